@@ -1,0 +1,1 @@
+"""Passes on Ascend's HIVM dialect."""

@@ -1,0 +1,1 @@
+"""The steps: short pipelines of passes."""

@@ -1,0 +1,1 @@
+"""Passes on IREE's Stream dialect."""

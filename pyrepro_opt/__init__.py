@@ -1,0 +1,1 @@
+"""An mlir-opt for asynchronous accelerator IR."""

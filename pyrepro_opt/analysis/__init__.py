@@ -1,0 +1,1 @@
+"""Facts about a program that the passes and the linter share."""

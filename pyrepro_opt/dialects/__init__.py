@@ -1,0 +1,1 @@
+"""Declarations of ops, types and attributes, one module or package a dialect."""

@@ -1,0 +1,1 @@
+"""Passes, their registry, and the manager that runs them."""
