@@ -1,0 +1,222 @@
+"""The base of all types and attributes, and the attributes that hold no typed data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping, MutableMapping
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
+
+_PLAIN_STRING = re.compile(r"[ !#-\[\]-~]*")
+_IDENTIFIER = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+
+
+def quoted(text: str) -> str:
+    """A string literal. Bytes that are not UTF-8 travel in `text` as surrogate escapes."""
+    if not _PLAIN_STRING.fullmatch(text):
+        as_bytes = text.encode("utf-8", "surrogateescape").decode("latin-1").replace("\\", "\\\\")
+        text = re.sub(r"[^ !#-~]", lambda char: f"\\{ord(char[0]):02X}", as_bytes)
+    return f'"{text}"'
+
+
+def identifier(text: str) -> str:
+    """A dictionary key or a symbol's name: bare where it can be."""
+    return text if _IDENTIFIER.fullmatch(text) else quoted(text)
+
+
+class _Interned(type):
+    """Makes equal attributes the same object, so that `is` and hashing cost nothing."""
+
+    _pool: MutableMapping[Hashable, Any]
+
+    def __init__(cls, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        cls._pool = WeakValueDictionary() if getattr(cls, "bulky", False) else {}
+
+    def __call__(cls, *args: Any, **named: Any) -> Any:
+        found = None if named else cls._pool.get(args)
+        if found is None:
+            fresh = super().__call__(*args, **named)
+            found = cls._pool.setdefault(fresh.parameters(), fresh)
+            if not named:
+                cls._pool[args] = found
+        return found
+
+
+class Attribute(metaclass=_Interned):
+    """An immutable, interned constant. Constructors take hashable arguments only."""
+
+    __slots__: tuple[str, ...] = ("__weakref__",)
+    bulky: ClassVar[bool] = False
+    """Whether it can be so large that the pool must not keep it alive."""
+
+    def parameters(self) -> tuple[Hashable, ...]:
+        """What tells it from others of its class, in the order of the constructor."""
+        return tuple([getattr(self, name) for name in self.__slots__])
+
+    def children(self) -> Iterator[Attribute]:
+        """The types and attributes directly inside."""
+        pending = list(reversed(self.parameters()))
+        while pending:
+            part = pending.pop()
+            if isinstance(part, Attribute):
+                yield part
+            elif isinstance(part, tuple):
+                pending += reversed(part)
+
+    def spell(self, out: Speller) -> str:
+        """Its text. Whatever is nested goes through `out`, which may give an alias."""
+        raise NotImplementedError
+
+    def spell_short(self, out: Speller) -> str:
+        """Its text in an array, where a default type is left out."""
+        return out.show(self)
+
+    def alias(self) -> str | None:
+        """The name under which it is printed once, at the top of the file."""
+        return None
+
+    def __repr__(self) -> str:
+        return self.spell(Speller())
+
+
+class Type(Attribute):
+    """A type. It can stand wherever an attribute can."""
+
+    __slots__ = ()
+
+    @property
+    def is_mutable(self) -> bool:
+        """Whether a value of this type refers to something that ops can change."""
+        return False
+
+
+class Speller:
+    """Spells types and attributes in full. The printer refines it with aliases and elision."""
+
+    older = False
+    """Whether the text is for the older of the two versions of MLIR."""
+
+    def show(self, attribute: Attribute) -> str:
+        return attribute.spell(self)
+
+    def listed(self, attributes: Iterable[Attribute]) -> str:
+        return ", ".join([self.show(attribute) for attribute in attributes])
+
+    def dictionary(self, entries: Iterable[tuple[str, Attribute]]) -> str:
+        spelled = [
+            identifier(key) if value is UNIT else f"{identifier(key)} = {self.show(value)}"
+            for key, value in entries
+        ]
+        return f"{{{', '.join(spelled)}}}"
+
+
+class UnitAttr(Attribute):
+    __slots__ = ()
+
+    def spell(self, out: Speller) -> str:
+        return "unit"
+
+
+UNIT = UnitAttr()
+
+
+class StringAttr(Attribute):
+    __slots__ = ("value", "type")
+
+    def __init__(self, value: str, type: Type | None = None) -> None:
+        self.value = value
+        self.type = type
+
+    def spell(self, out: Speller) -> str:
+        return quoted(self.value) + (f" : {out.show(self.type)}" if self.type else "")
+
+
+class SymbolRef(Attribute):
+    """`@executable::@export`, as the names along the way."""
+
+    __slots__ = ("path",)
+
+    def __init__(self, path: tuple[str, ...]) -> None:
+        self.path = path
+
+    def spell(self, out: Speller) -> str:
+        return "::".join([f"@{identifier(name)}" for name in self.path])
+
+
+class ArrayAttr(Attribute):
+    __slots__ = ("items",)
+
+    def __init__(self, items: tuple[Attribute, ...]) -> None:
+        self.items = items
+
+    def spell(self, out: Speller) -> str:
+        return f"[{', '.join([item.spell_short(out) for item in self.items])}]"
+
+
+class DictionaryAttr(Attribute):
+    __slots__ = ("entries",)
+
+    def __init__(self, entries: tuple[tuple[str, Attribute], ...]) -> None:
+        self.entries = tuple(sorted(entries, key=lambda entry: entry[0]))
+
+    @staticmethod
+    def of(entries: Mapping[str, Attribute]) -> DictionaryAttr:
+        return DictionaryAttr(tuple(entries.items()))
+
+    def get(self, name: str) -> Attribute | None:
+        return next((value for key, value in self.entries if key == name), None)
+
+    def spell(self, out: Speller) -> str:
+        return out.dictionary(self.entries)
+
+
+class DistinctAttr(Attribute):
+    """`distinct[0]<...>`: equal only to those with its number."""
+
+    __slots__ = ("number", "value")
+
+    def __init__(self, number: int, value: Attribute) -> None:
+        self.number = number
+        self.value = value
+
+    def spell(self, out: Speller) -> str:
+        return f"distinct[{self.number}]<{'' if self.value is UNIT else out.show(self.value)}>"
+
+
+class OpaqueAttr(Attribute):
+    """An attribute that nobody declares: its text, around the attributes nested in it."""
+
+    __slots__ = ("name", "parts", "type")
+
+    def __init__(
+        self, name: str, parts: tuple[str | Attribute, ...], type: Type | None = None
+    ) -> None:
+        self.name = name
+        self.parts = parts
+        self.type = type
+
+    def spell(self, out: Speller) -> str:
+        text = self.name + _spell_parts(self.parts, out)
+        return f"{text} : {out.show(self.type)}" if self.type else text
+
+
+class OpaqueType(Type):
+    """A type that nobody declares, kept as `OpaqueAttr` keeps an attribute."""
+
+    __slots__ = ("name", "parts")
+
+    def __init__(self, name: str, parts: tuple[str | Attribute, ...] = ()) -> None:
+        self.name = name
+        self.parts = parts
+
+    @property
+    def is_mutable(self) -> bool:
+        return True
+
+    def spell(self, out: Speller) -> str:
+        return self.name + _spell_parts(self.parts, out)
+
+
+def _spell_parts(parts: Iterable[str | Attribute], out: Speller) -> str:
+    return "".join([part if isinstance(part, str) else out.show(part) for part in parts])

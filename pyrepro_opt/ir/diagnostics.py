@@ -1,0 +1,124 @@
+"""Places in the text, and what we have to say about them."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, Self
+
+if TYPE_CHECKING:
+    from pyrepro_opt.ir.attributes import Attribute
+
+Severity = Literal["error", "warning", "note", "remark"]
+
+
+class Source:
+    """A named text. A part of a split file knows the line at which it starts."""
+
+    def __init__(self, name: str, text: str, first_line: int = 1) -> None:
+        self.name = name
+        self.text = text
+        self.first_line = first_line
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        index = bisect_right(self._line_starts, offset) - 1
+        return index + self.first_line, offset - self._line_starts[index] + 1
+
+    def line_at(self, offset: int) -> str:
+        start, end = self.text.rfind("\n", 0, offset) + 1, self.text.find("\n", offset)
+        return self.text[start : end if end >= 0 else None].rstrip("\r")
+
+
+class Location(NamedTuple):
+    """Where something stands in the text that we read, and the `loc(...)` that it had there."""
+
+    source: Source | None = None
+    offset: int = 0
+    origin: Attribute | None = None
+
+    def __str__(self) -> str:
+        if self.source is None:
+            return "<unknown>"
+        line, column = self.source.line_and_column(self.offset)
+        return f"{self.source.name}:{line}:{column}"
+
+
+NOWHERE = Location()
+
+
+class Located(Protocol):
+    @property
+    def location(self) -> Location: ...
+
+
+class Diagnostic(NamedTuple):
+    severity: Severity
+    location: Location
+    message: str
+    notes: tuple[Diagnostic, ...] = ()
+
+    def note(self, where: Located | Location, message: str) -> Diagnostic:
+        location = where if isinstance(where, Location) else where.location
+        return self._replace(notes=(*self.notes, Diagnostic("note", location, message)))
+
+    def __str__(self) -> str:
+        own = f"{self.location}: {self.severity}: {self.message}"
+        return "\n".join([own, *map(str, self.notes)])
+
+
+class IRError(Exception):
+    """The input is wrong, or a pass or a run cannot go on with it."""
+
+    def __init__(self, location: Location, message: str) -> None:
+        super().__init__(location, message)
+        self.diagnostic = Diagnostic("error", location, message)
+
+    def note(self, where: Located | Location, message: str) -> Self:
+        self.diagnostic = self.diagnostic.note(where, message)
+        return self
+
+    def __str__(self) -> str:
+        return str(self.diagnostic)
+
+
+class UsageError(Exception):
+    """The call is wrong, whatever the input: an unknown pass, a bad option."""
+
+
+_listener: ContextVar[Callable[[Diagnostic], None] | None] = ContextVar("listener", default=None)
+
+
+def emit(diagnostic: Diagnostic) -> None:
+    """Hands a warning or a remark to whoever listens. Errors are raised instead."""
+    if listener := _listener.get():
+        listener(diagnostic)
+
+
+@contextmanager
+def listening(listener: Callable[[Diagnostic], None]) -> Iterator[None]:
+    """Calls `listener` with each warning and remark that is emitted inside the block."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a misspelt name, or nothing if no name is close."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, sorted(known), n=1)
+    return f"; did you mean '{close[0]}'?" if close else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

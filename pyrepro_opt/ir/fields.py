@@ -1,0 +1,266 @@
+"""The fields that declare an op: its operands, results, properties, regions and successors.
+
+On an op, a field reads as its value, and an operand or a property can be assigned.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar, overload
+
+from pyrepro_opt.ir.attributes import UNIT, Attribute
+from pyrepro_opt.ir.constraints import ANY, Constraint
+from pyrepro_opt.ir.graph import Block, Region, Value
+from pyrepro_opt.ir.kinds import Kind
+
+if TYPE_CHECKING:
+    from pyrepro_opt.ir.op import Op
+
+T = TypeVar("T")
+Arity = Literal["one", "optional", "many"]
+Flavor = Literal["older", "newer"]
+
+
+class Field(Generic[T]):
+    """`T` is what the field reads as."""
+
+    name: str
+    arity: ClassVar[Arity] = "one"
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, holder: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, holder: object, owner: type) -> T: ...
+    def __get__(self, holder: Any, owner: type) -> Self | T:
+        return self if holder is None else self.get(holder)
+
+    def get(self, holder: Any) -> T:
+        raise NotImplementedError
+
+    def is_present(self, holder: Any) -> bool:
+        """Whether an optional group that it anchors is printed."""
+        raise NotImplementedError
+
+
+class ListedField(Field[T]):
+    """A field that is a stretch of one of an op's lists."""
+
+    among: ClassVar[str]
+    """The name of that list."""
+    position = 0
+    """Its place among the fields of that list."""
+    stretch: slice | None = None
+    """Where it lies, if at most one of those fields varies in length."""
+
+    def all(self, op: Op) -> tuple[Any, ...]:
+        """Its items, however many it may have."""
+        items: tuple[Any, ...] = getattr(op, self.among)
+        return items[self.stretch or self.span(op)]
+
+    def span(self, op: Op) -> slice:
+        """Where it lies in the op's list, as plain indices."""
+        if self.stretch:
+            return slice(*self.stretch.indices(len(getattr(op, self.among)))[:2])
+        bounds = op.bounds if self.among == "operands" else op.even_bounds(self.among)
+        return slice(bounds[self.position], bounds[self.position + 1])
+
+    def get(self, holder: Op) -> T:
+        items: Any = self.all(holder)
+        return items if self.arity == "many" else items[0] if items else None  # type: ignore[no-any-return,return-value]
+
+    def is_present(self, holder: Op) -> bool:
+        return bool(self.all(holder))
+
+    def listed(self, given: Any) -> Sequence[Any]:
+        """What `Op.build` or an assignment was given, as a list."""
+        return () if given is None else given if self.arity == "many" else (given,)
+
+
+class ValueField(ListedField[T]):
+    def __init__(self, constraint: Constraint = ANY) -> None:
+        self.constraint = constraint
+
+
+class OperandField(ValueField[T]):
+    among = "operands"
+
+    def get(self, holder: Op) -> T:
+        # Passes read operands all the time, so this takes the shortest way.
+        items: Any
+        if self.stretch:
+            items = holder.operands[self.stretch]
+        else:
+            items = holder.operands[holder.bounds[self.position] : holder.bounds[self.position + 1]]
+        return items if self.arity == "many" else items[0] if items else None  # type: ignore[no-any-return,return-value]
+
+    def __set__(self, op: Op, given: T | Sequence[Value]) -> None:
+        span, values = self.span(op), self.listed(given)
+        growth, after = len(values) - (span.stop - span.start), self.position + 1
+        op.set_operands(
+            (*op.operands[: span.start], *values, *op.operands[span.stop :]),
+            (*op.bounds[:after], *(bound + growth for bound in op.bounds[after:])),
+        )
+
+
+class Operand(OperandField[Value]):
+    pass
+
+
+class OptionalOperand(OperandField[Value | None]):
+    arity = "optional"
+
+
+class Operands(OperandField[tuple[Value, ...]]):
+    arity = "many"
+
+
+class ResultField(ValueField[T]):
+    among = "results"
+
+    def __init__(self, constraint: Constraint = ANY, hint: str = "") -> None:
+        """`hint` is the name that the result prints under, in place of a number."""
+        super().__init__(constraint)
+        self.hint = hint
+
+
+class Result(ResultField[Value]):
+    pass
+
+
+class OptionalResult(ResultField[Value | None]):
+    arity = "optional"
+
+
+class Results(ResultField[tuple[Value, ...]]):
+    arity = "many"
+
+
+class RegionField(ListedField[T]):
+    among = "regions"
+
+    def __init__(
+        self,
+        blocks: Literal["one", "at most one", "any"] = "one",
+        *,
+        implicit: str | None = None,
+        ends_with: str | None = None,
+    ) -> None:
+        """`ends_with` names its terminator. So does `implicit`, which the text may leave out."""
+        self.blocks = blocks
+        self.implicit = implicit
+        self.ends_with = ends_with or implicit
+
+    def is_present(self, holder: Op) -> bool:
+        return any(region.blocks for region in self.all(holder))
+
+
+class Body(RegionField[Region]):
+    pass
+
+
+class Bodies(RegionField[tuple[Region, ...]]):
+    arity = "many"
+
+
+class Successor(ListedField[Block]):
+    among = "successors"
+
+
+class Successors(ListedField[tuple[Block, ...]]):
+    among = "successors"
+    arity = "many"
+
+
+class HasProperties(Protocol):
+    @property
+    def properties(self) -> Mapping[str, Attribute]: ...
+
+
+class PropertyField(Field[T]):
+    kind: Kind[Any]
+    default: Attribute | None = None
+    is_stored = False
+    """Whether the default is filled in, so that the generic form shows it."""
+
+    def __init__(self, kind: Kind[Any], key: str = "", only: Flavor | None = None) -> None:
+        """`key` is its name in the text. `only` is the one version of MLIR that has it."""
+        self.kind = kind
+        self.key = key
+        self.only = only
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        self.key = self.key or name
+
+    def get(self, holder: HasProperties) -> T:
+        attribute = holder.properties.get(self.key, self.default)
+        return None if attribute is None else self.kind.decode(attribute)  # type: ignore[no-any-return,return-value]
+
+    def encode(self, value: T) -> Attribute | None:
+        return None if value is None else self.kind.encode(value)
+
+    def __set__(self, op: Op, value: T) -> None:
+        op.set_property(self.key, self.encode(value))
+
+    def is_present(self, holder: HasProperties) -> bool:
+        return holder.properties.get(self.key, self.default) is not self.default
+
+
+class Property(PropertyField[T]):
+    def __init__(
+        self,
+        kind: Kind[T],
+        *,
+        default: T | None = None,
+        stored: bool = True,
+        key: str = "",
+        only: Flavor | None = None,
+    ) -> None:
+        super().__init__(kind, key, only)
+        if default is not None:
+            self.default = kind.encode(default)
+            self.is_stored = stored
+
+
+class OptionalProperty(PropertyField[T | None]):
+    arity = "optional"
+
+    def __init__(self, kind: Kind[T], *, key: str = "", only: Flavor | None = None) -> None:
+        super().__init__(kind, key, only)
+
+
+class _Unit(Kind[bool]):
+    description = "a unit attribute"
+    grammar = ""
+
+    def accepts(self, attribute: Attribute) -> bool:
+        return attribute is UNIT
+
+
+class UnitProperty(PropertyField[bool]):
+    """There or not. In a syntax it anchors the words that stand for it, and prints nothing."""
+
+    arity = "optional"
+
+    def __init__(self, *, key: str = "", only: Flavor | None = None) -> None:
+        super().__init__(_Unit(), key, only)
+
+    def get(self, holder: HasProperties) -> bool:
+        return self.key in holder.properties
+
+    def encode(self, value: bool) -> Attribute | None:
+        return UNIT if value else None
+
+
+def collect_fields(cls: type) -> dict[str, Field[Any]]:
+    """A class's fields in order, inherited ones first. One that it declares again moves last."""
+    fields: dict[str, Field[Any]] = {}
+    for base in reversed(cls.__mro__):
+        for name, member in base.__dict__.get("_own_fields", vars(base)).items():
+            if isinstance(member, Field):
+                fields.pop(name, None)
+                fields[name] = member
+    return fields

@@ -1,0 +1,142 @@
+"""Families of ops that passes treat alike, whatever their dialect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, NamedTuple
+
+from pyrepro_opt.ir.attributes import SymbolRef, Type
+from pyrepro_opt.ir.diagnostics import counted
+from pyrepro_opt.ir.effects import Effect
+from pyrepro_opt.ir.fields import OptionalProperty, Property
+from pyrepro_opt.ir.graph import Region, Value
+from pyrepro_opt.ir.kinds import SYMBOL_NAME, VISIBILITY
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.symbols import resolve
+from pyrepro_opt.ir.types import FunctionType
+
+
+def expect_types(op: Op, what: str, values: Sequence[Value], wanted: Sequence[Type]) -> None:
+    """Raises unless `values` have just these types. `what` is a noun for one of them."""
+    if len(values) != len(wanted):
+        raise op.error(f"needs {counted(len(wanted), what)}, but has {len(values)}")
+    for index, (value, type) in enumerate(zip(values, wanted, strict=True)):
+        if value.type is not type:
+            raise op.error(f"{what} #{index} must be {type}, but is {value.type}")
+
+
+def types_of(values: Iterable[Value]) -> tuple[Type, ...]:
+    return tuple([value.type for value in values])
+
+
+class Symbol(Op):
+    sym_name = Property(SYMBOL_NAME)
+    sym_visibility = OptionalProperty(VISIBILITY)
+
+    @property
+    def is_public(self) -> bool:
+        return self.sym_visibility in (None, "public")
+
+
+class Function(Op):
+    """A function or an initializer: what a function pass runs on. Its first region is its body."""
+
+    is_isolated = True
+
+    @property
+    def signature(self) -> FunctionType:
+        type = self.properties.get("function_type")
+        return type if isinstance(type, FunctionType) else FunctionType((), ())
+
+    @property
+    def is_external(self) -> bool:
+        return not self.regions[0].blocks
+
+    def returns(self) -> list[Return]:
+        return [block.last for block in self.regions[0].blocks if isinstance(block.last, Return)]
+
+    def verify(self) -> None:
+        if not self.is_external:
+            expect_types(self, "argument", self.regions[0].entry.arguments, self.signature.inputs)
+        elif isinstance(self, Symbol) and self.is_public:
+            raise self.error("has no body, so it cannot be public")
+
+
+class Return(Op):
+    """Leaves a function with its operands."""
+
+    is_terminator = True
+
+    def verify(self) -> None:
+        if isinstance(function := self.parent, Function):
+            expect_types(self, "operand", self.operands, function.signature.outputs)
+
+
+class Call(Op):
+    """Calls the function that its `callee` property names."""
+
+    @property
+    def callee_name(self) -> SymbolRef:
+        name = self.properties["callee"]
+        assert isinstance(name, SymbolRef)
+        return name
+
+    @property
+    def call_arguments(self) -> Sequence[Value]:
+        return self.operands
+
+    def target(self) -> Function | None:
+        """The callee, unless it is outside of the text that was read."""
+        return resolve(self, self.callee_name, Function, "a function")
+
+    def verify_symbols(self) -> None:
+        if function := self.target():
+            expect_types(self, "argument", self.call_arguments, function.signature.inputs)
+            expect_types(self, "result", self.results, function.signature.outputs)
+
+
+class Edge(NamedTuple):
+    """A way that control can take: the operands `span` of `op` become the values `targets`."""
+
+    op: Op
+    span: slice
+    targets: Sequence[Value]
+
+    @property
+    def sources(self) -> tuple[Value, ...]:
+        return self.op.operands[self.span]
+
+
+class ControlFlow(Op):
+    """An op that hands values on, to blocks or into and out of its regions."""
+
+    def edges(self) -> Iterable[Edge]:
+        raise NotImplementedError
+
+    def effects(self) -> Iterable[Effect]:
+        return ()
+
+    def verify(self) -> None:
+        for edge in self.edges():
+            expect_types(edge.op, "forwarded value", edge.sources, types_of(edge.targets))
+
+
+class Branch(ControlFlow):
+    """A terminator with one edge for each successor, in order."""
+
+    is_terminator = True
+
+    def set_forwarded(self, successor: int, values: Sequence[Value]) -> None:
+        """Changes what it passes to one successor."""
+        raise NotImplementedError
+
+
+class Structured(ControlFlow):
+    """A conditional or a loop. Its edges include those from its regions' terminators."""
+
+    is_loop: ClassVar[bool] = False
+    """Whether its regions can run again. If not, at most one of them runs."""
+
+    def always_runs(self, region: Region) -> bool:
+        """Whether the region is known to run at least once."""
+        return False

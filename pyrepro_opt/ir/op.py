@@ -1,0 +1,251 @@
+"""`Op`, the base of every declaration. Parser, printer, verifier and effects all come from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+
+from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.attributes import Attribute, Type
+from pyrepro_opt.ir.constraints import Like
+from pyrepro_opt.ir.diagnostics import NOWHERE, IRError, Location
+from pyrepro_opt.ir.effects import Allocate, Effect, Place, Read, Signal, Unknown, View, Wait
+from pyrepro_opt.ir.fields import (
+    Field,
+    ListedField,
+    OperandField,
+    PropertyField,
+    RegionField,
+    ResultField,
+    ValueField,
+    collect_fields,
+)
+from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Node, Region, Value
+
+if TYPE_CHECKING:
+    from pyrepro_opt.ir.draft import Draft
+    from pyrepro_opt.ir.rewriter import Rewriter
+
+F = TypeVar("F", bound=ListedField[Any])
+Pattern = Callable[[Any, "Rewriter"], bool]
+
+
+class Op(Node):
+    """Subclass it with `name="dialect.op"` to declare an op, or without a name for a family."""
+
+    syntax: ClassVar[str | None] = None
+    """The custom form. Without one, the op is written in generic form."""
+    older_syntax: ClassVar[str | None] = None
+    """The custom form in the older version of MLIR, where it differs."""
+
+    is_pure: ClassVar[bool] = False
+    """Whether its results depend on its operands alone, and it does nothing else."""
+    is_commutative: ClassVar[bool] = False
+    is_terminator: ClassVar[bool] = False
+    is_isolated: ClassVar[bool] = False
+    """Whether its regions may not use values from outside."""
+    needs_terminator: ClassVar[bool] = True
+    is_graph: ClassVar[bool] = False
+    """Whether the ops in its regions may use values that are defined later."""
+    parents: ClassVar[tuple[str, ...]] = ()
+    """The names of the ops that it may stand directly in. Empty means any."""
+    default_dialect: ClassVar[str] = ""
+    """The dialect whose prefix is left out directly inside it."""
+    has_even_operands: ClassVar[bool] = False
+    """Whether its variadic operands are all as long, so that no sizes are written."""
+
+    fields: ClassVar[dict[str, Field[Any]]]
+    operand_fields: ClassVar[list[OperandField[Any]]]
+    result_fields: ClassVar[list[ResultField[Any]]]
+    region_fields: ClassVar[list[RegionField[Any]]]
+    successor_fields: ClassVar[list[ListedField[Any]]]
+    property_fields: ClassVar[dict[str, PropertyField[Any]]]
+    """By their keys in the text."""
+    defaults: ClassVar[dict[str, Attribute]]
+    has_bounds: ClassVar[bool]
+    patterns: ClassVar[list[Pattern]]
+
+    def __init_subclass__(cls, name: str = "") -> None:
+        cls.patterns = []
+        cls._own_fields = {k: v for k, v in vars(cls).items() if isinstance(v, Field)}  # type: ignore[attr-defined]
+        if name:
+            cls.name = name
+            cls._declare()
+            registry.register(name, cls)
+
+    @classmethod
+    def _declare(cls) -> None:
+        cls.fields = {}
+        for name, field in collect_fields(cls).items():
+            if hasattr(Op, name) or name == "name":
+                raise TypeError(f"{cls.name} cannot have a field called '{name}'")
+            # Where a field lies depends on its neighbours, so each op gets its own copy.
+            cls.fields[name] = own = object.__new__(type(field))
+            vars(own).update(vars(field))
+            setattr(cls, name, own)
+        fields = cls.fields.values()
+        listed: list[Any] = [field for field in fields if isinstance(field, ListedField)]
+        cls.operand_fields = _lay_out([f for f in listed if f.among == "operands"])
+        cls.result_fields = _lay_out([f for f in listed if f.among == "results"])
+        cls.region_fields = _lay_out([f for f in listed if f.among == "regions"])
+        cls.successor_fields = _lay_out([f for f in listed if f.among == "successors"])
+        cls.has_bounds = any(field.stretch is None for field in cls.operand_fields)
+        cls.property_fields = {f.key: f for f in fields if isinstance(f, PropertyField)}
+        cls.defaults = {
+            key: field.default
+            for key, field in cls.property_fields.items()
+            if field.default and field.is_stored
+        }
+
+    @classmethod
+    def build(
+        cls,
+        location: Location = NOWHERE,
+        attributes: Mapping[str, Attribute] = NO_ATTRIBUTES,
+        /,
+        **given: Any,
+    ) -> Self:
+        """A detached op from its fields: values for operands, types for results, Python values
+        for properties. What is optional, empty or implied by the declaration can be left out.
+        """
+        if unknown := given.keys() - cls.fields.keys():
+            raise TypeError(f"{cls.name} has no field {', '.join(sorted(unknown))}")
+        groups = [field.listed(given.get(field.name)) for field in cls.operand_fields]
+        properties = dict(cls.defaults)
+        for key, field in cls.property_fields.items():
+            if field.name in given and (attribute := field.encode(given[field.name])):
+                properties[key] = attribute
+        return cls(
+            [value for group in groups for value in group],
+            [type for field in cls.result_fields for type in cls._built_types(field, given)],
+            properties,
+            attributes,
+            [
+                region
+                for field in cls.region_fields
+                for region in field.listed(given.get(field.name))
+                or [Region()] * (field.arity == "one")
+            ],
+            [b for field in cls.successor_fields for b in field.listed(given.get(field.name))],
+            location,
+            tuple(accumulate(map(len, groups), initial=0)) if cls.has_bounds else (),
+        )
+
+    @classmethod
+    def _built_types(cls, field: ValueField[Any], given: Mapping[str, Any]) -> Sequence[Type]:
+        if field.name in given:
+            items = field.listed(given[field.name])
+            return [item.type if isinstance(item, Value) else item for item in items]
+        if isinstance(like := field.constraint, Like):
+            other = cls.fields[like.field]
+            assert isinstance(other, ValueField)
+            return [like.derive(type) for type in cls._built_types(other, given)]
+        if field.arity != "one":
+            return ()
+        if isinstance(field.constraint, Type):
+            return (field.constraint,)
+        raise TypeError(f"{cls.name} needs its field '{field.name}'")
+
+    @classmethod
+    def share_evenly(cls, among: str, count: int) -> tuple[int, ...]:
+        """The bounds of the fields of a list, if those that vary are all as long."""
+        fields = getattr(cls, f"{among[:-1]}_fields")
+        fixed = sum(field.arity == "one" for field in fields)
+        each = max(count - fixed, 0) // max(len(fields) - fixed, 1)
+        return tuple(accumulate((1 if f.arity == "one" else each for f in fields), initial=0))
+
+    def even_bounds(self, among: str) -> tuple[int, ...]:
+        return self.share_evenly(among, len(getattr(self, among)))
+
+    @property
+    def dialect(self) -> str:
+        return self.name.partition(".")[0]
+
+    def error(self, message: str) -> IRError:
+        """An error to raise about this op. The message follows its name: "needs a body"."""
+        return IRError(self.location, f"'{self.name}' op {message}")
+
+    def __repr__(self) -> str:
+        return f"<{self.name} at {self.location}>"
+
+    # What a declaration may override.
+
+    def verify(self) -> None:
+        """Raises `self.error(...)` for what the fields cannot say. Its regions are sound."""
+
+    def verify_symbols(self) -> None:
+        """Checks the symbols that it names, once all ops are otherwise sound."""
+
+    def effects(self) -> Iterable[Effect]:
+        """What the op itself does, in order. The ops in its regions speak for themselves."""
+        return () if self.is_pure or self.is_terminator else (Unknown(),)
+
+    def constant(self) -> Attribute | None:
+        """Its result's value, if it is a constant."""
+        return None
+
+    def fold(self) -> Sequence[Value | Attribute] | None:
+        """An existing value or a constant for each result, if that can replace the op."""
+        return None
+
+    def result_names(self) -> Sequence[str]:
+        """The names that its results print under. An empty one is numbered, or follows on."""
+        if not any(field.hint for field in self.result_fields):
+            return ()
+        groups = [(field.hint, len(field.all(self))) for field in self.result_fields]
+        return ["" if i else hint for hint, count in groups for i in range(count)]
+
+    def argument_names(self, region: Region) -> Sequence[str]:
+        """The names that the arguments of a region print under."""
+        return ()
+
+    @classmethod
+    def complete(cls, draft: Draft) -> None:
+        """Fills in types and properties that the custom form implies."""
+
+    def spell_out(self) -> None:
+        """Builds the regions that the custom form implies, for the generic form to show."""
+
+    def is_removable(self) -> bool:
+        """Whether nothing is lost if it goes while its results are unused."""
+        return not self.is_terminator and all(map(_leaves_no_trace, self.walk()))
+
+
+def _leaves_no_trace(op: Op) -> bool:
+    if op.is_pure:
+        return True
+    return op.symbol_name is None and all(
+        isinstance(effect, Read | Allocate | Place | View)
+        # A wait that yields nothing is there to order what follows.
+        or (isinstance(effect, Wait) and isinstance(effect.event, Value) and bool(op.results))
+        or (isinstance(effect, Signal) and effect.event in op.results)
+        for effect in op.effects()
+    )
+
+
+def _lay_out(fields: list[F]) -> list[F]:
+    varying = [i for i, field in enumerate(fields) if field.arity != "one"]
+    for i, field in enumerate(fields):
+        field.position, after = i, len(fields) - i - 1
+        if len(varying) > 1:
+            field.stretch = None
+        elif not varying or i < varying[0]:
+            field.stretch = slice(i, i + 1)
+        else:
+            field.stretch = slice(i if i == varying[0] else -after - 1, -after or None)
+    return fields
+
+
+def pattern(*ops: type[Op]) -> Callable[[Pattern], Pattern]:
+    """Makes `rule(op, rewriter)` a canonicalization of these ops or families.
+
+    The rule returns whether it changed anything.
+    """
+
+    def register(rule: Pattern) -> Pattern:
+        for op in ops:
+            op.patterns.append(rule)
+        return rule
+
+    return register

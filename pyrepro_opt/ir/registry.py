@@ -1,0 +1,80 @@
+"""Finds declarations by name, importing a dialect when one of its names is first asked for.
+
+An op is `dialect.op`, a type `!dialect.type`, an attribute `#dialect.attr`, and a directive of
+the syntax language `dialect.directive()`.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from pyrepro_opt.ir.op import Op
+
+_DIALECTS = "pyrepro_opt.dialects"
+_declared: dict[str, Any] = {}
+
+
+def register(name: str, declaration: type) -> None:
+    if _declared.setdefault(name, declaration) is not declaration:
+        raise TypeError(f"{name} is declared twice")
+
+
+def dialect_of(name: str) -> str:
+    return name.lstrip("#!").partition(".")[0]
+
+
+def lookup(name: str) -> Any:
+    """The class that declares `name`, or None."""
+    if name not in _declared:
+        _load(dialect_of(name))
+    return _declared.get(name)
+
+
+def op_named(name: str) -> type[Op]:
+    """An op that is known to be declared."""
+    declaration: type[Op] | None = lookup(name)
+    assert declaration is not None, name
+    return declaration
+
+
+def names_in(dialect: str) -> list[str]:
+    """All that a dialect declares. Nothing, if we do not know it."""
+    _load(dialect)
+    return [name for name in _declared if dialect_of(name) == dialect]
+
+
+def dialects() -> list[str]:
+    from pkgutil import iter_modules
+
+    built_in = {module.name for module in iter_modules(import_module(_DIALECTS).__path__)}
+    return sorted(built_in | {dialect_of(name) for name in _declared if "." in name})
+
+
+@cache
+def _load(dialect: str) -> bool:
+    # The name comes from the text, and must only ever reach a module of our own.
+    is_ours = dialect.isidentifier() and dialect[0] != "_" and find_spec(f"{_DIALECTS}.{dialect}")
+    return bool(is_ours and import_module(f"{_DIALECTS}.{dialect}"))
+
+
+@cache
+def load_patterns(dialect: str) -> None:
+    """Imports the `patterns` module of a dialect's package. Only canonicalization needs it."""
+    if _load(dialect) and hasattr(import_module(f"{_DIALECTS}.{dialect}"), "__path__"):
+        name = f"{_DIALECTS}.{dialect}.patterns"
+        if find_spec(name):
+            import_module(name)
+
+
+class CompiledSyntax(Protocol):
+    def show(self, holder: Any, out: Any) -> str: ...
+
+
+def syntax_of(declaration: type) -> CompiledSyntax:
+    """A declaration's syntax. The text layer compiles it, and is found by name like a dialect."""
+    syntax: CompiledSyntax = import_module("pyrepro_opt.text.syntax").syntax_of(declaration)
+    return syntax

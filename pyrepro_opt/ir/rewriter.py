@@ -1,0 +1,100 @@
+"""Adding ops at a place, and changing them so that a rewrite driver hears of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self, TypeVar
+
+from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.attributes import Attribute, Type
+from pyrepro_opt.ir.constants import IntegerAttr
+from pyrepro_opt.ir.diagnostics import NOWHERE, Location
+from pyrepro_opt.ir.graph import Block, Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import INDEX
+
+O = TypeVar("O", bound=Op)  # noqa: E741
+
+
+class Builder:
+    """Adds ops before `anchor`, or at the end of `block`, and gives them `location`."""
+
+    def __init__(self, block: Block, anchor: Op | None = None, location: Location = NOWHERE):
+        self.block = block
+        self.anchor = anchor
+        self.location = location
+
+    @classmethod
+    def before(cls, op: Op) -> Self:
+        assert op.block is not None
+        return cls(op.block, op, op.location)
+
+    @classmethod
+    def after(cls, op: Op) -> Self:
+        assert op.block is not None
+        return cls(op.block, op.next, op.location)
+
+    def insert(self, op: O) -> O:
+        self.block.insert(op, self.anchor)
+        return op
+
+    def create(self, kind: type[O], /, **fields: Any) -> O:
+        """See `Op.build` for the fields."""
+        return self.insert(kind.build(self.location, **fields))
+
+    def constant(self, value: Attribute, type: Type | None = None) -> Value:
+        """An `arith.constant`. The type is needed only if the attribute has none."""
+        kind = registry.op_named("arith.constant")
+        return self.create(kind, value=value, result=type or value.type).results[0]  # type: ignore[attr-defined]
+
+    def index(self, value: int) -> Value:
+        return self.constant(IntegerAttr(value, INDEX))
+
+
+class Rewriter(Builder):
+    """What a pattern edits with. It starts before the matched op, and lists ops to visit again."""
+
+    def __init__(self, block: Block, anchor: Op | None = None, location: Location = NOWHERE):
+        super().__init__(block, anchor, location)
+        self.affected: list[Op] = []
+
+    def insert(self, op: O) -> O:
+        self.affected.append(op)
+        return super().insert(op)
+
+    def changed(self, op: Op) -> None:
+        """Call it for an op that is edited in place, before the edit if that drops operands."""
+        self.affected.append(op)
+        self.affected += [value.op for value in op.operands if value.op]
+        for result in op.results:
+            self.affected += result.users
+
+    def replace_value(self, old: Value, new: Value) -> None:
+        self.affected += old.users
+        if old.op:
+            self.affected.append(old.op)
+        old.replace_with(new)
+
+    def replace(self, op: Op, values: Sequence[Value]) -> None:
+        self._leave(op)
+        op.replace_with(values)
+
+    def erase(self, op: Op) -> None:
+        self._leave(op)
+        op.erase()
+
+    def inline(self, block: Block, arguments: Sequence[Value] = ()) -> tuple[Value, ...]:
+        """Moves a block's ops here, less its terminator, whose operands it returns."""
+        for argument, value in zip(block.arguments, arguments, strict=True):
+            self.replace_value(argument, value)
+        *body, terminator = block.ops
+        for op in body:
+            self.insert(op)
+        self.erase(terminator)
+        return terminator.operands
+
+    def _leave(self, op: Op) -> None:
+        if op is self.anchor:
+            self.anchor = op.next
+        for inner in op.walk():
+            self.changed(inner)

@@ -1,0 +1,221 @@
+"""Checks dominance, isolation, terminators, symbols, and each op against its declaration.
+
+It looks again only at what changed since it last passed, so running it after each pass is cheap.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.constraints import Like, Where
+from pyrepro_opt.ir.diagnostics import IRError, counted
+from pyrepro_opt.ir.dominance import dominator_tree
+from pyrepro_opt.ir.fields import ListedField, ValueField
+from pyrepro_opt.ir.foreign import ForeignOp
+from pyrepro_opt.ir.graph import Block, Region, Value
+from pyrepro_opt.ir.op import Op
+
+
+def verify(root: Op) -> None:
+    """Raises IRError at the first fault."""
+    if root.verified:
+        return
+    verifier = _Verifier()
+    try:
+        verifier.visit(root, set(root.operands), symbols_changed=False)
+        for op in verifier.symbol_users:
+            op.verify_symbols()
+    except IRError:
+        for op in root.walk():
+            op.verified = False
+        raise
+
+
+class _Verifier:
+    def __init__(self) -> None:
+        self.symbol_users: list[Op] = []
+        self.sound_shapes: set[Hashable] = set()
+
+    def visit(self, op: Op, visible: set[Value], symbols_changed: bool) -> None:
+        changed = not op.verified
+        if changed:
+            # Most ops of a program repeat the types and properties of an earlier one.
+            shape = (
+                type(op), id(op.properties), op.bounds, len(op.operands), len(op.regions),
+                len(op.successors), *[value.type for value in op.operands + op.results],
+            )  # fmt: skip
+            if shape not in self.sound_shapes:
+                _check_fields(op)
+                self.sound_shapes.add(shape)
+        if op.parents and (op.parent is None or op.parent.name not in op.parents):
+            raise op.error(f"must stand directly in {' or '.join(map(repr, op.parents))}")
+        if op.regions:
+            if changed:
+                _check_regions(op)
+            if changed or not op.is_isolated or (symbols_changed and not op.is_symbol_table):
+                inherited = symbols_changed and not op.is_symbol_table
+                for region in op.regions:
+                    self.visit_region(op, region, set() if op.is_isolated else visible, inherited)
+        if changed or op.is_terminator:
+            op.verify()
+        if (changed or symbols_changed) and type(op).verify_symbols is not Op.verify_symbols:
+            self.symbol_users.append(op)
+        op.verified = True
+
+    def visit_region(
+        self, owner: Op, region: Region, visible: set[Value], symbols_changed: bool
+    ) -> None:
+        for block in region.blocks:
+            _check_ending(owner, region, block)
+        if len(region.blocks) == 1:
+            visible.difference_update(
+                self.visit_block(owner, region.entry, visible, symbols_changed)
+            )
+            return
+        below = dominator_tree(region)
+        pending: list[Block | list[Value]] = [*region.blocks[:1]]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, Block):
+                pending.append(self.visit_block(owner, item, visible, symbols_changed))
+                pending += reversed(below[item])
+            else:
+                visible.difference_update(item)
+        if unreachable := [block for block in region.blocks if block not in below]:
+            # No path leads there, so every definition comes first on all paths.
+            anything = visible.union(*map(_definitions, region.blocks))
+            for block in unreachable:
+                self.visit_block(owner, block, anything, symbols_changed)
+
+    def visit_block(
+        self, owner: Op, block: Block, visible: set[Value], symbols_changed: bool
+    ) -> list[Value]:
+        """Returns the values that it added to `visible`."""
+        defined = _definitions(block) if owner.is_graph else [*block.arguments]
+        visible.update(defined)
+        symbols_changed |= block.symbols_changed
+        block.symbols_changed = False
+        op = block.first
+        while op:
+            if not visible.issuperset(op.operands):
+                raise _invisible(op, visible)
+            if op.next and (op.is_terminator or op.successors):
+                raise op.error("must be the last op of its block")
+            if op.regions or op.is_terminator or symbols_changed or not op.verified:
+                self.visit(op, visible, symbols_changed)
+            visible.update(op.results)
+            defined += op.results
+            op = op.next
+        return defined
+
+
+def _definitions(block: Block) -> list[Value]:
+    return [*block.arguments, *(result for op in block.ops for result in op.results)]
+
+
+def _invisible(op: Op, visible: set[Value]) -> IRError:
+    index, value = next(each for each in enumerate(op.operands) if each[1] not in visible)
+    if value.op and value.op.block is None:
+        return op.error(f"operand #{index} is a result of an erased '{value.op.name}'")
+    wall = next((each for each in op.ancestors() if each.is_isolated), None)
+    home = value.block.parent
+    if wall and home is not wall and not (home and wall in home.ancestors()):
+        problem = f"comes from outside of the isolated '{wall.name}'"
+    else:
+        problem = "does not dominate this use"
+    return op.error(f"operand #{index} {problem}").note(value, "it is defined here")
+
+
+def _check_ending(owner: Op, region: Region, block: Block) -> None:
+    last = block.last
+    if last is None:
+        if owner.needs_terminator:
+            raise owner.error("has an empty block, where a terminator is needed")
+        return
+    if owner.needs_terminator and not (last.is_terminator or isinstance(last, ForeignOp)):
+        raise last.error(f"ends a block of '{owner.name}', but is not a terminator")
+    for successor in last.successors:
+        if successor.region is not region:
+            raise last.error("branches to a block of another region")
+        if successor is region.entry:
+            raise last.error("branches to the entry block")
+
+
+def _check_regions(op: Op) -> None:
+    for field in op.region_fields:
+        for region in field.all(op):
+            count = len(region.blocks)
+            if field.blocks != "any" and (count > 1 or (not count and field.blocks == "one")):
+                raise op.error(f"needs {field.blocks} block in '{field.name}', but has {count}")
+            for block in region.blocks if field.ends_with else ():
+                last = block.last
+                if last and not last.successors and last.name != field.ends_with:
+                    raise op.error(f"needs '{field.name}' to end with '{field.ends_with}'").note(
+                        last, f"it ends with '{last.name}'"
+                    )
+    if op.is_symbol_table and op.regions[0].blocks:
+        first: dict[str, Op] = {}
+        for inner in op.regions[0].entry.ops:
+            name = inner.symbol_name
+            if name is not None and first.setdefault(name, inner) is not inner:
+                raise inner.error(f"defines @{name} again").note(first[name], "it is defined here")
+
+
+def _check_fields(op: Op) -> None:
+    if isinstance(op, ForeignOp):
+        return
+    _check_counts(op, "operand", op.operand_fields, op.bounds)
+    _check_counts(op, "result", op.result_fields)
+    _check_counts(op, "region", op.region_fields)
+    _check_counts(op, "successor", op.successor_fields)
+    for key, property in op.property_fields.items():
+        value = op.properties.get(key, property.default)
+        if value is None:
+            if property.arity == "one" and not property.only:
+                raise op.error(f"needs the attribute '{key}'")
+        elif not property.kind.accepts(value):
+            raise op.error(f"needs '{key}' to be {property.kind.description}, but it is {value}")
+    fields: list[ValueField[Any]] = [*op.operand_fields, *op.result_fields]
+    for field in sorted(fields, key=lambda field: isinstance(field.constraint, Like)):
+        _check_types(op, field)
+
+
+def _check_counts(
+    op: Op, noun: str, fields: Sequence[ListedField[Any]], bounds: tuple[int, ...] = ()
+) -> None:
+    count = len(getattr(op, f"{noun}s"))
+    bounds = bounds or op.even_bounds(f"{noun}s")
+    if len(bounds) != len(fields) + 1 or bounds[-1] != count:
+        fixed = sum(field.arity == "one" for field in fields)
+        if fixed == len(fields) or count < fixed:
+            least = "" if fixed == len(fields) else "at least "
+            raise op.error(f"needs {least}{counted(fixed, noun)}, but has {count}")
+        raise op.error(f"has {counted(count, noun)}, which its groups do not add up to")
+    for field, start, end in zip(fields, bounds, bounds[1:], strict=False):
+        if end - start not in {"one": (1,), "optional": (0, 1)}.get(field.arity, range(count + 1)):
+            raise op.error(f"cannot have {counted(end - start, noun)} as '{field.name}'")
+
+
+def _check_types(op: Op, field: ValueField[Any]) -> None:
+    values, rule = field.all(op), field.constraint
+    if isinstance(rule, Where):
+        for value in values:
+            if not rule.accepts(value.type):
+                raise op.error(f"needs '{field.name}' to be {rule.description}, not {value.type}")
+        return
+    wanted: list[Type]
+    if isinstance(rule, Like):
+        other = op.fields[rule.field]
+        assert isinstance(other, ValueField)
+        wanted = [rule.derive(value.type) for value in other.all(op)]
+        if other.arity != "many":
+            wanted *= len(values)
+        elif len(wanted) != len(values):
+            raise op.error(f"needs as many '{field.name}' as '{other.name}'")
+    else:
+        wanted = [rule] * len(values)
+    for value, type in zip(values, wanted, strict=False):
+        if value.type is not type:
+            raise op.error(f"needs '{field.name}' to be {type}, not {value.type}")

@@ -1,0 +1,261 @@
+"""Builds types, attributes and locations for the rules of `attributes.lark` and `affine.lark`."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from pyrepro_opt.ir import affine, locations
+from pyrepro_opt.ir.affine import AffineExpr, AffineMap, AffineSet
+from pyrepro_opt.ir.attributes import (
+    UNIT,
+    ArrayAttr,
+    Attribute,
+    DictionaryAttr,
+    DistinctAttr,
+    OpaqueAttr,
+    StringAttr,
+    Type,
+)
+from pyrepro_opt.ir.constants import (
+    FALSE,
+    TRUE,
+    Blob,
+    DenseArrayAttr,
+    FloatAttr,
+    IntegerAttr,
+    ResourceAttr,
+)
+from pyrepro_opt.ir.declared import DeclaredAttr
+from pyrepro_opt.ir.types import (
+    DYNAMIC,
+    F64,
+    I64,
+    ComplexType,
+    FloatType,
+    FunctionType,
+    MemRefType,
+    ShapedType,
+    StridedLayout,
+    TensorType,
+    TupleType,
+    UnrankedType,
+    VectorType,
+)
+from pyrepro_opt.text.elements import read_elements, scalar_bits
+
+
+class Actions:
+    def listed(self, *items: Any) -> tuple[Any, ...]:
+        return items
+
+    def function(self, inputs: tuple[Type, ...], outputs: tuple[Type, ...]) -> Type:
+        return FunctionType(inputs, outputs)
+
+    def mapping(self, *entries: tuple[str, Any]) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in entries:
+            if key in mapping:
+                raise ValueError(f"the key '{key}' is given twice")
+            mapping[key] = value
+        return mapping
+
+    def switch(self, key: str, word: str) -> tuple[str, bool]:
+        if word not in ("true", "false"):
+            raise ValueError(f"a resource is a string, true or false, not '{word}'")
+        return key, word == "true"
+
+
+def _sizes(shape: str | None) -> tuple[int, ...]:
+    return tuple([DYNAMIC if "?" in size else int(size) for size in _axes(shape)])
+
+
+def _axes(shape: str | None) -> list[str]:
+    return shape.split("x")[:-1] if shape else []
+
+
+class AttributeActions(Actions):
+    def __init__(self) -> None:
+        self._blobs: dict[str, Blob] = {}
+
+    def blob(self, name: str) -> Blob:
+        return self._blobs.setdefault(name, Blob(name))
+
+    def tensor(self, shape: str | None, element: Type, encoding: Attribute | None) -> Type:
+        if shape and "*" in shape and not encoding:
+            return UnrankedType("tensor", element)
+        return TensorType(self._ranked(shape), element, encoding)
+
+    def memref(self, shape: str | None, element: Type, *extras: Attribute) -> Type:
+        layout, space = None, None
+        for extra in extras:
+            is_layout = isinstance(extra, AffineMap | StridedLayout)
+            if space or (layout and is_layout):
+                raise ValueError("a memref has at most a layout and then a memory space")
+            layout, space = (extra, None) if is_layout else (layout, extra)
+        if isinstance(space, IntegerAttr) and space.value == 0:
+            space = None
+        if shape and "*" in shape and not layout:
+            return UnrankedType("memref", element, space)
+        sizes = self._ranked(shape)
+        if isinstance(layout, AffineMap):
+            if layout.dims != len(sizes):
+                raise ValueError(f"{layout} does not fit a memref of rank {len(sizes)}")
+            layout = None if layout.is_identity else layout
+        return MemRefType(sizes, element, layout, space)
+
+    def vector(self, shape: str | None, element: Type) -> Type:
+        scalable = tuple(axis for axis, size in enumerate(_axes(shape)) if "[" in size)
+        return VectorType(self._ranked(re.sub(r"[][]", "", shape or "")), element, scalable)
+
+    def _ranked(self, shape: str | None) -> tuple[int, ...]:
+        if shape and ("*" in shape or "[" in shape):
+            raise ValueError(f"'{shape}' is not a shape of this type")
+        return _sizes(shape)
+
+    def complex(self, element: Type) -> Type:
+        return ComplexType(element)
+
+    def tuple_type(self, members: tuple[Type, ...]) -> Type:
+        return TupleType(members)
+
+    def typed(self, attribute: DeclaredAttr | OpaqueAttr, type: Type | None) -> Attribute:
+        if type is None:
+            return attribute
+        if isinstance(attribute, OpaqueAttr):
+            return OpaqueAttr(attribute.name, attribute.parts, type)
+        return attribute.with_type(type)
+
+    def string(self, value: str, type: Type | None) -> Attribute:
+        return StringAttr(value, type)
+
+    def scalar(self, number: float, type: Any) -> Attribute:
+        type = type or (F64 if isinstance(number, float) else I64)
+        bits = scalar_bits(number, type)
+        return FloatAttr(bits, type) if isinstance(type, FloatType) else IntegerAttr(bits, type)
+
+    def true(self) -> Attribute:
+        return TRUE
+
+    def false(self) -> Attribute:
+        return FALSE
+
+    def unit(self) -> Attribute:
+        return UNIT
+
+    def array(self, *items: Attribute) -> Attribute:
+        return ArrayAttr(items)
+
+    def dictionary(self, *entries: tuple[str, Attribute | None]) -> Attribute:
+        if any(not key for key, _ in entries):
+            raise ValueError("an attribute needs a name")
+        return DictionaryAttr.of(self.mapping(*[(key, value or UNIT) for key, value in entries]))
+
+    def dense_array(self, element: Type, *items: float | IntegerAttr) -> Attribute:
+        numbers = [item.value if isinstance(item, IntegerAttr) else item for item in items]
+        return DenseArrayAttr(element, tuple([scalar_bits(each, element) for each in numbers]))
+
+    def dense(self, text: str, type: Type) -> Attribute:
+        return read_elements(text, type)
+
+    def sparse(self, text: str, type: Type) -> Attribute:
+        return OpaqueAttr("sparse", (f"<{' '.join(text.split())}>",), type)
+
+    def resource(self, name: str, type: Type) -> Attribute:
+        if not isinstance(type, ShapedType):
+            raise ValueError(f"a resource needs a shaped type, not {type}")
+        return ResourceAttr(type, self.blob(name))
+
+    def strided(self, strides: tuple[int, ...], offset: int | None) -> Attribute:
+        return StridedLayout(tuple(map(int, strides)), int(offset or 0))
+
+    def dynamic(self) -> int:
+        return DYNAMIC
+
+    def distinct(self, number: int, value: Attribute | None) -> Attribute:
+        return DistinctAttr(number, value or UNIT)
+
+    def aliased_location(self, location: Attribute) -> Attribute:
+        if not isinstance(location, locations.LocationAttr):
+            raise ValueError(f"{location} is not a location")
+        return location
+
+    def unknown(self) -> Attribute:
+        return locations.UnknownLoc()
+
+    def file(
+        self, name: str, line: int, column: int | None, end: tuple[int | None, int] | None
+    ) -> Attribute:
+        return locations.FileLoc(name, line, column or 0, end and (end[0] or line, end[1]))
+
+    def named(self, name: str, child: Attribute | None) -> Attribute:
+        return locations.NameLoc(name, child)
+
+    def call_site(self, callee: Attribute, caller: Attribute) -> Attribute:
+        return locations.CallSiteLoc(callee, caller)
+
+    def fused(self, metadata: Attribute | None, members: tuple[Attribute, ...]) -> Attribute:
+        return locations.fuse(members, metadata)
+
+
+class AffineActions:
+    """For one map or set: it remembers the names of the inputs."""
+
+    def __init__(self) -> None:
+        self.variables: dict[str, AffineExpr] = {}
+
+    def names(self, *names: str) -> tuple[str, ...]:
+        return names
+
+    def inputs(self, dims: tuple[str, ...], symbols: tuple[str, ...] | None) -> tuple[int, int]:
+        for names, is_symbol in ((dims, False), (symbols or (), True)):
+            for position, name in enumerate(names):
+                if name in self.variables:
+                    raise ValueError(f"the input '{name}' is named twice")
+                self.variables[name] = affine.Variable(position, is_symbol)
+        return len(dims), len(symbols or ())
+
+    def map(self, inputs: tuple[int, int], *results: AffineExpr) -> Attribute:
+        return AffineMap(*inputs, results)
+
+    def set(self, inputs: tuple[int, int], *constraints: tuple[AffineExpr, bool]) -> Attribute:
+        return AffineSet(*inputs, constraints)
+
+    def at_least(self, left: AffineExpr, right: AffineExpr) -> tuple[AffineExpr, bool]:
+        return left - right, False
+
+    def at_most(self, left: AffineExpr, right: AffineExpr) -> tuple[AffineExpr, bool]:
+        return right - left, False
+
+    def equal(self, left: AffineExpr, right: AffineExpr) -> tuple[AffineExpr, bool]:
+        return left - right, True
+
+    def variable(self, name: str) -> AffineExpr:
+        if name not in self.variables:
+            raise ValueError(f"'{name}' is not an input of this map")
+        return self.variables[name]
+
+    def literal(self, value: int) -> AffineExpr:
+        return affine.Literal(int(value))
+
+    def negate(self, operand: AffineExpr) -> AffineExpr:
+        return operand * -1
+
+    def add(self, left: AffineExpr, right: AffineExpr) -> AffineExpr:
+        return left + right
+
+    def subtract(self, left: AffineExpr, right: AffineExpr) -> AffineExpr:
+        return left - right
+
+    def multiply(self, left: AffineExpr, right: AffineExpr) -> AffineExpr:
+        if not (left.is_symbolic or right.is_symbolic):
+            raise ValueError("a product of two dimensions is not affine")
+        return left * right
+
+    def division(self, kind: str) -> str:
+        return kind
+
+    def divide(self, left: AffineExpr, kind: str, right: AffineExpr) -> AffineExpr:
+        if not right.is_symbolic:
+            raise ValueError(f"'{kind}' by a dimension is not affine")
+        return affine.combine(kind, left, right)

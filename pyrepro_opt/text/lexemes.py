@@ -1,0 +1,83 @@
+"""The words of the text, and the lexical shortcuts that spare us most parsing."""
+
+from __future__ import annotations
+
+import re
+
+GAP = r"(?:[ \t\r\n]++|//[^\n]*+)*+"
+"""Layout and comments."""
+SUFFIX = r"(?:[A-Za-z$._-][\w$.-]*+|\d++)"
+WORD = r"[A-Za-z_][\w$.]*+"
+STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+VALUE = rf"%{SUFFIX}(?:#\d++)?+"
+_SYMBOL = rf"@(?:{WORD}|{STRING})"
+
+
+def compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)
+
+
+LEXEME = compiled(
+    rf"{GAP}(?:({VALUE})|(->|\{{-#|#-\}}|\.\.\.|[][(){{}}<>,:=?*+|])|({WORD})|([#!]{SUFFIX})"
+    rf"|(-?\d+\.\d*(?:[eE][-+]?\d+)?)|(-?(?:0x[\da-fA-F]+|\d+))|({STRING})"
+    rf"|({_SYMBOL}(?:{GAP}::{GAP}{_SYMBOL})*)|(\^{SUFFIX})|(.|\Z))"
+)
+"""Always matches. Its groups are these classes:"""
+IS_VALUE, IS_PUNCTUATION, IS_WORD, IS_PREFIXED, IS_FLOAT, IS_INTEGER = range(1, 7)
+IS_STRING, IS_SYMBOL, IS_BLOCK, IS_OTHER = range(7, 11)
+
+SKIP = compiled(GAP)
+NAMES = compiled(f"({VALUE})")
+
+_RESULT = rf"%{SUFFIX}{GAP}(?::{GAP}\d++{GAP})?+"
+RESULT_LIST = rf"{_RESULT}(?:,{GAP}{_RESULT})*+="
+NEXT_STATEMENT = rf'(?:{RESULT_LIST}|\}}|[a-z_]\w*+\.\w|return\b|[#!]{SUFFIX}\s*=|"[\w.]+"\s*\(|\Z)'
+"""What cannot continue an op that could end here. Ops have no terminator, so this stands in."""
+
+_ESCAPE = re.compile(rb'\\(?:([\da-fA-F]{2})|(["\\nt])|)')
+_NAMED_ESCAPES = {b'"': b'"', b"\\": b"\\", b"n": b"\n", b"t": b"\t"}
+
+
+def unquote(literal: str) -> str:
+    if "\\" not in literal:
+        return literal[1:-1]
+    escaped = literal[1:-1].encode("utf-8", "surrogateescape")
+    return _ESCAPE.sub(_unescape, escaped).decode("utf-8", "surrogateescape")
+
+
+def _unescape(match: re.Match[bytes]) -> bytes:
+    if match[0] == b"\\":
+        raise ValueError("unknown escape in a string")
+    return bytes([int(match[1], 16)]) if match[1] else _NAMED_ESCAPES[match[2]]
+
+
+_SYMBOL_PART = compiled(rf"//.*|@({WORD})|@({STRING})")
+
+
+def symbol_path(lexeme: str) -> tuple[str, ...]:
+    parts = _SYMBOL_PART.findall(lexeme)
+    return tuple([bare or unquote(quoted) for bare, quoted in parts if bare or quoted])
+
+
+class Hex(int):
+    """An integer that was written in hex, and so may be the bits of a float."""
+
+
+def integer(lexeme: str) -> int:
+    if len(lexeme) > 4000:
+        raise ValueError("an integer has at most 4000 digits")
+    return Hex(lexeme, 16) if "x" in lexeme else int(lexeme)
+
+
+_BRACE = compiled(rf'(?:[^{{}}"/]++|\{{[^{{}}"/]*+\}}|{STRING}|//[^\n]*+|["/])*+([{{}}]|\Z)')
+
+
+def match_braces(text: str) -> dict[int, int]:
+    """Where each `{` that has a string, comment or brace inside is closed, or the text ends."""
+    closing, open_braces = {}, []
+    for match in _BRACE.finditer(text):
+        if match[1] == "{":
+            open_braces.append(match.end() - 1)
+        elif open_braces and match[1]:
+            closing[open_braces.pop()] = match.end() - 1
+    return closing | dict.fromkeys(open_braces, len(text))

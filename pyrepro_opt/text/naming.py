@@ -1,0 +1,98 @@
+"""Names values and blocks as MLIR's printer does."""
+
+from __future__ import annotations
+
+import re
+
+from pyrepro_opt.ir.graph import Block, Region, Value
+from pyrepro_opt.ir.op import Op
+
+_PLAIN = re.compile(r"[A-Za-z$._-][\w$.-]*", re.ASCII)
+
+
+class Names:
+    """A region is numbered before those inside it. These each go on from where it ended,
+    but in generic form no number is used twice."""
+
+    def __init__(self, root: Op, generic: bool) -> None:
+        self.values: dict[Value, str] = {}
+        self.labels: dict[Block, str] = {}
+        self.heads: dict[Op, str] = {}
+        """What stands before the `=` of an op with several results."""
+        self._generic = generic
+        self._taken: dict[str, None] = {}
+        self._number = self._argument = self._conflict = 0
+        if root.results:
+            self._name_results(root)
+        self._name_inside([root])
+
+    def _name_inside(self, ops: list[Op]) -> None:
+        counters, taken = (self._number, self._argument, self._conflict), len(self._taken)
+        for op in reversed(ops):
+            if self._generic:
+                op.spell_out()
+            for region in reversed(op.regions):
+                self._name_region(op, region)
+                if not self._generic:
+                    self._number, self._argument, self._conflict = counters
+                    while len(self._taken) > taken:
+                        self._taken.popitem()
+
+    def _name_region(self, owner: Op, region: Region) -> None:
+        values, nested = self.values, []
+        for index, block in enumerate(region.blocks):
+            self.labels[block] = f"^bb{index}"
+            if index == 0 and block.arguments and not self._generic:
+                for argument, hint in zip(block.arguments, owner.argument_names(region)):  # noqa: B905
+                    if hint:
+                        values[argument] = self._unique(hint)
+            for argument in block.arguments:
+                if index:
+                    values[argument] = self._numbered()
+                elif argument not in values:
+                    values[argument] = self._unique(f"arg{self._argument}")
+                    self._argument += 1
+            op = block.first
+            while op:
+                if op.results:
+                    self._name_results(op)
+                if op.regions:
+                    nested.append(op)
+                op = op.next
+        if nested:
+            self._name_inside(nested)
+
+    def _name_results(self, op: Op) -> None:
+        results, hints = op.results, () if self._generic else op.result_names()
+        if len(results) == 1:
+            self.values[results[0]] = (
+                self._unique(hints[0]) if hints and hints[0] else self._numbered()
+            )
+            return
+        starts = {i: self._unique(hint) for i, hint in enumerate(hints[: len(results)]) if hint}
+        if 0 not in starts:
+            starts = {0: self._numbered(), **starts}
+        heads = []
+        for (start, name), end in zip(starts.items(), [*starts, len(results)][1:], strict=True):
+            heads.append(f"{name}:{end - start}" if end - start > 1 else name)
+            for index in range(start, end):
+                self.values[results[index]] = f"{name}#{index - start}" if end - start > 1 else name
+        self.heads[op] = ", ".join(heads)
+
+    def _numbered(self) -> str:
+        self._number += 1
+        return f"%{self._number - 1}"
+
+    def _unique(self, hint: str) -> str:
+        if not _PLAIN.fullmatch(hint):
+            hint = "_" * hint[0].isdigit() + "".join(map(_sanitized, hint.encode(errors="replace")))
+        name = hint
+        while name in self._taken:
+            name = f"{hint}_{self._conflict}"
+            self._conflict += 1
+        self._taken[name] = None
+        return f"%{name}"
+
+
+def _sanitized(byte: int) -> str:
+    return chr(byte) if _PLAIN.fullmatch(f"a{chr(byte)}") else "_" if byte == 32 else f"{byte:X}"

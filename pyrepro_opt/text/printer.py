@@ -1,0 +1,211 @@
+"""Prints the op graph, from the ops' fields, as iree-opt and bishengir-opt print it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from pyrepro_opt.ir.attributes import Attribute, Speller, identifier, quoted
+from pyrepro_opt.ir.constants import DenseArrayAttr
+from pyrepro_opt.ir.diagnostics import Location
+from pyrepro_opt.ir.document import Document, Resources
+from pyrepro_opt.ir.dominance import predecessors
+from pyrepro_opt.ir.fields import RegionField
+from pyrepro_opt.ir.graph import Block, Region, Value
+from pyrepro_opt.ir.interfaces import types_of
+from pyrepro_opt.ir.locations import FileLoc, LocationAttr, UnknownLoc, spell_bare
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import I32, FunctionType
+from pyrepro_opt.text.aliases import AliasSpeller
+from pyrepro_opt.text.naming import Names
+from pyrepro_opt.text.recipe import SEGMENT_SIZES
+from pyrepro_opt.text.syntax import syntax_of
+
+
+class PrintOptions(NamedTuple):
+    generic: bool = False
+    debuginfo: bool = False
+    local_scope: bool = False
+    """Spell every attribute in place, with no aliases."""
+    elide_elements_over: int | None = None
+    elide_resources_over: int | None = None
+    older: bool | None = None
+    """Which version of MLIR to print for, if not the one that the document came from."""
+
+
+def print_document(document: Document, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008
+    older = document.older if options.older is None else options.older
+    names = Names(document.root, options.generic)
+    printer = Printer(names, options, older, {})
+    body = printer.op(document.root)
+    aliases = printer.ordered_aliases()
+    if any(printer.aliases[each][0] != name for each, name in aliases.items()):
+        # Aliases are numbered in their final order, which only the first try could tell.
+        printer = Printer(names, options, older, aliases)
+        body = printer.op(document.root)
+    before: list[str] = []
+    after: list[str] = []
+    for each, name in aliases.items():
+        is_deferred = isinstance(each, LocationAttr) and not printer.has_location_attributes
+        (after if is_deferred else before).append(f"{name} = {printer.aliases[each][1]}\n")
+    return "".join([*before, body, "\n", *after, printer.resources(document.resources)])
+
+
+class Printer(AliasSpeller):
+    """What a directive's `show` is given."""
+
+    def __init__(
+        self, names: Names, options: PrintOptions, older: bool, preset: Mapping[Attribute, str]
+    ) -> None:
+        super().__init__(not options.local_scope, options.elide_elements_over, preset)
+        self.names = names.values
+        self.labels = names.labels
+        self.options = options
+        self.older = older
+        self.indent = ""
+        self.has_location_attributes = False
+        """Whether a location is used where it must be defined first."""
+        self._heads = names.heads
+        self._prefix = "builtin."
+        self._in_trailer = False
+
+    def _show_first(self, attribute: Attribute) -> str:
+        if isinstance(attribute, LocationAttr) and not self._in_trailer:
+            self.has_location_attributes = True
+        return super()._show_first(attribute)
+
+    def newline(self) -> str:
+        return f"\n{self.indent}"
+
+    def values(self, values: Iterable[Value]) -> str:
+        return ", ".join([self.names[value] for value in values])
+
+    def types(self, values: Iterable[Value]) -> str:
+        return ", ".join([self.show(value.type) for value in values])
+
+    def argument(self, value: Value, attributes: str = "") -> str:
+        """`%arg0: i32`, then the attributes' text, and the location if those are wanted."""
+        text = f"{self.names[value]}: {self.show(value.type)}{attributes}"
+        if self.options.debuginfo:
+            return f"{text} {Speller().show(_origin(value.location))}"
+        return text
+
+    def properties(self, op: Op) -> Mapping[str, Attribute]:
+        """Those of an op's properties that this version of MLIR has."""
+        other = "newer" if self.older else "older"
+        fields = op.property_fields
+        return {
+            k: v for k, v in op.properties.items() if k not in fields or fields[k].only != other
+        }
+
+    def op(self, op: Op) -> str:
+        name = op.name
+        if self.options.generic or op.syntax is None:
+            text = self._generic(op)
+        else:
+            if name.startswith(self._prefix) and name.count(".") == 1:
+                name = name[len(self._prefix) :]
+            older = self.older and op.older_syntax is not None
+            text = name + (syntax_of(type(op), True) if older else syntax_of(type(op))).show(
+                op, self
+            )
+        if results := op.results:
+            text = f"{self._heads[op] if len(results) > 1 else self.names[results[0]]} = {text}"
+        return f"{text} {self._trailer(op.location)}" if self.options.debuginfo else text
+
+    def _trailer(self, location: Location) -> str:
+        self._in_trailer = True
+        text = spell_bare(_origin(location), self)
+        self._in_trailer = False
+        return f"loc({text})"
+
+    def _generic(self, op: Op) -> str:
+        text = f"{quoted(op.name)}({self.values(op.operands)})"
+        if op.successors:
+            text += f"[{', '.join([self.labels[block] for block in op.successors])}]"
+        properties = dict(self.properties(op))
+        if op.has_bounds and not op.has_even_operands:
+            sizes = tuple([end - start for start, end in pairwise(op.bounds)])
+            properties[SEGMENT_SIZES] = DenseArrayAttr(I32, sizes)
+        # MLIR meets the regions first, and so numbers their aliases first.
+        regions = ", ".join([self.region(region, shows_empty=True) for region in op.regions])
+        signature = FunctionType(types_of(op.operands), types_of(op.results)).spell(self)
+        if properties:
+            text += f" <{self.dictionary(sorted(properties.items()))}>"
+        if regions:
+            text += f" ({regions})"
+        if op.attributes:
+            text += f" {self.dictionary(sorted(op.attributes.items()))}"
+        return f"{text} : {signature}"
+
+    def region(
+        self,
+        region: Region,
+        field: RegionField[Any] | None = None,
+        arguments: bool = True,
+        shows_empty: bool = False,
+    ) -> str:
+        """With its `field`, a terminator that says nothing is left out. Without `arguments`, so
+        is the label of the entry block."""
+        assert region.parent is not None
+        outer, prefix = self.indent, self._prefix
+        self.indent = indent = f"{outer}  "
+        self._prefix = f"{region.parent.default_dialect}."
+        sources = predecessors(region) if len(region.blocks) > 1 else {}
+        lines = ["{"]
+        for index, block in enumerate(region.blocks):
+            if index or (arguments and block.arguments) or (shows_empty and not block.first):
+                comment = self._sources(sources[block]) if index else ""
+                lines.append(f"{outer}{self._label(block)}{comment}")
+            ops = block.ops
+            if field and ops and _is_implied(ops[-1], field):
+                ops.pop()
+            lines += [indent + self.op(op) for op in ops]
+        self.indent, self._prefix = outer, prefix
+        lines.append(f"{outer}}}")
+        return "\n".join(lines)
+
+    def _label(self, block: Block) -> str:
+        arguments = ", ".join([self.argument(argument) for argument in block.arguments])
+        return f"{self.labels[block]}({arguments}):" if arguments else f"{self.labels[block]}:"
+
+    def _sources(self, blocks: list[Block]) -> str:
+        labels = ", ".join([self.labels[block] for block in blocks])
+        if len(blocks) == 1:
+            return f"  // pred: {labels}"
+        return f"  // {len(blocks)} preds: {labels}" if blocks else "  // no predecessors"
+
+    def resources(self, kept: Resources) -> str:
+        """The `{-# … #-}` section, with the blobs that were printed."""
+        blobs: dict[str, str | bool] = {
+            blob.name: f"0x{(blob.alignment.to_bytes(4, 'little') + blob.data).hex().upper()}"
+            for blob in self.blobs
+            if blob.data is not None
+        }
+        dialects = {"builtin": blobs, **kept.get("dialect_resources", {})}
+        sections = {"dialect_resources": dialects, "external_resources": {}, **kept}
+        text = self._entries({**sections, "dialect_resources": dialects}, "  ")
+        return f"\n{{-#\n{text}\n#-}}\n" if text else ""
+
+    def _entries(self, entries: Mapping[str, Any], indent: str) -> str:
+        lines, limit = [], self.options.elide_resources_over
+        for key, value in entries.items():
+            if isinstance(value, dict):
+                inner = self._entries(value, f"{indent}  ")
+                text = inner and f"{{\n{inner}\n{indent}}}"
+            else:
+                text = quoted(value) if isinstance(value, str) else str(value).lower()
+                text = "" if limit is not None and len(text) > limit else text
+            lines += [f"{indent}{identifier(key)}: {text}"] if text else []
+        return ",\n".join(lines)
+
+
+def _is_implied(last: Op, field: RegionField[Any]) -> bool:
+    return last.name == field.implicit and not (last.operands or last.attributes or last.regions)
+
+
+def _origin(location: Location) -> Attribute:
+    if location.origin or location.source is None:
+        return location.origin or UnknownLoc()
+    return FileLoc(location.source.name, *location.source.line_and_column(location.offset))

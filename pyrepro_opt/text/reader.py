@@ -1,0 +1,69 @@
+"""Reads a whole file: aliases, ops and resources."""
+
+from __future__ import annotations
+
+from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source
+from pyrepro_opt.ir.document import Document, Resources
+from pyrepro_opt.ir.graph import Block, Region
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.text.lexemes import GAP, SUFFIX, compiled
+from pyrepro_opt.text.parser import Parser
+from pyrepro_opt.text.scope import Labels
+
+_ALIAS = compiled(rf"([#!]{SUFFIX}){GAP}=")
+
+
+def read_document(
+    source: Source,
+    *,
+    allow_unregistered: bool = False,
+    implicit_module: bool = True,
+    memoize: bool = True,
+) -> Document:
+    """Raises IRError for text that is not IR. It does not verify what it reads."""
+    parser, text = Parser(source, memoize, allow_unregistered), source.text
+    block, labels = Block(), Labels(source)
+    resources: Resources = {}
+    offset = parser.skip(0)
+    try:
+        while offset < len(text):
+            if alias := _ALIAS.match(text, offset):
+                offset = parser.skip(parser.define_alias(alias[1], offset, alias.end()))
+            elif text.startswith("{-#", offset):
+                offset = parser.skip(_read_resources(parser, offset, resources))
+            else:
+                offset = parser.statement(offset, block, labels, "builtin")
+    except RecursionError:
+        raise parser.error(offset, "attributes nest too deeply in here") from None
+    labels.finish()
+    parser.values.finish()
+    return Document(_root(block, source, implicit_module), parser.is_older, resources)
+
+
+def _read_resources(parser: Parser, start: int, resources: Resources) -> int:
+    sections, end = parser.parse(parser.structure, "resources", start, parser.actions)
+    for name, data in sections.get("dialect_resources", {}).pop("builtin", {}).items():
+        blob = parser.actions.blob(name)
+        try:
+            raw = bytes.fromhex(data[2:]) if str(data)[:2] == "0x" else b""
+        except ValueError:
+            raw = b""
+        if len(raw) < 4:
+            raise parser.error(start, f"the resource '{name}' needs hex data after its alignment")
+        blob.alignment, blob.data = int.from_bytes(raw[:4], "little"), raw[4:]
+    for section, owners in sections.items():
+        if section not in ("dialect_resources", "external_resources"):
+            raise parser.error(start, f"a file has no section '{section}'")
+        resources.setdefault(section, {}).update(owners)
+    return end
+
+
+def _root(block: Block, source: Source, implicit_module: bool) -> Op:
+    ops = block.ops
+    if len(ops) == 1 and (ops[0].name == "builtin.module" or not implicit_module):
+        return ops[0].detach()
+    if not implicit_module:
+        where = ops[1].location if ops else Location(source)
+        raise IRError(where, f"without an implicit module a file holds one op, not {len(ops)}")
+    return registry.op_named("builtin.module").build(Location(source), body=Region([block]))

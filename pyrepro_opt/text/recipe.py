@@ -1,0 +1,120 @@
+"""Turns a draft into a recipe: all that it takes to make the op, but for the values it names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from pyrepro_opt.ir.attributes import Attribute, Type
+from pyrepro_opt.ir.constants import DenseArrayAttr
+from pyrepro_opt.ir.constraints import Like
+from pyrepro_opt.ir.diagnostics import counted
+from pyrepro_opt.ir.draft import Draft
+from pyrepro_opt.ir.fields import ValueField
+from pyrepro_opt.ir.graph import NO_ATTRIBUTES
+from pyrepro_opt.ir.op import Op
+
+SEGMENT_SIZES = "operandSegmentSizes"
+
+
+class Recipe(NamedTuple):
+    kind: type[Op]
+    operands: Sequence[int]
+    """Which of the statement's names each operand is."""
+    operand_types: Sequence[Type | None]
+    result_types: Sequence[Type]
+    properties: Mapping[str, Attribute]
+    attributes: Mapping[str, Attribute]
+    bounds: tuple[int, ...]
+
+
+def adopt_properties(kind: type[Op], draft: Draft) -> None:
+    """Moves the op's own properties out of the attribute dictionary, and fills in defaults."""
+    for key in [key for key in draft.attributes if key in kind.property_fields]:
+        if key in draft.properties:
+            raise ValueError(f"has '{key}' both in its own place and among the attributes")
+        draft.properties[key] = draft.attributes.pop(key)
+    if kind.defaults:
+        draft.properties = kind.defaults | draft.properties
+
+
+def custom_recipe(kind: type[Op], draft: Draft) -> Recipe:
+    """Raises ValueError with a message that follows the op's name."""
+    if draft.attributes:
+        draft.attributes.pop(SEGMENT_SIZES, None)
+    adopt_properties(kind, draft)
+    values, types = draft.values, draft.types
+    if "operands" in values:
+        _share_out(values, "operands", kind.operand_fields, _even(kind, "operands", values))
+    if "operands" in types:
+        counts = [len(values.get(field.name, ())) for field in kind.operand_fields]
+        _share_out(types, "operands", kind.operand_fields, list(accumulate(counts, initial=0)))
+    if "results" in types:
+        _share_out(types, "results", kind.result_fields, _even(kind, "results", types))
+    kind.complete(draft)
+    operands: list[int] = []
+    operand_types: list[Type | None] = []
+    bounds = [0]
+    for field in kind.operand_fields:
+        if (names := values.get(field.name, ())) or field.name in types:
+            known = _types(kind, field, draft, len(names))
+            if known is not None and len(known) != len(names):
+                given = f"{counted(len(names), 'value')} and {counted(len(known), 'type')}"
+                raise ValueError(f"has {given} for '{field.name}'")
+            operands += [name.ordinal for name in names]
+            operand_types += [None] * len(names) if known is None else known
+        bounds.append(len(operands))
+    result_types: list[Type] = []
+    for result in kind.result_fields:
+        result_types += _types(kind, result, draft, int(result.arity == "one")) or ()
+    return Recipe(
+        kind,
+        operands,
+        operand_types,
+        result_types,
+        draft.properties or NO_ATTRIBUTES,
+        draft.attributes or NO_ATTRIBUTES,
+        tuple(bounds) if kind.has_bounds else (),
+    )
+
+
+def _even(kind: type[Op], among: str, lists: Mapping[str, list[Any]]) -> Sequence[int]:
+    return kind.share_evenly(among, len(lists[among]))
+
+
+def _share_out(
+    lists: dict[str, list[Any]], among: str, fields: Sequence[Any], bounds: Sequence[int]
+) -> None:
+    items = lists.pop(among)
+    if len(items) != bounds[-1]:
+        raise ValueError(f"needs {counted(bounds[-1], among[:-1])}, but lists {len(items)}")
+    for field, start, end in zip(fields, bounds, bounds[1:], strict=False):
+        lists[field.name] = items[start:end]
+
+
+def _types(kind: type[Op], field: ValueField[Any], draft: Draft, count: int) -> list[Type] | None:
+    """A field's types as spelled, or as the declaration implies them for `count` values."""
+    rule = field.constraint
+    if field.name in draft.types:
+        return draft.types[field.name]
+    if isinstance(rule, Type):
+        return [rule] * count
+    if isinstance(rule, Like):
+        other: Any = kind.fields[rule.field]
+        if (known := _types(kind, other, draft, 1)) is not None:
+            derived = [rule.derive(type) for type in known]
+            return derived if other.arity == "many" else derived * count
+    return None
+
+
+def generic_bounds(kind: type[Op], draft: Draft, count: int) -> tuple[int, ...]:
+    """Takes the sizes of the operand groups out of a generic op's properties."""
+    if not kind.has_bounds:
+        return ()
+    if kind.has_even_operands:
+        return kind.share_evenly("operands", count)
+    sizes = draft.properties.pop(SEGMENT_SIZES, None) or draft.attributes.pop(SEGMENT_SIZES, None)
+    if not isinstance(sizes, DenseArrayAttr) or len(sizes.values) != len(kind.operand_fields):
+        raise ValueError(f"needs '{SEGMENT_SIZES}', an array<i32> of {len(kind.operand_fields)}")
+    return tuple(accumulate(sizes.values, initial=0))

@@ -1,0 +1,253 @@
+"""Gives the grammars their tokens. A whole type, attribute, blob or region is one token.
+
+What a piece of text is depends on what may stand there, so the scanner is handed the parser's
+row of actions. Each distinct type and attribute is parsed once.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source, nearest
+from pyrepro_opt.ir.draft import Draft, Name
+from pyrepro_opt.ir.floats import FORMATS
+from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, NoneType
+from pyrepro_opt.text import lexemes
+from pyrepro_opt.text.actions import AffineActions, AttributeActions
+from pyrepro_opt.text.lexemes import GAP, LEXEME, SKIP, STRING, VALUE, compiled
+from pyrepro_opt.text.notation import STRIPPED
+from pyrepro_opt.text.pattern import fill
+from pyrepro_opt.text.syntax import Syntax
+from pyrepro_opt.text.table import END, Row, Table, Token, Unexpected, table_of_file
+
+_NO_TOKEN: Token = (None, None, 0)
+_STOPS = compiled(GAP + lexemes.NEXT_STATEMENT)
+_SHAPE = compiled(r"(?:(?:\d+|[?*]|\[\s*\d+\s*\])\s*x\s*)+")
+_DIMS = compiled(rf"\{{{GAP}{VALUE}{GAP}(?:,{GAP}{VALUE}{GAP})*\}}")
+_ENTRY = compiled(rf"\{{{GAP}(?:[\w$.]+|{STRING}){GAP}[=,]")
+_ELEMENTS = compiled(rf'(?:[^>"/]++|//[^\n]*+|{STRING})*+')
+
+_ANGLES = r'<(?:[^<>"-]++|->?+|"[^"]*+"|ANGLES)*+>'
+for _ in range(2):
+    _ANGLES = _ANGLES.replace("ANGLES", _ANGLES)
+_WHOLE = compiled(
+    rf"[#!]?+[\w$.-]++(?:{_ANGLES.replace('|ANGLES', '')})?+(?: : [a-z]\w*+)?+(?=\s*+[^\s:/<])"
+)
+_WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
+"""A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
+_LONGEST_GUESS = 1000
+
+_TYPE_WORDS = frozenset({"tensor", "memref", "vector", "complex", "tuple"})
+_ATTRIBUTE_WORDS = _TYPE_WORDS | {
+    "true", "false", "unit", "array", "dense", "dense_resource", "sparse", "strided", "distinct",
+    "loc", "affine_map", "affine_set",
+}  # fmt: skip
+_DESCRIPTIONS = {
+    "<VALUE>": "a value", "<TYPE>": "a type", "<NAMED_TYPE>": "a type", "<SHAPE>": "a shape",
+    "<ATTRIBUTE>": "an attribute", "<DIALECT_ATTRIBUTE>": "an attribute", "<WORD>": "a name",
+    "<DICTIONARY>": "an attribute dictionary", "<INTEGER>": "an integer", "<ALIAS>": "an alias",
+    "<OP>": "an op", "<DIMS>": "values in braces", "<AFFINE>": "an affine map", "<BLOCK>": "a block's label",
+}  # fmt: skip
+
+
+class RegionText(NamedTuple):
+    """Where a region's braces stand. It is read once the op's own syntax has been."""
+
+    opening: int
+    closing: int
+
+
+@cache
+def _scalar_type(word: str) -> Type | None:
+    if integer := re.fullmatch(r"([su]?)i(\d{1,9})", word):
+        return IntegerType(int(integer[2]), integer[1])
+    return FloatType(word) if word in FORMATS else {"index": INDEX, "none": NoneType()}.get(word)
+
+
+class Scanner:
+    """Its methods take an offset in the text, and return what is there and where it ends."""
+
+    def __init__(self, source: Source, memoize: bool) -> None:
+        self.source = source
+        self.text = source.text
+        self.memoize = memoize
+        self.actions = AttributeActions()
+        self.names: list[str] = []
+        """The `%names` of the statement so far."""
+        self._known: dict[str, Any] = {}
+        self._attributes = table_of_file("attributes", "type", "attribute")
+
+    def prefixed(self, name: str, start: int) -> tuple[str, Attribute, int]:
+        """Reads what starts with `#name` or `!name`, and says what kind of token it is."""
+        raise NotImplementedError
+
+    def stripped(self, name: str, start: int) -> tuple[Attribute, int]:
+        """Reads a declared attribute whose name may be left out."""
+        raise NotImplementedError
+
+    def scan(self, row: Row, offset: int) -> Token:
+        match: Any = LEXEME.match(self.text, offset)
+        kind = match.lastindex
+        lexeme = match[kind]
+        if kind == lexemes.IS_VALUE:
+            if "<VALUE>" not in row:
+                return _NO_TOKEN
+            self.names.append(lexeme)
+            return "<VALUE>", Name(len(self.names) - 1), match.end()
+        if lexeme in row and lexeme:
+            return lexeme, lexeme, match.end()
+        try:
+            return self._scan_more(row, kind, lexeme, match.start(kind))
+        except ValueError as error:
+            raise self.error(match.start(kind), str(error)) from None
+
+    def _scan_more(self, row: Row, kind: int, lexeme: str, start: int) -> Token:
+        text, end = self.text, start + len(lexeme)
+        if "<TYPE>" in row and self._starts_type(kind, lexeme):
+            return "<TYPE>", *self.type(start)
+        if lexeme == "{" and (token := self._scan_braces(row, start)):
+            return token
+        if "<SHAPE>" in row and (shape := _SHAPE.match(text, start)):
+            return "<SHAPE>", shape[0], shape.end()
+        if "<ELEMENTS>" in row and (elements := _ELEMENTS.match(text, start)):
+            return "<ELEMENTS>", elements[0], elements.end()
+        if kind == lexemes.IS_WORD:
+            if "<NAMED_TYPE>" in row and (scalar := _scalar_type(lexeme)):
+                return "<NAMED_TYPE>", scalar, end
+            if "<AFFINE>" in row and lexeme in ("affine_map", "affine_set"):
+                table = table_of_file("affine", "affine")
+                return "<AFFINE>", *self.parse(table, "affine", start, AffineActions())
+            if "<LOCATION>" in row and lexeme == "loc":
+                return "<LOCATION>", *self.attribute(start)
+        elif lexeme[:1] == "-" and "-" in row:
+            return "-", "-", start + 1
+        elif kind == lexemes.IS_PREFIXED and ("<NAMED_TYPE>" in row or "<ALIAS>" in row):
+            return self.prefixed(lexeme, start)
+        if (simple := _SIMPLE.get(kind)) and simple[0] in row:
+            return simple[0], simple[1](lexeme), end
+        if "<ATTRIBUTE>" in row and self._starts_attribute(kind, lexeme):
+            return "<ATTRIBUTE>", *self.attribute(start)
+        if lexeme == "<" or kind == lexemes.IS_PREFIXED:
+            for key in row:
+                if key in STRIPPED:
+                    return key, *self.stripped(STRIPPED[key], start)
+        return _NO_TOKEN
+
+    def _scan_braces(self, row: Row, start: int) -> Token | None:
+        if "<DIMS>" in row and (dims := _DIMS.match(self.text, start)):
+            first = len(self.names)
+            self.names += lexemes.NAMES.findall(re.sub("//.*", "", dims[0]))
+            return "<DIMS>", [Name(i) for i in range(first, len(self.names))], dims.end()
+        is_dictionary = "<DICTIONARY>" in row
+        if "<REGION>" in row and not (is_dictionary and _ENTRY.match(self.text, start)):
+            closing = self.closing(start)
+            return "<REGION>", RegionText(start, closing), min(closing + 1, len(self.text))
+        if is_dictionary:
+            return "<DICTIONARY>", *self._once("attribute", start, self.closing(start) + 1)
+        return None
+
+    def _starts_type(self, kind: int, lexeme: str) -> bool:
+        if kind == lexemes.IS_WORD:
+            return lexeme in _TYPE_WORDS or _scalar_type(lexeme) is not None
+        return lexeme[:1] in ("!", "(")
+
+    def _starts_attribute(self, kind: int, lexeme: str) -> bool:
+        if kind == lexemes.IS_WORD:
+            return lexeme in _ATTRIBUTE_WORDS or _scalar_type(lexeme) is not None
+        return lexemes.IS_PREFIXED <= kind <= lexemes.IS_SYMBOL or lexeme in ("[", "{", "(")
+
+    @cached_property
+    def _closing(self) -> dict[int, int]:
+        return lexemes.match_braces(self.text)
+
+    def closing(self, opening: int) -> int:
+        return self._closing.get(opening) or self.text.find("}", opening)
+
+    def skip(self, offset: int) -> int:
+        return SKIP.match(self.text, offset).end()  # type: ignore[union-attr]
+
+    def type(self, start: int) -> tuple[Type, int]:
+        guess = _WHOLE_TYPE.match(self.text, start, start + _LONGEST_GUESS)
+        return self._once("type", start, guess.end() if guess else start)
+
+    def attribute(self, start: int) -> tuple[Attribute, int]:
+        guess = _WHOLE.match(self.text, start, start + _LONGEST_GUESS)
+        return self._once("attribute", start, guess.end() if guess else start)
+
+    def _once(self, what: str, start: int, guessed_end: int) -> tuple[Any, int]:
+        key = self.text[start:guessed_end]
+        if known := self._known.get(key):
+            return known, guessed_end
+        value, end = self.parse(self._attributes, what, start, self.actions)
+        if end == guessed_end and self.memoize and len(key) < _LONGEST_GUESS:
+            self._known[key] = value
+        return value, end
+
+    def parse(self, table: Table, start: str, offset: int, actions: object) -> tuple[Any, int]:
+        try:
+            return table.parse(start, self.scan, offset, actions)
+        except Unexpected as unexpected:
+            raise self.unexpected(unexpected.row, unexpected.offset) from None
+        except ValueError as error:
+            raise self.error(self.skip(offset), str(error)) from None
+
+    def follow(self, syntax: Syntax, offset: int, draft: Draft, name: str) -> int:
+        """Reads the custom form of the op or attribute `name` into `draft`; returns its end."""
+        table, scan, text = syntax.table, self.scan, self.text
+        rows, path, values = table.rows, [], []
+        row = rows[table.bounds["start"][0]]
+        while END not in row or (len(row) > 1 and not _STOPS.match(text, offset)):
+            key, value, end = scan(row, offset)
+            if key not in row:
+                if END in row:
+                    break
+                raise self.unexpected(row, offset, f" in '{name}'")
+            path.append(state := row[key])
+            values.append(value)
+            row, offset = rows[state], end
+        plan = syntax.plans.get(states := tuple(path))
+        if plan is None or not self.memoize:
+            plan = syntax.plans[states] = syntax.plan(path)
+        for read, shape in plan:
+            read(draft, *fill(shape, values))
+        return offset
+
+    def error(self, offset: int, message: str) -> IRError:
+        return IRError(Location(self.source, offset), message)
+
+    def unexpected(self, row: Row, offset: int, context: str = "") -> IRError:
+        """The error for text that is none of what `row` accepts."""
+        wanted = list(dict.fromkeys(_describe(key) for key in row if key != END))
+        if "an attribute" in wanted or "<NAMED_TYPE>" in row:
+            wanted = ["an attribute" if "an attribute" in wanted else "a type"]
+        listed = f"{', '.join(wanted[:-1])} or {wanted[-1]}" if len(wanted) > 1 else wanted[0]
+        match: Any = LEXEME.match(self.text, offset)
+        found, start = match[match.lastindex], match.start(match.lastindex)
+        if found == '"':
+            return self.error(start, "this string is not closed on its line")
+        seen = f"'{found[:40]}'" if found else "the end of the text"
+        hint = nearest(found, filter(str.isidentifier, row)) if found.isidentifier() else ""
+        # What is lacking at the end of a line is shown there, and not at the next op.
+        ends_line = "\n" in self.text[offset:start] and _STOPS.match(self.text, offset)
+        message = f"expected {listed}{context}, but found {seen}{hint}"
+        return self.error(offset if ends_line else start, message)
+
+
+def _describe(key: str) -> str:
+    if len(key) < 3 or key[0] != "<":
+        return f"'{key}'"
+    return _DESCRIPTIONS.get(key) or f"a {STRIPPED.get(key) or key[1:-1].lower()}"
+
+
+_SIMPLE: dict[int, tuple[str, Callable[[str], Any]]] = {
+    lexemes.IS_WORD: ("<WORD>", str),
+    lexemes.IS_FLOAT: ("<FLOAT>", float),
+    lexemes.IS_INTEGER: ("<INTEGER>", lexemes.integer),
+    lexemes.IS_STRING: ("<STRING>", lexemes.unquote),
+    lexemes.IS_SYMBOL: ("<SYMBOL>", lambda lexeme: SymbolRef(lexemes.symbol_path(lexeme))),
+    lexemes.IS_BLOCK: ("<BLOCK>", str),
+}

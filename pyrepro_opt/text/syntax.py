@@ -1,0 +1,227 @@
+"""Compiles a declaration's syntax string into both its grammar and its printer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
+
+from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.fields import (
+    Bodies,
+    Field,
+    ListedField,
+    Operands,
+    PropertyField,
+    Results,
+    Successors,
+    UnitProperty,
+)
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.text.directive import Attributes, Directive, Listing, PropertyValue
+from pyrepro_opt.text.notation import SPACING, Term, pattern_of, read_notation, repeated
+from pyrepro_opt.text.pattern import (
+    NOTHING,
+    Choice,
+    Handled,
+    Pattern,
+    Series,
+    Step,
+    Terminal,
+    Trace,
+    lark_grammar,
+    position_of,
+)
+from pyrepro_opt.text.table import Table, table_for
+
+if TYPE_CHECKING:
+    from pyrepro_opt.text.printer import Printer
+
+Piece = str | Callable[[Any, "Printer"], str]
+Condition = Callable[[Any], bool]
+
+
+def _whole(field: ListedField[Any]) -> ListedField[Any]:
+    field.name, field.stretch = field.among, slice(None)
+    return field
+
+
+WHOLE_LISTS = {f.name: f for f in map(_whole, (Operands(), Results(), Bodies(), Successors()))}
+"""`$operands`, `$results` and so on: all the fields of a list at once."""
+
+
+class Syntax:
+    def __init__(self, declaration: Any, text: str) -> None:
+        compiler = _Compiler(declaration)
+        self.pattern, self.pieces = compiler.compile(read_notation(text))
+        self.spelled = compiler.spelled
+        """The fields that have a place of their own in the text."""
+        self.plans: dict[tuple[int, ...], list[Step]] = {}
+
+    @property
+    def grammar(self) -> str:
+        return lark_grammar(self.pattern)
+
+    @cached_property
+    def table(self) -> Table:
+        return table_for(self.pattern.key, lambda: self.grammar, "start")
+
+    def plan(self, path: Sequence[int]) -> list[Step]:
+        """Which directive reads which tokens, in a statement that went through these states."""
+        trace = Trace([position_of(rule) for rule in self.table.reductions("start", path)[1:]])
+        self.pattern.capture(trace, 0)
+        return trace.steps
+
+    def show(self, holder: Any, out: Printer) -> str:
+        return _join(self.pieces, holder, out)
+
+
+@cache
+def syntax_of(declaration: Any, older: bool = False) -> Syntax:
+    return Syntax(declaration, declaration.older_syntax if older else declaration.syntax)
+
+
+def _join(pieces: list[Piece], holder: Any, out: Printer) -> str:
+    return "".join([p if isinstance(p, str) else p(holder, out) for p in pieces])
+
+
+class _Compiler:
+    """Spaces fall as in MLIR's declarative format, so that the same format prints the same."""
+
+    def __init__(self, declaration: Any) -> None:
+        self.declaration = declaration
+        self.spelled: set[Field[Any]] = set()
+        self.anchors: list[Condition] = []
+        self.wants_space = issubclass(declaration, Op)
+        self.after_punctuation = not self.wants_space
+        self.is_repeating = False
+
+    def compile(self, term: Term, leads: bool = False) -> tuple[Pattern, list[Piece]]:
+        """`leads` says that the term opens an optional group, so that it cannot be empty."""
+        if term.kind == "sequence":
+            parts = [self.compile(part, leads and not i) for i, part in enumerate(term.parts)]
+            return Series(*[p for p, _ in parts]), [each for _, some in parts for each in some]
+        if term.kind == "literal":
+            return self.literal(term.text)
+        if term.kind == "choice":
+            return self.choice(term.parts)
+        if term.kind == "repeat":
+            return self.zipped(term)
+        if term.kind == "call" and term.text == "any-order":
+            return self.any_order(term.parts[0].parts, "*")
+        if term.kind == "call" and term.text == "struct":
+            return self.struct([self.field(part) for part in term.parts])
+        return self.directive(term, leads)
+
+    def literal(self, text: str) -> tuple[Pattern, list[Piece]]:
+        if text in SPACING:
+            self.wants_space, self.after_punctuation = False, True
+            return NOTHING, [(lambda _, out: out.newline()) if text.strip(" ") else text]
+        tight = ">)}]," if self.after_punctuation else "<>(){}[],"
+        space = " " if self.wants_space and (len(text) > 1 or text not in tight) else ""
+        self.wants_space = text not in ("<", "(", "{", "[")
+        self.after_punctuation = not (text[0].isalpha() or text[0] == "_")
+        return Terminal(text, captures=False), [space + text]
+
+    def space(self) -> str:
+        space = " " if self.wants_space or not self.after_punctuation else ""
+        self.wants_space, self.after_punctuation = True, False
+        return space
+
+    def field(self, term: Term) -> Any:
+        term = term.parts[0] if term.kind == "sequence" else term
+        field = self.declaration.fields.get(term.text) or WHOLE_LISTS.get(term.text)
+        if term.kind != "field" or field is None:
+            raise TypeError(f"{self.declaration.name} has no field '{term.text}'")
+        self.spelled.add(field)
+        return field
+
+    def directive(self, term: Term, leads: bool) -> tuple[Pattern, list[Piece]]:
+        directive: Directive
+        label = term.text.rpartition(".")[2].replace("-", "_")
+        if term.kind == "field" or term.text == "type":
+            field = self.field(term if term.kind == "field" else term.parts[0])
+            if isinstance(field, PropertyField):
+                directive = PropertyValue(field)
+            else:
+                many, optional = (",+", "") if leads else (",*", "?")
+                times = {"one": "", "optional": optional, "many": many}[field.arity]
+                directive = Listing(field, term.kind != "field", "" if self.is_repeating else times)
+            label = field.name if term.kind == "field" else f"{field.name}_type"
+        elif term.text in ("attr-dict", "attr-dict-with-keyword"):
+            directive = Attributes(self.spelled, "" if term.text == "attr-dict" else "attributes")
+        elif kind := registry.lookup(f"{term.text}()"):
+            directive = kind(*map(self.field, term.parts))
+        else:
+            raise TypeError(f"{self.declaration.name} uses the unknown directive '{term.text}'")
+        if term.is_anchor:
+            only = directive.fields[0] if isinstance(directive, Listing | PropertyValue) else None
+            self.anchors.append((only or directive).is_present)
+        pattern = Handled(label.lower(), pattern_of(directive.grammar), directive.read)
+        if isinstance(directive, PropertyValue) and isinstance(directive.field, UnitProperty):
+            return pattern, []
+        if directive.is_glued:
+            self.after_punctuation = False
+            return pattern, [directive.show]
+        return pattern, [self.space(), directive.show]
+
+    def group(self, term: Term) -> tuple[Pattern, list[Piece], list[Condition]]:
+        outer, self.anchors = self.anchors, []
+        pattern, pieces = self.compile(term, leads=True)
+        anchors, self.anchors = self.anchors, outer
+        return pattern, pieces, anchors
+
+    def choice(self, options: Sequence[Term]) -> tuple[Pattern, list[Piece]]:
+        """Prints the first option that has an anchor present, or no anchor at all."""
+        groups, before, after = [], (self.wants_space, self.after_punctuation), None
+        for option in options:
+            self.wants_space, self.after_punctuation = before
+            groups.append(self.group(option))
+            after = after or (self.wants_space, self.after_punctuation)
+        self.wants_space, self.after_punctuation = after or before
+
+        def show(holder: Any, out: Printer) -> str:
+            for _, pieces, anchors in groups:
+                for is_present in anchors:
+                    if is_present(holder):
+                        return _join(pieces, holder, out)
+                if not anchors:
+                    return _join(pieces, holder, out) if pieces else ""
+            return ""
+
+        return Choice(*[pattern for pattern, _, _ in groups]), [show]
+
+    def any_order(self, clauses: Sequence[Term], how: str) -> tuple[Pattern, list[Piece]]:
+        """Optional clauses that are read in any order, and printed in this one."""
+        options = [self.choice([clause, Term("sequence")]) for clause in clauses]
+        each = Choice(*[pattern.parts[0] for pattern, _ in options])  # type: ignore[attr-defined]
+        return repeated(each, how), [piece for _, pieces in options for piece in pieces]
+
+    def struct(self, fields: list[PropertyField[Any]]) -> tuple[Pattern, list[Piece]]:
+        """`a = 1, b = 2`, in any order."""
+        values = [PropertyValue(field) for field in fields]
+
+        def show(holder: Any, out: Printer) -> str:
+            present = [each for each in values if each.field.is_present(holder)]
+            return ", ".join([f"{each.field.key} = {each.show(holder, out)}" for each in present])
+
+        entries = [
+            Handled(v.field.name, pattern_of(f"`{v.field.key}` `=` {v.grammar}"), v.read)
+            for v in values
+        ]
+        return repeated(Choice(*entries), ",*"), [self.space(), show]
+
+    def zipped(self, term: Term) -> tuple[Pattern, list[Piece]]:
+        """`($a `:` type($a)),*`: variadic fields side by side, one item of each at a time."""
+        lead = self.space()
+        self.wants_space, self.after_punctuation, self.is_repeating = False, True, True
+        pattern, pieces = self.compile(term.parts[0])
+        self.is_repeating = False
+        columns: list[Any] = [p if isinstance(p, str) else p.__self__ for p in pieces]  # type: ignore[attr-defined]
+
+        def show(op: Op, out: Printer) -> str:
+            texts = [repeat(c) if isinstance(c, str) else c.items(op, out) for c in columns]
+            return ", ".join(map("".join, zip(*texts, strict=False)))
+
+        return repeated(pattern, term.text), [lead, show]

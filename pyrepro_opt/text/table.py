@@ -1,0 +1,134 @@
+"""Runs the LALR tables that Lark builds.
+
+Importing Lark and loading its parsers would take as long as the rest of the start-up together,
+so the tables are cached as plain data and this loop runs them.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from pyrepro_opt import grammars
+from pyrepro_opt.text.cache import cached
+
+END = ""
+"""The key of the action that ends a parse."""
+MAX_DEPTH = 256
+
+Row = Mapping[str, int]
+"""A state's actions by token: a literal's text, or `<KIND>`. A shift is n, a reduction ~n."""
+Token = tuple[str | None, Any, int]
+"""Its key in the row, or None if the row has nothing for the text; its value; where it ends."""
+Scan = Callable[[Row, int], Token]
+
+
+class Unexpected(Exception):
+    """The text at `offset` is none of what `row` accepts."""
+
+    def __init__(self, row: Row, offset: int) -> None:
+        self.row = row
+        self.offset = offset
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    gotos: list[Mapping[str, int]]
+    rules: list[tuple[str, int, str, tuple[int | None, ...]]]
+    """Each rule's name, length, action and children. A child is an index, ~index for a list to
+    splice in, or None if absent. The action "=" passes the one child on, and "" the list."""
+    bounds: dict[str, tuple[int, int]]
+    """The first and last state for each start symbol."""
+    lexeme: str
+    """A regular expression for the terminals that the grammar itself defines."""
+
+    def parse(self, start: str, scan: Scan, offset: int, actions: object) -> tuple[Any, int]:
+        """Reads as much text as forms a `start`, and returns its value and its end.
+
+        A rule's value is what the method of its name on `actions` makes of its children.
+        """
+        rows, gotos, rules = self.rows, self.gotos, self.rules
+        state, last = self.bounds[start]
+        states, values = [state], list[Any]()
+        key, value, end = scan(rows[state], offset)
+        while True:
+            row = rows[state]
+            if key not in row:
+                if state == last:
+                    return values[0], offset
+                if END not in row:
+                    raise Unexpected(row, offset)
+                key = END
+            state = row[key]
+            if state >= 0:
+                if len(states) > MAX_DEPTH:
+                    raise ValueError(f"this nests deeper than the limit of {MAX_DEPTH}")
+                values.append(value)
+                offset = end
+                key, value, end = scan(rows[state], offset)
+            else:
+                origin, length, action, picks = rules[~state]
+                base = len(values) - length
+                children: list[Any] = []
+                for pick in picks:
+                    if pick is None or pick >= 0:
+                        children.append(None if pick is None else values[base + pick])
+                    elif children:
+                        children += values[base + ~pick]
+                    else:
+                        children = values[base + ~pick]
+                del values[base:], states[base + 1 :]
+                if action == "=":
+                    values.append(children[0])
+                else:
+                    values.append(getattr(actions, action)(*children) if action else children)
+                state = gotos[states[-1]][origin]
+            states.append(state)
+
+    def parse_text(self, start: str, text: str, actions: object) -> Any:
+        """Reads all of a text whose terminals the grammar defines."""
+        match = re.compile(rf"\s*({self.lexeme})").match
+
+        def scan(row: Row, offset: int) -> Token:
+            if not (found := match(text, offset)):
+                return None, None, offset
+            kind = next((f"<{name}>" for name, part in found.groupdict().items() if part), None)
+            return kind or found[1], found[1], found.end()
+
+        value, end = self.parse(start, scan, 0, actions)
+        if text[end:].strip():
+            raise Unexpected({}, end)
+        return value
+
+    def reductions(self, start: str, path: Sequence[int]) -> list[str]:
+        """The rules, outermost first, of a right-linear parse that shifted through `path`."""
+        first, last = self.bounds[start]
+        states, names = [first, *path], []
+        while states[-1] != last:
+            origin, length, _, _ = self.rules[~self.rows[states[-1]][END]]
+            del states[len(states) - length :]
+            states.append(self.gotos[states[-1]][origin])
+            names.append(origin)
+        return names[::-1]
+
+
+def table_for(key: str, grammar: Callable[[], str], *starts: str) -> Table:
+    """The table of a grammar, which is only written out if `key` is not in the cache."""
+
+    def compile_it() -> tuple[Any, ...]:
+        from pyrepro_opt.text.lalr import compile_tables
+
+        return compile_tables(grammar(), starts)
+
+    return Table(*cached(f"{starts}{key}", compile_it))
+
+
+@cache
+def table_of_file(name: str, *starts: str) -> Table:
+    """The table of a file in `grammars/`."""
+    with open(os.path.join(grammars.__path__[0], f"{name}.lark"), encoding="utf-8") as file:
+        text = file.read()
+    return table_for(text, lambda: text, *starts)
