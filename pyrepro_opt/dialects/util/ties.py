@@ -1,0 +1,82 @@
+"""Tied results: a result that is its operand's storage, perhaps after a write in place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from pyrepro_opt.ir.attributes import ArrayAttr
+from pyrepro_opt.ir.constants import IntegerAttr
+from pyrepro_opt.ir.diagnostics import counted
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.kinds import ArrayOf, Int
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import INDEX
+
+UNTIED = -1
+TIES = ArrayOf(Int(INDEX))
+"""The kind of `tied_operands`: for each result, a place among the operands, or `UNTIED`."""
+
+
+class Tied(Op):
+    """An op whose results may be tied to operands.
+
+    It either names a `fixed_tie`, or declares `tied_operands = OptionalProperty(TIES)`.
+    """
+
+    fixed_tie: ClassVar[str] = ""
+    """The operand field whose values the results are always tied to, in order."""
+    ties_among: ClassVar[str] = ""
+    """The operand field that `tied_operands` counts in. Empty means all operands."""
+
+    def tied_index(self, result: int) -> int | None:
+        """The place in `operands` of the value that a result is tied to."""
+        if self.fixed_tie:
+            span = self._span(self.fixed_tie)
+            return span.start + result if span.start + result < span.stop else None
+        ties = self.properties.get("tied_operands")
+        if not isinstance(ties, ArrayAttr) or result >= len(ties.items):
+            return None
+        tie = ties.items[result]
+        assert isinstance(tie, IntegerAttr)
+        return None if tie.value == UNTIED else self._span(self.ties_among).start + tie.value
+
+    def tied_operand(self, result: Value) -> Value | None:
+        index = self.tied_index(result.index)
+        return None if index is None else self.operands[index]
+
+    def ties(self) -> list[Value | None]:
+        """For each result, the operand that it is tied to."""
+        return [self.tied_operand(result) for result in self.results]
+
+    def set_ties(self, ties: Iterable[int]) -> None:
+        """Sets `tied_operands`, which counts in `ties_among`."""
+        self.set_property("tied_operands", TIES.encode(tuple(ties)))
+
+    def verify(self) -> None:
+        super().verify()
+        if (ties := self.properties.get("tied_operands")) and not self.fixed_tie:
+            span = self._span(self.ties_among)
+            check_ties(self, TIES.decode(ties), span.stop - span.start, len(self.results))  # type: ignore[arg-type]
+
+    def _span(self, field: str) -> slice:
+        if not field:
+            return slice(0, len(self.operands))
+        span: slice = getattr(type(self), field).span(self)
+        return span
+
+
+def check_ties(op: Op, ties: Sequence[int], operands: int, results: int) -> None:
+    if len(ties) > results and any(tie != UNTIED for tie in ties[results:]):
+        raise op.error(f"has {counted(len(ties), 'tie')} for {counted(results, 'result')}")
+    for result, tie in enumerate(ties):
+        if not UNTIED <= tie < operands:
+            among = counted(operands, "operand")
+            raise op.error(f"ties result #{result} to operand #{tie}, but has {among} to tie to")
+
+
+def tied_base(value: Value) -> Value:
+    """The value at the start of a chain of ties."""
+    while isinstance(value.op, Tied) and (operand := value.op.tied_operand(value)):
+        value = operand
+    return value
