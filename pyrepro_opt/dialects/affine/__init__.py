@@ -1,0 +1,1 @@
+"""Index arithmetic and loops over affine maps."""
