@@ -9,7 +9,7 @@ class ForeignOp(Op):
     """An op of another dialect. Its name is its own, and its effects are unknown."""
 
     needs_terminator = False
-    is_graph = True
+    is_graph = keeps_constants = True
 
 
 ForeignOp.name = ""

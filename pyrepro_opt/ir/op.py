@@ -45,6 +45,8 @@ class Op(Node):
     is_terminator: ClassVar[bool] = False
     is_isolated: ClassVar[bool] = False
     """Whether its regions may not use values from outside."""
+    keeps_constants: ClassVar[bool] = False
+    """Whether constants stay in its regions, although it is not isolated."""
     needs_terminator: ClassVar[bool] = True
     is_graph: ClassVar[bool] = False
     """Whether the ops in its regions may use values that are defined later."""

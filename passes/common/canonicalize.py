@@ -1,0 +1,166 @@
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cache
+
+from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.ir.dominance import reverse_postorder
+from pyrepro_opt.ir.graph import Block, Value
+from pyrepro_opt.ir.interfaces import Branch
+from pyrepro_opt.ir.op import Op, Pattern
+from pyrepro_opt.ir.rewriter import Rewriter
+from pyrepro_opt.pipeline import Pass, count, option
+
+_REWRITES_PER_OP = 100
+"""Far more than patterns need, unless two of them undo each other."""
+
+
+@dataclass(frozen=True)
+class Canonicalize(Pass, name="canonicalize"):
+    """Applies the ops' declared folds and patterns until none applies.
+
+    It also drops unused ops, unreachable blocks and unused block arguments, and keeps one of
+    each constant at the top of its function.
+    """
+
+    region_simplify: str = option("normal", "`disabled` leaves blocks and their arguments alone.")
+    top_down: bool = option(True, "Whether to visit ops in the order of the text at first.")
+
+    def run(self, op: Op) -> None:
+        driver, ops = _Driver(), op.walk()[1:]
+        driver.budget = _REWRITES_PER_OP * (len(ops) + 1)
+        while ops:
+            driver.simplify(ops if self.top_down else ops[::-1])
+            changed = self.region_simplify != "disabled" and driver.simplify_blocks()
+            ops = op.walk()[1:] if changed else []
+
+
+@cache
+def _patterns(kind: type[Op]) -> list[Pattern]:
+    registry.load_patterns(registry.dialect_of(kind.name))
+    return [rule for base in kind.__mro__ for rule in vars(base).get("patterns", ())]
+
+
+class _Driver:
+    def __init__(self) -> None:
+        self.budget = 0
+        self.worklist: dict[Op, None] = {}
+        self.constants: dict[Hashable, Op] = {}
+        self.branching: dict[Op, None] = {}
+        """The ops with a region of several blocks."""
+
+    def simplify(self, ops: list[Op]) -> None:
+        constants = [op for op in ops if not op.operands and op.constant() is not None]
+        for op in constants:
+            self.place(op, was_there=True)
+        self.worklist = worklist = dict.fromkeys(reversed(ops))
+        while worklist:
+            op, _ = worklist.popitem()
+            if op.block is not None:
+                rewriter = Rewriter(op.block, op, op.location)
+                self.visit(op, rewriter)
+                if rewriter.affected:
+                    count("rewrites")
+                    self.budget -= 1
+                    if self.budget < 0:
+                        raise op.error("is rewritten without end: its patterns undo each other")
+                    worklist.update(dict.fromkeys(rewriter.affected))
+
+    def visit(self, op: Op, rewriter: Rewriter) -> None:
+        if op.regions and any(len(region.blocks) > 1 for region in op.regions):
+            self.branching[op] = None
+        elif op.successors and op.parent:
+            self.branching[op.parent] = None
+        for result in op.results:
+            if result.users:
+                break
+        else:
+            if op.is_removable():
+                rewriter.erase(op)
+                return
+        if not op.operands and op.constant() is not None:
+            self.place(op)
+            return
+        if op.is_commutative and len(op.operands) == 2:
+            left, right = op.operands
+            if left.constant is not None and right.constant is None:
+                op.set_operands([right, left])
+        if (folded := op.fold()) is not None and not any(each in op.results for each in folded):
+            pairs = zip(folded, op.results, strict=True)
+            rewriter.replace(op, [_materialized(*pair, rewriter) for pair in pairs])
+            return
+        for rule in _patterns(type(op)):
+            if rule(op, rewriter):
+                rewriter.affected.append(op)
+                return
+
+    def place(self, constant: Op, was_there: bool = False) -> None:
+        """Merges a constant into an equal one, or moves it to the top of its function."""
+        home = _home(constant)
+        key = home, constant.name, constant.constant(), constant.results[0].type
+        first = self.constants.get(key)
+        if first is constant or constant.attributes:
+            return
+        if first and first.block:
+            self.worklist.update(constant.results[0].users)
+            constant.replace_with(first.results)
+            return
+        self.constants[key] = constant
+        previous = constant.previous
+        is_on_top = was_there and (previous is None or previous.constant() is not None)
+        if not (constant.block is home and is_on_top):
+            home.insert(constant, before=home.first)
+
+    def simplify_blocks(self) -> bool:
+        changed = False
+        for op in self.branching:
+            for region in op.regions if op.block or op.parent is None else ():
+                reachable = reverse_postorder(region)
+                kept = set(reachable)
+                for block in [each for each in region.blocks if each not in kept]:
+                    block.erase()
+                    changed = True
+                changed |= _drop_unused_arguments(reachable)
+        return changed
+
+
+def _materialized(folded: Value | Attribute, result: Value, rewriter: Rewriter) -> Value:
+    return folded if isinstance(folded, Value) else rewriter.constant(folded, result.type)
+
+
+def _home(op: Op) -> Block:
+    """The entry block of the nearest region that constants cannot leave."""
+    while (parent := op.parent) and not (parent.is_isolated or parent.keeps_constants):
+        if parent.parent is None:
+            break
+        op = parent
+    assert op.block is not None and op.block.region is not None
+    return op.block.region.entry
+
+
+def _drop_unused_arguments(blocks: list[Block]) -> bool:
+    """Drops the arguments that only ever reach other such arguments."""
+    ends = [block.terminator for block in blocks if block.successors]
+    branches = [end for end in ends if isinstance(end, Branch)]
+    if len(branches) < len(ends):
+        return False
+    feeds: dict[Value, list[Value]] = {a: [] for block in blocks[1:] for a in block.arguments}
+    forwarded = set()
+    for branch in branches:
+        for edge in branch.edges():
+            for offset, (source, target) in enumerate(zip(edge.sources, edge.targets, strict=True)):
+                feeds[target].append(source)
+                forwarded.add((branch, edge.span.start + offset))
+    pending = [each for each in feeds if not forwarded.issuperset(each.uses())]
+    while pending:
+        pending += feeds.pop(pending.pop(), ())
+    for branch in branches if feeds else ():
+        for index in range(len(branch.successors)):
+            edge = list(branch.edges())[index]
+            pairs = zip(edge.sources, edge.targets, strict=True)
+            branch.set_forwarded(index, [source for source, target in pairs if target not in feeds])
+    for block in blocks[1:] if feeds else ():
+        block.set_arguments([each for each in block.arguments if each not in feeds])
+    return bool(feeds)

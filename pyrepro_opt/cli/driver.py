@@ -1,0 +1,165 @@
+"""What `pyrepro-opt` does with its flags."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+from pyrepro_opt.api.sources import SPLIT_MARKER, decode, split
+from pyrepro_opt.cli.terminal import render, say, write_output
+from pyrepro_opt.ir.diagnostics import (
+    Diagnostic,
+    IRError,
+    Location,
+    Source,
+    UsageError,
+    emit,
+    listening,
+    nearest,
+)
+from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.symbols import allowing_missing_symbols
+from pyrepro_opt.ir.verifier import verify
+from pyrepro_opt.text import PrintOptions, print_document, read_document
+
+_RUN_FLAGS = "function inputs output_dir custom_ops parameters schedule seed cores"
+
+
+class Driver:
+    def __init__(
+        self, given: Mapping[str, Any], pass_flags: Sequence[tuple[str, str]], known: Sequence[str]
+    ) -> None:
+        """`pass_flags` are the names and options of the flags that are none of `known`."""
+        self.flags = flags = SimpleNamespace(**given)
+        self.pass_flags = pass_flags
+        self.known_flags = known
+        self.options = PrintOptions(
+            generic=flags.mlir_print_op_generic,
+            debuginfo=flags.mlir_print_debuginfo,
+            local_scope=flags.mlir_print_local_scope,
+            elide_elements_over=flags.mlir_elide_elementsattrs_if_larger,
+            elide_resources_over=flags.mlir_elide_resource_strings_if_larger,
+            older=flags.mlir_flavor and flags.mlir_flavor == "older",
+        )
+        self.ir: list[str] = []
+        self.results: list[str] = []
+        """For each part of the input, its IR and what its run gave."""
+
+    def main(self) -> int:
+        flags = self.flags
+        if plugins := [*flags.load_dialect_plugin, *flags.load_pass_plugin]:
+            from pyrepro_opt.api.plugins import load_plugin
+
+            for path in plugins:
+                load_plugin(path)
+        if flags.list_passes or flags.show_dialects or flags.dump_grammar:
+            from pyrepro_opt.cli.listings import listing
+
+            write_output(listing(flags))
+            return 0
+        self._check_run_flags()
+        from pyrepro_opt.cli.passes import Passes
+
+        self.passes = Passes(flags, self._stages(), self.options)
+        parts = split(self._source(), flags.split_input_file)
+        with allowing_missing_symbols(flags.allow_missing_symbols):
+            succeeded = all([self._checked(part) for part in parts])  # noqa: C419
+        self._write(succeeded)
+        self.passes.report()
+        return 0 if succeeded else 1
+
+    def _check_run_flags(self) -> None:
+        for name in () if self.flags.run else _RUN_FLAGS.split():
+            if getattr(self.flags, name) not in (None, ()):
+                raise UsageError(
+                    f"--{name.replace('inputs', 'input').replace('_', '-')} needs --run"
+                )
+
+    def _stages(self) -> list[Any]:
+        if not self.pass_flags and not self.flags.pass_pipeline:
+            return []
+        from pyrepro_opt.pipeline.registry import all_passes, find_pass
+        from pyrepro_opt.pipeline.strings import parse_pass, parse_pipeline
+
+        for name, _ in self.pass_flags:
+            if not find_pass(name):
+                known = [f"--{each}" for each in (*self.known_flags, *all_passes())]
+                raise UsageError(
+                    f"there is no flag or pass '--{name}'{nearest(f'--{name}', known)}"
+                )
+        if self.flags.pass_pipeline is None:
+            return [parse_pass(name, options) for name, options in self.pass_flags]
+        if self.pass_flags:
+            raise UsageError(f"--{self.pass_flags[0][0]} cannot be given beside --pass-pipeline")
+        return parse_pipeline(self.flags.pass_pipeline)
+
+    def _source(self) -> Source:
+        if self.flags.file == "-":
+            return decode("<stdin>", sys.stdin.buffer.read())
+        with open(self.flags.file, "rb") as file:
+            return decode(self.flags.file, file.read())
+
+    def _checked(self, source: Source) -> bool:
+        """Handles one part of the input and its diagnostics, and says whether all was well."""
+        diagnostics: list[Diagnostic] = []
+        self.ir.append("")
+        self.results.append("")
+        try:
+            with listening(diagnostics.append):
+                self._process(source)
+        except IRError as error:
+            diagnostics.append(error.diagnostic)
+        if self.flags.verify_diagnostics:
+            from pyrepro_opt.api.expectations import unmet
+
+            diagnostics = unmet(source, diagnostics)
+        for diagnostic in diagnostics:
+            say(render(diagnostic))
+        return all(diagnostic.severity != "error" for diagnostic in diagnostics)
+
+    def _read(self, source: Source) -> Document:
+        document = read_document(
+            source,
+            allow_unregistered=self.flags.allow_unregistered_dialect,
+            implicit_module=not self.flags.no_implicit_module,
+        )
+        verify(document.root)
+        return document
+
+    def _process(self, source: Source) -> None:
+        with self.passes.timing.of("Parser"):
+            document = self._read(source)
+        if self.flags.verify_roundtrip:
+            self._verify_roundtrip(document)
+        if self.passes.run(document) is False and not self.flags.verify_diagnostics:
+            emit(Diagnostic("remark", Location(), "the pipeline found nothing to do"))
+        with self.passes.timing.of("Output"):
+            ir = print_document(document, self.options) + "\n"
+        if self.flags.run:
+            from pyrepro_opt.cli.results import run_and_show
+
+            with self.passes.timing.of("Run"):
+                self.results[-1] = run_and_show(document, self.flags)
+        self.ir[-1] = ir
+
+    def _verify_roundtrip(self, document: Document) -> None:
+        exact = PrintOptions(generic=True, older=document.older)
+        for generic in (False, True):
+            form = "generic" if generic else "custom"
+            text = print_document(document, PrintOptions(generic=generic))
+            again = self._read(Source(f"<the {form} form>", text))
+            if print_document(again, exact) != print_document(document, exact):
+                raise document.root.error(f"does not read back the same from its {form} form")
+
+    def _write(self, succeeded: bool) -> None:
+        if self.flags.output == "-":
+            write_output(f"{SPLIT_MARKER}\n".join(map(str.__add__, self.ir, self.results)))
+            return
+        if succeeded:
+            from pyrepro_opt.api.files import write_atomically
+
+            text = f"{SPLIT_MARKER}\n".join(self.ir)
+            write_atomically(self.flags.output, text.encode("utf-8", "surrogateescape"))
+        write_output("".join(self.results))

@@ -1,0 +1,103 @@
+"""The `pyrepro-opt` command line."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from pyrepro_opt.cli.flags import MlirTool, Section
+
+FILE = click.Path(dir_okay=False, exists=True)
+COUNT = click.IntRange(min=0)
+SOME = click.IntRange(min=1)
+passes, reading, printing = Section("Passes"), Section("Reading"), Section("Printing")
+running, watching, about = Section("Running"), Section("Watching passes"), Section("About")
+
+
+@click.command(
+    "pyrepro-opt",
+    cls=MlirTool,
+    context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 100},
+)
+@click.argument("file", default="-", type=click.Path(dir_okay=False, exists=True, allow_dash=True))
+@passes.value(
+    "--pass-pipeline", metavar="PIPELINE", help="a,b{k=v} or builtin.module(util.func(a))."
+)
+@passes.flag(
+    "--verify-each/--no-verify-each", default=True, help="Verify after each pass (default)."
+)
+@passes.value("--load-pass-plugin", metavar="FILE.py", type=FILE, multiple=True, help="Add passes.")
+@passes.value("--load-dialect-plugin", metavar="FILE.py", type=FILE, multiple=True, help="Add ops.")
+@passes.flag("--run-reproducer", help="Run the pipeline that the file records.")
+@passes.flag("--mlir-disable-threading", hidden=True, expose_value=False, help="")
+@reading.flag("--split-input-file", help="Treat the parts between // ----- lines apart.")
+@reading.flag("--verify-diagnostics", help="Check the expected-error comments.")
+@reading.flag("--allow-unregistered-dialect", help="Let ops of any dialect through.")
+@reading.flag("--allow-missing-symbols", help="Take undefined symbols as external.")
+@reading.flag("--no-implicit-module", help="Put no module around the top op.")
+@reading.flag("--verify-roundtrip", help="Check that the input prints and reads back.")
+@printing.value("-o", "--output", metavar="FILE", default="-", help="Where the IR goes.")
+@printing.flag("--mlir-print-op-generic", help="Print the generic form.")
+@printing.flag("--mlir-print-debuginfo", help="Print locations.")
+@printing.flag("--mlir-print-local-scope", help="Print no aliases.")
+@printing.value(
+    "--mlir-elide-elementsattrs-if-larger", metavar="N", type=COUNT, help="In elements."
+)
+@printing.value(
+    "--mlir-elide-resource-strings-if-larger", metavar="N", type=COUNT, help="In characters."
+)
+@printing.value(
+    "--mlir-flavor",
+    metavar="older|newer",
+    type=click.Choice(["older", "newer"]),
+    help="bishengir-opt's MLIR, or iree-opt's.",
+)
+@running.flag("--run", help="Run the result on numpy.")
+@running.value("--function", metavar="NAME", help="Which function.")
+@running.value("--input", "inputs", metavar="VALUE", multiple=True, help="@x.npy, 2xi32=1 2, or 7.")
+@running.value("--output-dir", metavar="DIR", help="Write result_N.npy and arg_N.npy there.")
+@running.value("--custom-ops", metavar="FILE.py", type=FILE, help="Functions for HIVM custom ops.")
+@running.value("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="External weights.")
+@running.value(
+    "--schedule",
+    metavar="in-order|adversarial",
+    type=click.Choice(["in-order", "adversarial"]),
+    help="Whether to reorder all that the sync allows.",
+)
+@running.value("--seed", metavar="N", type=COUNT, help="The seed of that reordering.")
+@running.value("--cores", metavar="N", type=SOME, help="How many cores run a kernel.")
+@watching.value(
+    "--mlir-print-ir-before", metavar="PASS,...", multiple=True, help="Dump before these."
+)
+@watching.value(
+    "--mlir-print-ir-after", metavar="PASS,...", multiple=True, help="Dump after these."
+)
+@watching.flag("--mlir-print-ir-before-all", help="Dump before each pass.")
+@watching.flag("--mlir-print-ir-after-all", help="Dump after each pass.")
+@watching.flag("--mlir-print-ir-after-change", help="Dump after a pass only if it changed the IR.")
+@watching.flag("--mlir-print-ir-after-failure", help="Dump after a pass only if it failed.")
+@watching.flag("--mlir-timing", help="Show the time of each pass.")
+@watching.flag("--mlir-pass-statistics", help="Show what each pass counted.")
+@watching.flag("--dump-pass-pipeline", help="Show the pipeline, and what its steps expand to.")
+@watching.value(
+    "--mlir-pass-pipeline-crash-reproducer",
+    metavar="FILE",
+    help="Save input and pipeline on failure.",
+)
+@about.flag("--list-passes", help="List the passes and their options.")
+@about.flag("--show-dialects", help="List the dialects.")
+@about.value("--dump-grammar", metavar="OP", help="Print an op's Lark grammar.")
+@click.version_option(package_name="pyrepro-opt", message="%(package)s %(version)s")
+@click.pass_context
+def main(context: click.Context, /, **given: Any) -> int:
+    """Reads Stream, HAL or HIVM IR from FILE or standard input, runs passes, and prints it.
+
+    A pass can also be a flag of its own: --PASS[=OPTIONS]. The main job is
+
+    \b
+      --pass-pipeline=refine-usage,schedule-execution,inject-sync,reuse-allocations
+    """
+    from pyrepro_opt.cli.driver import Driver
+
+    return Driver(given, context.meta["passes"], context.meta["flags"]).main()

@@ -1,0 +1,98 @@
+"""Runs the pipeline of a command line, with whatever its flags ask to see."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from types import SimpleNamespace
+
+from pyrepro_opt.cli.terminal import plain, say
+from pyrepro_opt.ir.diagnostics import IRError, Location
+from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
+from pyrepro_opt.pipeline.instruments import Dumps, Statistics, Timing
+from pyrepro_opt.pipeline.manager import Instrument, PassManager, top_level
+from pyrepro_opt.pipeline.registry import pass_named
+from pyrepro_opt.pipeline.strings import parse_pipeline
+from pyrepro_opt.text import PrintOptions, print_document
+
+_REPRODUCER = "mlir_reproducer"
+
+
+class Passes:
+    def __init__(self, flags: SimpleNamespace, stages: list[Stage], options: PrintOptions) -> None:
+        self.flags = flags
+        self.stages = stages
+        self.options = options
+        self.timing = Timing()
+        self.statistics = Statistics()
+        self.before = None if flags.mlir_print_ir_before_all else _named(flags.mlir_print_ir_before)
+        self.after = None if flags.mlir_print_ir_after_all else _named(flags.mlir_print_ir_after)
+        if flags.mlir_print_ir_after_change and not self.after:
+            self.after = None
+
+    def run(self, document: Document) -> bool | None:
+        """Whether the steps changed the IR. None if the pipeline has no step."""
+        flags, root = self.flags, document.root
+        stages = top_level(_recorded(document) if flags.run_reproducer else self.stages, root)
+        if flags.dump_pass_pipeline:
+            say(f"Pass Manager with {len(stages)} passes:\n{Nested(root.name, stages)}\n")
+        path = flags.mlir_pass_pipeline_crash_reproducer
+        saved = reproducer(document, stages) if path else ""
+        manager = PassManager(self._instruments(document), flags.verify_each)
+        if flags.dump_pass_pipeline:
+            manager.on_expansion = lambda step, some: say(f"{step}: {','.join(map(str, some))}\n")
+        try:
+            manager.run([Nested(root.name, stages)], root)
+        except Exception as error:
+            if path:
+                from pyrepro_opt.api.files import write_atomically
+
+                write_atomically(path, saved.encode("utf-8", "surrogateescape"))
+                if isinstance(error, IRError):
+                    error.note(Location(), f"--run-reproducer {path} repeats this")
+            raise
+        return manager.changed_anything if any(isinstance(s, Step) for s in stages) else None
+
+    def _instruments(self, document: Document) -> list[Instrument]:
+        def show(op: Op, generic: bool) -> str:
+            options = self.options._replace(generic=generic or self.options.generic)
+            options = options._replace(local_scope=options.local_scope or op.parent is not None)
+            return print_document(Document(op, document.older), options)
+
+        flags, instruments = self.flags, list[Instrument]()
+        only = flags.mlir_print_ir_after_change, flags.mlir_print_ir_after_failure
+        if self.before != () or self.after != () or any(only):
+            instruments.append(Dumps(show, lambda t: say(plain(t)), self.before, self.after, *only))
+        if flags.mlir_pass_statistics:
+            instruments.append(self.statistics)
+        if flags.mlir_timing:
+            instruments.append(self.timing)
+        return instruments
+
+    def report(self) -> None:
+        if self.flags.mlir_pass_statistics:
+            say(str(self.statistics))
+        if self.flags.mlir_timing:
+            say(str(self.timing))
+
+
+def _named(lists: Sequence[str]) -> Collection[str]:
+    kinds: list[type[Pass]] = [pass_named(name) for names in lists for name in names.split(",")]
+    return tuple([kind.name for kind in kinds])
+
+
+def reproducer(document: Document, stages: Sequence[Stage]) -> str:
+    """The IR with a pipeline, as `--run-reproducer` takes it."""
+    pipeline = str(Nested(document.root.name, stages))
+    settings = {"pipeline": pipeline, "disable_threading": False, "verify_each": True}
+    resources = {**document.resources, "external_resources": {_REPRODUCER: settings}}
+    copy = Document(document.root, document.older, resources)  # type: ignore[arg-type]
+    return print_document(copy, PrintOptions(debuginfo=True))
+
+
+def _recorded(document: Document) -> list[Stage]:
+    settings = document.resources.get("external_resources", {}).pop(_REPRODUCER, {})
+    if "pipeline" not in settings:
+        raise IRError(document.root.location, "this file records no pipeline to reproduce")
+    return parse_pipeline(str(settings["pipeline"]))

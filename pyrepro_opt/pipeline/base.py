@@ -1,0 +1,116 @@
+"""What a pass is."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, get_args, get_origin
+
+from pyrepro_opt.ir.diagnostics import UsageError, nearest
+from pyrepro_opt.ir.op import Op
+
+T = TypeVar("T")
+declared: dict[str, type[Pass]] = {}
+statistics: ContextVar[Counter[str] | None] = ContextVar("statistics", default=None)
+
+
+def option(default: T, help: str) -> T:
+    """A field of a pass: a bool, an int, a str or a `Literal`, perhaps with None."""
+    return dataclasses.field(default=default, metadata={"help": help})
+
+
+def count(what: str, times: int = 1) -> None:
+    """Adds to a figure that `--mlir-pass-statistics` shows for the running pass."""
+    if (figures := statistics.get()) is not None:
+        figures[what] += times
+
+
+@dataclasses.dataclass(frozen=True)
+class Pass:
+    """Subclass it with `name="flag"`; with options, as a frozen dataclass of `option` fields.
+
+    `on` is the kind of op that it takes. Given a module, a function pass runs on each function
+    and initializer in it. Valid IR goes in, and valid IR comes out or an IRError is raised.
+    """
+
+    name: ClassVar[str]
+    on: ClassVar[type[Op]] = Op
+
+    def __init_subclass__(cls, name: str = "", on: type[Op] | None = None) -> None:
+        cls.on = on or cls.on
+        if name:
+            cls.name = name
+            if declared.setdefault(name, cls) is not cls:
+                raise TypeError(f"the pass {name} is declared twice")
+
+    def run(self, op: Any) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def options(cls) -> dict[str, dataclasses.Field[Any]]:
+        return {field.name.replace("_", "-"): field for field in dataclasses.fields(cls)}
+
+    @classmethod
+    def configured(cls, given: Mapping[str, str | None]) -> Self:
+        """An instance with options as a pipeline string has them. None is a bare `key`."""
+        from typing import get_type_hints
+
+        options, values = cls.options(), {}
+        for key, text in given.items():
+            if key not in options:
+                known = f"; it has {', '.join(options) or 'none'}"
+                raise UsageError(
+                    f"{cls.name} has no option '{key}'{nearest(key, options) or known}"
+                )
+            name = options[key].name
+            values[name] = _converted(f"{cls.name}: '{key}'", text, get_type_hints(cls)[name])
+        return cls(**values)
+
+    def __str__(self) -> str:
+        changed = [
+            f"{key}={str(value).lower() if isinstance(value, bool) else value}"
+            for key, field in self.options().items()
+            if (value := getattr(self, field.name)) != field.default
+        ]
+        return f"{self.name}{{{' '.join(changed)}}}" if changed else self.name
+
+
+def _converted(what: str, text: str | None, hint: Any) -> object:
+    if type(None) in get_args(hint):
+        hint = get_args(hint)[0]
+    if hint is bool:
+        if (text or "true").lower() not in ("true", "false", "1", "0"):
+            raise UsageError(f"{what} is true or false, not '{text}'")
+        return (text or "true").lower() in ("true", "1")
+    if text is None:
+        raise UsageError(f"{what} needs a value")
+    if get_origin(hint) is Literal and text not in get_args(hint):
+        choices = get_args(hint)
+        raise UsageError(f"{what} is {' or '.join(choices)}, not '{text}'{nearest(text, choices)}")
+    try:
+        return int(text, 0) if hint is int else text
+    except ValueError:
+        raise UsageError(f"{what} is an integer, not '{text}'") from None
+
+
+class Nested(NamedTuple):
+    """`util.func(a,b)`: a pipeline for each op of that name directly inside."""
+
+    anchor: str
+    stages: Sequence[Stage]
+
+    def __str__(self) -> str:
+        return f"{self.anchor}({','.join(map(str, self.stages))})"
+
+
+Stage = Pass | Nested
+
+
+class Step(Pass):
+    """A short pipeline under one name. What it holds depends on the IR that it is given."""
+
+    def expand(self, op: Op) -> Sequence[Stage]:
+        """Raises IRError for IR from a stage that the step cannot take."""
+        raise NotImplementedError

@@ -1,0 +1,88 @@
+"""Runs a pipeline, verifying after each pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+
+from pyrepro_opt.ir.diagnostics import NOWHERE, IRError, UsageError
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.verifier import verify
+from pyrepro_opt.pipeline.base import Nested, Pass, Stage, Step
+
+Instrument = Callable[[Pass, Op], AbstractContextManager[object]]
+"""Gives a context to enter around one run of a pass, or of a whole step, on an op."""
+
+
+class PassManager:
+    def __init__(self, instruments: Sequence[Instrument] = (), verify_each: bool = True) -> None:
+        self.instruments = instruments
+        self.verify_each = verify_each
+        self.changed_anything = False
+        self.on_expansion: Callable[[Step, Sequence[Stage]], None] = lambda step, stages: None
+
+    def run(self, stages: Sequence[Stage], root: Op) -> None:
+        """Raises IRError if a pass fails or leaves invalid IR."""
+        verify(root)
+        self._run(top_level(stages, root), root)
+        verify(root)
+
+    def _run(self, stages: Sequence[Stage], op: Op) -> None:
+        for stage in stages:
+            if isinstance(stage, Nested):
+                for inner in _children(op):
+                    if inner.name == stage.anchor or (stage.anchor == "any" and inner.is_isolated):
+                        self._run(stage.stages, inner)
+            elif isinstance(stage, Step):
+                self.on_expansion(stage, expanded := stage.expand(op))
+                with self._watching(stage, op):
+                    self._run(expanded, op)
+            else:
+                for target in _targets(stage, op):
+                    self._run_pass(stage, target)
+            if self.verify_each and op.parent is None:
+                verify(op)
+
+    @contextmanager
+    def _watching(self, each: Pass, op: Op) -> Iterator[None]:
+        with ExitStack() as stack:
+            for instrument in self.instruments:
+                stack.enter_context(instrument(each, op))
+            yield
+
+    def _run_pass(self, each: Pass, op: Op) -> None:
+        with self._watching(each, op):
+            each.run(op)
+            self.changed_anything |= not op.verified  # Any edit clears the mark.
+            try:
+                if self.verify_each:
+                    verify(op)
+            except IRError as error:
+                raise error.note(NOWHERE, f"the pass {each.name} left the IR like this") from None
+
+
+def top_level(stages: Sequence[Stage], root: Op) -> Sequence[Stage]:
+    """The stages for `root` itself, without mlir-opt's outer `builtin.module(...)`."""
+    if (
+        len(stages) == 1
+        and isinstance(stages[0], Nested)
+        and stages[0].anchor in (root.name, "any")
+    ):
+        return stages[0].stages
+    return stages
+
+
+def _children(op: Op) -> list[Op]:
+    return [inner for region in op.regions for block in region.blocks for inner in block.ops]
+
+
+def _targets(each: Pass, op: Op) -> Iterator[Op]:
+    if isinstance(op, each.on):
+        yield op
+    elif not op.is_symbol_table:
+        wanted = getattr(each.on, "name", each.on.__name__.lower())
+        raise UsageError(f"{each.name} runs on a {wanted}, so it cannot be nested in {op.name}")
+    else:
+        for inner in _children(op):
+            if isinstance(inner, each.on) or inner.name == "builtin.module":
+                yield from _targets(each, inner)

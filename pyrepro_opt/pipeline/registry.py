@@ -1,0 +1,39 @@
+"""Finds a pass by name, and imports no other on the way."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from importlib.util import find_spec
+
+from pyrepro_opt.ir.diagnostics import UsageError, nearest
+from pyrepro_opt.pipeline.base import Pass, declared
+
+_PASSES = "pyrepro_opt.passes"
+_FOLDERS = {"stream": "iree-stream-", "hivm": "hivm-", "steps": "", "common": ""}
+"""A pass lives in the file of its name, less its folder's prefix."""
+
+
+def find_pass(name: str) -> type[Pass] | None:
+    for folder, prefix in _FOLDERS.items():
+        stem = name.removeprefix(prefix).replace("-", "_")
+        if name not in declared and name.startswith(prefix) and stem.isidentifier():
+            module = f"{_PASSES}.{folder}.{stem}"
+            if find_spec(module):
+                import_module(module)
+    return declared.get(name) or all_passes().get(name)
+
+
+def pass_named(name: str) -> type[Pass]:
+    if found := find_pass(name):
+        return found
+    hint = nearest(name, all_passes()) or "; --list-passes shows them all"
+    raise UsageError(f"there is no pass '{name}'{hint}")
+
+
+def all_passes() -> dict[str, type[Pass]]:
+    from pkgutil import iter_modules
+
+    for folder in _FOLDERS:
+        for module in iter_modules(import_module(f"{_PASSES}.{folder}").__path__):
+            import_module(f"{_PASSES}.{folder}.{module.name}")
+    return dict(sorted(declared.items()))
