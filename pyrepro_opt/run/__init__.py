@@ -1,1 +1,1 @@
-"""The interpreter."""
+"""The interpreter. It shares declarations with the passes, but no analysis."""

@@ -1,0 +1,84 @@
+"""`--run`: calls the functions, and shows and saves what they give."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+from types import SimpleNamespace
+
+import numpy as np
+
+from pyrepro_opt.api.files import write_atomically
+from pyrepro_opt.api.plugins import load_plugin
+from pyrepro_opt.cli.terminal import plain
+from pyrepro_opt.ir.attributes import identifier
+from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.run.interpreter import RunOptions
+from pyrepro_opt.run.program import Outcome, Program
+from pyrepro_opt.run.values import read_input, show_array
+
+_PATIENCE = 1.0
+"""The seconds after which a run shows its progress."""
+
+
+def run_and_show(document: Document, flags: SimpleNamespace) -> str:
+    """The results as comments, so that the output is still IR."""
+    inputs, lines = [read_input(text) for text in flags.inputs], []
+    with _progress() as on_work:
+        options = RunOptions(
+            schedule=flags.schedule or "in-order",
+            seed=flags.seed or 0,
+            cores=flags.cores or 1,
+            custom_ops=flags.custom_ops and load_plugin(flags.custom_ops),
+            parameters=flags.parameters,
+            on_work=on_work,
+        )
+        program = Program(document.root, options)
+        names = [flags.function.removeprefix("@")] if flags.function else program.entry_points()
+        outcomes = {name: program.call(name, *inputs) for name in names}
+    for name, outcome in outcomes.items():
+        lines.append(f"// EXEC @{identifier(name)}\n")
+        lines += [f"// result[{i}]: {show_array(a)}\n" for i, a in enumerate(outcome.results)]
+        lines += [f"// arg[{i}]: {show_array(a)}\n" for i, a in outcome.arguments.items()]
+    if flags.output_dir:
+        _save(Path(flags.output_dir), list(outcomes.values()))
+    return "".join(lines)
+
+
+def _save(folder: Path, outcomes: list[Outcome]) -> None:
+    """The results of several functions are numbered on from one to the next."""
+    results = [array for outcome in outcomes for array in outcome.results]
+    files = {f"result_{i}.npy": array for i, array in enumerate(results)}
+    files |= {f"arg_{i}.npy": array for each in outcomes for i, array in each.arguments.items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in files.items():
+        np.save(data := io.BytesIO(), array, allow_pickle=False)
+        write_atomically(folder / name, data.getvalue())
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[Op], None]]:
+    if not sys.stderr.isatty():
+        yield lambda op: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    status, start, done = Console(stderr=True).status(""), monotonic(), 0
+
+    def on_work(op: Op) -> None:
+        nonlocal done
+        done += 1
+        if monotonic() - start > _PATIENCE:
+            status.update(Text(plain(f"{done} tasks done, now at {op.location}")))
+            status.start()
+
+    try:
+        yield on_work
+    finally:
+        status.stop()

@@ -1,0 +1,118 @@
+"""How arrays go into a function and come out of it, by the types of its signature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.kinds import fitted
+from pyrepro_opt.ir.types import (
+    DYNAMIC,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    ShapedType,
+    TensorType,
+    bit_width,
+)
+from pyrepro_opt.numerics.arrays import dtype_of
+from pyrepro_opt.run.interpreter import Machine, load_semantics
+
+Array = NDArray[Any]
+_conventions: dict[type[Type], Callable[[Any, Machine], Convention]] = {}
+
+
+class Convention:
+    """One argument or result. Subclass it with `of=TypeClass`, in that dialect's semantics.
+
+    A ValueError says what is wrong with an input, as in "must be 2x3xf32, but is 4xi32".
+    """
+
+    takes_input = True
+    """Whether the user gives the argument. If not, the run supplies it, as it does a fence."""
+
+    def __init_subclass__(cls, of: type[Type] | None = None) -> None:
+        if of:
+            _conventions[of] = cls
+
+    def __init__(self, type: Any, machine: Machine) -> None:
+        self.type = type
+        self.machine = machine
+
+    def argument(self, given: Any, name: str) -> Any:
+        """The value for an array or a bare Python number; for None, unless it `takes_input`."""
+        raise ValueError(f"has the type {self.type}, for which there can be no input")
+
+    def after_call(self, argument: Any) -> Array | None:
+        """Waits for what the argument promises, and gives its contents if the call may write it."""
+        return None
+
+    def result(self, value: Any) -> Array:
+        raise ValueError(f"has the type {self.type}, which cannot be shown")
+
+
+def convention_for(type: Type, machine: Machine) -> Convention:
+    name = "memref" if isinstance(type, MemRefType) else getattr(type, "name", "")
+    load_semantics(registry.dialect_of(name))
+    default = _Scalar if bit_width(type) is not None else Convention
+    return _conventions.get(type.__class__, default)(type, machine)
+
+
+def describe(array: Array) -> str:
+    """`2x3xf32`."""
+    name = array.dtype.name
+    for long, short in (("bool", "i1"), ("uint", "ui"), ("int", "i"), ("float", "f")):
+        name = name.replace(long, short)
+    return "x".join([*map(str, array.shape), name])
+
+
+def conform(given: Any, type: ShapedType) -> Array:
+    """An input as an array of this shape and element type. Integers may differ in sign alone."""
+    array, dtype = np.asarray(given), np.dtype(dtype_of(type.element))
+    if not isinstance(given, np.ndarray | np.generic) and type.rank == 0:
+        return _bare(given, type.element)
+    # numpy saves the floats that it does not know itself as raw bytes.
+    is_same_bits = {array.dtype.kind, dtype.kind} in ({"i", "u"}, {"V"}, {"V", "f"})
+    is_raw = array.dtype.type is np.void or array.dtype.kind in "iu"
+    if is_same_bits and is_raw and array.itemsize == dtype.itemsize:
+        array = array.view(dtype)
+    fits = array.ndim == type.rank and all(
+        wanted in (size, DYNAMIC) for wanted, size in zip(type.shape, array.shape, strict=True)
+    )
+    if not fits or array.dtype != dtype:
+        wanted = str(TensorType(type.shape, type.element))[len("tensor<") : -1]
+        raise ValueError(f"must be {wanted}, but is {describe(np.asarray(given))}")
+    return array
+
+
+def _bare(number: float, type: Type) -> Array:
+    if isinstance(type, IntegerType | IndexType):
+        if not isinstance(number, int):
+            raise ValueError(f"must be an integer of type {type}, but is {number}")
+        try:
+            number = fitted(number, type)
+        except ValueError:
+            raise ValueError(f"must fit in {type}, but is {number}") from None
+    return np.asarray(number).astype(dtype_of(type))
+
+
+class _Scalar(Convention):
+    def argument(self, given: Any, name: str) -> Any:
+        array = conform(given, TensorType((), self.type))
+        return int(array) if isinstance(self.type, IntegerType | IndexType) else array[()]
+
+    def result(self, value: Any) -> Array:
+        return np.asarray(value).astype(dtype_of(self.type))
+
+
+class _Tensor(Convention, of=TensorType):
+    def argument(self, given: Any, name: str) -> Any:
+        return conform(given, self.type)
+
+    def result(self, value: Any) -> Array:
+        return np.asarray(value)

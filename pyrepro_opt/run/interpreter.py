@@ -1,0 +1,139 @@
+"""Runs ops on the host, one after another. What each one computes is in `semantics/`.
+
+A scalar is a Python int or a numpy scalar, as `numerics` has it. A tensor is a numpy array that
+nobody writes to. Each dialect chooses the values of its own types.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, NamedTuple, TypeVar
+
+from pyrepro_opt.device import Device
+from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.graph import Region, Value
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.op import Op
+
+T = TypeVar("T")
+Semantics = Callable[[Any, "Frame"], Sequence[Any] | None]
+MAX_CALL_DEPTH = 64
+_semantics: dict[type[Op], Semantics] = {}
+
+
+def semantics(*ops: type[Op]) -> Callable[[Semantics], Semantics]:
+    """Makes `function(op, frame)` what these ops, or families of ops, compute.
+
+    It returns the results' values, or None if there are none. For a branch it returns the index
+    of the successor, as its one item. A ValueError becomes an error at the op, whose name comes
+    before the message.
+    """
+
+    def register(function: Semantics) -> Semantics:
+        _semantics.update(dict.fromkeys(ops, function))
+        return function
+
+    return register
+
+
+@cache
+def load_semantics(dialect: str) -> None:
+    module = f"pyrepro_opt.run.semantics.{dialect}"
+    if registry.names_in(dialect) and find_spec(module):
+        import_module(module)
+
+
+@cache
+def semantics_of(kind: type[Op]) -> Semantics | None:
+    load_semantics(registry.dialect_of(kind.name))
+    import_module("pyrepro_opt.run.semantics.families")
+    return next((_semantics[base] for base in kind.__mro__ if base in _semantics), None)
+
+
+class RunOptions(NamedTuple):
+    schedule: str = "in-order"
+    seed: int = 0
+    cores: int = 1
+    custom_ops: Any = None
+    """An object, such as a module, with a function `NAME(ins, outs)` for each custom op."""
+    parameters: Sequence[str] = ()
+    """Files of external weights, each as `[SCOPE=]FILE`."""
+    on_work: Callable[[Op], None] = lambda op: None
+    """Called as each dispatch or other piece of device work is done, to show progress."""
+
+
+class Machine:
+    """What lasts from call to call: the device, and whatever state the dialects keep."""
+
+    def __init__(self, root: Op, options: RunOptions) -> None:
+        self.root = root
+        self.options = options
+        self.device = Device(schedule=options.schedule, seed=options.seed)  # type: ignore[arg-type]
+        self._states: dict[Callable[[Machine], Any], Any] = {}
+        self._depth = 0
+
+    def state(self, kind: Callable[[Machine], T]) -> T:
+        """The machine's one `kind(machine)`, made when it is first asked for."""
+        if kind not in self._states:
+            self._states[kind] = kind(self)
+        return self._states[kind]  # type: ignore[no-any-return]
+
+    def call(self, function: Function, arguments: Sequence[Any]) -> list[Any]:
+        if function.is_external:
+            raise function.error("has no body, so it cannot run")
+        if self._depth == MAX_CALL_DEPTH:
+            raise function.error(f"is called deeper than the limit of {MAX_CALL_DEPTH}")
+        self._depth += 1
+        try:
+            return Frame(self).run(function.regions[0], arguments)
+        finally:
+            self._depth -= 1
+
+
+class Frame(dict[Value, Any]):
+    """The values of one call: `frame[op.lhs]`.
+
+    A loop overwrites them, so work that runs later must take what it needs when it is submitted.
+    """
+
+    __slots__ = ("machine",)
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+
+    def all(self, items: Sequence[Value | int]) -> list[Any]:
+        """The values of a list, in which a plain int stands for itself."""
+        return [self[item] if isinstance(item, Value) else item for item in items]
+
+    def run(self, region: Region, arguments: Sequence[Any] = ()) -> list[Any]:
+        """Runs a region to its end, and returns the operands of the terminator that leaves it."""
+        block = region.entry
+        while True:
+            self.update(zip(block.arguments, arguments, strict=True))
+            op = block.first
+            while op and not op.is_terminator:
+                if results := self.execute(op):
+                    self.update(zip(op.results, results, strict=True))
+                op = op.next
+            if op is None:
+                return []
+            if not op.successors:
+                if semantics_of(type(op)):
+                    self.execute(op)
+                return [self[value] for value in op.operands]
+            (index,) = self.execute(op) or ()
+            block, edge = op.successors[index], list(op.edges())[index]  # type: ignore[attr-defined]
+            arguments = self.all(edge.sources)
+
+    def execute(self, op: Op) -> Sequence[Any] | None:
+        """Computes one op from its operands here, and does not keep the results."""
+        function = semantics_of(type(op))
+        if function is None:
+            raise op.error("cannot be run: there are no numpy semantics for it")
+        try:
+            return function(op, self)
+        except ValueError as error:
+            raise op.error(str(error)) from error

@@ -1,0 +1,90 @@
+"""A loaded module: its initializers have run, and its functions can be called."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyrepro_opt.device import DeviceError
+from pyrepro_opt.ir.diagnostics import IRError, UsageError, counted, nearest
+from pyrepro_opt.ir.interfaces import Function, Symbol
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.run.calling import Array, convention_for
+from pyrepro_opt.run.interpreter import Machine, RunOptions
+
+
+class Outcome(NamedTuple):
+    results: list[Array]
+    arguments: dict[int, Array]
+    """What each memref argument holds after the call, by its position."""
+
+
+class Program:
+    """Globals keep their state from call to call."""
+
+    def __init__(self, root: Op, options: RunOptions) -> None:
+        self._machine = Machine(root, options)
+        ops = [root] if isinstance(root, Function) else root.regions[0].entry.ops
+        functions = [op for op in ops if isinstance(op, Function)]
+        self._functions = {op.sym_name: op for op in functions if isinstance(op, Symbol)}
+        for function in functions:
+            if not isinstance(function, Symbol):
+                with self._running(function):
+                    self._machine.call(function, ())
+
+    def entry_points(self) -> list[str]:
+        """The only public function, or every public function if none takes arguments."""
+        public = {name: op for name, op in self._functions.items() if op.is_public}
+        if len(public) > 1 and any(op.signature.inputs for op in public.values()):
+            raise UsageError(f"say which function to run with --function: {', '.join(public)}")
+        if not public:
+            raise self._machine.root.error("has no public function to run")
+        return list(public)
+
+    def call(self, name: str, *inputs: Any) -> Outcome:
+        """Calls a function with an array or a number for each argument but its fences."""
+        if name not in self._functions:
+            hint = nearest(name, self._functions) or f"; there is {', '.join(self._functions)}"
+            raise UsageError(f"there is no function '{name}'{hint if self._functions else ''}")
+        function, machine = self._functions[name], self._machine
+        conventions = [convention_for(type, machine) for type in function.signature.inputs]
+        wanted = [str(each.type) for each in conventions if each.takes_input]
+        if len(wanted) != len(inputs):
+            takes = f"{counted(len(wanted), 'input')} ({', '.join(wanted)})"
+            raise IRError(function.location, f"@{name} takes {takes}, but was given {len(inputs)}")
+        given, arguments, results = iter(inputs), [], []
+        with self._running(function):
+            for index, each in enumerate(conventions):
+                with _about(function, what := f"argument {index} of @{name}"):
+                    arguments.append(each.argument(next(given) if each.takes_input else None, what))
+            values = machine.call(function, arguments)
+            after = [each.after_call(v) for each, v in zip(conventions, arguments, strict=True)]
+            for index, type in enumerate(function.signature.outputs):
+                with _about(function, f"result {index} of @{name}"):
+                    results.append(convention_for(type, machine).result(values[index]))
+        return Outcome(results, {i: array for i, array in enumerate(after) if array is not None})
+
+    @contextmanager
+    def _running(self, function: Op) -> Iterator[None]:
+        """Lets the device finish afterwards, and turns its errors into errors at both ops."""
+        try:
+            with np.errstate(all="ignore"):
+                yield
+                self._machine.device.drain()
+        except DeviceError as error:
+            here = error.origin if isinstance(error.origin, Op) else function
+            located = IRError(here.location, str(error))
+            if error.other and isinstance(error.other_origin, Op):
+                located.note(error.other_origin, f"this is {error.other.description}")
+            raise located from error
+
+
+@contextmanager
+def _about(function: Op, what: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise IRError(function.location, f"{what} {error}") from error
