@@ -206,8 +206,8 @@ class Op(Node):
     def complete(cls, draft: Draft) -> None:
         """Fills in types and properties that the custom form implies."""
 
-    def spell_out(self) -> None:
-        """Builds the regions that the custom form implies, for the generic form to show."""
+    def spell_out(self, older: bool) -> None:
+        """Builds what the custom form implies, for the generic form of one version to show."""
 
     def is_removable(self) -> bool:
         """Whether nothing is lost if it goes while its results are unused."""

@@ -14,12 +14,13 @@ class Names:
     """A region is numbered before those inside it. These each go on from where it ended,
     but in generic form no number is used twice."""
 
-    def __init__(self, root: Op, generic: bool) -> None:
+    def __init__(self, root: Op, generic: bool, older: bool = False) -> None:
         self.values: dict[Value, str] = {}
         self.labels: dict[Block, str] = {}
         self.heads: dict[Op, str] = {}
         """What stands before the `=` of an op with several results."""
         self._generic = generic
+        self._older = older
         self._taken: dict[str, None] = {}
         self._number = self._argument = self._conflict = 0
         if root.results:
@@ -30,7 +31,7 @@ class Names:
         counters, taken = (self._number, self._argument, self._conflict), len(self._taken)
         for op in reversed(ops):
             if self._generic:
-                op.spell_out()
+                op.spell_out(self._older)
             for region in reversed(op.regions):
                 self._name_region(op, region)
                 if not self._generic:

@@ -36,7 +36,7 @@ class PrintOptions(NamedTuple):
 
 def print_document(document: Document, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008
     older = document.older if options.older is None else options.older
-    names = Names(document.root, options.generic)
+    names = Names(document.root, options.generic, older)
     printer = Printer(names, options, older, {})
     body = printer.op(document.root)
     aliases = printer.ordered_aliases()
@@ -106,10 +106,7 @@ class Printer(AliasSpeller):
         else:
             if name.startswith(self._prefix) and name.count(".") == 1:
                 name = name[len(self._prefix) :]
-            older = self.older and op.older_syntax is not None
-            text = name + (syntax_of(type(op), True) if older else syntax_of(type(op))).show(
-                op, self
-            )
+            text = name + syntax_of(type(op), self.older).show(op, self)
         if results := op.results:
             text = f"{self._heads[op] if len(results) > 1 else self.names[results[0]]} = {text}"
         return f"{text} {self._trailer(op.location)}" if self.options.debuginfo else text
