@@ -1,0 +1,317 @@
+"""Arithmetic on integers. It wraps around, and each op says how it reads the sign."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from pyrepro_opt.dialects.arith.constant import filled, number_of, uniform, uniform_int
+from pyrepro_opt.dialects.arith.flags import OVERFLOW, OVERFLOW_FLAGS, OVERFLOW_SYNTAX
+from pyrepro_opt.dialects.arith.scalar import INTEGERS, Scalar, booleans_like
+from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.ir.constraints import Like
+from pyrepro_opt.ir.fields import Operand, Property, Result, UnitProperty
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.types import bit_width, element_of
+
+
+class IntegerBinary(Scalar):
+    lhs = Operand(Like("result"))
+    rhs = Operand(Like("result"))
+    result = Result(INTEGERS)
+
+    syntax = "$lhs `,` $rhs attr-dict `:` type($result)"
+    domain = "integers"
+
+    neutral: ClassVar[int | None] = None
+    """The right operand that leaves the left one as it is."""
+    absorbing: ClassVar[int | None] = None
+    """The right operand that is the result, whatever the left one."""
+    is_idempotent: ClassVar[bool] = False
+    cancels_itself: ClassVar[bool] = False
+    """Whether it gives zero for equal operands."""
+
+    def special_operands(self) -> tuple[int | None, int | None]:
+        """The neutral and the absorbing one."""
+        return self.neutral, self.absorbing
+
+    def simplified(self) -> Value | Attribute | None:
+        lhs, rhs = self.operands
+        if lhs is rhs and (self.is_idempotent or self.cancels_itself):
+            return lhs if self.is_idempotent else filled(lhs.type, 0)
+        if known := uniform(rhs.constant):
+            for number, result in zip(self.special_operands(), (lhs, rhs), strict=True):
+                if number is not None and known is number_of(number, known.type):
+                    return result
+        return self.undone(lhs, rhs)
+
+    def undone(self, lhs: Value, rhs: Value) -> Value | Attribute | None:
+        """The result, if the op only undoes or repeats what made its operands."""
+        return None
+
+
+def _other_operand(value: Value, kind: type[IntegerBinary], operand: Value) -> Value | None:
+    """`x`, if `value` is `kind(x, operand)` or can be read as that."""
+    if not isinstance(op := value.op, kind):
+        return None
+    if op.rhs is operand:
+        return op.lhs
+    return op.rhs if op.is_commutative and op.lhs is operand else None
+
+
+class Overflowing(IntegerBinary):
+    overflow_flags = Property(OVERFLOW, default=0, key="overflowFlags")
+
+    syntax = f"$lhs `,` $rhs {OVERFLOW_SYNTAX} attr-dict `:` type($result)"
+
+
+class MaybeExact(IntegerBinary):
+    is_exact = UnitProperty(key="isExact", only="newer")
+
+    syntax = "$lhs `,` $rhs (`exact` $is_exact^)? attr-dict `:` type($result)"
+    older_syntax = IntegerBinary.syntax
+
+
+class Remainder(IntegerBinary):
+    cancels_itself = True
+
+    def undone(self, lhs: Value, rhs: Value) -> Attribute | None:
+        return filled(lhs.type, 0) if uniform_int(rhs) == 1 else None
+
+
+class Extremum(IntegerBinary):
+    is_commutative = True
+    is_idempotent = True
+
+    @property
+    def lowest_signed(self) -> int:
+        return -1 << (bit_width(element_of(self.result.type)) or 1) - 1
+
+
+class AddI(Overflowing, name="arith.addi"):
+    """The sum."""
+
+    is_commutative = True
+    neutral = 0
+
+    def undone(self, lhs: Value, rhs: Value) -> Value | None:
+        return _other_operand(lhs, SubI, rhs) or _other_operand(rhs, SubI, lhs)
+
+
+class SubI(Overflowing, name="arith.subi"):
+    """The difference."""
+
+    neutral = 0
+    cancels_itself = True
+
+    def undone(self, lhs: Value, rhs: Value) -> Value | None:
+        if isinstance(inner := rhs.op, SubI) and inner.lhs is lhs:
+            return inner.rhs
+        return _other_operand(lhs, AddI, rhs)
+
+
+class MulI(Overflowing, name="arith.muli"):
+    """The low half of the product."""
+
+    is_commutative = True
+    neutral = 1
+    absorbing = 0
+
+
+class DivSI(MaybeExact, name="arith.divsi"):
+    """The signed quotient, rounded towards zero."""
+
+    neutral = 1
+
+    def undone(self, lhs: Value, rhs: Value) -> Value | None:
+        return _exact_factor(lhs, rhs, "nsw")
+
+
+class DivUI(MaybeExact, name="arith.divui"):
+    """The unsigned quotient, rounded down."""
+
+    neutral = 1
+
+    def undone(self, lhs: Value, rhs: Value) -> Value | None:
+        return _exact_factor(lhs, rhs, "nuw")
+
+
+class CeilDivSI(IntegerBinary, name="arith.ceildivsi"):
+    """The signed quotient, rounded up."""
+
+    neutral = 1
+
+
+class CeilDivUI(IntegerBinary, name="arith.ceildivui"):
+    """The unsigned quotient, rounded up."""
+
+    neutral = 1
+
+
+class FloorDivSI(IntegerBinary, name="arith.floordivsi"):
+    """The signed quotient, rounded down."""
+
+    neutral = 1
+
+
+class RemSI(Remainder, name="arith.remsi"):
+    """The signed remainder, which has the sign of `lhs`."""
+
+
+class RemUI(Remainder, name="arith.remui"):
+    """The unsigned remainder."""
+
+
+class AndI(IntegerBinary, name="arith.andi"):
+    """The bits that are set in both."""
+
+    is_commutative = True
+    is_idempotent = True
+    neutral = -1
+    absorbing = 0
+
+    def undone(self, lhs: Value, rhs: Value) -> Value | Attribute | None:
+        if _are_complements(lhs, rhs):
+            return filled(lhs.type, 0)
+        if _other_operand(lhs, AndI, rhs):
+            return lhs
+        return rhs if _other_operand(rhs, AndI, lhs) else None
+
+
+class OrI(IntegerBinary, name="arith.ori"):
+    """The bits that are set in either."""
+
+    is_commutative = True
+    is_idempotent = True
+    neutral = 0
+    absorbing = -1
+
+    def undone(self, lhs: Value, rhs: Value) -> Attribute | None:
+        return filled(lhs.type, -1) if _are_complements(lhs, rhs) else None
+
+
+class XOrI(IntegerBinary, name="arith.xori"):
+    """The bits that are set in just one."""
+
+    is_commutative = True
+    cancels_itself = True
+    neutral = 0
+
+    def undone(self, lhs: Value, rhs: Value) -> Value | None:
+        return _other_operand(lhs, XOrI, rhs) or _other_operand(rhs, XOrI, lhs)
+
+
+class ShLI(Overflowing, name="arith.shli"):
+    """Shifts left."""
+
+    neutral = 0
+
+
+class ShRSI(MaybeExact, name="arith.shrsi"):
+    """Shifts right, and repeats the sign bit."""
+
+    neutral = 0
+
+
+class ShRUI(MaybeExact, name="arith.shrui"):
+    """Shifts right, and fills with zeros."""
+
+    neutral = 0
+
+
+class MaxSI(Extremum, name="arith.maxsi"):
+    """The greater, read as signed."""
+
+    def special_operands(self) -> tuple[int, int]:
+        return self.lowest_signed, ~self.lowest_signed
+
+
+class MinSI(Extremum, name="arith.minsi"):
+    """The lesser, read as signed."""
+
+    def special_operands(self) -> tuple[int, int]:
+        return ~self.lowest_signed, self.lowest_signed
+
+
+class MaxUI(Extremum, name="arith.maxui"):
+    """The greater, read as unsigned."""
+
+    neutral = 0
+    absorbing = -1
+
+
+class MinUI(Extremum, name="arith.minui"):
+    """The lesser, read as unsigned."""
+
+    neutral = -1
+    absorbing = 0
+
+
+def _exact_factor(product: Value, factor: Value, flag: str) -> Value | None:
+    """The other factor of a product that is promised not to overflow."""
+    is_exact = isinstance(op := product.op, MulI) and op.overflow_flags & OVERFLOW_FLAGS.of(flag)
+    return _other_operand(product, MulI, factor) if is_exact else None
+
+
+def negated(value: Value) -> Value | None:
+    """`x`, if `value` is `x` with all bits flipped."""
+    if isinstance(op := value.op, XOrI) and (mask := uniform(op.rhs.constant)):
+        return op.lhs if mask is number_of(-1, mask.type) else None
+    return None
+
+
+def _are_complements(a: Value, b: Value) -> bool:
+    return negated(a) is b or negated(b) is a
+
+
+class WithCarry(Scalar):
+    lhs = Operand(Like("result"))
+    rhs = Operand(Like("result"))
+    result = Result(INTEGERS)
+    carry = Result(Like("result", booleans_like))
+
+    syntax = "$lhs `,` $rhs attr-dict `:` type($result) `,` type($carry)"
+    domain = "integers"
+
+    def fold(self) -> Sequence[Value | Attribute] | None:
+        if uniform_int(self.rhs) == 0 and (no_carry := filled(self.carry.type, 0)):
+            return self.lhs, no_carry
+        return super().fold()
+
+
+class AddUIExtended(WithCarry, name="arith.addui_extended"):
+    """The unsigned sum, and whether it overflowed."""
+
+    is_commutative = True
+
+    def result_names(self) -> Sequence[str]:
+        return "sum", "overflow"
+
+
+class SubUIExtended(WithCarry, name="arith.subui_extended"):
+    """The unsigned difference, and whether it borrowed."""
+
+    def result_names(self) -> Sequence[str]:
+        return "diff", "borrow"
+
+
+class WideProduct(Scalar):
+    lhs = Operand(INTEGERS)
+    rhs = Operand(Like("lhs"))
+    low = Result(Like("lhs"), hint="low")
+    high = Result(Like("lhs"), hint="high")
+
+    syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
+    domain = "integers"
+    is_commutative = True
+
+    def fold(self) -> Sequence[Value | Attribute] | None:
+        return (self.rhs, self.rhs) if uniform_int(self.rhs) == 0 else super().fold()
+
+
+class MulSIExtended(WideProduct, name="arith.mulsi_extended"):
+    """Both halves of the signed product."""
+
+
+class MulUIExtended(WideProduct, name="arith.mului_extended"):
+    """Both halves of the unsigned product."""

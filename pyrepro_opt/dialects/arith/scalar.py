@@ -1,0 +1,116 @@
+"""`Scalar`, the family of all ops that work element by element."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from pyrepro_opt.dialects.arith.constant import filled, uniform
+from pyrepro_opt.ir.attributes import Attribute, Type
+from pyrepro_opt.ir.constants import DenseAttr, FloatAttr, IntegerAttr
+from pyrepro_opt.ir.constraints import FLOAT, INTEGER_OR_INDEX, SIGNLESS, Where, elementwise
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import (
+    DYNAMIC,
+    I1,
+    ShapedType,
+    TensorType,
+    UnrankedType,
+    VectorType,
+    bit_width,
+    element_of,
+    with_element,
+)
+from pyrepro_opt.numerics import Domain, Number, kernel
+
+
+def _with_bits(integer: Where) -> Where:
+    return Where(integer.description, lambda type: integer.accepts(type) and bit_width(type) != 0)
+
+
+INTEGERS = elementwise(_with_bits(INTEGER_OR_INDEX))
+FIXED_INTEGERS = elementwise(_with_bits(SIGNLESS))
+FLOATS = elementwise(FLOAT)
+
+
+def booleans_like(type: Type) -> Type:
+    return with_element(type, I1)
+
+
+class Scalar(Op):
+    """An op of `arith`, `math` or `complex`. On tensors and vectors it maps over the elements."""
+
+    is_pure = True
+    domain: ClassVar[Domain]
+    """The module of `numerics` with the function that is named as the op is."""
+
+    def evaluate(self, *operands: Number) -> tuple[Number, ...]:
+        """Its results for runtime values, which broadcast as in numpy.
+
+        It raises ValueError for a scalar division by zero, and for a type that numpy lacks.
+        """
+        results = kernel(self.domain, self.name.partition(".")[2])(*self.settings(), *operands)
+        return results if isinstance(results, tuple) else (results,)
+
+    def settings(self) -> tuple[Any, ...]:
+        """What its function takes before the operands."""
+        return (element_of(self.operands[0].type),)
+
+    def simplified(self) -> Value | Attribute | None:
+        """What its one result is known to be, although not all operands are constant."""
+        return None
+
+    def fold(self) -> Sequence[Value | Attribute] | None:
+        if simple := self.simplified():
+            return (simple,)
+        constants = []
+        for operand in self.operands:
+            if not isinstance(constant := operand.constant, IntegerAttr | FloatAttr | DenseAttr):
+                return None
+            constants.append(uniform(constant) or constant)
+        try:
+            results = self.evaluate(*map(_runtime_value, constants))
+            return [_constant(n, each.type) for n, each in zip(results, self.results, strict=True)]
+        except ValueError:
+            return None
+
+    def verify_shapes(self, *values: Value) -> None:
+        """Raises unless the types of `values` can differ only in their elements."""
+        first = values[0].type
+        for other in values[1:]:
+            if not _same_shape(first, other.type):
+                raise self.error(f"needs {first} and {other.type} to have the same shape")
+
+
+def _runtime_value(constant: Attribute) -> Number:
+    if isinstance(constant, IntegerAttr):
+        return constant.value
+    from pyrepro_opt.numerics.arrays import array_of
+
+    return array_of(constant)
+
+
+def _constant(number: Number, type: Type) -> Attribute:
+    if isinstance(number, int) and (constant := filled(type, number)):
+        return constant
+    from pyrepro_opt.numerics.arrays import attribute_of
+
+    return attribute_of(number, type)
+
+
+def _container(type: Type) -> object:
+    if isinstance(type, VectorType):
+        return type.scalable
+    return (type.is_mutable, "shaped") if isinstance(type, ShapedType | UnrankedType) else None
+
+
+def _same_shape(a: Type, b: Type) -> bool:
+    if _container(a) != _container(b):
+        return False
+    if not (isinstance(a, ShapedType) and isinstance(b, ShapedType)):
+        return True
+    if isinstance(a, TensorType) and isinstance(b, TensorType) and a.encoding is not b.encoding:
+        return False
+    sizes = zip(a.shape, b.shape, strict=False)
+    return a.rank == b.rank and all(m == n or DYNAMIC in (m, n) for m, n in sizes)
