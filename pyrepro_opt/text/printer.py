@@ -199,7 +199,9 @@ class Printer(AliasSpeller):
 
 
 def _is_implied(last: Op, field: RegionField[Any]) -> bool:
-    return last.name == field.implicit and not (last.operands or last.attributes or last.regions)
+    if last.name != field.implicit or last.operands or last.attributes:
+        return False
+    return not any(block.first for region in last.regions for block in region.blocks)
 
 
 def _origin(location: Location) -> Attribute:
