@@ -1,1 +1,29 @@
-"""An mlir-opt for asynchronous accelerator IR."""
+"""An mlir-opt for asynchronous accelerator IR. docs/library.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyrepro_opt.api.library import load, parse, parse_file, to_text, transform, verify
+    from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, listening
+    from pyrepro_opt.ir.document import Document
+    from pyrepro_opt.ir.graph import Block, Region, Value
+    from pyrepro_opt.ir.op import Op
+    from pyrepro_opt.ir.rewriter import Builder
+    from pyrepro_opt.pipeline import Pass, option
+
+__all__ = [
+    "Block", "Builder", "Diagnostic", "Document", "IRError", "Op", "Pass", "Region", "UsageError",
+    "Value", "listening", "load", "option", "parse", "parse_file", "to_text", "transform", "verify",
+]  # fmt: skip
+
+_HOMES = "ir.diagnostics", "ir.graph", "ir.rewriter", "pipeline", "api.library"
+
+
+def __getattr__(name: str) -> object:
+    # Importing the package costs nothing, so that the commands load only what they use.
+    if name in __all__:
+        for home in _HOMES:
+            if found := getattr(import_module(f"{__name__}.{home}"), name, None):
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

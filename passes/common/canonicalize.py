@@ -38,8 +38,8 @@ class Canonicalize(Pass, name="canonicalize"):
 
 
 @cache
-def _patterns(kind: type[Op]) -> list[Pattern]:
-    registry.load_patterns(registry.dialect_of(kind.name))
+def _patterns(kind: type, dialect: str) -> list[Pattern]:
+    registry.load_patterns(dialect)
     return [rule for base in kind.__mro__ for rule in vars(base).get("patterns", ())]
 
 
@@ -91,7 +91,7 @@ class _Driver:
             pairs = zip(folded, op.results, strict=True)
             rewriter.replace(op, [_materialized(*pair, rewriter) for pair in pairs])
             return
-        for rule in _patterns(type(op)):
+        for rule in _patterns(type(op), op.dialect):
             if rule(op, rewriter):
                 rewriter.affected.append(op)
                 return

@@ -63,7 +63,8 @@ def _identity(op: Op, inner: dict[Value | Block, int]) -> Hashable:
     regions = []
     for region in op.regions:
         for block in region.blocks:
-            for item in (block, *block.arguments, *(r for each in block.ops for r in each.results)):
+            defined: list[Value | Block] = [block, *block.arguments]
+            for item in defined + [result for each in block.ops for result in each.results]:
                 inner[item] = len(inner)
         regions.append(tuple([_block_identity(block, inner) for block in region.blocks]))
     return (

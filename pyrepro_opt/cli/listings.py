@@ -33,6 +33,5 @@ def _grammar(name: str, flavor: str | None) -> str:
         raise UsageError(f"there is no op '{name}'{hint}")
     if kind.syntax is None:
         raise UsageError(f"'{name}' has only the generic form")
-    older = flavor == "older" and getattr(kind, "older_syntax", None) is not None
-    text = " ".join((kind.older_syntax if older else kind.syntax).split())
-    return f"// {name} {text}\n{syntax_of(kind, older).grammar}"
+    syntax = syntax_of(kind, older=flavor == "older")
+    return f"// {name} {' '.join(syntax.text.split())}\n{syntax.grammar}"

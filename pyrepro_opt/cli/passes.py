@@ -63,11 +63,12 @@ class Passes:
         flags, instruments = self.flags, list[Instrument]()
         only = flags.mlir_print_ir_after_change, flags.mlir_print_ir_after_failure
         if self.before != () or self.after != () or any(only):
-            instruments.append(Dumps(show, lambda t: say(plain(t)), self.before, self.after, *only))
+            dumps = Dumps(show, lambda text: say(plain(text)), self.before, self.after, *only)
+            instruments.append(dumps.around)
         if flags.mlir_pass_statistics:
-            instruments.append(self.statistics)
+            instruments.append(self.statistics.around)
         if flags.mlir_timing:
-            instruments.append(self.timing)
+            instruments.append(self.timing.around)
         return instruments
 
     def report(self) -> None:

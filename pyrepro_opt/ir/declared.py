@@ -109,10 +109,11 @@ class Wrapped(Kind[T]):
     """
 
     def __init__(self, name: str, inner: Kind[T]) -> None:
-        members = {"value": Property(inner), "syntax": "`<` $value `>`"}
-        self.wrapper: type[DeclaredAttr] = type(DeclaredAttr)(  # type: ignore[assignment]
-            name, (DeclaredAttr,), members, name=name
-        )
+        class Wrapper(DeclaredAttr, name=name):
+            value = Property(inner)
+            syntax = "`<` $value `>`"
+
+        self.wrapper: type[DeclaredAttr] = Wrapper
         self.inner = inner
         self.description = f"a {name}"
         self.grammar = name

@@ -69,7 +69,7 @@ class ListedField(Field[T]):
 
     def get(self, holder: Op) -> T:
         items: Any = self.all(holder)
-        return items if self.arity == "many" else items[0] if items else None  # type: ignore[no-any-return,return-value]
+        return items if self.arity == "many" else items[0] if items else None  # type: ignore[return-value]
 
     def is_present(self, holder: Op) -> bool:
         return bool(self.all(holder))
@@ -94,7 +94,7 @@ class OperandField(ValueField[T]):
             items = holder.operands[self.stretch]
         else:
             items = holder.operands[holder.bounds[self.position] : holder.bounds[self.position + 1]]
-        return items if self.arity == "many" else items[0] if items else None  # type: ignore[no-any-return,return-value]
+        return items if self.arity == "many" else items[0] if items else None  # type: ignore[return-value]
 
     def __set__(self, op: Op, given: T | Sequence[Value]) -> None:
         span, values = self.span(op), self.listed(given)
@@ -197,7 +197,7 @@ class PropertyField(Field[T]):
 
     def get(self, holder: HasProperties) -> T:
         attribute = holder.properties.get(self.key, self.default)
-        return None if attribute is None else self.kind.decode(attribute)  # type: ignore[no-any-return,return-value]
+        return None if attribute is None else self.kind.decode(attribute)  # type: ignore[return-value]
 
     def encode(self, value: T) -> Attribute | None:
         return None if value is None else self.kind.encode(value)

@@ -172,7 +172,10 @@ class Node:
         """This op and all inside, in the order of the text. It is a list: edit as you go."""
         found = [self]
         self._collect(found)
-        return found if kind is None else [op for op in found if isinstance(op, kind)]
+        if kind is None:
+            return found
+        matching: list[T] = [op for op in found if isinstance(op, kind)]
+        return matching
 
     def _collect(self, found: list[Op]) -> None:
         for region in self.regions:

@@ -126,7 +126,7 @@ class ShapedType(Type):
         return None if DYNAMIC in self.shape else prod(self.shape)
 
     def with_shape(self, shape: tuple[int, ...]) -> Self:
-        return type(self)(shape, *self.parameters()[1:])
+        return type(self)(shape, self.element, *self.parameters()[2:])
 
     def with_element(self, element: Type) -> Self:
         return type(self)(self.shape, element, *self.parameters()[2:])

@@ -93,7 +93,7 @@ class _Verifier:
         self, owner: Op, block: Block, visible: set[Value], symbols_changed: bool
     ) -> list[Value]:
         """Returns the values that it added to `visible`."""
-        defined = _definitions(block) if owner.is_graph else [*block.arguments]
+        defined: list[Value] = _definitions(block) if owner.is_graph else [*block.arguments]
         visible.update(defined)
         symbols_changed |= block.symbols_changed
         block.symbols_changed = False

@@ -25,7 +25,7 @@ class Dumps(NamedTuple):
     failures: bool = False
 
     @contextmanager
-    def __call__(self, each: Pass, op: Op) -> Iterator[None]:
+    def around(self, each: Pass, op: Op) -> Iterator[None]:
         wants_after = _is_named(each, self.after)
         if _is_named(each, self.before):
             self._dump("Before", each, self.show(op, False))
@@ -66,7 +66,7 @@ class Timing:
             self.seconds[name] += perf_counter() - start
 
     @contextmanager
-    def __call__(self, each: Pass, op: Op) -> Iterator[None]:
+    def around(self, each: Pass, op: Op) -> Iterator[None]:
         with nullcontext() if isinstance(each, Step) else self.of(each.name):
             yield
 
@@ -89,7 +89,7 @@ class Statistics:
         self.figures: dict[str, Counter[str]] = defaultdict(Counter)
 
     @contextmanager
-    def __call__(self, each: Pass, op: Op) -> Iterator[None]:
+    def around(self, each: Pass, op: Op) -> Iterator[None]:
         figures = self.figures[each.name]
         figures["ops before"] += len(op.walk())
         token = statistics.set(figures)

@@ -20,7 +20,7 @@ class _Scanned(Lexer):
     def __init__(self, _: object) -> None:
         pass
 
-    def lex(self, tokens: Any) -> Iterator[Token]:  # type: ignore[override]
+    def lex(self, tokens: Sequence[Token]) -> Iterator[Token]:  # type: ignore[override]
         return iter(tokens)
 
 

@@ -145,7 +145,7 @@ class Parser(AttributeReader):
         return read
 
     def _spelled(self, kind: type[Op], start: int, older: bool) -> tuple[Recipe, Draft, int]:
-        draft, syntax = Draft(self.names), syntax_of(kind, True) if older else syntax_of(kind)
+        draft, syntax = Draft(self.names), syntax_of(kind, older)
         end = self.follow(syntax, start, draft, kind.name)
         if kind.older_syntax is not None and not older:
             for key in draft.attributes:

@@ -22,9 +22,8 @@ from pyrepro_opt.text.lexemes import GAP, LEXEME, SKIP, STRING, VALUE, compiled
 from pyrepro_opt.text.notation import STRIPPED
 from pyrepro_opt.text.pattern import fill
 from pyrepro_opt.text.syntax import Syntax
-from pyrepro_opt.text.table import END, Row, Table, Token, Unexpected, table_of_file
+from pyrepro_opt.text.table import END, NO_TOKEN, Row, Table, Token, Unexpected, table_of_file
 
-_NO_TOKEN: Token = (None, None, 0)
 _STOPS = compiled(GAP + lexemes.NEXT_STATEMENT)
 _SHAPE = compiled(r"(?:(?:\d+|[?*]|\[\s*\d+\s*\])\s*x\s*)+")
 _DIMS = compiled(rf"\{{{GAP}{VALUE}{GAP}(?:,{GAP}{VALUE}{GAP})*\}}")
@@ -50,7 +49,8 @@ _DESCRIPTIONS = {
     "<VALUE>": "a value", "<TYPE>": "a type", "<NAMED_TYPE>": "a type", "<SHAPE>": "a shape",
     "<ATTRIBUTE>": "an attribute", "<DIALECT_ATTRIBUTE>": "an attribute", "<WORD>": "a name",
     "<DICTIONARY>": "an attribute dictionary", "<INTEGER>": "an integer", "<ALIAS>": "an alias",
-    "<OP>": "an op", "<DIMS>": "values in braces", "<AFFINE>": "an affine map", "<BLOCK>": "a block's label",
+    "<OP>": "an op", "<DIMS>": "values in braces",
+    "<AFFINE>": "an affine map", "<BLOCK>": "a block's label",
 }  # fmt: skip
 
 
@@ -95,7 +95,7 @@ class Scanner:
         lexeme = match[kind]
         if kind == lexemes.IS_VALUE:
             if "<VALUE>" not in row:
-                return _NO_TOKEN
+                return NO_TOKEN
             self.names.append(lexeme)
             return "<VALUE>", Name(len(self.names) - 1), match.end()
         if lexeme in row and lexeme:
@@ -135,7 +135,7 @@ class Scanner:
             for key in row:
                 if key in STRIPPED:
                     return key, *self.stripped(STRIPPED[key], start)
-        return _NO_TOKEN
+        return NO_TOKEN
 
     def _scan_braces(self, row: Row, start: int) -> Token | None:
         if "<DIMS>" in row and (dims := _DIMS.match(self.text, start)):

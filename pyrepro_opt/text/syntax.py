@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
@@ -42,12 +42,13 @@ Piece = str | Callable[[Any, "Printer"], str]
 Condition = Callable[[Any], bool]
 
 
-def _whole(field: ListedField[Any]) -> ListedField[Any]:
+def _whole(kind: type[ListedField[Any]]) -> ListedField[Any]:
+    field = kind()
     field.name, field.stretch = field.among, slice(None)
     return field
 
 
-WHOLE_LISTS = {f.name: f for f in map(_whole, (Operands(), Results(), Bodies(), Successors()))}
+WHOLE_LISTS = {kind.among: _whole(kind) for kind in (Operands, Results, Bodies, Successors)}
 """`$operands`, `$results` and so on: all the fields of a list at once."""
 
 
@@ -55,6 +56,7 @@ class Syntax:
     def __init__(self, declaration: Any, text: str) -> None:
         compiler = _Compiler(declaration)
         self.pattern, self.pieces = compiler.compile(read_notation(text))
+        self.text = text
         self.spelled = compiler.spelled
         """The fields that have a place of their own in the text."""
         self.plans: dict[tuple[int, ...], list[Step]] = {}
@@ -77,9 +79,17 @@ class Syntax:
         return _join(self.pieces, holder, out)
 
 
-@cache
+_compiled: dict[tuple[type, bool], Syntax] = {}
+
+
 def syntax_of(declaration: Any, older: bool = False) -> Syntax:
-    return Syntax(declaration, declaration.older_syntax if older else declaration.syntax)
+    """The syntax of an op or attribute, in the newer or the older version of MLIR."""
+    syntax = _compiled.get((declaration, older))
+    if syntax is None:
+        text = getattr(declaration, "older_syntax", None) if older else declaration.syntax
+        syntax = syntax_of(declaration) if text is None else Syntax(declaration, text)
+        _compiled[declaration, older] = syntax
+    return syntax
 
 
 def _join(pieces: list[Piece], holder: Any, out: Printer) -> str:

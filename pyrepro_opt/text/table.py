@@ -21,8 +21,10 @@ MAX_DEPTH = 256
 
 Row = Mapping[str, int]
 """A state's actions by token: a literal's text, or `<KIND>`. A shift is n, a reduction ~n."""
-Token = tuple[str | None, Any, int]
-"""Its key in the row, or None if the row has nothing for the text; its value; where it ends."""
+Token = tuple[str, Any, int]
+"""Its key in the row, its value, and where it ends."""
+NO_TOKEN: Token = ("<>", None, 0)
+"""For text that is nothing which the row accepts."""
 Scan = Callable[[Row, int], Token]
 
 
@@ -94,7 +96,7 @@ class Table(NamedTuple):
 
         def scan(row: Row, offset: int) -> Token:
             if not (found := match(text, offset)):
-                return None, None, offset
+                return NO_TOKEN
             kind = next((f"<{name}>" for name, part in found.groupdict().items() if part), None)
             return kind or found[1], found[1], found.end()
 

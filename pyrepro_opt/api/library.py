@@ -1,0 +1,74 @@
+"""Read, transform, print and run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+from pyrepro_opt.api.sources import decode
+from pyrepro_opt.ir import verifier
+from pyrepro_opt.ir.diagnostics import Source
+from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.pipeline import Pass, Stage
+from pyrepro_opt.pipeline.manager import PassManager, top_level
+from pyrepro_opt.pipeline.strings import parse_pipeline
+from pyrepro_opt.text import PrintOptions, print_document, read_document
+
+if TYPE_CHECKING:
+    from pyrepro_opt.run.program import Program
+
+
+def parse(text: str, name: str = "<string>", *, allow_unregistered: bool = False) -> Document:
+    """Reads and verifies IR. Raises IRError, with `name` as the file of its location."""
+    source = Source(name, text.removeprefix("\ufeff"))
+    document = read_document(source, allow_unregistered=allow_unregistered)
+    verifier.verify(document.root)
+    return document
+
+
+def parse_file(path: str | os.PathLike[str], *, allow_unregistered: bool = False) -> Document:
+    with open(path, "rb") as file:
+        source = decode(os.fspath(path), file.read())
+    return parse(source.text, source.name, allow_unregistered=allow_unregistered)
+
+
+def verify(ir: Document | Op) -> None:
+    """Raises IRError at the first fault. It is quick for IR that has changed little."""
+    verifier.verify(ir.root if isinstance(ir, Document) else ir)
+
+
+def transform(document: Document, pipeline: str | Sequence[str | Pass]) -> Document:
+    """Runs a pipeline string, or a list of those and passes, in place. Returns `document`."""
+    stages: list[Stage] = []
+    for item in [pipeline] if isinstance(pipeline, str) else pipeline:
+        stages += (
+            top_level(parse_pipeline(item), document.root) if isinstance(item, str) else [item]
+        )
+    PassManager().run(stages, document.root)
+    return document
+
+
+def to_text(document: Document, *, generic: bool = False, debuginfo: bool = False) -> str:
+    """Raises IRError if edits have left the IR invalid; the generic form prints all the same."""
+    if not generic:
+        verify(document)
+    return print_document(document, PrintOptions(generic=generic, debuginfo=debuginfo))
+
+
+def load(
+    document: Document,
+    *,
+    schedule: Literal["in-order", "adversarial"] = "in-order",
+    seed: int = 0,
+    cores: int = 1,
+    custom_ops: object = None,
+    parameters: Sequence[str] = (),
+) -> Program:
+    """Runs the initializers on a simulated device. `.call(name, *arrays)` then runs a function."""
+    from pyrepro_opt.run.interpreter import RunOptions
+    from pyrepro_opt.run.program import Program
+
+    verify(document)
+    return Program(document.root, RunOptions(schedule, seed, cores, custom_ops, parameters))

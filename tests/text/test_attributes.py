@@ -1,0 +1,102 @@
+import random
+
+import pytest
+
+from pyrepro_opt import IRError, parse, to_text
+from pyrepro_opt.ir.floats import FORMATS
+
+
+def attribute(text):
+    return parse(f"module attributes {{test.a = {text}}} {{}}").root.attributes["test.a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3.14159274 : f32",
+        "9.99999974E-6 : f32",
+        "1.000000e-01 : f64",
+        "-0.000000e+00 : f16",
+        "0x7FC00001 : f32",
+        "0xFC00 : f16",
+        "0x7F : f8E4M3FN",
+        '"\\00\\0A\\22\\\\\\FF\\C3\\A9"',
+        "[1, 2.500000e+00, 3 : i8, true, unit]",
+        '{a, b = @x::@"y z", "c d" = (i32) -> (() -> f32)}',
+        "array<i1: true, false>",
+        "dense<[[1, 2], [3, -4]]> : tensor<2x2xi4>",
+        "dense<(1.000000e+00,2.000000e+00)> : tensor<3xcomplex<f32>>",
+        'dense<["a", "b"]> : tensor<2x!llvm.ptr>',
+        "dense<> : tensor<0x3xf32>",
+        "dense<7> : tensor<1000000000000xi64>",
+        "memref<?x2xf16, strided<[?, 1], offset: 4>, 3>",
+        "tuple<vector<[4]x2xi1>, tensor<*xui8>, none>",
+        "affine_map<(d0, d1)[s0] -> (d0 * 2 - s0, (d0 + d1) mod 2, -d1)>",
+        'loc(fused<"why">["a":1:2 to :9, callsite("f"("b":3:4) at unknown)])',
+    ],
+)
+def test_is_spelled_as_it_was_read(text):
+    assert str(attribute(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "printed"),
+    [
+        ('dense<"0x01000200"> : tensor<2xi16>', "dense<[1, 2]> : tensor<2xi16>"),
+        ('dense<"0x0000803F"> : tensor<4xf32>', "dense<1.000000e+00> : tensor<4xf32>"),
+        ('dense<"0x05"> : tensor<3xi1>', "dense<[true, false, true]> : tensor<3xi1>"),
+        ('dense<"0x010001"> : tensor<3xi1>', "dense<[true, false, true]> : tensor<3xi1>"),
+        ("dense<[2, 2]> : tensor<2xi8>", "dense<2> : tensor<2xi8>"),
+        ("255 : i8", "-1 : i8"),
+        ("1.0e10 : f16", "0x7C00 : f16"),
+        ("memref<2xf32, affine_map<(i) -> (i)>, 0>", "memref<2xf32>"),
+        ("affine_map<(i) -> (2 * i + 1 + 3)>", "affine_map<(d0) -> (d0 * 2 + 4)>"),
+        ("tensor < 2 x\n3 x f32 >", "tensor<2x3xf32>"),
+    ],
+)
+def test_is_normalised(text, printed):
+    assert str(attribute(text)) == printed
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('dense<"0x010203"> : tensor<2xi16>', "takes 4 bytes, not 3"),
+        ('dense<"0x0G"> : tensor<1xi8>', "two hex digits"),
+        ("dense<[[1, 2], [3]]> : tensor<2x2xi8>", "do not have the shape"),
+        ("dense<1> : tensor<?xi8>", "static shape"),
+        ("256 : i8", "does not fit in i8"),
+        ("1 : f32", "needs a decimal point"),
+        ('"\\q"', "unknown escape"),
+        ("{a, a}", "given twice"),
+        ("affine_map<(i, j) -> (i * j)>", "not affine"),
+        ("#missing", "is not defined"),
+        ("[" * 1000, "limit"),
+    ],
+)
+def test_is_refused(text, message):
+    with pytest.raises(IRError, match=message):
+        attribute(text)
+
+
+@pytest.mark.parametrize("name", [name for name, each in FORMATS.items() if each.width <= 64])
+def test_floats_keep_every_bit(name):
+    format, rng = FORMATS[name], random.Random(name)
+    patterns = (
+        range(2**format.width)
+        if format.width <= 8
+        else [rng.getrandbits(format.width) for _ in range(200)]
+    )
+    listed = ", ".join(f"{format.spell(bits)} : {name}" for bits in patterns)
+    assert [each.bits for each in attribute(f"[{listed}]").items] == list(patterns)
+
+
+def test_equal_attributes_are_one_object():
+    assert attribute("{a = 1, b = tensor<2xf32>}") is attribute("{b = tensor<2xf32>, a = 1 : i64}")
+
+
+def test_location_alias_may_be_defined_after_its_use():
+    text = 'func.func private @f() loc(fused[#a, "y":2:2])\n#a = loc("x":1:1)'
+    printed = to_text(parse(text), debuginfo=True)
+    assert "#loc3 = loc(fused[#loc1, #loc2])" in printed
+    assert to_text(parse(printed), debuginfo=True) == printed
