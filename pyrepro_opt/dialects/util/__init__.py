@@ -1,5 +1,5 @@
 """IREE's functions, globals and buffers, and the syntax that its other dialects share."""
 
-from pyrepro_opt.dialects.util import shapes, signature, ties
+from pyrepro_opt.dialects.util import buffers, functions, globals, integers, lists, values
 
-__all__ = ["shapes", "signature", "ties"]
+__all__ = ["buffers", "functions", "globals", "integers", "lists", "values"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.dialects.util.shapes import RESULT, read_ties, spell_tied
 from pyrepro_opt.dialects.util.ties import UNTIED
-from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type, quoted
+from pyrepro_opt.ir.attributes import Attribute, DictionaryAttr, SymbolRef, Type, quoted
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.kinds import VISIBILITY
 from pyrepro_opt.ir.op import Op
@@ -109,3 +109,29 @@ class TiedSignature(Signature, name="util.signature"):
         inputs = self.fields[0].get(op).inputs
         each = zip(inputs, self.attributes(op, self.fields[1], len(inputs), out), strict=True)
         return f"({', '.join([f'%arg{i}: {out.show(t)}{a}' for i, (t, a) in enumerate(each)])})"
+
+
+class Properties(Directive, name="util.properties"):
+    """`<alignment = 64, mime_type = "x">`, for optional properties. It may be left out."""
+
+    is_glued = True
+
+    def __init__(self, *fields: Any) -> None:
+        super().__init__(*fields)
+        entry = " | ".join([f"'{field.key}' `=` {field.kind.grammar}" for field in fields])
+        self.grammar = f"(`<` (DICTIONARY | ({entry}),+) `>`)?"
+
+    def read(self, draft: Draft, entries: DictionaryAttr | list[tuple[str, Any]] | None) -> None:
+        if isinstance(entries, DictionaryAttr):
+            draft.attributes.update(entries.entries)
+            return
+        fields = {field.key: field for field in self.fields}
+        for key, captured in entries or ():
+            if key in draft.properties:
+                raise ValueError(f"has '{key}' twice")
+            draft.set(fields[key], fields[key].kind.read(captured))
+
+    def show(self, op: Op, out: Printer) -> str:
+        present = [field for field in self.fields if field.is_present(op)]
+        text = ", ".join([f"{f.key} = {f.kind.show(f.get(op), out)}" for f in present])
+        return text and f" <{text}>"
