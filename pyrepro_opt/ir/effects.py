@@ -74,6 +74,12 @@ class Write(NamedTuple):
     on: Queue = None
 
 
+class AtomicWrite(Write):
+    """A write that combines with what is there, so that two of them need no order."""
+
+    __slots__ = ()
+
+
 class Allocate(NamedTuple):
     """`buffer` is fresh memory: of `size` bytes, or as large as its type says."""
 
@@ -126,6 +132,24 @@ class Barrier(NamedTuple):
     on: Queue = None
 
 
+class SignalPeers(NamedTuple):
+    """Raises a flag on other cores, once all earlier work of the pipe is complete.
+
+    `peers` is `HALVES`, `SUB_BLOCKS`, `SAME_KIND` or `ALL_CORES` of dialects/hivm/machine.py.
+    """
+
+    id: Index
+    peers: str
+    on: Queue = None
+
+
+class WaitPeers(NamedTuple):
+    """What follows on the pipe comes after the signals that raised this core's flag."""
+
+    id: Index
+    on: Queue = None
+
+
 class Observable(NamedTuple):
     """It touches no buffer, but must stay and keep its order: an assertion, a trace."""
 
@@ -135,5 +159,17 @@ class Unknown(NamedTuple):
 
 
 Effect: TypeAlias = (
-    Read | Write | Allocate | Place | Free | View | Wait | Signal | Barrier | Observable | Unknown
+    Read
+    | Write
+    | Allocate
+    | Place
+    | Free
+    | View
+    | Wait
+    | Signal
+    | Barrier
+    | SignalPeers
+    | WaitPeers
+    | Observable
+    | Unknown
 )

@@ -1,0 +1,241 @@
+"""Ops that move data between the memories."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from pyrepro_opt.dialects.hivm.attributes import (
+    ATOMIC_KIND,
+    CORE_TYPE,
+    DMA_MODE,
+    DUAL_DST_MODE,
+    PAD_MODE,
+    PRE_QUANT_MODE,
+    PRE_RELU_MODE,
+)
+from pyrepro_opt.dialects.hivm.cube import UNIT_FLAG_SYNTAX, UnitFlagged
+from pyrepro_opt.dialects.hivm.machine import PIPE_FIX, PIPE_MTE2, PIPE_MTE3, PIPE_V, space_of
+from pyrepro_opt.dialects.hivm.work import (
+    ARROW,
+    BUFFER,
+    INS_OUTS,
+    MOVABLE,
+    NUMBERS,
+    Work,
+    may_equal,
+    optional_clause,
+    settings,
+    shape_of,
+    typed_settings,
+)
+from pyrepro_opt.ir.constraints import FLOAT
+from pyrepro_opt.ir.effects import Effect
+from pyrepro_opt.ir.fields import (
+    Operand,
+    Operands,
+    OptionalOperand,
+    OptionalProperty,
+    Property,
+    UnitProperty,
+)
+from pyrepro_opt.ir.kinds import BOOL, ArrayOf, Int
+from pyrepro_opt.ir.types import I1, INDEX
+
+
+class Transfer(Work):
+    src = Operand(BUFFER)
+    dst = Operand(BUFFER)
+
+    @property
+    def route(self) -> tuple[str | None, str | None]:
+        """The address spaces that it reads and writes."""
+        return space_of(self.src.type), space_of(self.dst.type)
+
+
+class _Plain(Transfer):
+    """It keeps the element type and the layout."""
+
+    elements = MOVABLE
+    routes: ClassVar[str]
+    """Where it can move data, as `from>to`."""
+
+    def verify(self) -> None:
+        super().verify()
+        self.expect_one_element([self.src, self.dst])
+        self.expect_one_rank([self.src, self.dst])
+        source, target = self.route
+        if source and target and f"{source}>{target}" not in self.routes.split():
+            ways = ", ".join(self.routes.split()).replace(">", " to ")
+            raise self.error(f"cannot move {source} to {target}, only {ways}")
+
+
+class Padding(_Plain):
+    """Its output may be longer than its input."""
+
+    pad_value = OptionalOperand()
+    pad_mode = OptionalProperty(PAD_MODE)
+
+    def verify(self) -> None:
+        super().verify()
+        self.expect_one_element([self.dst, self.pad_value])
+        if self.pad_mode == "PadValue" and not self.pad_value:
+            raise self.error("needs a 'pad_value' for PadValue")
+        if self.pad_mode is None:
+            self.expect_one_shape(self.src, self.dst)
+
+
+class Load(Padding, name="hivm.hir.load"):
+    """Brings data from global memory on chip, and may pad its last axis."""
+
+    left_padding_num = OptionalOperand(INDEX)
+    right_padding_num = OptionalOperand()
+    init_condition = OptionalOperand()
+    init_out_buffer = OptionalProperty(BOOL)
+    may_implicit_transpose_with_last_axis = OptionalProperty(BOOL)
+    core_type = OptionalProperty(CORE_TYPE, key="tcoretype")
+
+    syntax = (
+        f"{INS_OUTS} attr-dict{settings('pad_mode')}"
+        f"{typed_settings('pad_value', 'left_padding_num')}{settings('init_out_buffer')}"
+        f"{typed_settings('right_padding_num', 'init_condition')}"
+        f"{settings('may_implicit_transpose_with_last_axis', 'core_type')}{ARROW}"
+    )
+    pipe = PIPE_MTE2
+    routes = "gm>ub gm>cbuf gm>ca gm>cb gm>cc gm>zero"
+
+    def verify(self) -> None:
+        super().verify()
+        if self.dst.type.is_mutable and not self.src.type.is_mutable:
+            raise self.error("cannot load a tensor into a memref")
+        if self.pad_value and self.pad_mode in (None, "PadFirstElem"):
+            raise self.error("has a 'pad_value', which needs pad_mode = <PadValue>")
+        source, target = shape_of(self.src), shape_of(self.dst)
+        if not may_equal(source[:-1], target[:-1]) or (source and 0 <= target[-1] < source[-1]):
+            raise self.error(f"can only lengthen the last axis of {self.src.type}")
+
+
+class Store(_Plain, name="hivm.hir.store"):
+    """Takes data from the vector buffer to global memory, or combines it with what is there."""
+
+    atomic_kind = OptionalProperty(ATOMIC_KIND)
+    may_implicit_transpose_with_last_axis = Property(BOOL, default=False, stored=False)
+
+    syntax = f"{INS_OUTS} attr-dict (`atomic` `=` $atomic_kind^)?{ARROW}"
+    pipe = PIPE_MTE3
+    routes = "ub>gm"
+
+    @property
+    def is_atomic(self) -> bool:
+        return self.atomic_kind not in (None, "none")
+
+
+_COPY_PIPES = {
+    ("ub", "ub"): PIPE_V,
+    ("gm", "cbuf"): PIPE_MTE2,
+    ("ub", "cbuf"): PIPE_MTE3,
+    ("cc", "gm"): PIPE_FIX,
+}
+
+
+class Copy(Padding, name="hivm.hir.copy"):
+    """Copies data, on the pipe that joins the two memories."""
+
+    collapse_reassociation = OptionalProperty(ArrayOf(ArrayOf(Int())))
+
+    syntax = (
+        f"{INS_OUTS} attr-dict{settings('pad_mode')}{typed_settings('pad_value')}"
+        f"{settings('collapse_reassociation')}{ARROW}"
+    )
+    routes = "ub>ub gm>ub ub>gm gm>cbuf ub>cbuf"
+
+    @property
+    def pipe(self) -> str | None:
+        source, target = self.route
+        return _COPY_PIPES.get((source or "ub", target or "ub"))
+
+
+class ND2NZ(Transfer, name="hivm.hir.nd2nz"):
+    """Loads a matrix into L1, cut into the fractal tiles that the cube reads."""
+
+    pad_value = OptionalOperand()
+    init_condition = OptionalOperand()
+    dst_continuous = UnitProperty()
+    init_out_buffer = OptionalProperty(BOOL)
+
+    syntax = (
+        f"attr-dict{INS_OUTS}{settings('init_out_buffer')}"
+        f"{typed_settings('pad_value', 'init_condition')}{ARROW}"
+    )
+    pipe = PIPE_MTE2
+
+
+class NZ2ND(Transfer, name="hivm.hir.nz2nd"):
+    """Stores the fractal tiles of a matrix in L1 as rows in global memory."""
+
+    syntax = f"attr-dict{INS_OUTS}{ARROW}"
+    pipe = PIPE_MTE3
+
+
+class Fixpipe(UnitFlagged, Transfer, name="hivm.hir.fixpipe"):
+    """Takes accumulators out of L0C. On the way it may narrow them, clamp them and undo tiles."""
+
+    unit_flag_cond = Operands(I1)
+    quant_scale = OptionalOperand(FLOAT)
+    dma_mode = Property(DMA_MODE, default="normal")
+    dual_dst_mode = OptionalProperty(DUAL_DST_MODE)
+    pre_quant = Property(PRE_QUANT_MODE, default="NO_QUANT", stored=False)
+    pre_relu = Property(PRE_RELU_MODE, default="NO_RELU", stored=False)
+    channel_split = Property(BOOL, default=False, stored=False)
+
+    syntax = f"attr-dict{INS_OUTS}{settings('dual_dst_mode')}{UNIT_FLAG_SYNTAX}{ARROW}"
+    pipe = PIPE_FIX
+
+    def effects(self) -> Iterable[Effect]:
+        return [*self.unit_flag_effects(), *super().effects()]
+
+    def verify(self) -> None:
+        super().verify()
+        if self.dual_dst_mode not in (None, "NO_DUAL") and self.route[1] not in (None, "ub"):
+            raise self.error("splits its output only on the way to ub")
+
+
+class Atomic(Work):
+    """Updates global memory in one step that no other core can come between."""
+
+    pipe = PIPE_MTE3
+    elements = f"i8 bf16 {NUMBERS}"
+
+    @property
+    def is_atomic(self) -> bool:
+        return True
+
+
+class AtomicCas(Atomic, name="hivm.hir.atomic_cas"):
+    """Stores its second input wherever the output equals its first."""
+
+    src = Operands(BUFFER)
+    dst = Operand(BUFFER)
+
+    syntax = f"attr-dict{INS_OUTS}{ARROW}"
+
+
+class AtomicXchg(Atomic, name="hivm.hir.atomic_xchg"):
+    """Stores its input, where the mask is true."""
+
+    src = Operand()
+    dst = Operand(BUFFER)
+    mask = OptionalOperand(BUFFER)
+
+    syntax = f"attr-dict{INS_OUTS}{optional_clause('mask')}{ARROW}"
+
+
+class AtomicRmw(Atomic, name="hivm.hir.atomic_rmw"):
+    """Combines its input into its output."""
+
+    src = Operand()
+    dst = Operand(BUFFER)
+    atomic_kind = Property(ATOMIC_KIND)
+
+    syntax = f"attr-dict{INS_OUTS} `atomic_kind` `=` $atomic_kind{ARROW}"
+    elements = f"i1 {Atomic.elements}"

@@ -1,0 +1,328 @@
+"""Vector ops that compute each element of their output from the same element of their inputs."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import ClassVar
+
+from pyrepro_opt.dialects.hivm.attributes import CAST, COMPARE_MODE, ROUND_MODE
+from pyrepro_opt.dialects.hivm.work import (
+    ARROW,
+    BUFFER,
+    FLOATS,
+    INS_OUTS,
+    NUMBERS,
+    STORABLE,
+    TEMP_BUFFER,
+    Work,
+    may_equal,
+    settings,
+    shape_of,
+)
+from pyrepro_opt.ir.constraints import MEMREF
+from pyrepro_opt.ir.diagnostics import counted
+from pyrepro_opt.ir.fields import Operands, OptionalOperand, Property
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.kinds import BOOL, IntArray
+from pyrepro_opt.ir.types import element_of
+
+
+def _syntax(extras: str = "") -> str:
+    return f"attr-dict{INS_OUTS}{extras}{settings('broadcast', 'transpose')}{ARROW}"
+
+
+class Elementwise(Work):
+    """On the way it may repeat its inputs along `broadcast`, or permute them by `transpose`."""
+
+    src = Operands()
+    dst = Operands(BUFFER)
+    transpose = Property(IntArray(), default=())
+    broadcast = Property(IntArray(), default=())
+
+    syntax = _syntax()
+
+    arity: ClassVar[int] = 1
+    scalars: ClassVar[tuple[int, ...]] = ()
+    """The inputs that may be scalars."""
+
+    def verify(self) -> None:
+        if len(self.src) != self.arity:
+            raise self.error(f"needs {counted(self.arity, 'input')}, but has {len(self.src)}")
+        if not self.dst:
+            raise self.error("needs an output")
+        for index, value in enumerate(self.src):
+            if index not in self.scalars and not BUFFER.accepts(value.type):
+                raise self.error(f"needs input #{index} to be a tensor or memref, not {value.type}")
+        super().verify()
+        self.verify_elements()
+        self.expect_one_rank(self.src + self.dst)
+        if self.broadcast and self.transpose:
+            raise self.error("cannot both broadcast and transpose")
+        if self.broadcast or self.transpose:
+            for value in self.src:
+                if BUFFER.accepts(value.type):
+                    (self._verify_broadcast if self.broadcast else self._verify_transpose)(value)
+
+    def verify_elements(self) -> None:
+        self.expect_one_element(self.operands)
+
+    def _verify_broadcast(self, value: Value) -> None:
+        wanted = shape_of(self.dst[0])
+        self.expect_axes("broadcast", self.broadcast, len(wanted))
+        for axis, (size, full) in enumerate(zip(shape_of(value), wanted, strict=True)):
+            repeats = size == 1 and axis in self.broadcast
+            if not (repeats or may_equal([size], [full])):
+                raise self.error(f"cannot broadcast axis {axis} from {size} to {full}")
+
+    def _verify_transpose(self, value: Value) -> None:
+        shape, order = shape_of(value), self.transpose
+        if sorted(order) != list(range(len(shape))):
+            raise self.error(f"needs 'transpose' to permute {len(shape)} axes, not {list(order)}")
+        if order[-1] != len(shape) - 1:
+            raise self.error("cannot transpose its last axis")
+        if not may_equal([shape[axis] for axis in order], shape_of(self.dst[0])):
+            raise self.error(f"cannot transpose {value.type} into {self.dst[0].type}")
+
+
+class _Buffered(Elementwise):
+    temp_buffer = OptionalOperand(MEMREF)
+
+    syntax = _syntax(TEMP_BUFFER)
+
+
+class _FloatUnary(_Buffered):
+    elements = FLOATS
+
+
+class _Binary(_Buffered):
+    arity = 2
+    scalars: ClassVar[tuple[int, ...]] = (1,)
+    elements = NUMBERS
+
+
+class _Bitwise(_Binary):
+    scalars = ()
+    elements = STORABLE
+
+
+class _Shift(_Binary):
+    elements = "i16 i32 i64"
+
+
+class _WideProduct(Elementwise):
+    arity = 2
+    scalars = (1,)
+    elements = "i32"
+
+
+class VExp(_FloatUnary, name="hivm.hir.vexp"):
+    """The exponential."""
+
+
+class VLn(_FloatUnary, name="hivm.hir.vln"):
+    """The natural logarithm."""
+
+
+class VSqrt(_FloatUnary, name="hivm.hir.vsqrt"):
+    """The square root."""
+
+
+class VRsqrt(_FloatUnary, name="hivm.hir.vrsqrt"):
+    """One over the square root."""
+
+
+class VRec(_FloatUnary, name="hivm.hir.vrec"):
+    """The reciprocal."""
+
+
+class VAbs(_Buffered, name="hivm.hir.vabs"):
+    """The absolute value."""
+
+    elements = NUMBERS
+
+
+class VRelu(_Buffered, name="hivm.hir.vrelu"):
+    """The input, or zero where it is negative."""
+
+    elements = f"i32 {FLOATS}"
+
+
+class VNot(_Buffered, name="hivm.hir.vnot"):
+    """Flips every bit."""
+
+    elements = STORABLE
+
+
+class VSin(Elementwise, name="hivm.hir.vsin"):
+    """The sine."""
+
+
+class VCos(Elementwise, name="hivm.hir.vcos"):
+    """The cosine."""
+
+
+class VTanh(Elementwise, name="hivm.hir.vtanh"):
+    """The hyperbolic tangent."""
+
+
+class VErf(Elementwise, name="hivm.hir.verf"):
+    """The error function."""
+
+
+class VAdd(_Binary, name="hivm.hir.vadd"):
+    """The sum."""
+
+
+class VSub(_Binary, name="hivm.hir.vsub"):
+    """The difference."""
+
+    scalars = (0, 1)
+
+
+class VMul(_Binary, name="hivm.hir.vmul"):
+    """The product."""
+
+
+class VDiv(_Binary, name="hivm.hir.vdiv"):
+    """The quotient."""
+
+    scalars = (0, 1)
+    elements = f"i64 {FLOATS}"
+
+
+class VMax(_Binary, name="hivm.hir.vmax"):
+    """The greater input."""
+
+
+class VMin(_Binary, name="hivm.hir.vmin"):
+    """The lesser input."""
+
+
+class VPow(_Binary, name="hivm.hir.vpow"):
+    """The first input to the power of the second."""
+
+    scalars = ()
+    elements = "i32"
+
+
+class VMod(Elementwise, name="hivm.hir.vmod"):
+    """The remainder of a division that rounds towards zero."""
+
+    arity = 2
+    scalars = (1,)
+
+
+class VAnd(_Bitwise, name="hivm.hir.vand"):
+    """The bits that both inputs have."""
+
+
+class VOr(_Bitwise, name="hivm.hir.vor"):
+    """The bits that either input has."""
+
+
+class VXor(_Bitwise, name="hivm.hir.vxor"):
+    """The bits that just one input has."""
+
+    elements = "i1 i8 ui8 i16 ui16 i32 ui32 i64 ui64"
+
+
+class VShl(_Shift, name="hivm.hir.vshl"):
+    """Shifts left."""
+
+
+class VShr(_Shift, name="hivm.hir.vshr"):
+    """Shifts right, keeping the sign. With `round`, it adds the last bit shifted out."""
+
+    round = Property(BOOL, default=False)
+
+    syntax = _syntax(f"{TEMP_BUFFER} (`round` `:` $round^)?")
+
+
+class VMulExt(_WideProduct, name="hivm.hir.vmulext"):
+    """The low and the high half of a signed product."""
+
+
+class VMulExtUi(_WideProduct, name="hivm.hir.vmulextui"):
+    """The low and the high half of an unsigned product."""
+
+
+class VCmp(Elementwise, name="hivm.hir.vcmp"):
+    """Compares its inputs."""
+
+    compare_mode = Property(COMPARE_MODE, default="eq")
+
+    syntax = _syntax(settings("compare_mode"))
+    arity = 2
+    scalars = (1,)
+
+    def verify_elements(self) -> None:
+        self.expect_elements(self.src, NUMBERS)
+        self.expect_elements(self.dst, "i1 i8")
+
+
+class VSel(_Buffered, name="hivm.hir.vsel"):
+    """The second input where the first is true, and the third elsewhere."""
+
+    arity = 3
+    scalars = (0, 1, 2)
+    elements = "i1 i8"
+
+    def verify_elements(self) -> None:
+        self.expect_elements(self.src[1:], f"si16 ui16 si32 ui32 bf16 {NUMBERS}")
+
+
+_CASTS = """
+    f32 > f32 bf16 i8 i16 i32 i64: rint round floor ceil trunc
+    f32 > f16: rint round floor ceil trunc odd
+    f16 > i4 i8 ui8 i16 i32: rint round floor ceil trunc
+    f16 > f32: rint round floor trunc
+    f16 > f16: floor ceil
+    bf16 > i32: rint round floor ceil trunc
+    bf16 > f32: rint round
+    bf16 > bf16: floor ceil
+    i1 > f16 bf16 f32: rint trunc
+    i1 > i8 i16 ui16 i32 ui32: rint
+    i4 > f16 i8: rint
+    i8 > f16: rint trunc
+    i8 > i1 i16 i32: rint
+    ui8 > f16: rint
+    i16 > f16: rint round floor ceil trunc
+    i16 > f32: rint trunc
+    i16 > i1 i32: rint
+    i16 > i8: truncwithoverflow
+    i32 > f32: rint round floor ceil trunc
+    i32 > i1 i64: rint
+    i32 > i16: rint truncwithoverflow
+    i32 > i8: truncwithoverflow
+    i64 > f32: rint round floor ceil trunc
+    i64 > i32: rint truncwithoverflow
+"""
+
+
+@cache
+def _round_modes() -> dict[tuple[str, ...], list[str]]:
+    """How the hardware can round, by the two element types."""
+    rows = [row.replace(">", ":").split(":") for row in _CASTS.strip().splitlines()]
+    return {(src.strip(), dst): modes.split() for src, dsts, modes in rows for dst in dsts.split()}
+
+
+class VCast(_Buffered, name="hivm.hir.vcast"):
+    """Converts to the element type of its output."""
+
+    round_mode = Property(ROUND_MODE, default="rint")
+    cast = Property(CAST, default="cast_signed")
+
+    syntax = _syntax(TEMP_BUFFER + settings("round_mode", "cast"))
+
+    @property
+    def conversion(self) -> tuple[str, ...]:
+        """The names of the two element types, with the sign that `cast` gives an integer."""
+        names = [str(element_of(value.type)) for value in (self.src[0], self.dst[0])]
+        unsigned = self.cast == "cast_unsigned"
+        return tuple(f"u{n}" if unsigned and n[0] == "i" and n != "i1" else n for n in names)
+
+    def verify_elements(self) -> None:
+        modes = _round_modes().get(self.conversion, [])
+        if self.round_mode not in modes:
+            how = f" by {self.round_mode}, only by {', '.join(modes)}" if modes else ""
+            raise self.error(f"cannot convert {' to '.join(self.conversion)}{how}")

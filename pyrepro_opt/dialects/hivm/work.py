@@ -1,0 +1,160 @@
+"""The family of all ops that move or compute data on a pipe, and what their checks share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from pyrepro_opt.dialects.hivm.machine import PIPE_V
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.constraints import ANY_MEMREF, ANY_TENSOR, TENSOR, Where, one_of
+from pyrepro_opt.ir.effects import AtomicWrite, Effect, Read, Unknown, Write
+from pyrepro_opt.ir.fields import Results
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import expect_types
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import DYNAMIC, ShapedType, element_of
+
+BUFFER = Where("a tensor or a memref", lambda type: isinstance(type, ShapedType))
+ANY_BUFFER = one_of(ANY_TENSOR, ANY_MEMREF)
+
+FLOATS = "f16 f32"
+NUMBERS = f"i16 i32 i64 {FLOATS}"
+WIDE = f"ui16 ui32 ui64 bf16 {NUMBERS}"
+STORABLE = f"i1 i8 ui8 {WIDE}"
+MOVABLE = f"f8E4M3FN f8E5M2 {STORABLE}"
+
+
+def clause(keyword: str, field: str) -> str:
+    """The syntax `ins(%a, %b : f32, f32)`."""
+    return f" `{keyword}` `(` ${field} `:` type(${field}) `)`"
+
+
+def optional_clause(keyword: str, field: str = "") -> str:
+    field = field or keyword
+    return f" (`{keyword}` `(` ${field}^ `:` type(${field}) `)`)?"
+
+
+def settings(*fields: str) -> str:
+    """The syntax `a = 1 b = 2`, each optional."""
+    return "".join([f" (`{field}` `=` ${field}^)?" for field in fields])
+
+
+def typed_settings(*fields: str) -> str:
+    """The syntax `a = %a : f32 b = %b : i1`, each optional."""
+    return "".join([f" (`{field}` `=` ${field}^ `:` type(${field}))?" for field in fields])
+
+
+INS_OUTS = clause("ins", "src") + clause("outs", "dst")
+TEMP_BUFFER = optional_clause("temp_buffer")
+ARROW = " (`->` type($result_tensors)^)?"
+
+
+def shape_of(value: Value) -> tuple[int, ...]:
+    """A scalar's is empty."""
+    return value.type.shape if isinstance(value.type, ShapedType) else ()
+
+
+def may_equal(first: Sequence[int], second: Sequence[int]) -> bool:
+    """Whether two shapes can be the same once their `?`s are known."""
+    pairs = zip(first, second, strict=False)
+    return len(first) == len(second) and all(a == b or DYNAMIC in (a, b) for a, b in pairs)
+
+
+def memrefs(values: Iterable[Value]) -> list[Value]:
+    return [value for value in values if ANY_MEMREF.accepts(value.type)]
+
+
+class Work(Op):
+    """Reads its inputs and writes its outputs and scratch buffers, on a pipe.
+
+    On tensors it touches no memory, and has a result for each output.
+    """
+
+    result_tensors = Results(TENSOR)
+
+    output_fields: ClassVar[tuple[str, ...]] = ("dst",)
+    scratch_fields: ClassVar[tuple[str, ...]] = ("temp_buffer",)
+    """Operands of any other field are inputs."""
+    elements: ClassVar[str] = ""
+    """The element types that its first operand may have. Empty means any."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def pipe(self) -> str | None:
+            """The pipe that writes its outputs. None if no pipe can do the work."""
+
+    else:
+        pipe = PIPE_V
+
+    @property
+    def input_pipe(self) -> str | None:
+        return self.pipe
+
+    @property
+    def is_atomic(self) -> bool:
+        return False
+
+    def _operands_of(self, names: Sequence[str]) -> list[Value]:
+        return [v for field in self.operand_fields if field.name in names for v in field.all(self)]
+
+    @property
+    def inputs(self) -> list[Value]:
+        written = self.output_fields + self.scratch_fields
+        return self._operands_of([f.name for f in self.operand_fields if f.name not in written])
+
+    @property
+    def outputs(self) -> list[Value]:
+        return self._operands_of(self.output_fields)
+
+    @property
+    def scratch(self) -> list[Value]:
+        return self._operands_of(self.scratch_fields)
+
+    def effects(self) -> Iterable[Effect]:
+        if self.pipe is None:
+            return [Unknown()]
+        return [*self.reads(self.inputs), *self.writes()]
+
+    def reads(self, values: Iterable[Value]) -> list[Effect]:
+        return [Read(value, on=self.input_pipe) for value in memrefs(values)]
+
+    def writes(self) -> list[Effect]:
+        write = AtomicWrite if self.is_atomic else Write
+        return [
+            *[write(value, on=self.pipe) for value in memrefs(self.outputs)],
+            *[Write(value, on=self.pipe) for value in memrefs(self.scratch)],
+        ]
+
+    def verify(self) -> None:
+        tensors: list[Type] = [v.type for v in self.outputs if ANY_TENSOR.accepts(v.type)]
+        expect_types(self, "result", self.results, tensors)
+        if self.elements:
+            self.expect_elements(self.operands[:1], self.elements)
+
+    def expect_elements(self, values: Iterable[Value], allowed: str) -> None:
+        for value in values:
+            if str(element := element_of(value.type)) not in allowed.split():
+                raise self.error(f"cannot take {element}, only {', '.join(allowed.split())}")
+
+    def expect_one_element(self, values: Iterable[Value | None]) -> None:
+        found = dict.fromkeys([element_of(value.type) for value in values if value])
+        if len(found) > 1:
+            raise self.error(f"needs one element type, but has {' and '.join(map(str, found))}")
+
+    def expect_one_rank(self, values: Iterable[Value]) -> None:
+        found = sorted({len(shape_of(value)) for value in values if BUFFER.accepts(value.type)})
+        if len(found) > 1:
+            raise self.error(f"needs operands of one rank, but has {found[0]} and {found[1]}")
+
+    def expect_one_shape(self, first: Value, *others: Value | None) -> None:
+        for other in others:
+            if other and not may_equal(shape_of(first), shape_of(other)):
+                raise self.error(f"needs {first.type} and {other.type} to have one shape")
+
+    def expect_axes(self, key: str, axes: Sequence[int], rank: int) -> None:
+        if not axes:
+            raise self.error(f"needs an axis in '{key}'")
+        if len(axes) > rank or not all(0 <= axis < rank for axis in axes):
+            raise self.error(f"has {key} = {list(axes)}, which does not fit the rank {rank}")
