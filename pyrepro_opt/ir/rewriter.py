@@ -11,7 +11,7 @@ from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import NOWHERE, Location
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import INDEX
+from pyrepro_opt.ir.types import INDEX, ComplexType
 
 O = TypeVar("O", bound=Op)  # noqa: E741
 
@@ -43,8 +43,9 @@ class Builder:
         return self.insert(kind.build(self.location, **fields))
 
     def constant(self, value: Attribute, type: Type | None = None) -> Value:
-        """An `arith.constant`. The type is needed only if the attribute has none."""
-        kind = registry.op_named("arith.constant")
+        """A constant op. The type is needed only if the attribute has none."""
+        dialect = "complex" if isinstance(type, ComplexType) else "arith"
+        kind = registry.op_named(f"{dialect}.constant")
         return self.create(kind, value=value, result=type or value.type).results[0]  # type: ignore[attr-defined]
 
     def index(self, value: int) -> Value:
