@@ -44,7 +44,9 @@ class Draft:
         self.attributes: dict[str, Attribute] = {}
         """All from the attribute dictionary but the op's own properties."""
         self.regions: dict[str, list[Any]] = {}
+        """None stands for an empty region."""
         self.parameters: dict[str, list[Parameter]] = {}
+        """The key `field#1` gives them for just the second region of a field."""
         self.successors: dict[str, list[Any]] = {}
         self.compares_names = False
         self._names = names

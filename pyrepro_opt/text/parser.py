@@ -27,6 +27,7 @@ from pyrepro_opt.text.table import table_of_file
 from pyrepro_opt.text.vendors import OLDER_DIALECTS
 
 MAX_NESTING = 64
+MAX_RESULTS = 1_000_000
 
 _LINE = compiled(rf"([^\n]{{1,2000}}+)(?<!\{{)\n{GAP}(?=\^|{NEXT_STATEMENT})")
 _HEAD = compiled(rf"(?:({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})")
@@ -68,13 +69,12 @@ class Parser(AttributeReader):
             raise self._not_a_statement(start)
         groups = [each for each in _RESULT_GROUP.findall(head[1] or "") if each[0]]
         names = self.names = [name for name, _ in groups]
-        offset = head.start(2)
+        offset, counts = head.start(2), [int(count[:10] or 1) for _, count in groups]
         try:
-            name, recipe, draft, end = self._body(head[2], offset, dialect)
+            name, recipe, draft, end = self._body(head[2], offset, dialect, sum(counts))
         except ValueError as error:
             raise self.error(offset, f"'{head[2].strip(chr(34))}' op {error}") from None
         origin, end = self._trailer(end)
-        counts = [int(count[:10] or 1) for _, count in groups]
         if groups and (0 in counts or sum(counts) != len(recipe.result_types)):
             has = counted(len(recipe.result_types), "result")
             raise self.error(start, f"'{name}' op has {has}, but the text names {sum(counts)}")
@@ -84,7 +84,7 @@ class Parser(AttributeReader):
             labels.use(each, start) for some in draft.successors.values() for each in some
         ]
         op = self._make(statement, names, start, offset, regions, successors)
-        if recipe.kind is ForeignOp:
+        if issubclass(recipe.kind, ForeignOp):
             op.name = name
         elif (
             key and line and end == line.end() and names == pieces[1::2]
@@ -108,7 +108,9 @@ class Parser(AttributeReader):
         origin, end = self.attribute(match.start(1))
         return origin, self.skip(end)
 
-    def _body(self, spelling: str, start: int, dialect: str) -> tuple[str, Recipe, Draft, int]:
+    def _body(
+        self, spelling: str, start: int, dialect: str, results: int
+    ) -> tuple[str, Recipe, Draft, int]:
         is_generic = spelling[0] == '"'
         name = lexemes.unquote(spelling) if is_generic else spelling
         if "." not in name and not is_generic:
@@ -124,8 +126,16 @@ class Parser(AttributeReader):
             self.check_foreign(name or '""', start)
         if is_generic:
             return name, *self._generic(kind or ForeignOp, start + len(spelling))
-        if kind is None or kind.syntax is None:
-            raise ValueError("has no custom form that we know; write it in generic form")
+        if kind is None:
+            from pyrepro_opt.text.opaque import read_opaque
+
+            if results > MAX_RESULTS:
+                raise ValueError(f"has more results than the limit of {MAX_RESULTS}")
+            in_function = dialect != "builtin"
+            end, visible = start + len(spelling), self.values.visible
+            return name, *read_opaque(self, end, results, visible, in_function)
+        if kind.syntax is None:
+            raise ValueError("has no custom form; write it in generic form")
         return name, *self._custom(kind, start + len(spelling))
 
     def _custom(self, kind: type[Op], start: int) -> tuple[Recipe, Draft, int]:
@@ -210,8 +220,12 @@ class Parser(AttributeReader):
         regions = []
         for field in kind.region_fields:
             texts = draft.regions.get(field.name, [])
-            parameters = draft.parameters.get(field.name, [])
-            for text in texts:
+            shared = draft.parameters.get(field.name, [])
+            for place, text in enumerate(texts):
+                if text is None:
+                    regions.append(Region())
+                    continue
+                parameters = draft.parameters.get(f"{field.name}#{place}", shared)
                 entry = self._entry(parameters, names, start) if parameters else None
                 regions.append(
                     _completed(self._region(kind, text, entry), field, self.source, start)
