@@ -1,0 +1,263 @@
+"""The ops that join a program on tensors to the buffers and fences of its caller."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pyrepro_opt.dialects.hal.executables import Launchable, expect_computation
+from pyrepro_opt.dialects.hal.syntax import END, Computation, clause, spell_computation
+from pyrepro_opt.dialects.hal.targets import OBJECTS, TARGETS
+from pyrepro_opt.dialects.hal.types import BUFFER_OR_VIEW, FENCE
+from pyrepro_opt.dialects.util.shapes import expect_dims
+from pyrepro_opt.dialects.util.ties import TIES, Tied
+from pyrepro_opt.ir.attributes import ArrayAttr, Type
+from pyrepro_opt.ir.constraints import ANY_TENSOR, Like
+from pyrepro_opt.ir.draft import Draft, Parameter
+from pyrepro_opt.ir.effects import Bytes, Effect, Read, Signal, View, Wait, Write
+from pyrepro_opt.ir.fields import (
+    Bodies,
+    Operand,
+    Operands,
+    OptionalOperand,
+    OptionalProperty,
+    Property,
+    Result,
+    Results,
+    UnitProperty,
+)
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, ArrayOf, Int
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import I1, INDEX, ShapedType, bit_width
+from pyrepro_opt.text.directive import Directive
+
+if TYPE_CHECKING:
+    from pyrepro_opt.text.printer import Printer
+
+_ON = "(`on` `(` $affinity^ `)`)?"
+_WAIT = "(`wait` `(` $wait_fence^ `)` `=` `` `>`)?"
+_SOURCE = "$source `:` type($source) util.dims($source_dims)"
+
+
+class _SeenAs(Directive, name="hal.seen-as"):
+    """`T as U`, or one type for both. Its fields: the type that the caller sees, the tensor."""
+
+    grammar = "TYPE (`as` TYPE)?"
+
+    def read(self, draft: Draft, outside: Type, inside: Type | None) -> None:
+        draft.set(self.fields[0], outside)
+        draft.add_types(self.fields[1].name, [inside or outside])
+
+    def show(self, op: Op, out: Printer) -> str:
+        outside, inside = self.fields[0].get(op), self.fields[1].get(op).type
+        return out.show(outside) + ("" if outside is inside else f" as {out.show(inside)}")
+
+
+def _static_bits(type: ShapedType) -> int | None:
+    width = bit_width(type.element)
+    return None if type.count is None or width is None else type.count * -(-width // 8) * 8
+
+
+class Boundary(Op):
+    """A tensor on one side, and a buffer on the other."""
+
+    label = OptionalProperty(STRING, key="name")
+    affinity = OptionalProperty(ATTRIBUTE)
+
+    is_pure = True
+
+    def expect_same_storage(self, outside: Type, inside: Value, dims: Sequence[Value]) -> None:
+        expect_dims(self, "tensor", [inside], dims)
+        type = inside.type
+        if not (isinstance(outside, ShapedType) and isinstance(type, ShapedType)):
+            return
+        sizes = _static_bits(outside), _static_bits(type)
+        if outside.dynamic_rank != type.dynamic_rank or (
+            outside.count != type.count and None not in sizes and sizes[0] != sizes[1]
+        ):
+            raise self.error(f"cannot take {outside} as {type}: they are not stored alike")
+
+
+class TensorImport(Boundary, name="hal.tensor.import"):
+    """A caller's buffer as a tensor, once a fence is reached. `consume` takes it over."""
+
+    source = Operand(BUFFER_OR_VIEW)
+    target_dims = Operands(INDEX)
+    wait_fence = OptionalOperand(FENCE)
+    byte_offset = OptionalOperand(INDEX)
+    target_encoding = Property(TYPE)
+    consume = UnitProperty()
+    target = Result(ANY_TENSOR)
+
+    syntax = (
+        f"{_ON} {_WAIT} (`consume` $consume^)? $source (`offset` `(` $byte_offset^ `)`)? ($label^)?"
+        " `:` type($source) `->` hal.seen-as($target_encoding, $target) util.dims($target_dims)"
+        " attr-dict"
+    )
+
+    def verify(self) -> None:
+        self.expect_same_storage(self.target_encoding, self.target, self.target_dims)
+
+    def effects(self) -> Iterable[Effect]:
+        if self.wait_fence:
+            yield Wait(self.wait_fence)
+        yield View(self.target, self.source, Bytes(self.byte_offset or 0))
+
+    def undoes(self, export: TensorExport) -> bool:
+        """Whether nothing at all happens between this op and that export of the same bytes."""
+        return (
+            not (self.wait_fence or self.byte_offset or self.consume)
+            and self.source.type is export.target.type
+            and self.target.type is export.source.type
+            and self.target_encoding is export.source_encoding
+            and self.affinity is export.affinity
+        )
+
+    def fold(self) -> Sequence[Value] | None:
+        export = self.source.op
+        return [export.source] if isinstance(export, TensorExport) and self.undoes(export) else None
+
+
+class TensorExport(Boundary, name="hal.tensor.export"):
+    """A tensor as a buffer for the caller."""
+
+    source = Operand(ANY_TENSOR)
+    source_dims = Operands(INDEX)
+    source_encoding = Property(TYPE)
+    target = Result(BUFFER_OR_VIEW)
+
+    syntax = (
+        f"{_ON} $source ($label^)? `:` hal.seen-as($source_encoding, $source)"
+        " util.dims($source_dims) `->` type($target) attr-dict"
+    )
+
+    def verify(self) -> None:
+        self.expect_same_storage(self.source_encoding, self.source, self.source_dims)
+
+    def effects(self) -> Iterable[Effect]:
+        yield View(self.target, self.source)
+
+    def fold(self) -> Sequence[Value] | None:
+        origin = self.source.op
+        return [origin.source] if isinstance(origin, TensorImport) and origin.undoes(self) else None
+
+
+class WithStorage(Tied):
+    source = Operand(ANY_TENSOR)
+    source_dims = Operands(INDEX)
+    storage = Operand(BUFFER_OR_VIEW)
+    affinity = OptionalProperty(ATTRIBUTE)
+    result = Result(Like("source"))
+
+    fixed_tie = "source"
+
+    def verify(self) -> None:
+        expect_dims(self, "source", [self.source], self.source_dims)
+
+
+class TensorAlias(WithStorage, name="hal.tensor.alias"):
+    """Has a tensor end up in a caller's buffer, which is free once a fence is reached."""
+
+    wait_fence = OptionalOperand(FENCE)
+
+    syntax = f"{_ON} {_WAIT} {_SOURCE} `to` $storage `:` type($storage) attr-dict"
+
+    def effects(self) -> Iterable[Effect]:
+        if self.wait_fence:
+            yield Wait(self.wait_fence)
+        yield Write(self.storage)
+
+
+class TensorTransients(WithStorage, name="hal.tensor.transients"):
+    """Has the work that makes a tensor keep its temporaries in a caller's buffer."""
+
+    syntax = f"{_ON} {_SOURCE} `from` $storage `:` type($storage) attr-dict"
+    is_pure = True
+
+
+class TensorBarrier(Tied, name="hal.tensor.barrier"):
+    """Signals a fence once these tensors are computed, and passes them on."""
+
+    sources = Operands(ANY_TENSOR)
+    signal_fence = Operand(FENCE)
+    outputs = Results(Like("sources"))
+
+    syntax = (
+        "`join` `(` $sources `:` type($sources) `)` `=` `` `>` $signal_fence `:`"
+        f" type($signal_fence) {END}"
+    )
+    fixed_tie = "sources"
+
+    def effects(self) -> Iterable[Effect]:
+        return [*map(Read, self.sources), Signal(self.signal_fence)]
+
+
+class _TargetObjects(Directive, name="hal.target-objects"):
+    """`#target if(...) -> i1 {...} ordinal(0) = [objects]` on each line."""
+
+    grammar = f"(ATTRIBUTE (`if` {Computation.grammar})? `ordinal` `(` INTEGER `)` `=` ATTRIBUTE),+"
+
+    def read(self, draft: Draft, rows: list[tuple[Any, ...]]) -> None:
+        targets, conditions, ordinals, objects = zip(*rows, strict=True)
+        draft.properties[self.fields[0].key] = ArrayAttr(targets)
+        draft.set(self.fields[1], ordinals)
+        draft.properties[self.fields[2].key] = ArrayAttr(objects)
+        field = self.fields[3].name
+        draft.regions[field] = [condition and condition[-1] for condition in conditions]
+        for place, condition in enumerate(conditions):
+            if condition:
+                draft.parameters[f"{field}#{place}"] = [Parameter(*each) for each in condition[0]]
+
+    def show(self, op: DispatchExtern, out: Printer) -> str:
+        rows = zip(
+            op.targets, op.target_regions, op.target_ordinals, op.target_objects, strict=True
+        )
+        outer, lines = out.indent, []
+        out.indent += "  "
+        for target, region, ordinal, objects in rows:
+            text = out.newline() + out.show(target)
+            text += f" if{spell_computation(region, out)}" if region.blocks else ""
+            lines.append(f"{text} ordinal({ordinal}) = {OBJECTS.show(objects, out)}")
+        out.indent = outer
+        return ",".join(lines) + out.newline()
+
+
+class DispatchExtern(Launchable, Tied, name="hal.dispatch.extern"):
+    """Dispatches a function from object files on tensors."""
+
+    workload = Operands(INDEX)
+    arguments = Operands()
+    argument_dims = Operands(INDEX)
+    result_dims = Operands(INDEX)
+    export_name = Property(STRING)
+    targets = Property(TARGETS)
+    target_ordinals = Property(ArrayOf(Int(INDEX)))
+    target_objects = Property(ArrayOf(OBJECTS))
+    tied_operands = OptionalProperty(TIES)
+    outputs = Results()
+    target_regions = Bodies("at most one")
+
+    syntax = (
+        "$export_name (`[` $workload^ `]`)? `` `(` $arguments `)` `:` util.shaped-function-type("
+        "$arguments, $argument_dims, $outputs, $result_dims, $tied_operands)"
+        f" `count` hal.computation($workgroup_count) {clause('layout')} `objects` `(` `{{`"
+        " hal.target-objects($targets, $target_ordinals, $target_objects, $target_regions) `}` `)`"
+        f" hal.properties($workgroup_size, $subgroup_size, $workgroup_local_memory) {END}"
+    )
+    ties_among = "arguments"
+    is_pure = is_isolated = True
+
+    def verify(self) -> None:
+        super().verify()
+        expect_dims(self, "arguments", self.arguments, self.argument_dims)
+        expect_dims(self, "results", self.outputs, self.result_dims)
+        if not self.workgroup_count.blocks:
+            raise self.error("needs a workgroup count")
+        if len(self.workgroup_count.entry.arguments) != 1 + len(self.workload):
+            raise self.error("needs its workgroup count to take a device and then the workload")
+        columns = self.targets, self.target_ordinals, self.target_objects, self.target_regions
+        if len(set(map(len, columns))) > 1:
+            raise self.error("needs an ordinal, objects and a region for each target")
+        for region in self.target_regions:
+            expect_computation(self, "condition", region, [I1])
