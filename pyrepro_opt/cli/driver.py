@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from pyrepro_opt.api.sources import SPLIT_MARKER, decode, split
+from pyrepro_opt.api.sources import SPLIT_MARKER, Part, decode, split
 from pyrepro_opt.cli.terminal import render, say, write_output
 from pyrepro_opt.ir.diagnostics import (
     Diagnostic,
@@ -101,10 +101,10 @@ class Driver:
         with open(self.flags.file, "rb") as file:
             return decode(self.flags.file, file.read())
 
-    def _checked(self, source: Source) -> bool:
+    def _checked(self, part: Part) -> bool:
         """Handles one part of the input and its diagnostics, and says whether all was well."""
-        diagnostics: list[Diagnostic] = []
-        self.ir.append("")
+        source, diagnostics = part.source, list[Diagnostic]()
+        self.ir.append(part.title and f"// {part.title}\n")
         self.results.append("")
         try:
             with listening(diagnostics.append):
@@ -142,7 +142,7 @@ class Driver:
 
             with self.passes.timing.of("Run"):
                 self.results[-1] = run_and_show(document, self.flags)
-        self.ir[-1] = ir
+        self.ir[-1] += ir
 
     def _verify_roundtrip(self, document: Document) -> None:
         exact = PrintOptions(generic=True, older=document.older)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef
 from pyrepro_opt.ir.constants import ElementsAttr
 from pyrepro_opt.ir.diagnostics import nearest
+from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
 from pyrepro_opt.ir.op import Op
 
 T = TypeVar("T")
@@ -39,15 +40,17 @@ def lookup(user: Op, name: SymbolRef) -> Op | None:
 
 
 def resolve(user: Op, name: SymbolRef, kind: type[T], description: str) -> T | None:
-    """The symbol, or a located error. None only within `allowing_missing_symbols`."""
+    """The symbol, or a located error. None if it is external, or a foreign op may define it."""
     found = lookup(user, name)
     if isinstance(found, kind):
         return found
-    if found:
+    if found and not isinstance(found, ForeignOp):
         raise user.error(f"names {name}, which is not {description}").note(found, "it is this op")
-    if _missing_are_external.get():
-        return None
     table = _table_around(user)
+    opaque = table.walk(OpaqueOp) if table and not _missing_are_external.get() else []
+    leaf = SymbolRef(name.path[-1:])
+    if found or _missing_are_external.get() or any(leaf in op.text.parts for op in opaque):
+        return None
     known = [f"@{each}" for each in table.regions[0].entry.symbols] if table else []
     raise user.error(f"names {name}, which is not defined{nearest(str(name), known)}").note(
         user, "if this is a part of a program, --allow-missing-symbols takes such names as external"

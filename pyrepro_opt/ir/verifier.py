@@ -13,7 +13,7 @@ from pyrepro_opt.ir.constraints import Like, Where
 from pyrepro_opt.ir.diagnostics import IRError, counted
 from pyrepro_opt.ir.dominance import dominator_tree
 from pyrepro_opt.ir.fields import ListedField, ValueField
-from pyrepro_opt.ir.foreign import ForeignOp
+from pyrepro_opt.ir.foreign import UNKNOWN_TYPE, ForeignOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 
@@ -200,6 +200,8 @@ def _check_counts(
 
 def _check_types(op: Op, field: ValueField[Any]) -> None:
     values, rule = field.all(op), field.constraint
+    if any(value.type is UNKNOWN_TYPE for value in values):
+        return
     if isinstance(rule, Where):
         for value in values:
             if not rule.accepts(value.type):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from pyrepro_opt.ir.foreign import OpaqueOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 
@@ -19,6 +20,8 @@ class Names:
         self.labels: dict[Block, str] = {}
         self.heads: dict[Op, str] = {}
         """What stands before the `=` of an op with several results."""
+        self.locals: dict[Op, list[str]] = {}
+        """The names inside an opaque op."""
         self._generic = generic
         self._older = older
         self._taken: dict[str, None] = {}
@@ -32,6 +35,8 @@ class Names:
         for op in reversed(ops):
             if self._generic:
                 op.spell_out(self._older)
+            if isinstance(op, OpaqueOp):
+                self._name_locals(op)
             for region in reversed(op.regions):
                 self._name_region(op, region)
                 if not self._generic:
@@ -57,11 +62,21 @@ class Names:
             while op:
                 if op.results:
                     self._name_results(op)
-                if op.regions:
+                if op.regions or type(op) is OpaqueOp:
                     nested.append(op)
                 op = op.next
         if nested:
             self._name_inside(nested)
+
+    def _name_locals(self, op: OpaqueOp) -> None:
+        """They stay as written, but for those that would hide a name from outside."""
+        self.locals[op] = names = list(op.text.locals)
+        for index, name in enumerate(op.text.locals):
+            while name[1:] in self._taken or (name[1:].isdigit() and int(name[1:]) < self._number):
+                name = f"%_{name[1:]}"
+                while name in names:
+                    name += "_"
+            names[index] = name
 
     def _name_results(self, op: Op) -> None:
         results, hints = op.results, () if self._generic else op.result_names()

@@ -12,6 +12,7 @@ from pyrepro_opt.ir.diagnostics import Location
 from pyrepro_opt.ir.document import Document, Resources
 from pyrepro_opt.ir.dominance import predecessors
 from pyrepro_opt.ir.fields import RegionField
+from pyrepro_opt.ir.foreign import OpaqueOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import types_of
 from pyrepro_opt.ir.locations import FileLoc, LocationAttr, UnknownLoc, spell_bare
@@ -61,6 +62,7 @@ class Printer(AliasSpeller):
         super().__init__(not options.local_scope, options.elide_elements_over, preset)
         self.names = names.values
         self.labels = names.labels
+        self.locals = names.locals
         self.options = options
         self.older = older
         self.indent = ""
@@ -101,7 +103,11 @@ class Printer(AliasSpeller):
 
     def op(self, op: Op) -> str:
         name = op.name
-        if self.options.generic or op.syntax is None:
+        if isinstance(op, OpaqueOp):
+            from pyrepro_opt.text.opaque import show_opaque
+
+            text = show_opaque(op, self)
+        elif self.options.generic or op.syntax is None:
             text = self._generic(op)
         else:
             if name.startswith(self._prefix) and name.count(".") == 1:
@@ -109,11 +115,12 @@ class Printer(AliasSpeller):
             text = name + syntax_of(type(op), self.older).show(op, self)
         if results := op.results:
             text = f"{self._heads[op] if len(results) > 1 else self.names[results[0]]} = {text}"
-        return f"{text} {self._trailer(op.location)}" if self.options.debuginfo else text
+        return f"{text} {self.location(_origin(op.location))}" if self.options.debuginfo else text
 
-    def _trailer(self, location: Location) -> str:
+    def location(self, origin: Attribute) -> str:
+        """`loc(...)` after an op, where its alias may be defined later."""
         self._in_trailer = True
-        text = spell_bare(_origin(location), self)
+        text = spell_bare(origin, self)
         self._in_trailer = False
         return f"loc({text})"
 

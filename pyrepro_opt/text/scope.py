@@ -6,10 +6,8 @@ import re
 
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, nearest
+from pyrepro_opt.ir.foreign import UNKNOWN_TYPE
 from pyrepro_opt.ir.graph import Block, Value
-from pyrepro_opt.ir.types import NoneType
-
-_UNTYPED = NoneType()
 
 
 def _find(source: Source, name: str, statement: int) -> Location:
@@ -31,9 +29,11 @@ class Values:
     def use(self, name: str, type: Type | None, statement: int) -> Value:
         value = self.visible.get(name) or self.visible.get(name.removesuffix("#0"))
         if value is None:
-            stand_in = Value(type or _UNTYPED), statement
+            stand_in = Value(type or UNKNOWN_TYPE), statement
             value = self._awaited.setdefault(name.removesuffix("#0"), stand_in)[0]
-        if type and value.type is not type and (value.type is not _UNTYPED or value.op):
+        if type and value.type is UNKNOWN_TYPE:
+            value.type = type
+        elif type and value.type is not type:
             raise self._mismatch(name, value, type, statement)
         return value
 
@@ -43,7 +43,9 @@ class Values:
             raise IRError(where, f"{name} is defined twice").note(first, "it is defined here")
         if self._awaited and name in self._awaited:
             stand_in, user = self._awaited.pop(name)
-            if stand_in.type not in (value.type, _UNTYPED):
+            if value.type is UNKNOWN_TYPE:
+                value.type = stand_in.type
+            elif stand_in.type not in (value.type, UNKNOWN_TYPE):
                 raise self._mismatch(name, value, stand_in.type, user)
             stand_in.replace_with(value)
 

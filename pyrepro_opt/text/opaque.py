@@ -1,0 +1,141 @@
+"""Reads and prints the custom form of an op whose syntax we do not know.
+
+With no grammar to go by, the op ends at the first line end outside brackets.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from typing import TYPE_CHECKING
+
+from pyrepro_opt.ir.attributes import Attribute, SymbolRef
+from pyrepro_opt.ir.draft import Draft
+from pyrepro_opt.ir.foreign import UNKNOWN_TYPE, OpaqueOp, OpaqueText, Slot
+from pyrepro_opt.ir.locations import LocationAttr
+from pyrepro_opt.text.dialect_attributes import AttributeReader
+from pyrepro_opt.text.lexemes import (
+    NAMES,
+    RESULT_LIST,
+    STRING,
+    SUFFIX,
+    VALUE,
+    WORD,
+    compiled,
+    symbol_path,
+)
+from pyrepro_opt.text.recipe import Recipe
+
+if TYPE_CHECKING:
+    from pyrepro_opt.text.printer import Printer
+
+_SYMBOL = rf"@(?:{WORD}|{STRING})"
+_PIECE = compiled(
+    rf"(?s)[ \t\r]*+(?://[^\n]*+)?(?:\n|\Z)|{VALUE}|[\^#!]{SUFFIX}|{_SYMBOL}(?:::{_SYMBOL})*"
+    rf"|[ \t]*loc\(|{WORD}<?|{STRING}|->|>=|."
+)
+_GOES_ON = compiled(r"\s*(?:[:,(\[=]|->|\{(?!-#))")
+_DEFINITION = compiled(
+    rf"({RESULT_LIST})|({VALUE}) ?:|\b(?:as|->) ({VALUE})|\(([^()]*)\) (?:in|=) "
+)
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+def read_opaque(
+    reader: AttributeReader, start: int, results: int, visible: Container[str], in_function: bool
+) -> tuple[Recipe, Draft, int]:
+    """Reads from after the op's name. `visible` has the names of the values in scope."""
+    pieces, end = _pieces(reader, start)
+    text = reader.text[start:end]
+    defined = {n for match in _DEFINITION.finditer(text) for n in NAMES.findall(match[0])}
+    has_region = any(piece == "{" for piece, _ in pieces)
+    draft, operands, local_names = Draft(reader.names), [], dict[str, int]()
+    parts: list[str | Attribute] = []
+    for piece, depth in pieces:
+        if isinstance(piece, str) and piece[0] == "%":
+            name, mark, member = piece.partition("#")
+            if name not in visible and (not in_function or (has_region and name in defined)):
+                parts += [
+                    Slot("locals", local_names.setdefault(name, len(local_names))),
+                    mark + member,
+                ]
+            else:
+                parts.append(Slot("operands", len(operands)))
+                operands.append(len(reader.names))
+                reader.names.append(piece)
+        elif isinstance(piece, str) and piece[0] == "^" and not depth:
+            successors = draft.successors.setdefault("successors", [])
+            parts.append(Slot("successors", len(successors)))
+            successors.append(piece)
+        elif isinstance(piece, str) and parts and isinstance(parts[-1], str):
+            parts[-1] += piece
+        else:
+            parts.append(piece)
+    properties = {"text": OpaqueText(tuple(parts), tuple(local_names))}
+    types = [None] * len(operands)
+    return (
+        Recipe(OpaqueOp, operands, types, [UNKNOWN_TYPE] * results, properties, {}, ()),
+        draft,
+        end,
+    )
+
+
+def _pieces(reader: AttributeReader, start: int) -> tuple[list[tuple[str | Attribute, int]], int]:
+    """The op's text in pieces, each with the number of braces around it; and where it ends."""
+    text, offset = reader.text, start
+    line = text[text.rfind("\n", 0, start) + 1 : start]
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    pieces: list[tuple[str | Attribute, int]] = []
+    closers: list[str] = []
+    while match := _PIECE.match(text, offset):
+        piece: str | Attribute = match[0]
+        word, end = match[0], match.end()
+        if word.endswith("\n") or end == offset or (end == len(text) and not word.strip()):
+            if not closers and not _GOES_ON.match(text, end) and text[offset - 1] not in ",:=":
+                break
+            if end == len(text):
+                raise reader.error(start, "this op has a bracket that is never closed")
+            piece, end = "\n", end + len(indent) * text.startswith(indent, end)
+        elif word.lstrip(" \t") == "loc(":
+            if not closers:
+                break
+            piece, end = reader.attribute(end - len("loc("))
+        elif word in reader.aliases:
+            piece = reader.aliases[word]
+        elif word[0] == "@" and len(word) > 1:
+            piece = SymbolRef(symbol_path(word))
+        elif word in _CLOSERS or (
+            word[-1] == "<" and (len(word) > 1 or text[offset - 1].isalnum())
+        ):
+            closers.append(_CLOSERS.get(word, ">"))
+        elif word == ">" and closers[-1:] == [">"]:
+            closers.pop()
+        elif word in (")", "]", "}"):
+            if not closers and word == "}":
+                break
+            if not closers or closers.pop() != word:
+                raise reader.error(offset, f"this '{word}' closes nothing")
+        pieces.append((piece, closers.count("}")))
+        offset = end
+    while pieces and pieces[-1][0] == " ":
+        pieces.pop()
+    return pieces, offset
+
+
+def show_opaque(op: OpaqueOp, out: Printer) -> str:
+    """The same in custom and in generic form."""
+    texts = [op.name]
+    for part in op.text.parts:
+        if isinstance(part, str):
+            texts.append(re.sub(r"\n(?=[^\n]|\Z)", out.newline(), part))
+        elif isinstance(part, LocationAttr):
+            texts.append(f" {out.location(part)}" if out.options.debuginfo else "")
+        elif not isinstance(part, Slot):
+            texts.append(out.show(part))
+        elif part.among == "operands":
+            texts.append(out.names[op.operands[part.index]])
+        elif part.among == "successors":
+            texts.append(out.labels[op.successors[part.index]])
+        else:
+            texts.append(out.locals[op][part.index])
+    return "".join(texts)
