@@ -1,0 +1,218 @@
+"""What the passes need to know of any Stream op: its phase, sizes, affinity and timepoints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, ClassVar, Literal
+
+from pyrepro_opt.dialects.stream.attributes import AFFINITY
+from pyrepro_opt.dialects.stream.types import TIMEPOINT, is_resource
+from pyrepro_opt.dialects.util.shapes import expect_dims
+from pyrepro_opt.dialects.util.ties import Tied
+from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.ir.diagnostics import counted
+from pyrepro_opt.ir.effects import Allocate, Bytes, Effect, Queue, Read, Signal, View, Wait, Write
+from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import INDEX
+
+Phase = Literal["tensor", "async", "cmd"]
+
+# The pieces of syntax that most ops share.
+ON = "(`on` `(` $affinity^ `)`)?"
+ARROW = "`=` `` `>`"
+AWAIT = "(`await` `(` $await_timepoint^ `)`)?"
+AWAIT_ARROW = f"(`await` `(` $await_timepoint^ `)` {ARROW})?"
+AWAIT_OR_COLON = f"(`await` `(` $await_timepoint^ `)` {ARROW} | `:`)"
+SIGNALS = f"{ARROW} type($result_timepoint)"
+ATTRIBUTES = "attr-dict-with-keyword"
+
+
+class Size(Operand):
+    """The size in bytes of the named fields."""
+
+    def __init__(self, *of: str) -> None:
+        super().__init__(INDEX)
+        self.of = of
+
+
+class Sizes(Operands):
+    """One size for each resource in the named fields, which may hold other values too."""
+
+    def __init__(self, *of: str) -> None:
+        super().__init__(INDEX)
+        self.of = of
+
+
+class Dims(Operands):
+    """The dynamic dims of the tensor type, or types, in the named property."""
+
+    def __init__(self, of: str) -> None:
+        super().__init__(INDEX)
+        self.of = of
+
+
+@cache
+def _measures(kind: type[Op], *marks: type[Size | Sizes]) -> list[tuple[Any, Size | Sizes]]:
+    """Each field that has a size, with the field that holds it."""
+    sizes = [field for field in kind.operand_fields if isinstance(field, marks)]
+    return [(kind.fields[name], size) for size in sizes for name in size.of]
+
+
+@cache
+def _dims(kind: type[Op]) -> list[Dims]:
+    return [field for field in kind.operand_fields if isinstance(field, Dims)]
+
+
+class StreamOp(Op):
+    phase: ClassVar[Phase | None] = None
+    """The one phase of lowering that it belongs to, if any."""
+
+    def sizes(self) -> dict[Value, Value]:
+        """The size of each resource that it takes or gives."""
+        return {
+            resource: size
+            for field, sizes in _measures(type(self), Size, Sizes)
+            for resource, size in zip(_sized(field.all(self), sizes), sizes.all(self), strict=True)
+        }
+
+    def size_of_result(self, result: Value) -> Value | None:
+        for field, sizes in _measures(type(self), Size, Sizes):
+            if field.among == "results":
+                results, span = field.span(self), sizes.span(self)
+                place = span.start + result.index - results.start
+                return self.operands[place] if span.start <= place < span.stop else None
+        return None
+
+    def work(self, on: Queue) -> Iterable[Effect]:
+        """Its effects but for waits and signals."""
+        return ()
+
+    def effects(self) -> Iterable[Effect]:
+        return self.work(None)
+
+    def is_removable(self) -> bool:
+        return self.is_pure
+
+    def verify(self) -> None:
+        super().verify()
+        for field, sizes in _measures(type(self), Sizes):
+            expect_dims(self, field.name, filter(is_resource, field.all(self)), sizes.all(self))
+        for dims in _dims(type(self)):
+            types = getattr(self, dims.of)
+            listed = types if isinstance(types, tuple) else (types,)
+            expect_dims(self, dims.of.replace("_", " "), listed, dims.all(self))
+
+    def expect_each(self, count: int, what: str, *names: str) -> None:
+        """Raises unless each of the named fields has one entry for each of `count` things."""
+        for name in names:
+            if (found := len(getattr(self, name))) != count:
+                raise self.error(f"has {counted(count, what)}, but {found} of '{name}'")
+
+
+def _sized(values: Sequence[Value], sizes: Size | Sizes) -> Iterable[Value]:
+    return values if isinstance(sizes, Size) else filter(is_resource, values)
+
+
+class Placed(StreamOp):
+    """An op that can say which device it runs on. None is that of the enclosing region."""
+
+    affinity = OptionalProperty(AFFINITY)
+
+    pins_affinity: ClassVar[bool] = False
+    """Whether an affinity on it fixes where its resource lives."""
+
+    @property
+    def result_affinity(self) -> Attribute | None:
+        """Where its results live."""
+        return self.affinity
+
+    def effects(self) -> Iterable[Effect]:
+        return self.work(self.affinity)
+
+
+class Streamable(StreamOp):
+    """Work that can go into an execution region."""
+
+    is_metadata: ClassVar[bool] = False
+    """Whether it only describes a resource, and gives the device nothing to do."""
+
+    @property
+    def prefers_cloning(self) -> bool:
+        """Whether it is better done again beside each consumer than shared."""
+        return False
+
+
+class Cheap(Streamable):
+    @property
+    def prefers_cloning(self) -> bool:
+        return True
+
+
+class Timeline(StreamOp):
+    """An op that waits for timepoints, gives one as its last result, or both."""
+
+    awaits: ClassVar[str] = "await_timepoint"
+    """The field of what it waits for. An op without that field cannot wait."""
+
+    @property
+    def can_await(self) -> bool:
+        return self.awaits in self.fields
+
+    @property
+    def awaited(self) -> tuple[Value, ...]:
+        field: Any = self.fields.get(self.awaits)
+        return field.all(self) if field else ()
+
+    def set_awaited(self, timepoint: Value | None) -> None:
+        """Makes it wait for this timepoint alone, or for none."""
+        field: Any = self.fields[self.awaits]
+        listed = [timepoint] if timepoint else []
+        setattr(self, self.awaits, listed if field.arity == "many" else timepoint)
+
+    @property
+    def signalled(self) -> Value | None:
+        return self.results[-1] if self.results and self.results[-1].type is TIMEPOINT else None
+
+    @property
+    def queue(self) -> Queue:
+        return self.affinity if isinstance(self, Placed) else None
+
+    def effects(self) -> Iterator[Effect]:
+        on = self.queue
+        for timepoint in self.awaited:
+            yield Wait(timepoint, on)
+        yield from self.work(on)
+        if signalled := self.signalled:
+            yield Signal(signalled, on)
+
+
+class Passthrough(StreamOp, Tied):
+    """Its tied results are its operands as they were: it touches no bytes."""
+
+    def work(self, on: Queue) -> Iterable[Effect]:
+        return views(self)
+
+
+class Copy(StreamOp):
+    """Gives a new resource with the contents of another."""
+
+    def work(self, on: Queue) -> Iterable[Effect]:
+        (source, source_size), (result, result_size) = self.sizes().items()
+        return Read(source, Bytes(0, source_size), on), *fresh(result, result_size, on)
+
+
+def views(op: Tied) -> list[Effect]:
+    return [View(result, tied) for result in op.results if (tied := op.tied_operand(result))]
+
+
+def fresh(result: Value, size: Value | None, on: Queue) -> tuple[Effect, Effect]:
+    """The effects of making a resource and filling all of it."""
+    return Allocate(result, size, on), Write(result, Bytes(0, size), on)
+
+
+def in_place(result: Value, target: Value, part: Bytes, on: Queue) -> tuple[Effect, Effect]:
+    """The effects of writing to an operand and giving it back."""
+    return View(result, target), Write(target, part, on)
