@@ -42,6 +42,11 @@ def instance(description: str, *classes: type[Type]) -> Where:
     return Where(description, lambda type: isinstance(type, classes))
 
 
+def named(name: str) -> Where:
+    """A type of another dialect, which need not be loaded for this."""
+    return Where(f"a {name}", lambda type: getattr(type, "name", None) == name)
+
+
 def one_of(*choices: Type | Where) -> Where:
     types = [choice for choice in choices if isinstance(choice, Type)]
     tests = [choice for choice in choices if isinstance(choice, Where)]
