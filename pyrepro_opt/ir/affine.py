@@ -230,6 +230,11 @@ class AffineMap(Attribute):
         return AffineMap(dims, 0, tuple([Variable(position) for position in positions]))
 
     @property
+    def inputs(self) -> list[Variable]:
+        """The dimensions and then the symbols."""
+        return [*map(Variable, range(self.dims)), *[Variable(i, True) for i in range(self.symbols)]]
+
+    @property
     def is_identity(self) -> bool:
         return self is AffineMap.picking(self.dims, range(self.dims))
 

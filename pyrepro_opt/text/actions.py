@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from pyrepro_opt.ir import affine, locations
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, AffineSet
@@ -27,6 +28,7 @@ from pyrepro_opt.ir.constants import (
     ResourceAttr,
 )
 from pyrepro_opt.ir.declared import DeclaredAttr
+from pyrepro_opt.ir.draft import Name
 from pyrepro_opt.ir.types import (
     DYNAMIC,
     F64,
@@ -235,6 +237,14 @@ class AffineActions:
             raise ValueError(f"'{name}' is not an input of this map")
         return self.variables[name]
 
+    def value(self, name: Name, is_symbol: bool = False) -> AffineExpr:
+        raise ValueError("a map or set can only name its own inputs, and no value")
+
+    def symbol(self, word: str, name: Name) -> AffineExpr:
+        if word != "symbol":
+            raise ValueError(f"expected 'symbol' before a value in parentheses, not '{word}'")
+        return self.value(name, is_symbol=True)
+
     def literal(self, value: int) -> AffineExpr:
         return affine.Literal(int(value))
 
@@ -259,3 +269,49 @@ class AffineActions:
         if not right.is_symbolic:
             raise ValueError(f"'{kind}' by a dimension is not affine")
         return affine.combine(kind, left, right)
+
+
+class Applied(NamedTuple):
+    """Expressions over values, as a map and its operands. Equal names are one operand, so a
+    directive that takes this sets `Draft.compares_names`."""
+
+    map: AffineMap
+    operands: list[Name]
+    groups: tuple[tuple[str, int], ...] = ()
+    """For each bound: `min`, `max` or nothing, and how many results it takes."""
+
+
+class ValueActions(AffineActions):
+    """For one list of subscripts or bounds. Values become inputs in the order of first use."""
+
+    def __init__(self, spellings: Sequence[str]) -> None:
+        super().__init__()
+        self.spellings = spellings
+        self.dims: dict[str, Name] = {}
+        self.symbols: dict[str, Name] = {}
+
+    def value(self, name: Name, is_symbol: bool = False) -> AffineExpr:
+        text = self.spellings[name.ordinal].removesuffix("#0")
+        if text not in self.variables:
+            inputs = self.symbols if is_symbol else self.dims
+            inputs.setdefault(text, name)
+            self.variables[text] = affine.Variable([*inputs].index(text), is_symbol)
+        return self.variables[text]
+
+    def subscripts(self, *results: AffineExpr) -> Applied:
+        map = AffineMap(len(self.dims), len(self.symbols), results)
+        return Applied(map, [*self.dims.values(), *self.symbols.values()])
+
+    def extreme(self, word: str) -> str:
+        return word
+
+    def bound(self, word: str, *results: AffineExpr) -> tuple[str, tuple[AffineExpr, ...]]:
+        self.variables.clear()  # A symbol of one bound may be a dimension of the next.
+        return word, results
+
+    def plain_bound(self, result: AffineExpr) -> tuple[str, tuple[AffineExpr, ...]]:
+        return self.bound("", result)
+
+    def bounds(self, *bounds: tuple[str, tuple[AffineExpr, ...]]) -> Applied:
+        applied = self.subscripts(*[result for _, results in bounds for result in results])
+        return applied._replace(groups=tuple([(word, len(results)) for word, results in bounds]))

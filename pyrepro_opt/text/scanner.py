@@ -17,7 +17,7 @@ from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.floats import FORMATS
 from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, NoneType
 from pyrepro_opt.text import lexemes
-from pyrepro_opt.text.actions import AffineActions, AttributeActions
+from pyrepro_opt.text.actions import AffineActions, AttributeActions, ValueActions
 from pyrepro_opt.text.lexemes import GAP, LEXEME, SKIP, STRING, VALUE, compiled
 from pyrepro_opt.text.notation import STRIPPED
 from pyrepro_opt.text.pattern import fill
@@ -39,6 +39,9 @@ _WHOLE = compiled(
 _WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
 """A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
 _LONGEST_GUESS = 1000
+
+_OVER_VALUES = {"[": "SUBSCRIPTS", "(": "BOUNDS"}
+"""The tokens for affine expressions over values, by how they start."""
 
 _TYPE_WORDS = frozenset({"tensor", "memref", "vector", "complex", "tuple"})
 _ATTRIBUTE_WORDS = _TYPE_WORDS | {
@@ -119,10 +122,13 @@ class Scanner:
             if "<NAMED_TYPE>" in row and (scalar := _scalar_type(lexeme)):
                 return "<NAMED_TYPE>", scalar, end
             if "<AFFINE>" in row and lexeme in ("affine_map", "affine_set"):
-                table = table_of_file("affine", "affine")
-                return "<AFFINE>", *self.parse(table, "affine", start, AffineActions())
+                return "<AFFINE>", *self._affine("affine", start, AffineActions())
+            if "<BLOB>" in row:
+                return "<BLOB>", self.actions.blob(lexeme), end
             if "<LOCATION>" in row and lexeme == "loc":
                 return "<LOCATION>", *self.attribute(start)
+        elif (over_values := _OVER_VALUES.get(lexeme)) and (key := f"<{over_values}>") in row:
+            return key, *self._affine(over_values.lower(), start, ValueActions(self.names))
         elif lexeme[:1] == "-" and "-" in row:
             return "-", "-", start + 1
         elif kind == lexemes.IS_PREFIXED and ("<NAMED_TYPE>" in row or "<ALIAS>" in row):
@@ -136,6 +142,10 @@ class Scanner:
                 if key in STRIPPED:
                     return key, *self.stripped(STRIPPED[key], start)
         return NO_TOKEN
+
+    def _affine(self, what: str, start: int, actions: AffineActions) -> tuple[Any, int]:
+        table = table_of_file("affine", "affine", "subscripts", "bounds")
+        return self.parse(table, what, start, actions)
 
     def _scan_braces(self, row: Row, start: int) -> Token | None:
         if "<DIMS>" in row and (dims := _DIMS.match(self.text, start)):
