@@ -1,5 +1,5 @@
 """Making, slicing and reshaping tensors."""
 
-from pyrepro_opt.dialects.tensor import slicing
+from pyrepro_opt.dialects.tensor import parts, whole
 
-__all__ = ["slicing"]
+__all__ = ["parts", "whole"]

@@ -16,6 +16,7 @@ from pyrepro_opt.ir.kinds import IntArray, fitted
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, I64, INDEX, ShapedType, spell_size
 from pyrepro_opt.text import Directive, Printer
+from pyrepro_opt.text.vendors import OLDER_DIALECTS
 
 INDICES = IntArray()
 
@@ -155,14 +156,22 @@ class Sliced(Op):
             raise self.error(f"has the sizes {sizes}, which do not fit {part}")
 
     def expect_inside(self, whole: ShapedType) -> None:
-        """Raises if the static numbers alone put the box outside of `whole`."""
+        """Raises if the static numbers alone put the box outside of `whole`.
+
+        The older version of MLIR lets that pass, so in its programs it is left to the linter.
+        """
         axes = zip(
             whole.shape, self.static_offsets, self.static_sizes, self.static_strides, strict=True
         )
         for axis, (extent, offset, size, stride) in enumerate(axes):
-            if DYNAMIC in (extent, offset) or (size == 0 and offset <= extent):
+            if DYNAMIC in (extent, offset) or extent == size == offset == 0:
                 continue
-            last = offset if DYNAMIC in (size, stride) else offset + (size - 1) * stride
+            last = offset if DYNAMIC in (size, stride) or not size else offset + (size - 1) * stride
             for index in (offset, last):
-                if not 0 <= index < extent:
+                if not 0 <= index < extent and not _is_in_older_program(self):
                     raise self.error(f"reaches index {index} on axis {axis}, outside of {whole}")
+
+
+def _is_in_older_program(op: Op) -> bool:
+    root = [op, *op.ancestors()][-1]
+    return any(each.dialect in OLDER_DIALECTS for each in root.walk())
