@@ -10,6 +10,7 @@ from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
+from pyrepro_opt.pipeline.base import viewer
 from pyrepro_opt.pipeline.instruments import Dumps, Statistics, Timing
 from pyrepro_opt.pipeline.manager import Instrument, PassManager, top_level
 from pyrepro_opt.pipeline.registry import pass_named
@@ -21,6 +22,7 @@ _REPRODUCER = "mlir_reproducer"
 
 class Passes:
     def __init__(self, flags: SimpleNamespace, stages: list[Stage], options: PrintOptions) -> None:
+        viewer.set(lambda text: say(plain(text)))
         self.flags = flags
         self.stages = stages
         self.options = options
@@ -63,7 +65,7 @@ class Passes:
         flags, instruments = self.flags, list[Instrument]()
         only = flags.mlir_print_ir_after_change, flags.mlir_print_ir_after_failure
         if self.before != () or self.after != () or any(only):
-            dumps = Dumps(show, lambda text: say(plain(text)), self.before, self.after, *only)
+            dumps = Dumps(show, viewer.get(), self.before, self.after, *only)
             instruments.append(dumps.around)
         if flags.mlir_pass_statistics:
             instruments.append(self.statistics.around)

@@ -36,6 +36,9 @@ class Slot(Attribute):
         self.among = among
         self.index = index
 
+    def spell(self, out: Speller) -> str:
+        return "^" if self.among == "successors" else "%"
+
 
 class OpaqueText(Attribute):
     """What follows an opaque op's name. The symbols, aliases and locations in it are attributes."""
@@ -46,6 +49,9 @@ class OpaqueText(Attribute):
         self.parts = parts
         self.locals = locals
         """The names of the values that it defines for itself, as in its regions."""
+
+    def spell(self, out: Speller) -> str:
+        return "".join([p if isinstance(p, str) else out.show(p) for p in self.parts])
 
 
 class OpaqueOp(ForeignOp):

@@ -38,7 +38,14 @@ class Symbol(Op):
         return self.sym_visibility in (None, "public")
 
 
-class Function(Op):
+class _Inlinable(Op):
+    @property
+    def allows_inlining(self) -> bool:
+        policy = self.properties.get("inlining_policy") or self.attributes.get("inlining_policy")
+        return "no_inline" not in self.properties and str(policy) != "#util.inline.never"
+
+
+class Function(_Inlinable):
     """A function or an initializer: what a function pass runs on. Its first region is its body."""
 
     is_isolated = True
@@ -72,7 +79,7 @@ class Return(Op):
             expect_types(self, "operand", self.operands, function.signature.outputs)
 
 
-class Call(Op):
+class Call(_Inlinable):
     """Calls the function that its `callee` property names."""
 
     @property

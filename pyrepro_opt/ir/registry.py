@@ -11,6 +11,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol
 
+from pyrepro_opt.ir.diagnostics import UsageError
+from pyrepro_opt.ir.vendors import VENDOR_DIALECTS
+
 if TYPE_CHECKING:
     from pyrepro_opt.ir.op import Op
 
@@ -50,6 +53,7 @@ def names_in(dialect: str) -> list[str]:
 def dialects() -> list[str]:
     from pkgutil import iter_modules
 
+    load_installed_plugins()
     built_in = {module.name for module in iter_modules(import_module(_DIALECTS).__path__)}
     return sorted(built_in | {dialect_of(name) for name in _declared if "." in name})
 
@@ -58,7 +62,24 @@ def dialects() -> list[str]:
 def _load(dialect: str) -> bool:
     # The name comes from the text, and must only ever reach a module of our own.
     is_ours = dialect.isidentifier() and dialect[0] != "_" and find_spec(f"{_DIALECTS}.{dialect}")
-    return bool(is_ours and import_module(f"{_DIALECTS}.{dialect}"))
+    if is_ours:
+        import_module(f"{_DIALECTS}.{dialect}")
+    elif dialect and dialect not in VENDOR_DIALECTS:
+        load_installed_plugins()
+    return bool(is_ours)
+
+
+@cache
+def load_installed_plugins() -> None:
+    """Imports the `pyrepro_opt.plugins` entry points. Finding them is slow, so this waits until
+    some name is not one of ours."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group="pyrepro_opt.plugins"):
+        try:
+            entry.load()
+        except Exception as error:
+            raise UsageError(f"cannot load the plug-in '{entry.name}': {error!r}") from error
 
 
 @cache

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, get_args, get_origin
 
@@ -14,6 +15,9 @@ from pyrepro_opt.ir.op import Op
 T = TypeVar("T")
 declared: dict[str, type[Pass]] = {}
 statistics: ContextVar[Counter[str] | None] = ContextVar("statistics", default=None)
+viewer: ContextVar[Callable[[str], object]] = ContextVar(
+    "viewer", default=lambda text: sys.stderr.write(text)
+)
 
 
 def option(default: T, help: str) -> T:
@@ -25,6 +29,11 @@ def count(what: str, times: int = 1) -> None:
     """Adds to a figure that `--mlir-pass-statistics` shows for the running pass."""
     if (figures := statistics.get()) is not None:
         figures[what] += times
+
+
+def show(text: str) -> None:
+    """Hands the user text that a pass makes beside the IR."""
+    viewer.get()(text)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
+from pyrepro_opt.ir.registry import load_installed_plugins
 from pyrepro_opt.pipeline.base import Pass, declared
 
 _PASSES = "pyrepro_opt.passes"
@@ -36,4 +37,5 @@ def all_passes() -> dict[str, type[Pass]]:
     for folder in _FOLDERS:
         for module in iter_modules(import_module(f"{_PASSES}.{folder}").__path__):
             import_module(f"{_PASSES}.{folder}.{module.name}")
+    load_installed_plugins()
     return dict(sorted(declared.items()))

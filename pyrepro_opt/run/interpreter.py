@@ -50,6 +50,8 @@ def load_semantics(dialect: str) -> None:
 def semantics_of(kind: type[Op]) -> Semantics | None:
     load_semantics(registry.dialect_of(kind.name))
     import_module("pyrepro_opt.run.semantics.families")
+    if not any(base in _semantics for base in kind.__mro__):
+        registry.load_installed_plugins()
     return next((_semantics[base] for base in kind.__mro__ if base in _semantics), None)
 
 

@@ -11,10 +11,10 @@ from pyrepro_opt.ir.declared import DeclaredAttr
 from pyrepro_opt.ir.diagnostics import Source, nearest
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.locations import LocationAttr
+from pyrepro_opt.ir.vendors import OLDER_DIALECTS, VENDOR_DIALECTS
 from pyrepro_opt.text.lexemes import GAP, LEXEME, STRING, SUFFIX, WORD
 from pyrepro_opt.text.scanner import Scanner
 from pyrepro_opt.text.syntax import syntax_of
-from pyrepro_opt.text.vendors import OLDER_DIALECTS, VENDOR_DIALECTS
 
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _PIECE = rf"(?s)({GAP})([#!]{SUFFIX}|{WORD}|{STRING}|->|>=|.|\Z)"
@@ -57,8 +57,11 @@ class AttributeReader(Scanner):
         noun = {"#": "attribute", "!": "type", "": "op"}[prefix]
         declared = registry.names_in(dialect)
         if declared and "." in name:
+            from pyrepro_opt.text.misnomers import advice
+
             peers = [n for n in declared if n.startswith(prefix + dialect) and n[-1] != ")"]
-            raise self.error(start, f"'{dialect}' has no {noun} '{name}'{nearest(name, peers)}")
+            hint = advice(noun, name) or nearest(name, peers)
+            raise self.error(start, f"'{dialect}' has no {noun} '{name}'{hint}")
         if not (declared or dialect in VENDOR_DIALECTS or self.allow_unregistered):
             hint = nearest(dialect, {*VENDOR_DIALECTS, *registry.dialects()})
             raise self.error(start, f"the {noun} '{name}' is of an unknown dialect{hint}").note(

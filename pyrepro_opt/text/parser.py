@@ -16,6 +16,7 @@ from pyrepro_opt.ir.foreign import ForeignOp
 from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import FunctionType
+from pyrepro_opt.ir.vendors import OLDER_DIALECTS
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.dialect_attributes import AttributeReader
 from pyrepro_opt.text.lexemes import GAP, NAMES, NEXT_STATEMENT, RESULT_LIST, compiled
@@ -24,7 +25,6 @@ from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import Labels, Values
 from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import table_of_file
-from pyrepro_opt.text.vendors import OLDER_DIALECTS
 
 MAX_NESTING = 64
 MAX_RESULTS = 1_000_000

@@ -1,0 +1,47 @@
+// RUN: pyrepro-opt --cse %s | FileCheck %s
+
+// CHECK-LABEL: @equal_ops_merge_in_either_order
+// CHECK: %[[SUM:.+]] = arith.addi
+// CHECK: %[[A:.+]] = arith.subi %arg0, %arg1
+// CHECK: %[[B:.+]] = arith.subi %arg1, %arg0
+// CHECK: return %[[SUM]], %[[SUM]], %[[A]], %[[B]]
+func.func @equal_ops_merge_in_either_order(%a: i32, %b: i32) -> (i32, i32, i32, i32) {
+  %0 = arith.addi %a, %b : i32
+  %1 = arith.addi %b, %a : i32
+  %2 = arith.subi %a, %b : i32
+  %3 = arith.subi %b, %a : i32
+  return %0, %1, %2, %3 : i32, i32, i32, i32
+}
+
+// CHECK-LABEL: @a_write_parts_two_reads
+// CHECK: %[[OLD:.+]] = memref.load
+// CHECK-NEXT: memref.store
+// CHECK-NEXT: %[[NEW:.+]] = memref.load
+// CHECK-NEXT: return %[[OLD]], %[[OLD]], %[[NEW]]
+func.func @a_write_parts_two_reads(%m: memref<f32>, %x: f32) -> (f32, f32, f32) {
+  %0 = memref.load %m[] : memref<f32>
+  %1 = memref.load %m[] : memref<f32>
+  memref.store %x, %m[] : memref<f32>
+  %2 = memref.load %m[] : memref<f32>
+  return %0, %1, %2 : f32, f32, f32
+}
+
+// CHECK-LABEL: @allocations_stay_apart
+// CHECK-COUNT-2: memref.alloc()
+func.func @allocations_stay_apart() -> (memref<f32>, memref<f32>) {
+  %0 = memref.alloc() : memref<f32>
+  %1 = memref.alloc() : memref<f32>
+  return %0, %1 : memref<f32>, memref<f32>
+}
+
+// CHECK-LABEL: @only_what_dominates_is_reused
+// CHECK-COUNT-2: arith.muli
+func.func @only_what_dominates_is_reused(%c: i1, %a: i32) -> i32 {
+  cf.cond_br %c, ^left, ^right
+^left:
+  %0 = arith.muli %a, %a : i32
+  return %0 : i32
+^right:
+  %1 = arith.muli %a, %a : i32
+  return %1 : i32
+}
