@@ -120,10 +120,10 @@ class AsyncSplat(Timeline, AsyncOp, Cheap, name="stream.async.splat"):
 class AsyncClone(AsyncOp, Cheap, Copy, name="stream.async.clone"):
     """A new resource with the contents of another."""
 
-    source = Operand(RESOURCE)
+    source = Operand(ON_DEVICE)
     source_size = Size("source")
     result_size = Size("result")
-    result = Result(RESOURCE)
+    result = Result(ON_DEVICE)
 
     syntax = f"{ON} $source `:` {SOURCE} `->` {RESULT} {ATTRIBUTES}"
 
@@ -277,7 +277,7 @@ class AsyncCast(Placed, Passthrough, name="stream.async.cast"):
     result_size = Size("result")
     result = Result(RESOURCE)
 
-    syntax = f"{ON} $source attr-dict `:` {SOURCE} `->` {RESULT}"
+    syntax = f"{ON} $source `:` {SOURCE} `->` {RESULT} attr-dict"
     phase = "async"
     fixed_tie = "source"
     is_pure = True
@@ -296,7 +296,7 @@ class AsyncTransfer(AsyncOp, Copy, name="stream.async.transfer"):
     affinity = _ExecutionAffinity(AFFINITY, key="execution_affinity")
     source_affinity = OptionalProperty(AFFINITY)
     target_affinity = OptionalProperty(AFFINITY)
-    storage = Property(Enum("copy reuse"), default="copy", stored=False)
+    storage = OptionalProperty(Enum("copy reuse"))
     source = Operand(RESOURCE)
     source_size = Size("source")
     result_size = Size("result")
@@ -430,6 +430,9 @@ class AsyncDispatch(Invocation, Dispatch, name="stream.async.dispatch"):
     @property
     def prefers_cloning(self) -> bool:
         return not self.resource_operand_sizes  # It is but a slow splat.
+
+    def is_removable(self) -> bool:
+        return bool(self.results)  # Without any, it can only be there for what else it does.
 
     def verify(self) -> None:
         super().verify()

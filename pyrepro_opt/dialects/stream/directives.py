@@ -151,7 +151,7 @@ class Captures(Directive, name="stream.captures"):
 class Slices(Directive, name="stream.slices"):
     """`[0, 4] = %size`, for the fields: intervals, sizes, offsets."""
 
-    grammar = "(`[` INTEGER `,` INTEGER `]` `=` VALUE),*"
+    grammar = "(`[` INTEGER `,` INTEGER `]` `=` VALUE),* `,`?"
     is_glued = True
 
     def read(self, draft: Draft, rows: list[tuple[int, int, Name]]) -> None:
