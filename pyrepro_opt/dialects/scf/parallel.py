@@ -72,6 +72,19 @@ class Counters(Directive, name="scf.counters"):
         return f"({out.values(op.counters)})"
 
 
+class NestBody(Directive, name="scf.nest_body"):
+    """A region that may leave out its terminator. Only a `scf.forall` without results does."""
+
+    grammar = "REGION"
+
+    def read(self, draft: Draft, region: object) -> None:
+        draft.regions["body"] = [region]
+
+    def show(self, op: Nest, out: Printer) -> str:
+        is_brief = isinstance(op, Forall) and not op.results
+        return out.region(op.body, Forall.body if is_brief else None, arguments=False)
+
+
 class Reduce(Op, name="scf.reduce"):
     """Ends a `scf.parallel`, and combines each value into a result with a region of its own."""
 
@@ -112,7 +125,7 @@ class Parallel(Nest, name="scf.parallel"):
     syntax = (
         "scf.counters `=` ` ` `(` $lowers `)` `to` ` ` `(` $uppers `)` `step` ` ` `(` $steps `)`"
         " (`init` ` ` `(` $inits^ `)`)? (`->` result-types($outputs)^)?"
-        " scf.parallel_body($body) attr-dict"
+        " scf.nest_body($body) attr-dict"
     )
 
     @classmethod
@@ -140,18 +153,6 @@ class Parallel(Nest, name="scf.parallel"):
             raise self.error("needs one reduction for each result")
         expect_types(reduce, "operand", reduce.operands, types_of(self.results))
         super().verify()
-
-
-class ParallelBody(Directive, name="scf.parallel_body"):
-    """A region that may leave out its terminator, but always prints it."""
-
-    grammar = "REGION"
-
-    def read(self, draft: Draft, region: object) -> None:
-        draft.regions["body"] = [region]
-
-    def show(self, op: Parallel, out: Printer) -> str:
-        return out.region(op.body, arguments=False)
 
 
 class InParallel(Op, name="scf.forall.in_parallel"):
@@ -230,7 +231,7 @@ class Forall(Nest, name="scf.forall"):
     syntax = (
         "scf.counters (`=` scf.strided^ tensor.mixed_in_parens($lowers, $static_lowers)"
         f" `to` {_UPPERS} `step` tensor.mixed_in_parens($steps, $static_steps) | `in` {_UPPERS})"
-        " (scf.shared_outs($inits)^)? headless($body) attr-dict"
+        " (scf.shared_outs($inits)^)? scf.nest_body($body) attr-dict"
     )
 
     @classmethod

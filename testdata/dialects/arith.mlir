@@ -1,0 +1,72 @@
+module {
+  func.func @arith(%arg0: i32, %arg1: i64, %arg2: f32, %arg3: f16, %arg4: f8E8M0FNU, %arg5: i1, %arg6: index, %arg7: complex<f32>, %arg8: tensor<4xf32>, %arg9: memref<4xi32>, %arg10: tensor<4xi1>) {
+    %0 = arith.addf %arg2, %arg2 : f32
+    %1 = arith.subf %arg2, %arg2 : f32
+    %2 = arith.mulf %arg2, %arg2 : f32
+    %3 = arith.divf %arg2, %arg2 : f32
+    %4 = arith.remf %arg2, %arg2 : f32
+    %5 = arith.maximumf %arg2, %arg2 : f32
+    %6 = arith.minimumf %arg2, %arg2 : f32
+    %7 = arith.maxnumf %arg2, %arg2 : f32
+    %8 = arith.minnumf %arg2, %arg2 : f32
+    %9 = arith.maximumnumf %arg2, %arg2 : f32
+    %10 = arith.minimumnumf %arg2, %arg2 : f32
+    %11 = arith.negf %arg2 : f32
+    %12 = arith.flush_denormals %arg2 : f32
+    %13 = arith.addi %arg0, %arg0 : i32
+    %14 = arith.subi %arg0, %arg0 : i32
+    %15 = arith.muli %arg0, %arg0 : i32
+    %16 = arith.divsi %arg0, %arg0 : i32
+    %17 = arith.divui %arg0, %arg0 : i32
+    %18 = arith.ceildivsi %arg0, %arg0 : i32
+    %19 = arith.ceildivui %arg0, %arg0 : i32
+    %20 = arith.floordivsi %arg0, %arg0 : i32
+    %21 = arith.remsi %arg0, %arg0 : i32
+    %22 = arith.remui %arg0, %arg0 : i32
+    %23 = arith.andi %arg0, %arg0 : i32
+    %24 = arith.ori %arg0, %arg0 : i32
+    %25 = arith.xori %arg0, %arg0 : i32
+    %26 = arith.shli %arg0, %arg0 : i32
+    %27 = arith.shrsi %arg0, %arg0 : i32
+    %28 = arith.shrui %arg0, %arg0 : i32
+    %29 = arith.maxsi %arg0, %arg0 : i32
+    %30 = arith.minsi %arg0, %arg0 : i32
+    %31 = arith.maxui %arg0, %arg0 : i32
+    %32 = arith.minui %arg0, %arg0 : i32
+    %c-1_i8 = arith.constant {a} -1 : i8
+    %true = arith.constant true
+    %c3 = arith.constant 3 : index
+    %cst = arith.constant 1.500000e+00 : bf16
+    %cst_0 = arith.constant dense<[1, 2]> : tensor<2xi8>
+    %33 = arith.addf %arg8, %arg8 to_nearest_even fastmath<nnan,ninf> {a} : tensor<4xf32>
+    %34 = arith.mulf %arg2, %arg2 fastmath<fast> : f32
+    %35 = arith.addi %arg6, %arg6 overflow<nsw, nuw> : index
+    %36 = arith.divsi %arg0, %arg0 exact : i32
+    %sum, %overflow = arith.addui_extended %arg0, %arg0 : i32, i1
+    %diff, %borrow = arith.subui_extended %arg0, %arg0 : i32, i1
+    %low, %high = arith.mulsi_extended %arg6, %arg6 : index
+    %low_1, %high_2 = arith.mului_extended %arg0, %arg0 : i32
+    %37 = arith.convertf %arg3 downward fastmath<nnan> : f16 to bf16
+    %38 = arith.extf %arg3 fastmath<none> : f16 to f32
+    %39 = arith.truncf %arg2 upward fastmath<nnan> : f32 to f16
+    %40 = arith.trunci %arg1 overflow<nsw> : i64 to i32
+    %41 = arith.extsi %arg0 : i32 to i64
+    %42 = arith.extui %arg0 nneg : i32 to i64
+    %43 = arith.index_castui %arg0 nneg : i32 to index
+    %44 = arith.index_cast %arg9 : memref<4xi32> to memref<4xindex>
+    %45 = arith.bitcast %arg8 : tensor<4xf32> to tensor<4xi32>
+    %46 = arith.sitofp %arg0 : i32 to f32
+    %47 = arith.uitofp %arg0 nneg : i32 to f32
+    %48 = arith.fptosi %arg2 : f32 to i8
+    %49 = arith.fptoui %arg2 : f32 to i8
+    %50 = arith.scaling_extf %arg3, %arg4 fastmath<nnan> : f16, f8E8M0FNU to f32
+    %51 = arith.scaling_truncf %arg2, %arg4 upward : f32, f8E8M0FNU to f16
+    %52 = arith.cmpf false, %arg2, %arg2 fastmath<nnan> : f32
+    %53 = arith.cmpf ult, %arg8, %arg8 : tensor<4xf32>
+    %54 = arith.cmpi ult, %arg0, %arg0 : i32
+    %55 = arith.select %arg5, %arg9, %arg9 : memref<4xi32>
+    %56 = arith.select %arg10, %arg8, %arg8 {a} : tensor<4xi1>, tensor<4xf32>
+    return
+  }
+}
+
