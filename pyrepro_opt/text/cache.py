@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 from zlib import crc32
 
-_FORMAT = 1
+_FORMAT = 2
 
 
 def _folder() -> str:

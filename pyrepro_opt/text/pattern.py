@@ -215,6 +215,9 @@ def lark_grammar(pattern: Pattern) -> str:
     # Lark would name the literal "type" TYPE, which is taken.
     clashes = {key: None for key in automaton.keys if key.upper() in declared}
     lines += [f'WORD_{key.upper()}: "{key}"' for key in clashes]
+    # Left to itself, Lark would call the word "type" TYPE, and take it for that token.
+    clashing = [key for key in dict.fromkeys(automaton.keys) if key.upper() in declared]
+    lines += [f'LITERAL_{number}: "{key}"' for number, key in enumerate(clashing)]
     if declared:
         lines.append(f"%declare {' '.join(declared)}")
     return "\n".join(lines) + "\n"
