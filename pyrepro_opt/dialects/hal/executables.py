@@ -99,7 +99,7 @@ class Source(HoldsExports, name="hal.executable.source"):
     objects = OptionalProperty(Stripped(ExecutableObjects))
     body = Body(implicit="hal.executable.source_end")
 
-    syntax = f"{_VISIBILITY} $sym_name hal.properties($objects) {END} $body"
+    syntax = f"{_VISIBILITY} $sym_name util.properties($objects) {END} $body"
 
 
 class Variant(HoldsExports, name="hal.executable.variant"):
@@ -124,7 +124,7 @@ class Binary(Declaration, Symbol, name="hal.executable.binary"):
     data = Property(ATTRIBUTE)
     mime_type = OptionalProperty(STRING)
 
-    syntax = f"{_VISIBILITY} $sym_name hal.properties($format, $data, $mime_type) {END}"
+    syntax = f"{_VISIBILITY} $sym_name util.properties($format, $data, $mime_type) {END}"
     parents = ("hal.executable",)
 
 
@@ -191,7 +191,7 @@ class Export(Launchable, Declaration, Symbol, name="hal.executable.export"):
         f"{_VISIBILITY} $sym_name (`ordinal` `(` $ordinal^ `)`)? {clause('layout')}"
         f" (`condition` hal.computation($condition)^ {clause('fallback', 'condition_fallback')})?"
         " (`count` hal.computation($workgroup_count)^)?"
-        " hal.properties($workgroup_size, $subgroup_size, $workgroup_local_memory, $source_locs)"
+        " util.properties($workgroup_size, $subgroup_size, $workgroup_local_memory, $source_locs)"
         f" {END}"
     )
     parents = _HOLDERS

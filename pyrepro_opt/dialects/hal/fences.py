@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pyrepro_opt.dialects.hal.enums import RESERVED_FLAGS
 from pyrepro_opt.dialects.hal.syntax import END, FLAGS, RESULT, clause, listed, on, typed
 from pyrepro_opt.dialects.hal.types import DEVICE, FENCE
+from pyrepro_opt.dialects.util.values import Null
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.effects import HOST, Allocate, Effect, Observable, Signal, Wait
@@ -14,6 +15,11 @@ from pyrepro_opt.ir.fields import Operand, Operands, Property, Result
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32
+
+
+def is_null(fence: Value) -> bool:
+    """Whether it is plainly no fence at all, which nothing need wait for."""
+    return isinstance(fence.op, Null)
 
 
 class FenceCreate(Op, name="hal.fence.create"):

@@ -11,6 +11,7 @@ from pyrepro_opt.dialects.hal.enums import (
     MEMORY_ACCESS,
     RESERVED_FLAGS,
 )
+from pyrepro_opt.dialects.hal.fences import is_null
 from pyrepro_opt.dialects.hal.syntax import (
     AFFINITY,
     BINDINGS,
@@ -104,8 +105,7 @@ class QueueOp(OnDevice, UsesBuffers):
         return [Wait(self.wait_fence), *self.work(), Signal(self.signal_fence)]
 
     def verify(self) -> None:
-        is_null = self.wait_fence.op is not None and self.wait_fence.op.name == "util.null"
-        if self.wait_fence is self.signal_fence and not is_null:
+        if self.wait_fence is self.signal_fence and not is_null(self.wait_fence):
             raise self.error("waits for the fence that it signals, so it could never start")
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
@@ -11,7 +10,7 @@ from pyrepro_opt.ir.graph import Region
 from pyrepro_opt.ir.interfaces import types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import spell_results
-from pyrepro_opt.text.directive import Directive, PropertyValue
+from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
@@ -78,32 +77,6 @@ class Bindings(Directive, name="hal.bindings"):
             for buffer, *span in rows
         ]
         return one_a_line(lines, ", ", out)
-
-
-class Properties(Directive, name="hal.properties"):
-    """`<a = 1, b = 2>`, in any order, or nothing."""
-
-    is_glued = True
-
-    @cached_property
-    def entries(self) -> dict[str, PropertyValue]:
-        return {field.key: PropertyValue(field) for field in self.fields}
-
-    def __init__(self, *fields: Any) -> None:
-        super().__init__(*fields)
-        options = " | ".join([f"'{key}' `=` {each.grammar}" for key, each in self.entries.items()])
-        self.grammar = f"(`<` ({options}),+ `>`)?"
-
-    def read(self, draft: Draft, given: list[tuple[str, Any]] | None) -> None:
-        for key, captured in given or ():
-            if key in draft.properties:
-                raise ValueError(f"has '{key}' twice")
-            self.entries[key].read(draft, captured)
-
-    def show(self, op: Op, out: Printer) -> str:
-        present = [(key, each) for key, each in self.entries.items() if each.is_present(op)]
-        text = ", ".join([f"{key} = {each.show(op, out)}" for key, each in present])
-        return text and f" <{text}>"
 
 
 class Computation(Directive, name="hal.computation"):

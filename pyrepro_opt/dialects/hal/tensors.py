@@ -29,7 +29,7 @@ from pyrepro_opt.ir.fields import (
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, ArrayOf, Int
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import I1, INDEX, ShapedType, bit_width
+from pyrepro_opt.ir.types import I1, INDEX
 from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
@@ -54,11 +54,6 @@ class _SeenAs(Directive, name="hal.seen-as"):
         return out.show(outside) + ("" if outside is inside else f" as {out.show(inside)}")
 
 
-def _static_bits(type: ShapedType) -> int | None:
-    width = bit_width(type.element)
-    return None if type.count is None or width is None else type.count * -(-width // 8) * 8
-
-
 class Boundary(Op):
     """A tensor on one side, and a buffer on the other."""
 
@@ -66,17 +61,6 @@ class Boundary(Op):
     affinity = OptionalProperty(ATTRIBUTE)
 
     is_pure = True
-
-    def expect_same_storage(self, outside: Type, inside: Value, dims: Sequence[Value]) -> None:
-        expect_dims(self, "tensor", [inside], dims)
-        type = inside.type
-        if not (isinstance(outside, ShapedType) and isinstance(type, ShapedType)):
-            return
-        sizes = _static_bits(outside), _static_bits(type)
-        if outside.dynamic_rank != type.dynamic_rank or (
-            outside.count != type.count and None not in sizes and sizes[0] != sizes[1]
-        ):
-            raise self.error(f"cannot take {outside} as {type}: they are not stored alike")
 
 
 class TensorImport(Boundary, name="hal.tensor.import"):
@@ -97,7 +81,7 @@ class TensorImport(Boundary, name="hal.tensor.import"):
     )
 
     def verify(self) -> None:
-        self.expect_same_storage(self.target_encoding, self.target, self.target_dims)
+        expect_dims(self, "tensor", [self.target], self.target_dims)
 
     def effects(self) -> Iterable[Effect]:
         if self.wait_fence:
@@ -133,7 +117,7 @@ class TensorExport(Boundary, name="hal.tensor.export"):
     )
 
     def verify(self) -> None:
-        self.expect_same_storage(self.source_encoding, self.source, self.source_dims)
+        expect_dims(self, "tensor", [self.source], self.source_dims)
 
     def effects(self) -> Iterable[Effect]:
         yield View(self.target, self.source)
@@ -243,7 +227,7 @@ class DispatchExtern(Launchable, Tied, name="hal.dispatch.extern"):
         "$arguments, $argument_dims, $outputs, $result_dims, $tied_operands)"
         f" `count` hal.computation($workgroup_count) {clause('layout')} `objects` `(` `{{`"
         " hal.target-objects($targets, $target_ordinals, $target_objects, $target_regions) `}` `)`"
-        f" hal.properties($workgroup_size, $subgroup_size, $workgroup_local_memory) {END}"
+        f" util.properties($workgroup_size, $subgroup_size, $workgroup_local_memory) {END}"
     )
     ties_among = "arguments"
     is_pure = is_isolated = True

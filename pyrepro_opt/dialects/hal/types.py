@@ -2,58 +2,53 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.ir.constraints import COMPLEX, FLOAT, SIGNLESS, Where, one_of
-from pyrepro_opt.ir.declared import DeclaredType
+from pyrepro_opt.dialects.util import types as util
+from pyrepro_opt.dialects.util.types import Reference
+from pyrepro_opt.ir.constraints import COMPLEX, FLOAT, SIGNLESS, one_of
 from pyrepro_opt.ir.types import I8, I16, I32, INDEX
 
 
-class Handle(DeclaredType):
-    @property
-    def is_mutable(self) -> bool:
-        return True
-
-
-class AllocatorType(Handle, name="!hal.allocator"):
+class AllocatorType(Reference, name="!hal.allocator"):
     """Hands out the buffers of a device."""
 
 
-class BufferType(Handle, name="!hal.buffer"):
+class BufferType(Reference, name="!hal.buffer"):
     """Bytes with a memory type and a set of allowed uses."""
 
 
-class BufferViewType(Handle, name="!hal.buffer_view"):
+class BufferViewType(Reference, name="!hal.buffer_view"):
     """A buffer with a shape and an element type."""
 
 
-class ChannelType(Handle, name="!hal.channel"):
+class ChannelType(Reference, name="!hal.channel"):
     """One rank's end of a group that runs collectives."""
 
 
-class CommandBufferType(Handle, name="!hal.command_buffer"):
+class CommandBufferType(Reference, name="!hal.command_buffer"):
     """Commands that are recorded now and run when they are submitted."""
 
 
-class DeviceType(Handle, name="!hal.device"):
+class DeviceType(Reference, name="!hal.device"):
     """A device with its queues."""
 
 
-class EventType(Handle, name="!hal.event"):
+class EventType(Reference, name="!hal.event"):
     """An event within a command buffer. No op takes one."""
 
 
-class ExecutableType(Handle, name="!hal.executable"):
+class ExecutableType(Reference, name="!hal.executable"):
     """Code that is loaded on a device."""
 
 
-class FenceType(Handle, name="!hal.fence"):
+class FenceType(Reference, name="!hal.fence"):
     """A point in time that queues and the host signal and wait for. A null one is reached."""
 
 
-class FileType(Handle, name="!hal.file"):
+class FileType(Reference, name="!hal.file"):
     """Bytes that a queue streams into or out of a buffer."""
 
 
-class SemaphoreType(Handle, name="!hal.semaphore"):
+class SemaphoreType(Reference, name="!hal.semaphore"):
     """A timeline that fences are points on. No op takes one."""
 
 
@@ -67,7 +62,7 @@ EXECUTABLE = ExecutableType()
 FENCE = FenceType()
 FILE = FileType()
 
-HOST_BUFFER = Where("!util.buffer", lambda type: getattr(type, "name", "") == "!util.buffer")
+HOST_BUFFER = util.BUFFER
 BUFFER_OR_VIEW = one_of(BUFFER, BUFFER_VIEW)
 BUFFER_OR_SLOT = one_of(BUFFER, INDEX)
 """An index is a slot of the binding table that the command buffer is submitted with."""

@@ -59,13 +59,16 @@ class EncodingType(Op, name="hal.encoding_type"):
     """The runtime's number for an encoding."""
 
     encoding = OptionalProperty(ATTRIBUTE)
-    result = Result(I32)
+    result = Result(I32, hint="dense_row_major")
 
     syntax = "`<` ($encoding^ | `dense_row_major`) `>` attr-dict `:` type($result)"
     is_pure = True
 
-    def result_names(self) -> Sequence[str]:
-        return () if self.encoding else ("dense_row_major",)
+    def verify(self) -> None:
+        if self.encoding:
+            raise self.error(
+                f"has the encoding {self.encoding}, which the runtime has no number for"
+            )
 
 
 class BufferViewCreate(Op, name="hal.buffer_view.create"):
