@@ -288,4 +288,4 @@ class StringFormat(Op, name="util.string.format"):
 
     def result_names(self) -> Sequence[str]:
         text = "".join(["N" if isinstance(piece, int) else piece for piece in self.pieces()])
-        return (re.sub("[^A-Za-z0-9]+", "_", text).strip("_")[:32] or "str",)
+        return (re.sub("[^A-Za-z0-9_]", "", text.replace(".", "_")) or "str",)

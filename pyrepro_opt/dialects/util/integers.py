@@ -7,6 +7,7 @@ from math import gcd
 from typing import TYPE_CHECKING, ClassVar
 
 from pyrepro_opt.dialects.util.types import IntAssumption
+from pyrepro_opt.ir.affine import AffineMap
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.constraints import INTEGER_OR_INDEX, Like, elementwise
@@ -30,6 +31,14 @@ _MOST_TERMS = 64
 def integer_like(value: Value, number: int) -> IntegerAttr:
     assert isinstance(value.type, IntegerType | IndexType)
     return IntegerAttr(number, value.type)
+
+
+def unsigned(value: Value) -> int | None:
+    """The value of a constant integer, taken as unsigned."""
+    constant = value.constant
+    return (
+        constant.value % (1 << constant.type.width) if isinstance(constant, IntegerAttr) else None
+    )
 
 
 class Align(Op, name="util.align"):
@@ -61,6 +70,9 @@ def _is_aligned(value: Value, alignment: Value, known: dict[Value, bool]) -> boo
         known[value] = False
         if isinstance(op, Align):
             known[value] = _is_aligned(op.alignment, alignment, known)
+        elif op.name == "affine.apply" and step:
+            map = op.properties["map"]
+            known[value] = isinstance(map, AffineMap) and map.results[0].divisor % step == 0
         elif op.name in ("arith.addi", "arith.muli"):
             terms = [_is_aligned(operand, alignment, known) for operand in op.operands]
             known[value] = all(terms) if op.name == "arith.addi" else any(terms)
@@ -105,7 +117,7 @@ class RangeBound(Op):
         _expect_one_type(self)
 
     def fold(self) -> Sequence[Value | Attribute] | None:
-        numbers = [n for value in self.values if (n := value.constant_int) is not None]
+        numbers = [n for value in self.values if (n := unsigned(value)) is not None]
         if len(numbers) == len(self.values):
             return (integer_like(self.result, type(self).choose(numbers)),)
         return self.values[:1] if len(set(self.values)) == 1 else None

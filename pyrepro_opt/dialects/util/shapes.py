@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyrepro_opt.dialects.util.ties import TIES, UNTIED, Tied
 from pyrepro_opt.ir.attributes import Type
@@ -37,6 +37,16 @@ class HoldsTensor(DeclaredType):
     @property
     def dynamic_rank(self) -> int:
         raise NotImplementedError
+
+
+class ShapesResults(Op):
+    """An op that has the dynamic dims of its results among its operands."""
+
+    dims_field: ClassVar[str] = "result_dims"
+
+    def result_shapes(self) -> list[Sequence[Value]]:
+        """The dynamic dims of each result."""
+        return split_dims(self.results, getattr(self, self.dims_field))
 
 
 def dim_count(type: Type) -> int:
@@ -110,10 +120,13 @@ class ShapedTypes(Directive, name="util.shaped-types"):
         for type, dims in listed:
             _read_dims(draft, self.fields[-1], type, dims)
 
-    def show(self, op: Op, out: Printer) -> str:
+    def items(self, op: Op, out: Printer) -> list[str]:
         values = self.fields[0].all(op)
         each = zip(values, split_dims(values, self.fields[-1].all(op)), strict=True)
-        return ", ".join([out.show(value.type) + _braced(dims, out) for value, dims in each])
+        return [out.show(value.type) + _braced(dims, out) for value, dims in each]
+
+    def show(self, op: Op, out: Printer) -> str:
+        return ", ".join(self.items(op, out))
 
     def is_present(self, op: Op) -> bool:
         return bool(self.fields[0].all(op))

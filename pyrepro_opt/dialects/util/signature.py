@@ -10,6 +10,7 @@ from pyrepro_opt.ir.attributes import Attribute, DictionaryAttr, SymbolRef, Type
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.kinds import VISIBILITY
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import FunctionType
 from pyrepro_opt.text.directive import Directive
 from pyrepro_opt.text.signature import ReadArgument, Signature
 
@@ -49,6 +50,19 @@ class SymbolAlias(Directive, name="util.symbol-alias"):
     def show(self, op: Op, out: Printer) -> str:
         name, target = (field.get(op) for field in self.fields)
         return out.show(target) + ("" if target.path == (name,) else f" as({quoted(name)})")
+
+
+class EntryPoints(Directive, name="util.entry-points"):
+    """`@executable::@export`, or several in braces."""
+
+    grammar = "(SYMBOL | `{` SYMBOL,+ `}`)"
+
+    def read(self, draft: Draft, names: SymbolRef | list[SymbolRef]) -> None:
+        draft.set(self.fields[0], tuple(names) if isinstance(names, list) else (names,))
+
+    def show(self, op: Op, out: Printer) -> str:
+        names = self.fields[0].get(op)
+        return out.listed(names) if len(names) == 1 else f"{{{out.listed(names)}}}"
 
 
 class TypeOrValue(Directive, name="util.type-or-value"):
@@ -109,6 +123,18 @@ class TiedSignature(Signature, name="util.signature"):
         inputs = self.fields[0].get(op).inputs
         each = zip(inputs, self.attributes(op, self.fields[1], len(inputs), out), strict=True)
         return f"({', '.join([f'%arg{i}: {out.show(t)}{a}' for i, (t, a) in enumerate(each)])})"
+
+
+class DeclaredSignature(TiedSignature, name="util.declared-signature"):
+    """As `util.signature`, but each argument and result has a dictionary, even an empty one."""
+
+    def read(self, draft: Draft, arguments: list[ReadArgument], results: Any) -> None:
+        super().read(draft, arguments, results)
+        type = draft.properties[self.fields[0].key]
+        assert isinstance(type, FunctionType)
+        for field, types in zip(self.fields[1:3], (type.inputs, type.outputs), strict=True):
+            if types and field.key not in draft.properties:
+                draft.set(field, (DictionaryAttr(()),) * len(types))
 
 
 class Properties(Directive, name="util.properties"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from pyrepro_opt.dialects.tensor.slicing import Sliced
-from pyrepro_opt.dialects.util.shapes import HoldsTensor, expect_dims
+from pyrepro_opt.dialects.util.shapes import HoldsTensor, ShapesResults, expect_dims
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constraints import SHAPED, TENSOR, Like, instance
@@ -62,6 +62,8 @@ _BOX = (
 
 
 class DispatchTensorAccess(Sliced):
+    """A load or a store."""
+
     def expect_access(self, binding: Value, dims: Sequence[Value], forbidden: str) -> None:
         type = binding.type
         assert isinstance(type, DispatchTensorType)
@@ -157,7 +159,7 @@ class SplitReductionModifier(
     is_pure = True
 
 
-class Recast(Op):
+class Recast(ShapesResults):
     """An op that makes of one tensor another of a new type, each with its dynamic dims."""
 
     source = Operand(TENSOR)
@@ -180,10 +182,14 @@ class Recast(Op):
         return (self.source,) if self.source.type is self.result.type and is_same_shape else None
 
 
-class Bitcast(Recast, Tied, name="iree_tensor_ext.bitcast"):
-    """Takes the bits of a tensor as another shape and element type."""
+class Reinterpretation(Recast, Tied):
+    """An op that takes the bits of a tensor as they are."""
 
     fixed_tie = "source"
+
+
+class Bitcast(Reinterpretation, name="iree_tensor_ext.bitcast"):
+    """Takes the bits of a tensor as another shape and element type."""
 
 
 class ComputeBarrier(Op):
