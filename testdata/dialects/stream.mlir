@@ -170,3 +170,4 @@ module attributes {stream.resources = #stream.resource_config<{max_allocation_si
     util.return
   }
 }
+

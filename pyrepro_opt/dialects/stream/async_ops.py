@@ -272,10 +272,10 @@ class AsyncBarrier(AsyncOp, Passthrough, name="stream.async.barrier"):
 class AsyncCast(Placed, Passthrough, name="stream.async.cast"):
     """Gives a resource another lifetime without a copy, until lifetimes are refined."""
 
-    source = Operand(RESOURCE)
+    source = Operand(ON_DEVICE)
     source_size = Size("source")
     result_size = Size("result")
-    result = Result(RESOURCE)
+    result = Result(ON_DEVICE)
 
     syntax = f"{ON} $source `:` {SOURCE} `->` {RESULT} attr-dict"
     phase = "async"
@@ -432,7 +432,7 @@ class AsyncDispatch(Invocation, Dispatch, name="stream.async.dispatch"):
         return not self.resource_operand_sizes  # It is but a slow splat.
 
     def is_removable(self) -> bool:
-        return bool(self.results)  # Without any, it can only be there for what else it does.
+        return True
 
     def verify(self) -> None:
         super().verify()

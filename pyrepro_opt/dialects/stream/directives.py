@@ -179,5 +179,5 @@ class Constants(Directive, name="stream.constants"):
 
     def show(self, op: Op, out: Printer) -> str:
         each = zip(columns(op, self.fields[:2]), self.fields[2].get(op), strict=True)
-        rows = [f"{spell_sized(*sized, out)} = {out.show(value)}" for sized, value in each]
+        rows = [f"{spell_sized(r, size, out)} = {out.show(value)}" for (r, size), value in each]
         return f"{spell_rows(rows, out)}{out.newline()} "

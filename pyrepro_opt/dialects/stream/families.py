@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from typing import Any, ClassVar, Literal
 
 from pyrepro_opt.dialects.stream.attributes import AFFINITY
@@ -54,32 +53,30 @@ class Dims(Operands):
         self.of = of
 
 
-@cache
-def _measures(kind: type[Op], *marks: type[Size | Sizes]) -> list[tuple[Any, Size | Sizes]]:
-    """Each field that has a size, with the field that holds it."""
-    sizes = [field for field in kind.operand_fields if isinstance(field, marks)]
-    return [(kind.fields[name], size) for size in sizes for name in size.of]
-
-
-@cache
-def _dims(kind: type[Op]) -> list[Dims]:
-    return [field for field in kind.operand_fields if isinstance(field, Dims)]
-
-
 class StreamOp(Op):
     phase: ClassVar[Phase | None] = None
     """The one phase of lowering that it belongs to, if any."""
+    _measures: ClassVar[list[tuple[Any, Size | Sizes]]]
+    """Each field that has a size, with the field that holds it."""
+    _dims: ClassVar[list[Dims]]
+
+    def __init_subclass__(cls, name: str = "") -> None:
+        super().__init_subclass__(name)
+        if name:
+            sizes = [field for field in cls.operand_fields if isinstance(field, Size | Sizes)]
+            cls._measures = [(cls.fields[each], size) for size in sizes for each in size.of]
+            cls._dims = [field for field in cls.operand_fields if isinstance(field, Dims)]
 
     def sizes(self) -> dict[Value, Value]:
         """The size of each resource that it takes or gives."""
         return {
             resource: size
-            for field, sizes in _measures(type(self), Size, Sizes)
+            for field, sizes in self._measures
             for resource, size in zip(_sized(field.all(self), sizes), sizes.all(self), strict=True)
         }
 
     def size_of_result(self, result: Value) -> Value | None:
-        for field, sizes in _measures(type(self), Size, Sizes):
+        for field, sizes in self._measures:
             if field.among == "results":
                 results, span = field.span(self), sizes.span(self)
                 place = span.start + result.index - results.start
@@ -98,9 +95,10 @@ class StreamOp(Op):
 
     def verify(self) -> None:
         super().verify()
-        for field, sizes in _measures(type(self), Sizes):
-            expect_dims(self, field.name, filter(is_resource, field.all(self)), sizes.all(self))
-        for dims in _dims(type(self)):
+        for field, sizes in self._measures:
+            if isinstance(sizes, Sizes):
+                expect_dims(self, field.name, _sized(field.all(self), sizes), sizes.all(self))
+        for dims in self._dims:
             types = getattr(self, dims.of)
             listed = types if isinstance(types, tuple) else (types,)
             expect_dims(self, dims.of.replace("_", " "), listed, dims.all(self))

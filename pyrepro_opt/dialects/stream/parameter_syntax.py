@@ -71,7 +71,7 @@ class Loads(Parameters, name="stream.parameter-loads"):
 
     def show(self, op: Op, out: Printer) -> str:
         each = zip(self.parameters(op, out), columns(op, self.fields[3:]), strict=True)
-        rows = [f"{parameter} : {spell_sized(*sized, out)}" for parameter, sized in each]
+        rows = [f"{parameter} : {spell_sized(r, size, out)}" for parameter, (r, size) in each]
         return f"{{{spell_rows(rows, out)}{out.newline()}}}"
 
 
