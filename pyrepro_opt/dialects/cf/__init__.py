@@ -112,7 +112,8 @@ class Cases(Directive, name="cf.cases"):
             return f"  {label}: {out.labels[block]}{passed if edge.sources else ''}"
 
         cases = zip(["default", *op.cases], op.successors, op.edges(), strict=True)
-        return f",{out.newline()}".join([target(*case) for case in cases]) + out.newline()
+        text = f",{out.newline()}".join([target(*case) for case in cases])
+        return text + out.newline() if op.cases else text
 
 
 class Switch(Branch, name="cf.switch"):
