@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.hivm.attributes import (
 )
 from pyrepro_opt.dialects.hivm.builtins import BUILTIN_ATTRIBUTES, BUILTINS, Builtin
 from pyrepro_opt.dialects.hivm.cube import SYNC_ARGS
-from pyrepro_opt.dialects.hivm.work import ARROW, Work, memrefs, optional_clause
+from pyrepro_opt.dialects.hivm.work import Work, memrefs, optional_clause
 from pyrepro_opt.ir.diagnostics import counted, nearest
 from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Observable, Signal, Wait
 from pyrepro_opt.ir.fields import Operands, Property, Results, UnitProperty
@@ -39,6 +39,7 @@ _KINDS: dict[str, Kind[Any]] = {
 _CLAUSES = (
     f"attr-dict $callee{optional_clause('ins')}{optional_clause('outs')}{optional_clause('tmps')}"
 )
+_ARROW = " (`->` result-types($result_tensors)^)?"
 
 
 class _Setting:
@@ -132,7 +133,7 @@ class CustomOp(Work):
 class Custom(CustomOp, name="hivm.hir.custom"):
     """Calls code that runs on one pipe."""
 
-    syntax = _CLAUSES + ARROW
+    syntax = _CLAUSES + _ARROW
     pipe_keys = ("hivm.pipe",)
 
     pipe = _Setting("hivm.pipe")
@@ -143,7 +144,7 @@ class CustomMacro(CustomOp, name="hivm.hir.custom_macro"):
 
     sync_related_args = Operands(I64)
 
-    syntax = _CLAUSES + SYNC_ARGS + ARROW
+    syntax = _CLAUSES + SYNC_ARGS + _ARROW
     pipe_keys = ("hivm.pipe_in", "hivm.pipe_out")
 
     pipe_in = input_pipe = _Setting("hivm.pipe_in")

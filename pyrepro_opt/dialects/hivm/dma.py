@@ -30,6 +30,7 @@ from pyrepro_opt.dialects.hivm.work import (
     typed_settings,
 )
 from pyrepro_opt.ir.constraints import FLOAT
+from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.effects import Effect
 from pyrepro_opt.ir.fields import (
     Operand,
@@ -188,8 +189,16 @@ class Fixpipe(UnitFlagged, Transfer, name="hivm.hir.fixpipe"):
     pre_relu = Property(PRE_RELU_MODE, default="NO_RELU", stored=False)
     channel_split = Property(BOOL, default=False, stored=False)
 
-    syntax = f"attr-dict{INS_OUTS}{settings('dual_dst_mode')}{UNIT_FLAG_SYNTAX}{ARROW}"
+    syntax = (
+        f"attr-dict{INS_OUTS}{typed_settings('quant_scale')}{settings('dual_dst_mode')}"
+        f"{UNIT_FLAG_SYNTAX}{ARROW}"
+    )
     pipe = PIPE_FIX
+
+    @classmethod
+    def complete(cls, draft: Draft) -> None:
+        if draft.attributes.pop("enable_nz2nd", None):  # How earlier releases spell the mode.
+            draft.set(cls.dma_mode, "nz2nd")
 
     def effects(self) -> Iterable[Effect]:
         return [*self.unit_flag_effects(), *super().effects()]

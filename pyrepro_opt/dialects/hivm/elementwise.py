@@ -21,7 +21,7 @@ from pyrepro_opt.dialects.hivm.work import (
 )
 from pyrepro_opt.ir.constraints import MEMREF
 from pyrepro_opt.ir.diagnostics import counted
-from pyrepro_opt.ir.fields import Operands, OptionalOperand, Property
+from pyrepro_opt.ir.fields import Operands, OptionalOperand, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import BOOL, IntArray
 from pyrepro_opt.ir.types import element_of
@@ -233,7 +233,7 @@ class VShl(_Shift, name="hivm.hir.vshl"):
 class VShr(_Shift, name="hivm.hir.vshr"):
     """Shifts right, keeping the sign. With `round`, it adds the last bit shifted out."""
 
-    round = Property(BOOL, default=False)
+    round = OptionalProperty(BOOL)
 
     syntax = _syntax(f"{TEMP_BUFFER} (`round` `:` $round^)?")
 
