@@ -34,6 +34,8 @@ def lookup(name: str) -> Any:
     """The class that declares `name`, or None."""
     if name not in _declared:
         _load(dialect_of(name))
+    if name not in _declared:
+        _load_whole(dialect_of(name))
     return _declared.get(name)
 
 
@@ -46,7 +48,7 @@ def op_named(name: str) -> type[Op]:
 
 def names_in(dialect: str) -> list[str]:
     """All that a dialect declares. Nothing, if we do not know it."""
-    _load(dialect)
+    _load_whole(dialect)
     return [name for name in _declared if dialect_of(name) == dialect]
 
 
@@ -67,6 +69,14 @@ def _load(dialect: str) -> bool:
     elif dialect and dialect not in VENDOR_DIALECTS:
         load_installed_plugins()
     return bool(is_ours)
+
+
+@cache
+def _load_whole(dialect: str) -> None:
+    if _load(dialect):
+        package = f"{_DIALECTS}.{dialect}"
+        for module in getattr(import_module(package), "DEFERRED", ()):
+            import_module(f"{package}.{module}")
 
 
 @cache
