@@ -156,3 +156,11 @@ hal.executable @e {
     }
   }
 }
+
+// -----
+
+func.func @f(%v: !hal.buffer_view) {
+  // expected-error @+1 {{needs as many dynamic dims}}
+  %0 = hal.tensor.import %v : !hal.buffer_view -> tensor<?xf32> as tensor<4xf32>
+  return
+}

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -101,3 +103,15 @@ def test_element_types_have_the_numbers_of_the_runtime():
     types = [F32, BF16, I1, I8, IntegerType(8, "u"), ComplexType(F32)]
     codes = [0x21000020, 0x22000010, 0x13000008, 0x10000008, 0x12000008, 0x23000040]
     assert [element_type_code(type) for type in types] == codes
+
+
+def test_the_bulk_of_the_dialect_waits_until_it_is_named():
+    script = """if True:
+        import sys
+        from pyrepro_opt.ir import registry
+        registry.lookup("hal.fence.await")
+        registry.load_patterns("hal")
+        assert "pyrepro_opt.dialects.hal.executables" not in sys.modules
+        assert registry.lookup("hal.device.queue.barrier").patterns
+    """
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

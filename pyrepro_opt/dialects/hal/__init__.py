@@ -1,21 +1,8 @@
 """IREE's hardware abstraction layer: devices, buffers, command buffers, queues and executables."""
 
-from pyrepro_opt.dialects.hal import (
-    affinity,
-    buffers,
-    channels,
-    commands,
-    devices,
-    executables,
-    fences,
-    interface,
-    queues,
-    targets,
-    tensors,
-    views,
-)
+from pyrepro_opt.dialects.hal import affinity, devices, fences, targets, views
 
-__all__ = [
-    "affinity", "buffers", "channels", "commands", "devices", "executables", "fences", "interface",
-    "queues", "targets", "tensors", "views",
-]  # fmt: skip
+__all__ = ["affinity", "devices", "fences", "targets", "views"]
+
+# Every Stream program names the modules above, but few name these, which are most of the dialect.
+DEFERRED = ("buffers", "channels", "commands", "executables", "interface", "queues", "tensors")

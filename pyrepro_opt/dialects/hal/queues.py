@@ -11,7 +11,7 @@ from pyrepro_opt.dialects.hal.enums import (
     MEMORY_ACCESS,
     RESERVED_FLAGS,
 )
-from pyrepro_opt.dialects.hal.fences import is_null
+from pyrepro_opt.dialects.hal.fences import FenceSignal, is_null
 from pyrepro_opt.dialects.hal.syntax import (
     AFFINITY,
     BINDINGS,
@@ -48,7 +48,8 @@ from pyrepro_opt.ir.effects import (
     Write,
 )
 from pyrepro_opt.ir.fields import Operand, Operands, Property, Result
-from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.op import Op, pattern
+from pyrepro_opt.ir.rewriter import Rewriter
 from pyrepro_opt.ir.types import I32, I64, INDEX
 
 _QUEUED = (
@@ -266,3 +267,14 @@ class QueueExecuteIndirect(Submission, name="hal.device.queue.execute.indirect")
     @property
     def table(self) -> list[Binding]:
         return list(map(Binding, self.binding_buffers, self.binding_offsets, self.binding_lengths))
+
+
+@pattern(QueueBarrier)
+def signal_at_once(op: QueueBarrier, rewriter: Rewriter) -> bool:
+    """A barrier that waits for nothing need not go through a queue."""
+    if not is_null(op.wait_fence):
+        return False
+    if not is_null(op.signal_fence):
+        rewriter.create(FenceSignal, fence=op.signal_fence)
+    rewriter.erase(op)
+    return True

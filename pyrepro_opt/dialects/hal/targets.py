@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from pyrepro_opt.dialects.hal.affinity import FLAT_SYMBOL
@@ -23,8 +22,7 @@ _NO_SETTINGS = DictionaryAttr(())
 
 
 def _alias_part(text: str) -> str:
-    plain = text.lower().replace("-", "_").replace(" ", "_").encode(errors="replace")
-    return re.sub(rb"[^\w$]", lambda byte: b"%X" % ord(byte[0]), plain).decode()
+    return "".join([char if char.isascii() and char.isalnum() else "_" for char in text.lower()])
 
 
 class ExecutableTarget(DeclaredAttr, name="#hal.executable.target"):

@@ -9,7 +9,7 @@ from pyrepro_opt.dialects.hal.executables import Launchable, expect_computation
 from pyrepro_opt.dialects.hal.syntax import END, Computation, clause, spell_computation
 from pyrepro_opt.dialects.hal.targets import OBJECTS, TARGETS
 from pyrepro_opt.dialects.hal.types import BUFFER_OR_VIEW, FENCE
-from pyrepro_opt.dialects.util.shapes import expect_dims
+from pyrepro_opt.dialects.util.shapes import dim_count, expect_dims
 from pyrepro_opt.dialects.util.ties import TIES, Tied
 from pyrepro_opt.ir.attributes import ArrayAttr, Type
 from pyrepro_opt.ir.constraints import ANY_TENSOR, Like
@@ -28,7 +28,8 @@ from pyrepro_opt.ir.fields import (
 )
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, ArrayOf, Int
-from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.op import Op, pattern
+from pyrepro_opt.ir.rewriter import Rewriter
 from pyrepro_opt.ir.types import I1, INDEX
 from pyrepro_opt.text.directive import Directive
 
@@ -62,6 +63,11 @@ class Boundary(Op):
 
     is_pure = True
 
+    def expect_same_dims(self, outside: Type, inside: Value, dims: Sequence[Value]) -> None:
+        expect_dims(self, "tensor", [inside], dims)
+        if dim_count(outside) != len(dims):
+            raise self.error(f"needs as many dynamic dims in {outside} as in {inside.type}")
+
 
 class TensorImport(Boundary, name="hal.tensor.import"):
     """A caller's buffer as a tensor, once a fence is reached. `consume` takes it over."""
@@ -81,7 +87,7 @@ class TensorImport(Boundary, name="hal.tensor.import"):
     )
 
     def verify(self) -> None:
-        expect_dims(self, "tensor", [self.target], self.target_dims)
+        self.expect_same_dims(self.target_encoding, self.target, self.target_dims)
 
     def effects(self) -> Iterable[Effect]:
         if self.wait_fence:
@@ -117,7 +123,7 @@ class TensorExport(Boundary, name="hal.tensor.export"):
     )
 
     def verify(self) -> None:
-        expect_dims(self, "tensor", [self.source], self.source_dims)
+        self.expect_same_dims(self.source_encoding, self.source, self.source_dims)
 
     def effects(self) -> Iterable[Effect]:
         yield View(self.target, self.source)
@@ -245,3 +251,14 @@ class DispatchExtern(Launchable, Tied, name="hal.dispatch.extern"):
             raise self.error("needs an ordinal, objects and a region for each target")
         for region in self.target_regions:
             expect_computation(self, "condition", region, [I1])
+
+
+@pattern(TensorBarrier)
+def join_each_tensor_once(op: TensorBarrier, rewriter: Rewriter) -> bool:
+    sources = list(dict.fromkeys(op.sources))
+    if len(sources) == len(op.sources):
+        return False
+    barrier = rewriter.create(TensorBarrier, sources=sources, signal_fence=op.signal_fence)
+    passed_on = dict(zip(sources, barrier.outputs, strict=True))
+    rewriter.replace(op, [passed_on[source] for source in op.sources])
+    return True

@@ -66,9 +66,7 @@ class EncodingType(Op, name="hal.encoding_type"):
 
     def verify(self) -> None:
         if self.encoding:
-            raise self.error(
-                f"has the encoding {self.encoding}, which the runtime has no number for"
-            )
+            raise self.error(f"names {self.encoding}, which the runtime has no number for")
 
 
 class BufferViewCreate(Op, name="hal.buffer_view.create"):
