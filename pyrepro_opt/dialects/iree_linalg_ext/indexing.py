@@ -62,7 +62,8 @@ class Scatter(Indexed, WithBody, name="iree_linalg_ext.scatter"):
 
     syntax = (
         "attr-dict `dimension_map` `=` $dimension_map `unique_indices` `(` $unique_indices `)`"
-        f" {clause('ins', 'updates', 'indices', 'mask?')} {clause('outs', 'original')} $body {ARROW}"
+        f" {clause('ins', 'updates', 'indices', 'mask?')} {clause('outs', 'original')}"
+        f" $body {ARROW}"
     )
 
     def verify(self) -> None:

@@ -235,4 +235,6 @@ class Index(Op, name="iree_linalg_ext.index"):
     def verify(self) -> None:
         assert isinstance(self.parent, Mapped)
         if not 0 <= self.dim < (count := self.parent.loop_count):
-            raise self.error(f"asks for loop {self.dim}, but there are {counted(count, 'loop')}")
+            raise self.error(
+                f"asks for loop {self.dim}, but has only {counted(count, 'loop')} around it"
+            )

@@ -22,7 +22,10 @@ class Sort(AlongAxis, name="iree_linalg_ext.sort"):
     outputs = Operands(SHAPED)
     is_stable = Property(BOOL, default=False)
 
-    syntax = f"{AlongAxis.LEAD} {INS} {clause('outs', 'outputs')} $body {ARROW}"
+    syntax = (
+        f"{AlongAxis.LEAD} (`is_stable` `(` $is_stable^ `)`)? {INS}"
+        f" {clause('outs', 'outputs')} $body {ARROW}"
+    )
 
     @property
     def outs(self) -> tuple[Value, ...]:
@@ -108,7 +111,7 @@ class Topk(Selection, name="iree_linalg_ext.topk"):
 
 
 class TopkV2(Selection, name="iree_linalg_ext.topk_v2"):
-    """The best k of the input, in order if `is_sorted`."""
+    """A top-k whose indices are optional, and whose result is in order only if `is_sorted`."""
 
     output_indices = OptionalOperand(SHAPED)
     is_sorted = UnitProperty()

@@ -210,6 +210,7 @@ class GroupMmt4d(Grouped, name="iree_linalg_ext.group_mmt4d"):
     transposed = Property(BOOL, default=False)
 
     syntax = (
-        f"attr-dict {clause('ins', *Grouped.INPUTS, 'row_count')}"
+        "(` ` `<` `transposed` `=` $transposed^ `>`)? attr-dict"
+        f" {clause('ins', *Grouped.INPUTS, 'row_count')}"
         f" {clause('outs', 'output')} {ARROW}"
     )

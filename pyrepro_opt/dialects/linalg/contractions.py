@@ -6,6 +6,7 @@ from pyrepro_opt.dialects.linalg.named import Casting, Named, Remappable
 from pyrepro_opt.dialects.linalg.scalars import Scalars
 from pyrepro_opt.ir.affine import AffineMap, Variable
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.types import FloatType
 
 
 class MultiplyAdd(Named):
@@ -65,6 +66,12 @@ class ScaledContract(Contraction, name="linalg.scaled_contract"):
 
     def factor(self, scalars: Scalars, inputs: list[Value], side: int, total: Value) -> Value:
         value, scale = inputs[2 * side : 2 * side + 2]
+        if (
+            isinstance(value.type, FloatType)
+            and isinstance(scale.type, FloatType)
+            and value.type is not total.type
+        ):
+            return scalars.emit("arith.scaling_extf", [value, scale], total.type)
         return scalars.apply(
             "mul", scalars.cast(value, total.type), scalars.cast(scale, total.type)
         )

@@ -105,7 +105,7 @@ class Implied(LoopNest):
 
 
 class NamedAttributes(Directive, name="linalg.attributes"):
-    """The attributes, and then those properties that are not among its fields."""
+    """The attributes, and the properties but its fields. The older MLIR sorts them as one."""
 
     grammar = "DICTIONARY?"
     is_glued = True
@@ -116,7 +116,7 @@ class NamedAttributes(Directive, name="linalg.attributes"):
     def show(self, op: Op, out: Printer) -> str:
         hidden = [*_HIDDEN, *[field.key for field in self.fields]]
         entries = [*sorted(op.attributes.items()), *sorted(op.properties.items())]
-        entries = [entry for entry in entries if entry[0] not in hidden]
+        entries = [e for e in (sorted(entries) if out.older else entries) if e[0] not in hidden]
         return f" {out.dictionary(entries)}" if entries else ""
 
 

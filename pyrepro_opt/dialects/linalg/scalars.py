@@ -11,7 +11,11 @@ from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Value
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import F32, I1, INDEX, ComplexType, FloatType, IntegerType
 
-UNARY = ["exp", "log", "abs", "ceil", "floor", "negf", "reciprocal", "round", "sqrt", "rsqrt", "square", "tanh", "erf", "sin", "cos", "tan", "acos", "acosh", "asin", "asinh", "atan", "atanh", "log10", "log1p", "log2"]
+UNARY = (
+    "exp", "log", "abs", "ceil", "floor", "negf", "reciprocal", "round", "sqrt", "rsqrt", "square",
+    "tanh", "erf", "sin", "cos", "tan", "acos", "acosh", "asin", "asinh", "atan", "atanh", "log10",
+    "log1p", "log2",
+)  # fmt: skip
 _UNARY_OPS = {"abs": "math.absf", "negf": "arith.negf"}
 BINARY = {  # The op for floats, for integers, for i1 and for complex numbers.
     "add": ("arith.addf", "arith.addi", "arith.ori", "complex.add"),

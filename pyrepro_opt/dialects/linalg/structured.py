@@ -233,4 +233,6 @@ class Index(InBody, name="linalg.index"):
 
     def verify(self) -> None:
         if not 0 <= self.dim < (count := self.nest.loop_count):
-            raise self.error(f"asks for loop {self.dim}, but there are {counted(count, 'loop')}")
+            raise self.error(
+                f"asks for loop {self.dim}, but has only {counted(count, 'loop')} around it"
+            )

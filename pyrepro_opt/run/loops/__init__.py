@@ -1,0 +1,1 @@
+"""Runs loop nests as array operations. Each array here has one axis for each loop."""
