@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from pyrepro_opt.dialects.iree_tensor_ext import DISPATCH_TENSOR, DispatchTensorType
+from pyrepro_opt.dialects.iree_tensor_ext import DISPATCH_TENSOR
 from pyrepro_opt.dialects.util.functions import TiedCall, TiedFunction
 from pyrepro_opt.dialects.util.shapes import ShapesResults, expect_dims
 from pyrepro_opt.dialects.util.ties import TIES, Tied
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.declared import DeclaredType
-from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
 from pyrepro_opt.ir.effects import Effect, View
 from pyrepro_opt.ir.fields import (
@@ -29,7 +28,7 @@ from pyrepro_opt.ir.interfaces import Symbol, expect_types, types_of
 from pyrepro_opt.ir.kinds import SYMBOL, ArrayOf, Int
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup, resolve
-from pyrepro_opt.ir.types import INDEX, TensorType
+from pyrepro_opt.ir.types import INDEX
 from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
@@ -193,15 +192,6 @@ class DispatchWorkgroups(_Shaped, _WithWorkload, _Counted, name="flow.dispatch.w
         super().verify()
         if not self.body.blocks:
             raise self.error("needs a body")
-        passed = [*self.arguments, *(each for each in self.outputs if not self.tied_operand(each))]
-        arguments = self.body.entry.arguments
-        if len(arguments) != len(passed):
-            wanted = counted(len(passed), "argument")
-            raise self.error(f"needs a body with {wanted}, but it has {len(arguments)}")
-        for value, argument in zip(passed, arguments, strict=True):
-            is_bound = isinstance(argument.type, DispatchTensorType)
-            if isinstance(value.type, TensorType) and not is_bound:
-                raise self.error(f"needs argument #{argument.index} of its body to bind a tensor")
         _expect_workload(self, self.workload, self.workgroup_count)
 
     def is_removable(self) -> bool:

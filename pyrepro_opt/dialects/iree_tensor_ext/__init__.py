@@ -64,11 +64,9 @@ _BOX = (
 class DispatchTensorAccess(Sliced):
     """A load or a store."""
 
-    def expect_access(self, binding: Value, dims: Sequence[Value], forbidden: str) -> None:
+    def expect_access(self, binding: Value, dims: Sequence[Value]) -> None:
         type = binding.type
         assert isinstance(type, DispatchTensorType)
-        if type.access == forbidden:
-            raise self.error(f"cannot take a {forbidden} binding")
         expect_dims(self, "binding", [type], dims)
         self.expect_box(type.tensor.rank)
 
@@ -85,7 +83,7 @@ class DispatchTensorLoad(DispatchTensorAccess, name="iree_tensor_ext.dispatch.te
     )
 
     def verify(self) -> None:
-        self.expect_access(self.source, self.source_dims, "writeonly")
+        self.expect_access(self.source, self.source_dims)
 
     def effects(self) -> Iterable[Effect]:
         yield Read(self.source, self.box)
@@ -104,7 +102,10 @@ class DispatchTensorStore(DispatchTensorAccess, name="iree_tensor_ext.dispatch.t
     )
 
     def verify(self) -> None:
-        self.expect_access(self.target, self.target_dims, "readonly")
+        self.expect_access(self.target, self.target_dims)
+        assert isinstance(self.target.type, DispatchTensorType)
+        if self.target.type.access == "readonly":
+            raise self.error("cannot write to a readonly binding")
 
     def effects(self) -> Iterable[Effect]:
         yield Write(self.target, self.box)

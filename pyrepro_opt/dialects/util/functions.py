@@ -71,12 +71,11 @@ class UtilReturn(Return, name="util.return"):
 class TiedFunctionType(Directive, name="util.tied-function-type"):
     """`(T, i32) -> (%a, %a as U, i32)`, for the fields: operands, results, `tied_operands`."""
 
-    grammar = f"`(` TYPE,* `)` `->` (`(` {RESULT},* `)` | {RESULT})"
+    grammar = f"`(` TYPE,* `)` `->` (`(` {RESULT},* `)` | {RESULT},+)"
 
-    def read(self, draft: Draft, inputs: list[Type], results: Any) -> None:
+    def read(self, draft: Draft, inputs: list[Type], results: list[Any]) -> None:
         operands, outputs, tied_operands = self.fields
-        listed = results if isinstance(results, list) else [results]
-        types, ties = read_ties(draft, draft.values.get(operands.name, ()), inputs, listed)
+        types, ties = read_ties(draft, draft.values.get(operands.name, ()), inputs, results)
         draft.add_types(operands.name, inputs)
         draft.add_types(outputs.name, types)
         draft.set(tied_operands, ties or None)
@@ -166,7 +165,6 @@ class HoistableConversion(Structured, name="util.hoistable_conversion"):
         "$tag `inverts` `(` $inverse_tag `)` util.bindings($inputs, $body)"
         " `:` functional-type($inputs, $outputs) headless($body) attr-dict"
     )
-    is_isolated = True
 
     @classmethod
     def complete(cls, draft: Draft) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from math import gcd
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from pyrepro_opt.dialects.util.types import IntAssumption
 from pyrepro_opt.ir.affine import AffineMap
@@ -69,7 +69,11 @@ def _is_aligned(value: Value, alignment: Value, known: dict[Value, bool]) -> boo
     if (op := value.op) and value not in known and len(known) < _MOST_TERMS:
         known[value] = False
         if isinstance(op, Align):
-            known[value] = _is_aligned(op.alignment, alignment, known)
+            # Rounding to one power of two keeps a multiple of another.
+            keeps = (step is None or step.bit_count() == 1) and _is_aligned(
+                op.value, alignment, known
+            )
+            known[value] = keeps or _is_aligned(op.alignment, alignment, known)
         elif op.name == "affine.apply" and step:
             map = op.properties["map"]
             known[value] = isinstance(map, AffineMap) and map.results[0].divisor % step == 0
@@ -107,7 +111,9 @@ class RangeBound(Op):
 
     syntax = "$values attr-dict `:` type($result)"
     is_pure = True
-    choose: ClassVar[Callable[[Iterable[int]], int]]
+
+    def choose(self, numbers: Iterable[int]) -> int:
+        raise NotImplementedError
 
     @classmethod
     def complete(cls, draft: Draft) -> None:
@@ -119,7 +125,7 @@ class RangeBound(Op):
     def fold(self) -> Sequence[Value | Attribute] | None:
         numbers = [n for value in self.values if (n := unsigned(value)) is not None]
         if len(numbers) == len(self.values):
-            return (integer_like(self.result, type(self).choose(numbers)),)
+            return (integer_like(self.result, self.choose(numbers)),)
         return self.values[:1] if len(set(self.values)) == 1 else None
 
 
@@ -133,13 +139,15 @@ def _expect_one_type(op: Op) -> None:
 class RangeMin(RangeBound, name="util.range.min"):
     """The least of some offsets."""
 
-    choose = min
+    def choose(self, numbers: Iterable[int]) -> int:
+        return min(numbers)
 
 
 class RangeMax(RangeBound, name="util.range.max"):
     """The greatest of some offsets."""
 
-    choose = max
+    def choose(self, numbers: Iterable[int]) -> int:
+        return max(numbers)
 
 
 class RangeExtents(Op, name="util.range.extents"):

@@ -143,7 +143,7 @@ def simplify_bound(op: RangeBound, rewriter: Rewriter) -> bool:
     if len(values) + bool(numbers) == len(op.values):
         return False
     rewriter.changed(op)
-    bound = [_integer(rewriter, op.result, type(op).choose(numbers))] if numbers else []
+    bound = [_integer(rewriter, op.result, op.choose(numbers))] if numbers else []
     op.values = (*values, *bound)
     return True
 

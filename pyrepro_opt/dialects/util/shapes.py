@@ -236,10 +236,7 @@ class ShapedResults(Directive, name="util.shaped-results"):
 class ShapedResultGroup(ShapedResults, name="util.shaped-result-group"):
     """What follows an arrow: one shaped result bare, any other number in parentheses."""
 
-    grammar = f"(`(` ({RESULT} DIMS?),* `)` | {RESULT} DIMS?)"
-
-    def read(self, draft: Draft, listed: list[ReadResult] | ReadResult) -> None:
-        super().read(draft, listed if isinstance(listed, list) else [listed])
+    grammar = f"(`(` ({RESULT} DIMS?),* `)` | ({RESULT} DIMS?),+)"
 
     def show(self, op: Op, out: Printer) -> str:
         text = super().show(op, out)

@@ -88,14 +88,14 @@ class TiedSignature(Signature, name="util.signature"):
     Its fields: type, argument and result attributes, body, and `tied_operands`.
     """
 
-    grammar = f"{Signature.ARGUMENTS} (`->` (`(` ({RESULT} DICTIONARY?),* `)` | {RESULT}))?"
+    grammar = f"{Signature.ARGUMENTS} (`->` ('(' ({RESULT} DICTIONARY?),* `)` | {RESULT},+))?"
 
     def __init__(self, *fields: Any) -> None:
         super().__init__(*fields[:4])
         self.ties = fields[4]
 
     def read(self, draft: Draft, arguments: list[ReadArgument], results: Any) -> None:
-        listed = results if isinstance(results, list) else [(results, None)] if results else []
+        listed = results[1] if isinstance(results, tuple) else [(r, None) for r in results or ()]
         names, types = [each[0] for each in arguments], [each[1] for each in arguments]
         outputs, ties = read_ties(draft, names, types, [result for result, _ in listed])
         super().read(draft, arguments, [(t, r[1]) for t, r in zip(outputs, listed, strict=True)])

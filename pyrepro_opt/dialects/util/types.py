@@ -142,11 +142,6 @@ class Composite(DeclaredAttr, name="#util.composite"):
     def alias(self) -> str:
         return f"composite_of_{self.length}b"
 
-    def verify(self) -> None:
-        sizes = [storage_size(part) for part in self.parts]
-        if None not in sizes and (total := sum(filter(None, sizes))) != self.length:
-            raise ValueError(f"the parts of a composite have {total} bytes, not {self.length}")
-
 
 def storage_size(constant: Attribute) -> int | None:
     """How many bytes a constant takes in a buffer, if that is known."""
