@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import isnan
 from typing import Any
 
+from pyrepro_opt.dialects.arith.constant import numbers_in
 from pyrepro_opt.dialects.arith.flags import FASTMATH_SYNTAX, ROUNDING_SYNTAX
 from pyrepro_opt.dialects.arith.floats import FloatBinary, FloatOp, FloatUnary, Rounded
 from pyrepro_opt.dialects.arith.integers import IntegerBinary
 from pyrepro_opt.dialects.arith.scalar import FLOATS, INTEGERS, Scalar, booleans_like
+from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.fields import Operand, Result
 from pyrepro_opt.ir.types import element_of
@@ -19,6 +23,12 @@ class IntegerUnary(Scalar):
 
     syntax = "$operand attr-dict `:` type($result)"
     domain = "integers"
+
+
+class Function(FloatUnary):
+    def folds_to(self, operands: Sequence[Attribute], result: Attribute) -> bool:
+        # Targets differ in what they do outside of a function's domain.
+        return not any(map(isnan, numbers_in(result)))
 
 
 class Classification(FloatOp):
@@ -64,123 +74,123 @@ class IsNormal(Classification, name="math.isnormal"):
     """Whether it is finite, and neither zero nor subnormal."""
 
 
-class AbsF(FloatUnary, name="math.absf"):
+class AbsF(Function, name="math.absf"):
     """The magnitude of a float."""
 
 
-class Ceil(FloatUnary, name="math.ceil"):
+class Ceil(Function, name="math.ceil"):
     """Rounds up to a whole number."""
 
 
-class Floor(FloatUnary, name="math.floor"):
+class Floor(Function, name="math.floor"):
     """Rounds down to a whole number."""
 
 
-class Trunc(FloatUnary, name="math.trunc"):
+class Trunc(Function, name="math.trunc"):
     """Rounds towards zero to a whole number."""
 
 
-class Round(FloatUnary, name="math.round"):
+class Round(Function, name="math.round"):
     """Rounds to the nearest whole number, and halves away from zero."""
 
 
-class RoundEven(FloatUnary, name="math.roundeven"):
+class RoundEven(Function, name="math.roundeven"):
     """Rounds to the nearest whole number, and halves to the even one."""
 
 
-class Sqrt(FloatUnary, name="math.sqrt"):
+class Sqrt(Function, name="math.sqrt"):
     """The square root."""
 
 
-class Rsqrt(FloatUnary, name="math.rsqrt"):
+class Rsqrt(Function, name="math.rsqrt"):
     """One over the square root."""
 
 
-class Cbrt(FloatUnary, name="math.cbrt"):
+class Cbrt(Function, name="math.cbrt"):
     """The cube root."""
 
 
-class Exp(FloatUnary, name="math.exp"):
+class Exp(Function, name="math.exp"):
     """e to a power."""
 
 
-class Exp2(FloatUnary, name="math.exp2"):
+class Exp2(Function, name="math.exp2"):
     """Two to a power."""
 
 
-class ExpM1(FloatUnary, name="math.expm1"):
+class ExpM1(Function, name="math.expm1"):
     """`exp(x) - 1`, precise near zero."""
 
 
-class Log(FloatUnary, name="math.log"):
+class Log(Function, name="math.log"):
     """The natural logarithm."""
 
 
-class Log2(FloatUnary, name="math.log2"):
+class Log2(Function, name="math.log2"):
     """The logarithm to base two."""
 
 
-class Log10(FloatUnary, name="math.log10"):
+class Log10(Function, name="math.log10"):
     """The logarithm to base ten."""
 
 
-class Log1p(FloatUnary, name="math.log1p"):
+class Log1p(Function, name="math.log1p"):
     """`log(1 + x)`, precise near zero."""
 
 
-class Sin(FloatUnary, name="math.sin"):
+class Sin(Function, name="math.sin"):
     """The sine."""
 
 
-class Cos(FloatUnary, name="math.cos"):
+class Cos(Function, name="math.cos"):
     """The cosine."""
 
 
-class Tan(FloatUnary, name="math.tan"):
+class Tan(Function, name="math.tan"):
     """The tangent."""
 
 
-class Asin(FloatUnary, name="math.asin"):
+class Asin(Function, name="math.asin"):
     """The inverse sine."""
 
 
-class Acos(FloatUnary, name="math.acos"):
+class Acos(Function, name="math.acos"):
     """The inverse cosine."""
 
 
-class Atan(FloatUnary, name="math.atan"):
+class Atan(Function, name="math.atan"):
     """The inverse tangent."""
 
 
-class Sinh(FloatUnary, name="math.sinh"):
+class Sinh(Function, name="math.sinh"):
     """The hyperbolic sine."""
 
 
-class Cosh(FloatUnary, name="math.cosh"):
+class Cosh(Function, name="math.cosh"):
     """The hyperbolic cosine."""
 
 
-class Tanh(FloatUnary, name="math.tanh"):
+class Tanh(Function, name="math.tanh"):
     """The hyperbolic tangent."""
 
 
-class Asinh(FloatUnary, name="math.asinh"):
+class Asinh(Function, name="math.asinh"):
     """The inverse hyperbolic sine."""
 
 
-class Acosh(FloatUnary, name="math.acosh"):
+class Acosh(Function, name="math.acosh"):
     """The inverse hyperbolic cosine."""
 
 
-class Atanh(FloatUnary, name="math.atanh"):
+class Atanh(Function, name="math.atanh"):
     """The inverse hyperbolic tangent."""
 
 
-class Erf(FloatUnary, name="math.erf"):
+class Erf(Function, name="math.erf"):
     """The error function."""
 
 
-class Erfc(FloatUnary, name="math.erfc"):
+class Erfc(Function, name="math.erfc"):
     """`1 - erf(x)`, precise for large `x`."""
 
 

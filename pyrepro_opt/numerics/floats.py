@@ -233,7 +233,11 @@ def _signed(number: Number, type: IntegerType) -> Array:
 def _from_integers(numbers: Array, target: FloatType) -> Array:
     if target.width >= 32:
         return numbers.astype(dtype_of(target))
-    return rounded(numbers.astype(np.float64), target)
+    # Each half is exact as a float64, so the rest of their sum can be found.
+    numbers = numbers.astype(f"{numbers.dtype.kind}8")
+    high, low = (numbers >> 32) * 2.0**32, (numbers & 2**32 - 1).astype(np.float64)
+    total = np.asarray(high + low)
+    return rounded(total, target, rest=low - (total - high))
 
 
 @_quiet

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
+from pyrepro_opt.dialects.arith.constant import numbers_in
 from pyrepro_opt.dialects.arith.flags import (
     FAST_FLAGS,
     FASTMATH,
@@ -13,11 +15,12 @@ from pyrepro_opt.dialects.arith.flags import (
     ROUNDING,
     ROUNDING_SYNTAX,
 )
-from pyrepro_opt.dialects.arith.scalar import FIXED_INTEGERS, FLOATS, INTEGERS, Scalar
+from pyrepro_opt.dialects.arith.scalar import FIXED_INTEGERS, FLOATS, INTEGERS, Scalar, width_of
+from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constraints import ANY_MEMREF, Where, one_of
 from pyrepro_opt.ir.fields import Operand, OptionalProperty, Property, Result, UnitProperty
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.types import INDEX, bit_width, element_of
+from pyrepro_opt.ir.types import INDEX, element_of
 
 
 def _or_memref(numbers: Where) -> Where:
@@ -29,11 +32,6 @@ def _or_memref(numbers: Where) -> Where:
 
 def _syntax(flags: str = "") -> str:
     return f"$source {flags} attr-dict `:` type($source) `to` type($result)"
-
-
-def width_of(value: Value) -> int:
-    """The bits in each of its elements."""
-    return bit_width(element_of(value.type)) or 0
 
 
 class Cast(Scalar):
@@ -149,14 +147,24 @@ class FloatToInteger(Cast):
     result = Result(FIXED_INTEGERS)
 
     domain = "floats"
+    is_signed: ClassVar[bool]
+
+    def folds_to(self, operands: Sequence[Attribute], result: Attribute) -> bool:
+        span = 1 << width_of(self.result)
+        low = -span // 2 if self.is_signed else 0
+        return all(low - 1 < number < low + span for number in numbers_in(operands[0]))
 
 
 class FPToSI(FloatToInteger, name="arith.fptosi"):
     """A float as a signed integer, rounded towards zero."""
 
+    is_signed = True
+
 
 class FPToUI(FloatToInteger, name="arith.fptoui"):
     """A float as an unsigned integer, rounded towards zero."""
+
+    is_signed = False
 
 
 class FloatCast(Cast):
@@ -176,6 +184,9 @@ class RoundingCast(FloatCast):
     def settings(self) -> tuple[Any, ...]:
         return *super().settings(), self.roundingmode
 
+    def folds_to(self, operands: Sequence[Attribute], result: Attribute) -> bool:
+        return numbers_in(operands[0]) == numbers_in(result)
+
 
 class ExtF(FloatCast, name="arith.extf"):
     """Widens a float."""
@@ -193,9 +204,6 @@ class TruncF(RoundingCast, name="arith.truncf"):
     """Rounds to a narrower float."""
 
     width = "smaller"
-
-    def simplified(self) -> Value | None:
-        return self.origin(ExtF)
 
 
 class ConvertF(RoundingCast, name="arith.convertf"):

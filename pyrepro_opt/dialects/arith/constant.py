@@ -76,6 +76,14 @@ def uniform(constant: Attribute | None) -> IntegerAttr | FloatAttr | None:
     return None
 
 
+def numbers_in(constant: Attribute) -> list[float]:
+    """Those of a scalar or a dense constant. A splat has just one."""
+    if isinstance(constant, DenseAttr):
+        return [each.value for each in constant.scalars()]
+    assert isinstance(constant, IntegerAttr | FloatAttr)
+    return [constant.value]
+
+
 def uniform_int(value: Value) -> int | None:
     number = uniform(value.constant)
     return number.value if isinstance(number, IntegerAttr) else None

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pyrepro_opt.dialects.arith.constant import filled, number_of, uniform, uniform_int
+from pyrepro_opt.dialects.arith.constant import filled, number_of, numbers_in, uniform, uniform_int
 from pyrepro_opt.dialects.arith.flags import OVERFLOW, OVERFLOW_FLAGS, OVERFLOW_SYNTAX
-from pyrepro_opt.dialects.arith.scalar import INTEGERS, Scalar, booleans_like
+from pyrepro_opt.dialects.arith.scalar import INTEGERS, Scalar, booleans_like, width_of
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.fields import Operand, Property, Result, UnitProperty
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.types import bit_width, element_of
 
 
 class IntegerBinary(Scalar):
@@ -72,6 +71,13 @@ class MaybeExact(IntegerBinary):
     older_syntax = IntegerBinary.syntax
 
 
+class Shift(IntegerBinary):
+    neutral = 0
+
+    def folds_to(self, operands: Sequence[Attribute], result: Attribute) -> bool:
+        return all(0 <= distance < width_of(self.result) for distance in numbers_in(operands[1]))
+
+
 class Remainder(IntegerBinary):
     cancels_itself = True
 
@@ -85,7 +91,7 @@ class Extremum(IntegerBinary):
 
     @property
     def lowest_signed(self) -> int:
-        return -1 << (bit_width(element_of(self.result.type)) or 1) - 1
+        return -1 << width_of(self.result) - 1
 
 
 class AddI(Overflowing, name="arith.addi"):
@@ -201,22 +207,16 @@ class XOrI(IntegerBinary, name="arith.xori"):
         return _other_operand(lhs, XOrI, rhs) or _other_operand(rhs, XOrI, lhs)
 
 
-class ShLI(Overflowing, name="arith.shli"):
+class ShLI(Overflowing, Shift, name="arith.shli"):
     """Shifts left."""
 
-    neutral = 0
 
-
-class ShRSI(MaybeExact, name="arith.shrsi"):
+class ShRSI(MaybeExact, Shift, name="arith.shrsi"):
     """Shifts right, and repeats the sign bit."""
 
-    neutral = 0
 
-
-class ShRUI(MaybeExact, name="arith.shrui"):
+class ShRUI(MaybeExact, Shift, name="arith.shrui"):
     """Shifts right, and fills with zeros."""
-
-    neutral = 0
 
 
 class MaxSI(Extremum, name="arith.maxsi"):

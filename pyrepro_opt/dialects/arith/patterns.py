@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from pyrepro_opt.dialects.arith import casts
-from pyrepro_opt.dialects.arith.casts import Cast, ExtSI, ExtUI, TruncI, width_of
+from pyrepro_opt.dialects.arith.casts import Cast, ExtSI, ExtUI, TruncI
 from pyrepro_opt.dialects.arith.comparisons import CmpI, Select
 from pyrepro_opt.dialects.arith.constant import filled, uniform_int
 from pyrepro_opt.dialects.arith.floats import DivF, FloatBinary, MulF, NegF
@@ -22,6 +22,7 @@ from pyrepro_opt.dialects.arith.integers import (
     XOrI,
     negated,
 )
+from pyrepro_opt.dialects.arith.scalar import width_of
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op, pattern
@@ -221,13 +222,13 @@ def shorten_cast_chain(op: Cast, rewriter: Rewriter) -> bool:
     return False
 
 
-@pattern(TruncI, casts.TruncF)
-def narrow_before_extending(op: Cast, rewriter: Rewriter) -> bool:
-    if not isinstance(inner := op.source.op, ExtSI | ExtUI | casts.ExtF):
+@pattern(TruncI)
+def narrow_before_extending(op: TruncI, rewriter: Rewriter) -> bool:
+    if not isinstance(inner := op.source.op, ExtSI | ExtUI):
         return False
     if width_of(inner.source) > width_of(op.result):
-        return _set_operands(op, rewriter, inner.source)
-    return isinstance(op, TruncI) and _become(op, rewriter, type(inner), source=inner.source)
+        return _become(op, rewriter, TruncI, source=inner.source)
+    return _become(op, rewriter, type(inner), source=inner.source)
 
 
 @pattern(MulF, DivF)

@@ -12,12 +12,8 @@ from pyrepro_opt.ir.constraints import FLOAT, INTEGER_OR_INDEX, SIGNLESS, Where,
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import (
-    DYNAMIC,
     I1,
-    ShapedType,
-    TensorType,
-    UnrankedType,
-    VectorType,
+    MemRefType,
     bit_width,
     element_of,
     with_element,
@@ -36,6 +32,11 @@ FLOATS = elementwise(FLOAT)
 
 def booleans_like(type: Type) -> Type:
     return with_element(type, I1)
+
+
+def width_of(value: Value) -> int:
+    """The bits in each of its elements."""
+    return bit_width(element_of(value.type)) or 0
 
 
 class Scalar(Op):
@@ -64,22 +65,27 @@ class Scalar(Op):
     def fold(self) -> Sequence[Value | Attribute] | None:
         if simple := self.simplified():
             return (simple,)
-        constants = []
+        constants: list[Attribute] = []
         for operand in self.operands:
             if not isinstance(constant := operand.constant, IntegerAttr | FloatAttr | DenseAttr):
                 return None
             constants.append(uniform(constant) or constant)
         try:
             results = self.evaluate(*map(_runtime_value, constants))
-            return [_constant(n, each.type) for n, each in zip(results, self.results, strict=True)]
+            folded = [_constant(n, r.type) for n, r in zip(results, self.results, strict=True)]
         except ValueError:
             return None
+        return folded if self.folds_to(constants, folded[0]) else None
+
+    def folds_to(self, operands: Sequence[Attribute], result: Attribute) -> bool:
+        """Whether every target would give this constant too. If not, the op stays."""
+        return True
 
     def verify_shapes(self, *values: Value) -> None:
         """Raises unless the types of `values` can differ only in their elements."""
         first = values[0].type
         for other in values[1:]:
-            if not _same_shape(first, other.type):
+            if _outline(first) != _outline(other.type):
                 raise self.error(f"needs {first} and {other.type} to have the same shape")
 
 
@@ -99,18 +105,6 @@ def _constant(number: Number, type: Type) -> Attribute:
     return attribute_of(number, type)
 
 
-def _container(type: Type) -> object:
-    if isinstance(type, VectorType):
-        return type.scalable
-    return (type.is_mutable, "shaped") if isinstance(type, ShapedType | UnrankedType) else None
-
-
-def _same_shape(a: Type, b: Type) -> bool:
-    if _container(a) != _container(b):
-        return False
-    if not (isinstance(a, ShapedType) and isinstance(b, ShapedType)):
-        return True
-    if isinstance(a, TensorType) and isinstance(b, TensorType) and a.encoding is not b.encoding:
-        return False
-    sizes = zip(a.shape, b.shape, strict=False)
-    return a.rank == b.rank and all(m == n or DYNAMIC in (m, n) for m, n in sizes)
+def _outline(type: Type) -> object:
+    """All of a type but its elements, and where in memory they lie."""
+    return type.shape if isinstance(type, MemRefType) else booleans_like(type)
