@@ -159,33 +159,50 @@ def combine(kind: str, left: AffineExpr, right: AffineExpr | int) -> AffineExpr:
     """`left <kind> right`, for `+`, `*`, `mod`, `floordiv` and `ceildiv`."""
     right = Literal(right) if isinstance(right, int) else right
     if kind in ("+", "*"):
-        return _commutative(kind, left, right)
+        if isinstance(left, Variable) and isinstance(right, Variable):
+            left, right = sorted((left, right), key=lambda each: (each.is_symbol, each.position))
+        return _commutative(kind, left, right) or Binary(kind, left, right)
     if isinstance(right, Literal) and (right.value > 0 or (right.value and kind != "mod")):
         return _divided(kind, left, right.value) or Binary(kind, left, right)
+    if left is right and not isinstance(left, Literal):
+        return Literal(int(kind != "mod"))
     return Binary(kind, left, right)
 
 
-def _commutative(kind: str, left: AffineExpr, right: AffineExpr) -> AffineExpr:
+def _commutative(kind: str, left: AffineExpr, right: AffineExpr) -> AffineExpr | None:
     apply, neutral = _OPERATORS[kind], int(kind == "*")
     if isinstance(left, Literal) and isinstance(right, Literal):
         return Literal(apply(left.value, right.value))
     if isinstance(left, Literal) or (left.is_symbolic and not right.is_symbolic):
-        left, right = right, left
+        return combine(kind, right, left)
     base, number = _split(left, kind, neutral)
     if isinstance(right, Literal):
         number = apply(number, right.value)
         if number == neutral:
             return base
         return Binary(kind, base, Literal(number)) if number else Literal(0)
-    if kind == "+":
-        (first, a), (second, b) = _split(left, "*", 1), _split(right, "*", 1)
-        if first is second:
-            return first * (a + b)
-        if b < 0 and _split(second, "floordiv", 0) == (left, -b):
-            return combine("mod", left, -b)
+    (first, a), (second, b) = _split(left, "*", 1), _split(right, "*", 1)
+    if kind == "+" and first is second:
+        return first * (a + b)
     if number != neutral:
         return combine(kind, combine(kind, base, right), number)
-    return Binary(kind, left, right)
+    return _remainder(left, second, b) if kind == "+" and b != 1 else None
+
+
+def _remainder(left: AffineExpr, term: AffineExpr, factor: int) -> AffineExpr | None:
+    """Finds `x - (x floordiv q) * q` in `left + term * factor`."""
+    if not isinstance(term, Binary):
+        return None
+    if factor == -1 and term.kind == "*" and term.left is Binary("floordiv", left, term.right):
+        return combine("mod", left, term.right)
+    if term.kind != "floordiv":
+        return None
+    if factor < 0 and term.left is left and term.right is Literal(-factor):
+        return combine("mod", left, term.right)
+    if isinstance(left, Binary) and left.kind == "+":
+        last = _commutative("+", left.right, term * factor)
+        return last and left.left + last
+    return None
 
 
 def _divided(kind: str, left: AffineExpr, by: int) -> AffineExpr | None:
@@ -199,7 +216,7 @@ def _divided(kind: str, left: AffineExpr, by: int) -> AffineExpr | None:
             return combine(kind, inner, by)
     else:
         base, factor = _split(left, "*", 1)
-        if factor % by == 0:
+        if by == 1 or (base is not left and factor % by == 0):
             return base * (factor // by)
     if kind != "ceildiv" and isinstance(left, Binary) and left.kind == "+":
         terms = left.left, left.right

@@ -17,7 +17,7 @@ util.func @f(%b: !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xf32>>, %n: i
 // -----
 
 util.func @f(%b: !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xf32>>, %n: index) {
-  // expected-error @+1 {{needs 1 offsets, but has 2}}
+  // expected-error @+1 {{needs a list of offsets of length 1, not 2}}
   %0 = iree_tensor_ext.dispatch.tensor.load %b, offsets = [0, 0], sizes = [4], strides = [1] : !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xf32>>{%n} -> tensor<4xf32>
   util.return
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from pyrepro_opt.dialects.tensor.shapes import Folded
@@ -115,26 +115,29 @@ class Apply(AppliesMap, name="affine.apply"):
 
 
 class Extreme(AppliesMap):
-    pick: ClassVar[Callable[[Sequence[int]], int]]
+    is_least: ClassVar[bool]
 
     syntax = "affine.loose-application($map, $inputs) attr-dict"
+
+    def pick(self, results: Sequence[int]) -> int:
+        return min(results) if self.is_least else max(results)
 
     def fold(self) -> Folded:
         results = plain_results(self.map, self.inputs)
         numbers = [each for each in results if isinstance(each, int)]
-        return _folded(type(self).pick(numbers)) if numbers == results else super().fold()
+        return _folded(self.pick(numbers)) if numbers == results else super().fold()
 
 
 class Min(Extreme, name="affine.min"):
     """The least result of a map."""
 
-    pick = min
+    is_least = True
 
 
 class Max(Extreme, name="affine.max"):
     """The greatest result of a map."""
 
-    pick = max
+    is_least = False
 
 
 class MixedRadix(Op):

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
+from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.effects import Elements, Index
 from pyrepro_opt.ir.fields import Operands, Property
@@ -15,8 +16,8 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import IntArray, fitted
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, I64, INDEX, ShapedType, spell_size
+from pyrepro_opt.ir.vendors import OLDER_DIALECTS
 from pyrepro_opt.text import Directive, Printer
-from pyrepro_opt.text.vendors import OLDER_DIALECTS
 
 INDICES = IntArray()
 
@@ -43,9 +44,9 @@ def expect_list(
 ) -> None:
     """Raises unless the two fields make one list, of `length` items. `noun` is a plural."""
     if length is not None and len(static) != length:
-        raise op.error(f"needs {length} {noun}, but has {len(static)}")
+        raise op.error(f"needs a list of {noun} of length {length}, not {len(static)}")
     if (wanted := static.count(DYNAMIC)) != len(dynamic):
-        raise op.error(f"needs {wanted} dynamic {noun}, but has {len(dynamic)}")
+        raise op.error(f"needs {counted(wanted, 'value')} for its {noun}, but has {len(dynamic)}")
 
 
 def spell_shape(shape: Iterable[int]) -> str:

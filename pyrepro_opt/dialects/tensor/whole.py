@@ -221,10 +221,9 @@ class Cast(Converts, name="tensor.cast"):
         super().verify()
 
     def fold(self) -> Folded:
-        inner = self.source.op
-        if isinstance(inner, Cast) and inner.source.type is self.dest.type:
-            is_static = STATIC_TENSOR.accepts(self.dest.type)
-            return [inner.source] if is_static else super().fold()
+        inner, dest = self.source.op, self.dest.type
+        if isinstance(inner, Cast) and inner.source.type is dest and STATIC_TENSOR.accepts(dest):
+            return [inner.source]
         return super().fold()
 
 
