@@ -7,6 +7,7 @@ module {
   util.global private @count = 4 : i32
   util.global private mutable @state {note} : tensor<?xf32> = dense<1.000000e+00> : tensor<2xf32>
   util.global public @kept <inlining_policy = #util.inline.never> {x} : !util.buffer
+  util.global private @weights : !stream.resource<constant> = dense<1> : tensor<4xi32>
   util.global private @pattern = #util.byte_pattern<7> : tensor<4xi8>
   util.global private @fresh = #util.uninitialized : tensor<4xi8>
   util.global private @nothing = #util.null : !util.buffer

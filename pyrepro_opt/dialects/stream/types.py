@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
+from pyrepro_opt.dialects.util.globals import Storable
 from pyrepro_opt.dialects.util.shapes import SizeAware
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constraints import Where, instance, one_of
@@ -20,6 +21,7 @@ from pyrepro_opt.ir.types import (
     FloatType,
     IndexType,
     IntegerType,
+    ShapedType,
     VectorType,
 )
 
@@ -27,7 +29,7 @@ UNKNOWN = "*"
 LIFETIMES = (UNKNOWN, "external", "staging", "transient", "variable", "constant")
 
 
-class ResourceType(SizeAware, name="!stream.resource"):
+class ResourceType(SizeAware, Storable, name="!stream.resource"):
     """Bytes on a device. The lifetime says who owns them and for how long; `*` is undecided."""
 
     lifetime = Property(Keyword(*LIFETIMES))
@@ -37,6 +39,9 @@ class ResourceType(SizeAware, name="!stream.resource"):
     @property
     def is_mutable(self) -> bool:
         return True
+
+    def can_store(self, accessed: Type) -> bool:
+        return isinstance(accessed, ResourceType | ShapedType)
 
 
 class TimepointType(DeclaredType, name="!stream.timepoint"):
