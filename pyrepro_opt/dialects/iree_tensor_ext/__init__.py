@@ -179,7 +179,9 @@ class Recast(ShapesResults):
         expect_dims(self, "result", [self.result], self.result_dims)
 
     def fold(self) -> Sequence[Value | Attribute] | None:
-        is_same_shape = self.source_dims == self.result_dims or len(self.result_dims) == 1
+        # The number of elements settles a lone dynamic dim, unless there are none.
+        is_settled = len(self.result_dims) == 1 and 0 not in _shape(self.result)
+        is_same_shape = is_settled or self.source_dims == self.result_dims
         return (self.source,) if self.source.type is self.result.type and is_same_shape else None
 
 
