@@ -185,6 +185,8 @@ class Scanner:
         return self._once("type", start, guess.end() if guess else start)
 
     def attribute(self, start: int) -> tuple[Attribute, int]:
+        if self.text.startswith("{", start):
+            return self._once("attribute", start, self.closing(start) + 1)
         guess = _WHOLE.match(self.text, start, start + _LONGEST_GUESS)
         return self._once("attribute", start, guess.end() if guess else start)
 
