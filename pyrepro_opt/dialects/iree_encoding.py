@@ -40,7 +40,7 @@ class Encoding(Aliased, name="#iree_encoding.encoding"):
     """Says which operand of which computation a tensor is, so that a target can tile it."""
 
     operand_index = Property(Attr(IntegerAttr, "an integer"))
-    op_type = Property(Enum("matmul conv"))
+    op_type = Property(Enum("matmul scaled_matmul conv"))
     element_types = Property(ArrayOf(TYPE))
     original_element_type = OptionalProperty(TYPE)
     user_indexing_maps = OptionalProperty(ARRAY)

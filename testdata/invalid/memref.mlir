@@ -73,7 +73,7 @@ func.func @f(%m: memref<4x8xf32>) {
 // -----
 
 func.func @f(%m: memref<4x8xf32, strided<[9, 1]>>) {
-  // expected-error @+1 {{needs memref<4x8xf32, strided<[9, 1]>> and memref<32xf32> to lay out the same elements in the same order}}
+  // expected-error @+1 {{cannot merge the axes [0, 1], which are not contiguous}}
   %0 = memref.collapse_shape %m [[0, 1]] : memref<4x8xf32, strided<[9, 1]>> into memref<32xf32>
   return
 }

@@ -24,6 +24,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32, I64, INDEX, TensorType
 from pyrepro_opt.text import Directive, Printer
 from pyrepro_opt.text.actions import Applied
+from pyrepro_opt.text.directive import ResultTypes
 
 _ONE_SYMBOL = AffineMap(0, 1, (Variable(0, True),))
 _YIELD = "affine.yield"
@@ -278,6 +279,13 @@ class Ranges(Directive, name="affine.ranges"):
         return f"({out.values(op.body.entry.arguments)}) = {' to '.join(sides)}{steps}"
 
 
+class Parenthesized(ResultTypes, name="affine.results"):
+    """What follows an arrow. Even one type prints in parentheses."""
+
+    def show(self, op: Op, out: Printer) -> str:
+        return f"({out.types(op.results)})"
+
+
 class Parallel(Op, name="affine.parallel"):
     """Runs its body for each point of a box, in any order, and reduces what it yields."""
 
@@ -293,7 +301,7 @@ class Parallel(Op, name="affine.parallel"):
 
     syntax = (
         "affine.ranges($lower_map, $lower_counts, $upper_map, $upper_counts, $steps)"
-        " (`reduce` ` ` `(` $reductions^ `)` `->` ` ` `(` type($outputs) `)`)?"
+        " (`reduce` ` ` `(` $reductions^ `)` `->` affine.results($outputs))?"
         " headless($body) attr-dict"
     )
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from math import prod
 
 from pyrepro_opt.dialects.tensor.parts import TakesSlice
@@ -78,13 +79,15 @@ def expect_same_space(op: Op, first: Value, second: Value) -> None:
         raise op.error(f"needs {first.type} and {second.type} to be in the same memory space")
 
 
+def _has_layout(value: Value) -> bool:
+    """Of the strided layouts, MLIR takes only these two for none."""
+    plain = None, StridedLayout(()), StridedLayout((1,))
+    return isinstance(value.type, MemRefType) and value.type.layout not in plain
+
+
 def expect_plain(op: Op, value: Value) -> None:
-    """Raises if the memref has a layout of its own."""
-    type = value.type
-    if isinstance(type, MemRefType) and type.layout:
-        dense = MemRefType(type.shape, type.element).strided
-        if type.layout is not dense or DYNAMIC in type.shape[1:]:
-            raise op.error(f"needs a memref without a layout, not {type}")
+    if _has_layout(value):
+        raise op.error(f"needs a memref without a layout, not {value.type}")
 
 
 def _strided(value: Value) -> StridedLayout | None:
@@ -95,6 +98,10 @@ def _strided(value: Value) -> StridedLayout | None:
 
 def _times(a: int, b: int) -> int:
     return DYNAMIC if a and b and DYNAMIC in (a, b) else a * b
+
+
+def _dense_strides(shape: Sequence[int], innermost: int) -> list[int]:
+    return [*accumulate(shape[:0:-1], _times, initial=innermost)][::-1]
 
 
 class Viewing(Op):
@@ -255,22 +262,21 @@ class MemorySpaceCast(Viewing, Converts, name="memref.memory_space_cast"):
 
 
 class RegroupsMemRef(Viewing, Regroups):
+    def strides_from(self, source: Sequence[int]) -> list[int]:
+        """The strides of the result, for those of the source."""
+        raise NotImplementedError
+
     def verify(self) -> None:
         super().verify()
-        collapsed, expanded = map(_strided, self.sides)
-        if not (collapsed and expanded):
+        source, result = _strided(self.src), _strided(self.result)
+        if not (source and result):
             return
-        shape = memref_type(self.sides[1]).shape
-        wanted, given = [collapsed.offset], [expanded.offset]
-        for stride, group in zip(collapsed.strides, self.reassociation, strict=True):
-            for axis in reversed(group):
-                if shape[axis] != 1:
-                    wanted.append(stride)
-                    given.append(expanded.strides[axis])
-                    stride = _times(stride, shape[axis])
-        if not can_be_equal(wanted, given) or collapsed.offset != expanded.offset:
-            types = f"{self.src.type} and {self.result.type}"
-            raise self.error(f"needs {types} to lay out the same elements in the same order")
+        wanted = None
+        if _has_layout(self.src):
+            wanted = StridedLayout(tuple(self.strides_from(source.strides)), source.offset)
+        if memref_type(self.result).layout is not wanted:
+            layout = f"the layout {wanted}" if wanted else "no layout"
+            raise self.error(f"needs a result with {layout}, not {self.result.type}")
 
 
 class CollapseShape(RegroupsMemRef, name="memref.collapse_shape"):
@@ -279,6 +285,18 @@ class CollapseShape(RegroupsMemRef, name="memref.collapse_shape"):
     src = Operand(MEMREF)
     result = Result(MEMREF, hint="collapse_shape")
 
+    def strides_from(self, source: Sequence[int]) -> list[int]:
+        shape, strides = memref_type(self.src).shape, []
+        for group in self.reassociation:
+            axes = [axis for axis in group if shape[axis] != 1] or [group[0]]
+            # An axis of dynamic size may turn out to be 1, and then its stride means nothing.
+            is_known = shape[axes[-1]] != DYNAMIC or axes[-1] == group[0]
+            strides.append(source[axes[-1]] if is_known else DYNAMIC)
+            dense = _dense_strides([shape[axis] for axis in axes], strides[-1])
+            if not can_be_equal(dense, [source[axis] for axis in axes]):
+                raise self.error(f"cannot merge the axes {[*group]}, which are not contiguous")
+        return strides
+
 
 class ExpandShape(Expands, RegroupsMemRef, name="memref.expand_shape"):
     """Splits each axis into a group of axes."""
@@ -286,6 +304,12 @@ class ExpandShape(Expands, RegroupsMemRef, name="memref.expand_shape"):
     src = Operand(MEMREF)
     output_shape = Operands(INDEX)
     result = Result(MEMREF, hint="expand_shape")
+
+    def strides_from(self, source: Sequence[int]) -> list[int]:
+        shape, strides = memref_type(self.result).shape, []
+        for group, stride in zip(self.reassociation, source, strict=True):
+            strides += _dense_strides([shape[axis] for axis in group], stride)
+        return strides or [1] * len(shape)
 
 
 class Reshape(Viewing, Reshapes, name="memref.reshape"):

@@ -199,25 +199,20 @@ def extract_slice(op: parts.ExtractSlice, frame: Frame) -> Sequence[Any]:
     return _reshaped(source[box_index(op, frame, source.shape)], extents(op, frame), op.result)
 
 
-def _inserted(op: parts.InsertsSlice, frame: Frame) -> Array:
-    source, result = frame[op.source], np.array(frame[op.dest])
-    target = result[box_index(op, frame, result.shape)]
+def write_slice(op: parts.InsertsSlice, frame: Frame, array: Array) -> None:
+    """Puts the op's source into an array that stands for its `dest`, and is the caller's own."""
+    source, target = frame[op.source], array[box_index(op, frame, array.shape)]
     if source.squeeze().shape != target.squeeze().shape:
         shapes = f"{spell_shape(source.shape)} into a slice of {spell_shape(target.shape)}"
         raise ValueError(f"cannot put the shape {shapes}")
     target[...] = source.reshape(target.shape)
-    return result
 
 
 @semantics(parts.InsertSlice)
 def insert_slice(op: parts.InsertSlice, frame: Frame) -> Sequence[Any]:
-    return [_inserted(op, frame)]
-
-
-@semantics(parts.ParallelInsertSlice)
-def parallel_insert_slice(op: parts.ParallelInsertSlice, frame: Frame) -> None:
-    """The loop finds its results in the values of its shared arguments."""
-    frame[op.dest] = _inserted(op, frame)
+    result = np.array(frame[op.dest])
+    write_slice(op, frame, result)
+    return [result]
 
 
 def _at(array: Array, axes: Sequence[int], indices: Array) -> tuple[Array, tuple[Array, ...]]:
