@@ -89,7 +89,7 @@ class FromL1(Work):
     pipe = PIPE_M
 
     def effects(self) -> Iterable[Effect]:
-        ids = self.sync_related_args
+        ids = self.sync_related_args or (-1,) * 4
         for index, read in enumerate(([self.a], [self.b, self.bias] if self.bias else [self.b])):
             if len(ids) > index + 2:
                 yield Wait(Flag(PIPE_MTE2, PIPE_MTE1, ids[index]), on=PIPE_MTE1)
@@ -120,6 +120,10 @@ class LocalMmad(UnitFlagged, FromL1):
         + f"{clause('outs', 'c')}{SYNC_ARGS}{UNIT_FLAG_SYNTAX}{ARROW}"
     )
     SYNC_ARG_COUNT: ClassVar[int] = 7
+
+    @property
+    def multiply_adds(self) -> tuple[Value, ...]:
+        return self.real_m, self.real_k, self.real_n
 
     def effects(self) -> Iterable[Effect]:
         return [*self.unit_flag_effects(), *super().effects()]
