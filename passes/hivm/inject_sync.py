@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from pyrepro_opt.analysis.kernel.hazards import Hazards
+from pyrepro_opt.analysis.kernel.program import Program, is_kernel
+from pyrepro_opt.ir.diagnostics import emit
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.passes.hivm.sync.macros import complete_macros
+from pyrepro_opt.passes.hivm.sync.solver import Solver
+from pyrepro_opt.passes.hivm.sync.writer import Writer
+from pyrepro_opt.pipeline import Pass
+
+
+class InjectSync(Pass, name="hivm-inject-sync", on=Function):
+    """Adds the flags and barriers that a kernel lacks, for every trip count.
+
+    It keeps the sync that is there and the order of the work, and leaves host functions alone.
+    """
+
+    def run(self, function: Function) -> None:
+        if not is_kernel(function):
+            return
+        complete_macros(function)
+        program = Program(function)
+        solver = Solver(Hazards(program))
+        solver.solve()
+        Writer(program).write(program.body)
+        for remark in solver.remarks:
+            emit(remark)

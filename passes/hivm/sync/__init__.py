@@ -1,0 +1,1 @@
+"""The sync solver. See docs/sync.md."""

@@ -1,0 +1,191 @@
+"""The sync that the solver adds to a program, before any of it is written as ops."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from pyrepro_opt.analysis.kernel.program import (
+    BIT,
+    Body,
+    Compound,
+    Drain,
+    Event,
+    Node,
+    Program,
+    Step,
+    Vacancy,
+)
+from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
+from pyrepro_opt.dialects.hivm.machine import PIPE_S
+
+# Between two nodes of the text stand, in this order: the waits that close a loop's flags, sets,
+# waits and barriers, and the sets that open the next loop's flags.
+CLOSING, SET, WAIT, OPENING = 0.1, 0.25, 0.75, 0.9
+
+
+def within(node: Node, body: Body) -> Node:
+    """The node of `body` that is, or holds, this one."""
+    while node.body is not body:
+        assert node.body.owner is not None
+        node = node.body.owner
+    return node
+
+
+def holds(outer: Node, node: Node) -> bool:
+    return outer.position <= node.position <= outer.end_position
+
+
+class Sync:
+    """Nodes that come and go together."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.nodes: list[Node] = []
+        self.users: dict[Step, None] = {}
+        """The steps whose safety may rest on it."""
+
+    def attach(self) -> None:
+        """Puts its nodes in the program, wherever they now belong."""
+        self.detach()
+        for node in list(self._made()):
+            node.owner = self
+            last = within(self.program.nodes[int(node.position)], node.body)
+            while last.next.position < node.position:
+                last = last.next
+            node.link_after(last)
+            self.nodes.append(node)
+
+    def detach(self) -> None:
+        while self.nodes:
+            self.nodes.pop().unlink()
+
+    def _made(self) -> Iterable[Node]:
+        raise NotImplementedError
+
+
+class Barrier(Sync):
+    def __init__(self, program: Program, pipe: str, before: Node) -> None:
+        super().__init__(program)
+        self.pipe = pipe
+        self.before = before.head
+
+    def _made(self) -> Iterable[Node]:
+        yield Drain(self.before.body, None, self.before.position - 1 + WAIT, self.pipe)
+
+
+class Link(Sync):
+    """A flag that each run of `body` sets once, after all `sources`, and waits for once, before
+    all `sinks`. Either may lie in branches: then every side of the branch has its own op.
+
+    If the wait comes first, the flag is carried from one run of the body to the next. It is then
+    also set before `loop`, and waited for after it. It may have an id for each value of `slot`.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        pipes: tuple[str, str],
+        body: Body,
+        source: Node,
+        sink: Node,
+        slot: Symbolic = ZERO,
+    ) -> None:
+        super().__init__(program)
+        self.pipes = pipes
+        self.body = body
+        self.sources, self.sinks = [source], [sink]
+        self.slot = slot
+        self.ids: list[int] = []
+        self.ends: list[tuple[float, float]] = []
+        """For each id of a carried flag, the positions of its opening set and its closing wait."""
+
+    @property
+    def last_source(self) -> Node:
+        return within(max(self.sources, key=lambda node: node.end_position), self.body)
+
+    @property
+    def first_sink(self) -> Node:
+        return within(min(self.sinks, key=lambda node: node.position), self.body)
+
+    @property
+    def loop(self) -> Compound | None:
+        is_carried = self.first_sink.head.position <= self.last_source.tail.position
+        return self.body.loops[0] if is_carried else None
+
+    @property
+    def width(self) -> int:
+        return int(self.slot.high) + 1
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The positions between which its ids are taken."""
+        if loop := self.loop:
+            return loop.position - 1 + OPENING, loop.end_position + CLOSING
+        source, sink = self.last_source, self.first_sink
+        start = source.end_position if source in self.sources else source.position
+        end = sink.position if sink in self.sinks else sink.end_position
+        return start + SET, end - 1 + WAIT
+
+    def _made(self) -> Iterator[Node]:
+        sources, sinks = self.sources, self.sinks
+        if self.last_source is self.first_sink:
+            sources = sinks = [self.first_sink]
+        for body, position in self._sets(self.body, sources):
+            yield self._event(body, position + SET, True, self.slot)
+        for body, position in self._waits(self.body, sinks):
+            yield self._event(body, position - 1 + WAIT, False, self.slot)
+        for slot, (opening, closing) in enumerate(self.ends):
+            outside = self.body.loops[0].body
+            yield self._event(outside, opening, True, ZERO + slot)
+            yield self._event(outside, closing, False, ZERO + slot)
+
+    def _event(self, body: Body, position: float, sets: bool, slot: Symbolic) -> Event:
+        event = Event(body, None, position, sets, self.pipes, slot)
+        event.family = self
+        return event
+
+    def _sets(self, body: Body, sources: list[Node]) -> list[tuple[Body, float]]:
+        """The earliest places, each as the position of the node before it."""
+        last = within(max(sources, key=lambda node: node.end_position, default=body.begin), body)
+        if sides := _sides(last, sources):
+            places = [place for side, inner in sides for place in self._sets(side, inner)]
+            if any(self._is_busy(self.pipes[0], at, side.end.position) for side, at in places):
+                return places
+        return [(body, (last if self._has_vacancy(last, 1) else last.tail).end_position)]
+
+    def _waits(self, body: Body, sinks: list[Node]) -> list[tuple[Body, float]]:
+        """The latest places, each as the position of the node after it."""
+        first = within(min(sinks, key=lambda node: node.position, default=body.end), body)
+        if sides := _sides(first, sinks):
+            places = [place for side, inner in sides for place in self._waits(side, inner)]
+            if any(self._is_busy(self.pipes[1], side.begin.position, at) for side, at in places):
+                return places
+        return [(body, (first if self._has_vacancy(first, -1) else first.head).position)]
+
+    def _is_busy(self, pipe: str, after: float, before: float) -> bool:
+        between = self.program.nodes[int(after) + 1 : int(before)]
+        bits = -1 if pipe == PIPE_S else BIT[pipe]
+        return any(isinstance(node, Step) and node.bit & bits for node in between)
+
+    def _has_vacancy(self, node: Node, side: int) -> bool:
+        if not isinstance(node, Step):
+            return False
+        other = self.program.nodes[int(node.position) + side]
+        return isinstance(other, Vacancy) and (other.op, other.pipes, other.sets) == (
+            node.op,
+            self.pipes,
+            side > 0,
+        )
+
+
+def _sides(node: Node, anchors: list[Node]) -> list[tuple[Body, list[Node]]]:
+    """The sides of a branch, each with the anchors in it, if a flag's op can move into them."""
+    if not isinstance(node, Compound) or node.is_loop or node.may_skip or node in anchors:
+        return []
+    return [
+        (
+            body,
+            [each for each in anchors if body.begin.position <= each.position <= body.end.position],
+        )
+        for body in node.bodies
+    ]

@@ -1,0 +1,194 @@
+"""Decides which flags and barriers a kernel lacks.
+
+Hazards are ordered from the shortest to the longest, since the sync of a short one often orders
+a longer one too: inner loops first, and in each loop one iteration before two. Flags come before
+barriers, since a chain of flags that leaves a pipe and returns does a barrier's job.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+
+from pyrepro_opt.analysis.kernel.hazards import EVERY_PIPE, Answer, Hazard, Hazards, Scope
+from pyrepro_opt.analysis.kernel.program import BIT, Body, Compound, Node, Step
+from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
+from pyrepro_opt.dialects.hacc import is_entry
+from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS, PIPE_ALL
+from pyrepro_opt.ir.diagnostics import Diagnostic
+from pyrepro_opt.passes.hivm.sync.event_ids import assign_ids
+from pyrepro_opt.passes.hivm.sync.links import Barrier, Link, Sync, holds, within
+from pyrepro_opt.passes.hivm.sync.turns import can_compute
+
+_ANY = BIT[PIPE_ALL]
+Pipes = Callable[[Step], int]
+"""For a step, the pipes whose earlier work is being looked at."""
+
+
+class Solver:
+    """Links its sync into the program of `hazards`, and leaves the function as it is."""
+
+    def __init__(self, hazards: Hazards) -> None:
+        self._hazards = hazards
+        self._program = hazards.program
+        self._links: dict[Hashable, Link] = {}
+        self.added: dict[Sync, None] = {}
+        self.remarks: list[Diagnostic] = []
+
+    def solve(self) -> None:
+        program = self._program
+        if any(step.bit == _ANY for step in program.steps):
+            self._order(lambda step: EVERY_PIPE if step.bit == _ANY else _ANY)
+        self._order(_other_pipes)
+        self._prune(_other_pipes)
+        links = [each for each in self.added if isinstance(each, Link)]
+        for link in assign_ids(links, self._hazards):
+            self._drain_instead(link)
+        self.added = {each: None for each in self.added if each.nodes}
+        self._order(lambda step: step.bit)
+        self._prune(lambda step: EVERY_PIPE)
+        if is_entry(program.function) and self._hazards.undrained():
+            self._add(Barrier(program, PIPE_ALL, program.body.end))
+
+    def _order(self, pipes: Pipes) -> None:
+        self._settle_all(self._inner_first(self._program.body, pipes), pipes, None)
+
+    def _inner_first(self, body: Body, pipes: Pipes) -> list[Step]:
+        """Orders all that the loops in a body do. Returns the steps that may need more."""
+        steps: list[Step] = []
+        for node in list(body):
+            if isinstance(node, Step):
+                steps.append(node)
+            elif isinstance(node, Compound):
+                inner = [step for each in node.bodies for step in self._inner_first(each, pipes)]
+                for repeats in (False, True) if node.is_loop else ():
+                    inner = self._settle_all(inner, pipes, Scope(node, repeats))
+                steps += inner
+        return steps
+
+    def _settle_all(self, steps: list[Step], pipes: Pipes, scope: Scope | None) -> list[Step]:
+        return [step for step in steps if self._settle(step, pipes(step), scope).is_partial]
+
+    def _settle(self, step: Step, pipes: int, scope: Scope | None) -> Answer:
+        tried: set[Hazard] = set()
+        while (answer := self._hazards.before(step, pipes, scope)).hazards:
+            nearest = max(answer.hazards, key=_nearness)
+            assert nearest not in tried, "the sync for a hazard must order it"
+            tried.add(nearest)
+            self._fix(nearest)
+        _credit(step, answer)
+        return answer
+
+    def _fix(self, hazard: Hazard) -> None:
+        earlier, later = hazard.earlier, hazard.later
+        if _ANY in (earlier.bit, later.bit):
+            self._add(Barrier(self._program, PIPE_ALL, _outside_loops(hazard)))
+            culprit = (later if later.bit == _ANY else earlier).op
+            self._remark(later, f"it is not known on which pipes '{culprit.name}' works")
+        elif earlier.bit == later.bit:
+            self._add(Barrier(self._program, later.pipe, _outside_loops(hazard)))
+        else:
+            self._add(self._link(hazard))
+
+    def _link(self, hazard: Hazard) -> Link:
+        source: Node = hazard.earlier
+        sink, slot = hazard.later, ZERO
+        body = _common_body(source, sink)
+        after, before = within(source, body), within(sink, body)
+        if after is before and isinstance(before, Compound) and before.is_loop:
+            # The two halves of a `while`: whichever ran last is over when the other starts.
+            body = next(each for each in before.bodies if sink.position <= each.end.position)
+            source = body.begin
+        elif after.tail.position >= before.head.position:
+            slot = self._rotation(hazard, body)
+        elif hazard.loop:  # What the source does in this iteration need not be waited for.
+            source = body.begin
+        pipes = hazard.earlier.pipe, sink.pipe
+        key = pipes, within(source, body), within(sink, body), slot
+        if link := self._links.get(key):
+            link.sources.append(source)
+            link.sinks.append(sink)
+            return link
+        return self._links.setdefault(key, Link(self._program, pipes, body, source, sink, slot))
+
+    def _rotation(self, hazard: Hazard, body: Body) -> Symbolic:
+        """The residue that picks a buffer for both accesses, if they meet only when it is equal."""
+        conflicts = self._hazards.conflicts
+        first, second = hazard.earlier_access.extent, hazard.later_access.extent
+        for selector in conflicts.selectors(second):
+            slots = range(int(selector.high) + 1)
+            if (
+                selector.kind == "mod"
+                and len(slots) <= len(FREE_EVENT_IDS)
+                and can_compute(selector.value, [loop.op for loop in body.loops])
+                and not any(
+                    conflicts.meet(
+                        conflicts.case(first, {selector: a}),
+                        conflicts.case(second, {selector: b}),
+                        hazard.loop,
+                    )
+                    for a in slots
+                    for b in slots
+                    if a != b
+                )
+            ):
+                return selector.value
+        return ZERO
+
+    def _add(self, sync: Sync) -> None:
+        sync.attach()
+        self.added[sync] = None
+
+    def _drain_instead(self, link: Link) -> None:
+        link.detach()
+        self._add(barrier := Barrier(self._program, PIPE_ALL, link.first_sink))
+        barrier.users = link.users
+        self._remark(link.first_sink, "no event id from {} to {} is free".format(*link.pipes))
+
+    def _remark(self, where: Node, why: str) -> None:
+        location = (where.op or self._program.function).location
+        self.remarks.append(Diagnostic("remark", location, f"all pipes are drained here: {why}"))
+
+    def _prune(self, pipes: Pipes) -> None:
+        """Drops what the rest implies."""
+        for sync in list(self.added):
+            sync.detach()
+            answers = {}
+            for step in sync.users:
+                answers[step] = answer = self._hazards.before(step, pipes(step))
+                if answer.hazards:
+                    sync.attach()
+                    break
+            else:
+                del self.added[sync]
+                for step, answer in answers.items():
+                    _credit(step, answer)
+
+
+def _other_pipes(step: Step) -> int:
+    return EVERY_PIPE if step.bit == _ANY else EVERY_PIPE & ~step.bit
+
+
+def _credit(step: Step, answer: Answer) -> None:
+    for owner in answer.used:
+        if isinstance(owner, Sync):
+            owner.users[step] = None
+
+
+def _nearness(hazard: Hazard) -> tuple[float, float]:
+    return (hazard.loop or hazard.later).position, hazard.earlier.position
+
+
+def _common_body(a: Node, b: Node) -> Body:
+    body = b.body
+    while body.owner and not body.begin.position <= a.position <= body.end.position:
+        body = body.owner.body
+    return body
+
+
+def _outside_loops(hazard: Hazard) -> Node:
+    """The later step, or the outermost loop around it that the hazard enters from outside."""
+    for loop in hazard.later.body.loops:
+        is_deeper = hazard.loop is not None and loop.position > hazard.loop.position
+        if is_deeper or not holds(loop, hazard.earlier):
+            return loop
+    return hazard.later

@@ -1,0 +1,269 @@
+"""A kernel as its pipes see it: steps of work, flags and barriers, in branches and loops."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.integers import Integers
+from pyrepro_opt.analysis.kernel.extents import Extent
+from pyrepro_opt.analysis.kernel.footprints import ANYWHERE, Footprints
+from pyrepro_opt.analysis.symbolic import ONE, ZERO, Symbolic, at_least, equal
+from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
+from pyrepro_opt.dialects.hivm.cube import MmadL1
+from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPES, pipe_of, space_of
+from pyrepro_opt.dialects.hivm.work import Work, memrefs
+from pyrepro_opt.dialects.scf.branches import If, IndexSwitch
+from pyrepro_opt.dialects.scf.loops import For, While
+from pyrepro_opt.ir.effects import Barrier, Flag, Read, Signal, Unknown, Wait, Write
+from pyrepro_opt.ir.graph import Region, Value
+from pyrepro_opt.ir.interfaces import Call, Function, Structured
+from pyrepro_opt.ir.op import Op
+
+__all__ = [
+    "BIT", "Access", "Begin", "Body", "Compound", "Drain", "Event", "Node", "Program", "Step",
+    "Vacancy", "is_kernel",
+]  # fmt: skip
+
+BIT = {pipe: 1 << index for index, pipe in enumerate((*PIPES, PIPE_ALL))}
+"""Sets of pipes are masks. `PIPE_ALL` is the pipe of work that may run on any."""
+
+
+def is_kernel(function: Function) -> bool:
+    """Whether it has a body that runs on the pipes of a core."""
+    if function.is_external or runs_on_host(function):
+        return False
+    return is_entry(function) or any(
+        op.dialect == "hivm" or any(space_of(value.type) for value in op.operands)
+        for op in function.walk()
+    )
+
+
+class Node:
+    """A place in a body. Those of one op follow one another, from `head` to `tail`."""
+
+    previous: Node
+    next: Node
+    owner: Hashable = None
+    """For sync: its op, or whatever put it here to see what it would order."""
+
+    def __init__(self, body: Body, op: Op | None, position: float) -> None:
+        self.body = body
+        self.op = op
+        self.position = self.end_position = position
+        """These grow along the text."""
+        self.head: Node = self
+        self.tail: Node = self
+
+    def link_after(self, other: Node) -> None:
+        self.previous, self.next = other, other.next
+        other.next.previous = other.next = self
+
+    def unlink(self) -> None:
+        self.previous.next, self.next.previous = self.next, self.previous
+
+
+class Access(NamedTuple):
+    buffer: Value | None
+    extent: Extent
+    writes: bool
+
+
+class Step(Node):
+    """What one op does on one pipe."""
+
+    op: Op
+
+    def __init__(self, body: Body, op: Op, position: float, pipe: str) -> None:
+        super().__init__(body, op, position)
+        self.pipe = pipe
+        self.bit = BIT[pipe]
+        self.accesses: list[Access] = []
+
+
+class Event(Node):
+    """Sets a flag or waits for it. A flag is its `family` and the value of its `id`."""
+
+    def __init__(
+        self, body: Body, op: Op | None, position: float, sets: bool, pipes: tuple[str, str],
+        id: Symbolic,
+    ) -> None:  # fmt: skip
+        super().__init__(body, op, position)
+        self.sets = sets
+        self.pipes = pipes
+        self.source, self.target = BIT[pipes[0]], BIT[pipes[1]]
+        self.family: Hashable = pipes
+        self.id = id
+        self.owner = op
+
+
+class Drain(Node):
+    """A barrier."""
+
+    def __init__(self, body: Body, op: Op | None, position: float, pipe: str) -> None:
+        super().__init__(body, op, position)
+        self.pipe = pipe
+        self.bit = BIT[pipe]
+        self.owner = op
+
+
+class Vacancy(Node):
+    """A flag that an op would set or wait for inside itself, if it were given an id."""
+
+    def __init__(
+        self, body: Body, op: Op, position: float, sets: bool, flag: Flag, operand: int
+    ) -> None:
+        super().__init__(body, op, position)
+        self.sets = sets
+        self.pipes = flag.source, flag.target
+        self.operand = operand
+        """Its place among the op's `sync_related_args`."""
+
+
+class Begin(Node):
+    pass
+
+
+class Body:
+    """The nodes of a region, between `begin` and `end`. It runs if `guard` is 1."""
+
+    def __init__(self, region: Region, owner: Compound | None, guard: Symbolic | None) -> None:
+        self.region = region
+        self.owner = owner
+        self.guard = guard
+        self.begin, self.end = Begin(self, None, 0), Node(self, None, 0)
+        self.begin.next, self.end.previous = self.end, self.begin
+        self.depth: int = owner.body.depth + 1 if owner else 0
+        self.loops: tuple[Compound, ...] = owner.body.loops if owner else ()
+        """Those around it, outermost first."""
+        if owner and owner.is_loop:
+            self.loops += (owner,)
+
+    def __iter__(self) -> Iterator[Node]:
+        node = self.begin.next
+        while node is not self.end:
+            yield node
+            node = node.next
+
+
+class Compound(Node):
+    """A branch, one of whose bodies runs, or a loop. A `while` has two: the test comes first."""
+
+    op: Structured
+
+    def __init__(self, body: Body, op: Structured, position: float) -> None:
+        super().__init__(body, op, position)
+        self.is_loop = op.is_loop
+        self.bodies: list[Body] = []
+        self.may_skip = False
+        """Whether control can pass by all of its bodies."""
+
+
+class Program:
+    """Raises IRError for a function whose work or control flow is not of a kind that it knows."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.integers = Integers()
+        self.footprints = Footprints(self.integers)
+        self.nodes: list[Node] = []
+        """All that stand for the function's own text, by position."""
+        self.body = self._body(function.regions[0], None, None)
+        self.steps = [node for node in self.nodes if isinstance(node, Step)]
+        self.events = [node for node in self.nodes if isinstance(node, Event)]
+
+    def _body(self, region: Region, owner: Compound | None, guard: Symbolic | None) -> Body:
+        if len(region.blocks) > 1:
+            assert region.parent is not None
+            raise region.parent.error(
+                "has a region of several blocks; sync needs structured control flow, as in scf"
+            )
+        body = Body(region, owner, guard)
+        self._number(body.begin)
+        for op in region.entry.ops if region.blocks else ():
+            if isinstance(op, Structured):
+                self._compound(body, op)
+            elif not op.is_pure:
+                self._leaf(body, op)
+        self._number(body.end)
+        return body
+
+    def _number(self, node: Node) -> None:
+        node.position = node.end_position = len(self.nodes)
+        self.nodes.append(node)
+
+    def _append(self, node: Node) -> None:
+        node.link_after(node.body.end.previous)
+        self._number(node)
+
+    def _compound(self, body: Body, op: Structured) -> None:
+        self._append(node := Compound(body, op, 0))
+        guards = self._guards(op)
+        node.bodies = [self._body(r, node, g) for r, g in zip(op.regions, guards, strict=True)]
+        node.end_position = len(self.nodes) - 1
+        is_exhaustive = isinstance(op, If | IndexSwitch | While)
+        node.may_skip = not (is_exhaustive or any(map(op.always_runs, op.regions)))
+
+    def _guards(self, op: Structured) -> list[Symbolic | None]:
+        of = self.integers.of
+        if isinstance(op, If):
+            return [of(op.condition), 1 - of(op.condition)]
+        if isinstance(op, IndexSwitch):
+            cases = [equal(of(op.selector), case) for case in op.cases]
+            return [1 - sum(cases, ZERO), *cases]
+        if isinstance(op, While):
+            return [ONE, of(op.test.condition)]
+        if isinstance(op, For) and not op.is_unsigned:
+            return [at_least(of(op.upper), of(op.lower) + 1)]
+        return [None] * len(op.regions)
+
+    def _leaf(self, body: Body, op: Op) -> None:
+        if isinstance(op, Work) and op.results:
+            raise op.error("works on tensors, which have no addresses: bufferize the kernel first")
+        first = len(self.nodes)
+        for inner in op.walk() if op.regions else (op,):
+            for effect in inner.effects():
+                if isinstance(effect, Read | Write) and isinstance(effect.buffer, Value):
+                    pipe = pipe_of(effect.on) if inner is op and effect.on else PIPE_ALL
+                    self._touch(body, op, pipe, effect.buffer, effect)
+                elif isinstance(effect, Unknown):
+                    self._unknown(body, op, inner)
+                elif isinstance(effect, Wait | Signal) and isinstance(effect.event, Flag):
+                    self._flag(body, op, effect.event, isinstance(effect, Signal))
+                elif isinstance(effect, Barrier):
+                    self._append(Drain(body, op, 0, _known(op, pipe_of(effect.on))))
+        for node in self.nodes[first:]:
+            node.head, node.tail = self.nodes[first], self.nodes[-1]
+
+    def _touch(self, body: Body, op: Op, pipe: str, buffer: Value, effect: Read | Write) -> None:
+        if memrefs([buffer]):
+            extents = self.footprints.of(buffer, effect.part)
+            writes = isinstance(effect, Write)
+            self._add(body, op, pipe, [Access(buffer, extent, writes) for extent in extents])
+
+    def _unknown(self, body: Body, op: Op, inner: Op) -> None:
+        if isinstance(inner, Call):  # The callee can name any address.
+            self._add(body, op, PIPE_ALL, [Access(None, ANYWHERE, True)])
+        for buffer in memrefs(inner.operands):
+            self._touch(body, op, PIPE_ALL, buffer, Write(buffer))
+
+    def _add(self, body: Body, op: Op, pipe: str, accesses: Iterable[Access]) -> None:
+        step = self.nodes[-1]
+        if not (isinstance(step, Step) and step.op is op and step.pipe == pipe):
+            self._append(step := Step(body, op, 0, _known(op, pipe)))
+        step.accesses += accesses
+
+    def _flag(self, body: Body, op: Op, flag: Flag, sets: bool) -> None:
+        id = self.integers.of(flag.id)
+        if id.high < 0 and isinstance(op, MmadL1):
+            reads = sum(isinstance(node, Step) and node.op is op for node in self.nodes[-5:])
+            self._append(Vacancy(body, op, 0, sets, flag, reads + sets))
+        elif id.high >= 0:
+            pipes = _known(op, flag.source), _known(op, flag.target)
+            self._append(Event(body, op, 0, sets, pipes, id))
+
+
+def _known(op: Op, pipe: str) -> str:
+    if pipe not in BIT:
+        raise op.error(f"uses {pipe}, which is not one of the pipes {', '.join(PIPES)}")
+    return pipe
