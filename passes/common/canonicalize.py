@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -56,10 +56,11 @@ class _Driver:
         for op in constants:
             self.place(op, was_there=True)
         self.worklist = worklist = dict.fromkeys(reversed(ops))
+        edited: dict[Block | None, None] = {}
         while worklist:
             op, _ = worklist.popitem()
-            if op.block is not None:
-                rewriter = Rewriter(op.block, op, op.location)
+            if (block := op.block) is not None:
+                rewriter = Rewriter(block, op, op.location)
                 self.visit(op, rewriter)
                 if rewriter.affected:
                     count("rewrites")
@@ -67,6 +68,11 @@ class _Driver:
                     if self.budget < 0:
                         raise op.error("is rewritten without end: its patterns undo each other")
                     worklist.update(dict.fromkeys(rewriter.affected))
+                    edited.update(dict.fromkeys([block, *[o.block for o in rewriter.affected]]))
+            if not worklist:
+                # An op's patterns look into its regions, so it is due again once those settle.
+                worklist.update(_holders(edited))
+                edited.clear()
 
     def visit(self, op: Op, rewriter: Rewriter) -> None:
         if op.regions and any(len(region.blocks) > 1 for region in op.regions):
@@ -124,6 +130,21 @@ class _Driver:
                     changed = True
                 changed |= _drop_unused_arguments(reachable)
         return changed
+
+
+def _holders(blocks: Iterable[Block | None]) -> dict[Op, None]:
+    """The ops around some blocks, within their functions, and the first branch towards each."""
+    found: dict[Op, None] = {}
+    for block in blocks:
+        if not (block and block.region):
+            continue
+        if len(block.region.blocks) > 1 and (branch := block.region.entry.last):
+            found[branch] = None
+        op = block.parent
+        while op and not op.is_isolated and op not in found:
+            found[op] = None
+            op = op.parent
+    return found
 
 
 def _materialized(folded: Value | Attribute, result: Value, rewriter: Rewriter) -> Value:
