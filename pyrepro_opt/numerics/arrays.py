@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from math import prod
 from typing import Any, TypeAlias
 
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, Type
 from pyrepro_opt.ir.constants import DenseAttr, FloatAttr, IntegerAttr, ResourceAttr
+from pyrepro_opt.ir.floats import FORMATS
 from pyrepro_opt.ir.types import (
     F32,
     F64,
@@ -51,8 +54,19 @@ def dtype_of(type: Type) -> np.dtype[Any]:
         import ml_dtypes
 
         name = "bfloat16" if element.name == "bf16" else f"float{element.width}_{element.name[2:]}"
-        return np.dtype(getattr(ml_dtypes, name.lower()))
+        scalar: builtins.type[np.generic] = getattr(ml_dtypes, name.lower())
+        return np.dtype(scalar)
     raise ValueError(f"cannot compute with elements of type {element}")
+
+
+def type_of_dtype(dtype: np.dtype[Any]) -> Type:
+    """The inverse of `dtype_of`. Raw bytes, as which numpy saves bf16, count as integers."""
+    if dtype.kind in "iub" or (dtype.type is np.void and dtype.itemsize in (1, 2)):
+        return IntegerType(1 if dtype.kind == "b" else 8 * dtype.itemsize)
+    floats = [FloatType(name) for name, format in FORMATS.items() if format.width <= 16]
+    if found := next((type for type in chain(_NATIVE, floats) if dtype_of(type) == dtype), None):
+        return found
+    raise ValueError(f"cannot have elements of type {dtype}")
 
 
 def wrapped(integers: Array, type: Type) -> Array:

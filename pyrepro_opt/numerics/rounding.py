@@ -47,11 +47,11 @@ def rounded(value: Array, type: FloatType, mode: str | None = None, rest: Number
 
 def _bound(type: FloatType) -> float:
     """Infinity, or the largest number of a format that has none."""
-    if FORMATS[type.name].special == "ieee":
+    format = FORMATS[type.name]
+    if format.special == "ieee":
         return math.inf
-    import ml_dtypes
-
-    return float(ml_dtypes.finfo(dtype_of(type)).max)
+    all_ones = (1 << format.width - format.signed) - 1
+    return format.to_float(all_ones - (format.special == "nan is all ones"))
 
 
 def _to_odd(value: Array, rest: Number) -> Array:

@@ -103,3 +103,20 @@ func.func @endless_jumps_stay() {
 ^two:
   cf.br ^one
 }
+
+// -----
+
+// CHECK:       module {
+// CHECK-LABEL:   func.func @blocks_that_become_empty_go(
+// CHECK-SAME:        %[[ARG0:[^ ,]+]]: i32, %[[ARG1:[^ ,]+]]: i1) {
+// CHECK-NEXT:      return
+// CHECK-NEXT:    }
+// CHECK-NEXT:  }
+func.func @blocks_that_become_empty_go(%a: i32, %p: i1) {
+  cf.cond_br %p, ^dead(%a : i32), ^end
+^dead(%x: i32):
+  %0 = arith.muli %x, %x : i32
+  cf.br ^end
+^end:
+  return
+}

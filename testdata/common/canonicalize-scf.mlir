@@ -237,3 +237,20 @@ func.func @forall_of_one_point() {
   }
   return
 }
+
+// -----
+
+// CHECK:       module {
+// CHECK-LABEL:   func.func @a_fold_inside_frees_a_carried_value(
+// CHECK-SAME:        %[[ARG0:[^ ,]+]]: i32, %[[ARG1:[^ ,]+]]: i32) -> i32 {
+// CHECK-NEXT:      return %[[ARG1]] : i32
+// CHECK-NEXT:    }
+// CHECK-NEXT:  }
+func.func @a_fold_inside_frees_a_carried_value(%a: i32, %b: i32) -> i32 {
+  %c0 = arith.constant 0 : i32
+  %0 = scf.for %i = %a to %b step %a iter_args(%x = %b) -> i32 : i32 {
+    %1 = arith.addi %x, %c0 : i32
+    scf.yield %1 : i32
+  }
+  return %0 : i32
+}

@@ -112,7 +112,7 @@ def _use_sole_predecessors(region: Region, rewriter: Rewriter) -> None:
                 _select_arguments(end, rewriter)
             else:
                 if isinstance(end, CondBr):
-                    _know_condition(end, ways, rewriter)
+                    _know_origin(end, ways, rewriter)
                 break
 
 
@@ -136,11 +136,17 @@ def _select_arguments(op: CondBr, rewriter: Rewriter) -> None:
     _become_jump(op, _Jump(op.true_dest, tuple([each.result for each in values])), rewriter)
 
 
-def _know_condition(op: CondBr, ways: dict[Block, int], rewriter: Rewriter) -> None:
-    """In a block that only one side leads to, the condition is a constant."""
+def _know_origin(op: CondBr, ways: dict[Block, int], rewriter: Rewriter) -> None:
+    """In a block that only one side leads to, the arguments and the condition are known."""
     condition = op.condition
-    for dest, truth in zip(op.successors, (TRUE, FALSE), strict=True):
-        if ways[dest] == 1 and (users := [each for each in dest.ops if each in condition.users]):
+    for (dest, values), truth in zip(_jumps(op), (TRUE, FALSE), strict=True):
+        if ways[dest] != 1:
+            continue
+        for argument, value in zip(dest.arguments, values, strict=True):
+            if argument.users:
+                rewriter.replace_value(argument, value)
+        users = [each for each in dest.ops if each in condition.users]
+        if users and condition.constant is None:
             _move_to(op, rewriter)
             condition.replace_with(rewriter.constant(truth), users)
             rewriter.affected += users

@@ -78,10 +78,10 @@ def forward_common_results(op: Selection, rewriter: Rewriter) -> bool:
 def select_outside_values(op: If, rewriter: Rewriter) -> bool:
     pairs = []
     for result, a, b in zip(op.results, *[end.operands for end in op.yields()], strict=False):
-        if _is_outside(a, op) and _is_outside(b, op):
+        if result.users and _is_outside(a, op) and _is_outside(b, op):
             fields = {"condition": op.condition, "true_value": a, "false_value": b}
             pairs.append((result, rewriter.create(Select, result=a.type, **fields).result))
-    return bool(op.results) and _replace_all(rewriter, pairs)
+    return _replace_all(rewriter, pairs)
 
 
 @pattern(If)
@@ -106,6 +106,8 @@ def branch_on_plain_condition(op: If, rewriter: Rewriter) -> bool:
 @pattern(If)
 def know_condition_inside(op: If, rewriter: Rewriter) -> bool:
     condition, changed = op.condition, False
+    if condition.constant is not None or len(condition.users) == 1:
+        return False
     for region, truth in zip(op.regions, (TRUE, FALSE), strict=True):
         users = [each for each in region.walk() if each in condition.users]
         if users:
@@ -137,7 +139,6 @@ def merge_with_previous(op: If, rewriter: Rewriter) -> bool:
         rewriter.affected += mover.affected + inside
     merged = merged.add_results(*added)
     rewriter.replace(op, merged.results[len(merged.results) - len(op.results) :])
-    rewriter.changed(merged)
     return True
 
 
