@@ -52,7 +52,11 @@ class Convention:
         """Waits for what the argument promises, and gives its contents if the call may write it."""
         return None
 
-    def result(self, value: Any) -> Array:
+    def before_results(self, value: Any) -> None:
+        """Waits for what a result promises, before any result is read."""
+
+    def result(self, value: Any) -> Array | None:
+        """None for a result that holds no data."""
         raise ValueError(f"has the type {self.type}, which cannot be shown")
 
 

@@ -12,11 +12,13 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple, TypeVar
 
-from pyrepro_opt.device import Device
+from pyrepro_opt.device import Device, DeviceError
 from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.numerics.arrays import array_of
 
 T = TypeVar("T")
 Semantics = Callable[[Any, "Frame"], Sequence[Any] | None]
@@ -65,6 +67,10 @@ class RunOptions(NamedTuple):
     """Files of external weights, each as `[SCOPE=]FILE`."""
     on_work: Callable[[Op], None] = lambda op: None
     """Called as each dispatch or other piece of device work is done, to show progress."""
+    on_print: Callable[[Op, str], None] = lambda op, text: None
+    """Called with what a debugging op prints."""
+    chip: str | None = None
+    """The chip whose memories a kernel has, in place of its module's target."""
 
 
 class Machine:
@@ -133,9 +139,21 @@ class Frame(dict[Value, Any]):
     def execute(self, op: Op) -> Sequence[Any] | None:
         """Computes one op from its operands here, and does not keep the results."""
         function = semantics_of(type(op))
-        if function is None:
-            raise op.error("cannot be run: there are no numpy semantics for it")
         try:
-            return function(op, self)
-        except ValueError as error:
-            raise op.error(str(error)) from error
+            if function:
+                return function(op, self)
+            if constant := op.constant():
+                return [array_of(constant)]
+        except (ValueError, DeviceError) as error:
+            raise blame(op, error) from error
+        raise op.error("cannot be run: there are no numpy semantics for it")
+
+
+def blame(op: Op, error: ValueError | DeviceError) -> IRError:
+    """An error at `op`, or at the two ops that the device names."""
+    if not isinstance(error, DeviceError):
+        return op.error(str(error))
+    located = IRError((error.origin if isinstance(error.origin, Op) else op).location, str(error))
+    if error.other and isinstance(error.other_origin, Op):
+        located.note(error.other_origin, f"this is {error.other.description}")
+    return located

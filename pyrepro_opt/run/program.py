@@ -13,7 +13,7 @@ from pyrepro_opt.ir.diagnostics import IRError, UsageError, counted, nearest
 from pyrepro_opt.ir.interfaces import Function, Symbol
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.calling import Array, convention_for
-from pyrepro_opt.run.interpreter import Machine, RunOptions
+from pyrepro_opt.run.interpreter import Machine, RunOptions, blame
 
 
 class Outcome(NamedTuple):
@@ -30,6 +30,7 @@ class Program:
         ops = [root] if isinstance(root, Function) else root.regions[0].entry.ops
         functions = [op for op in ops if isinstance(op, Function)]
         self._functions = {op.sym_name: op for op in functions if isinstance(op, Symbol)}
+        self._has_kernels = any(op.dialect == "hivm" for op in root.walk())
         for function in functions:
             if not isinstance(function, Symbol):
                 with self._running(function):
@@ -38,6 +39,10 @@ class Program:
     def entry_points(self) -> list[str]:
         """The only public function, or every public function if none takes arguments."""
         public = {name: op for name, op in self._functions.items() if op.is_public}
+        if self._has_kernels:
+            from pyrepro_opt.run.cores import kernels_among
+
+            public = kernels_among(public) or public
         if len(public) > 1 and any(op.signature.inputs for op in public.values()):
             raise UsageError(f"say which function to run with --function: {', '.join(public)}")
         if not public:
@@ -60,12 +65,23 @@ class Program:
             for index, each in enumerate(conventions):
                 with _about(function, what := f"argument {index} of @{name}"):
                     arguments.append(each.argument(next(given) if each.takes_input else None, what))
-            values = machine.call(function, arguments)
+            values = self._call(function, arguments)
             after = [each.after_call(v) for each, v in zip(conventions, arguments, strict=True)]
-            for index, type in enumerate(function.signature.outputs):
+            outputs = [convention_for(type, machine) for type in function.signature.outputs]
+            for each, value in zip(outputs, values, strict=True):
+                each.before_results(value)
+            for index, each in enumerate(outputs):
                 with _about(function, f"result {index} of @{name}"):
-                    results.append(convention_for(type, machine).result(values[index]))
+                    if (array := each.result(values[index])) is not None:
+                        results.append(array)
         return Outcome(results, {i: array for i, array in enumerate(after) if array is not None})
+
+    def _call(self, function: Function, arguments: list[Any]) -> list[Any]:
+        if not self._has_kernels:
+            return self._machine.call(function, arguments)
+        from pyrepro_opt.run.cores import launch
+
+        return launch(self._machine, function, arguments)
 
     @contextmanager
     def _running(self, function: Op) -> Iterator[None]:
@@ -75,11 +91,7 @@ class Program:
                 yield
                 self._machine.device.drain()
         except DeviceError as error:
-            here = error.origin if isinstance(error.origin, Op) else function
-            located = IRError(here.location, str(error))
-            if error.other and isinstance(error.other_origin, Op):
-                located.note(error.other_origin, f"this is {error.other.description}")
-            raise located from error
+            raise blame(function, error) from error
 
 
 @contextmanager

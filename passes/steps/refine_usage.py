@@ -1,0 +1,15 @@
+from __future__ import annotations
+
+from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.passes.steps.lowering import Lowering
+
+
+class RefineUsage(Lowering, name="refine-usage"):
+    """Step 1: resolves the lifetime of every resource, and removes needless casts and copies."""
+
+    earliest = Stage.UNREFINED
+
+    def on_stream(self, stage: Stage) -> str:
+        if stage > Stage.UNSCHEDULED:
+            return ""
+        return "iree-stream-refine-usage,iree-stream-elide-async-copies"

@@ -1,0 +1,95 @@
+"""How far a program has come on its way to the device."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from pyrepro_opt.ir.foreign import ForeignOp
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import MemRefType, TensorType
+
+
+class Stage(IntEnum):
+    SOURCE = 0
+    """Tensor computations that no compiler has cut into dispatches."""
+    FLOW = 1
+    TENSORS = 2
+    """Stream's tensor phase."""
+    UNREFINED = 3
+    """Some resource's lifetime is `*`."""
+    UNSCHEDULED = 4
+    SCHEDULED = 5
+    COMMANDS = 6
+
+
+class Progress(NamedTuple):
+    stage: Stage | None
+    """The earliest stage of IREE's that any op is at. None if there is no such op."""
+    witness: Op | None
+    """The first op at that stage."""
+    has_kernels: bool
+    """Whether there is HIVM in it."""
+
+
+def host_functions(root: Op) -> Iterator[Function]:
+    """The functions and initializers, but not those inside executables."""
+    if isinstance(root, Function):
+        yield root
+    elif root.parent is None or root.name == "builtin.module":
+        for op in (op for region in root.regions for block in region.blocks for op in block.ops):
+            yield from host_functions(op)
+
+
+def progress(root: Op) -> Progress:
+    witnesses: dict[Stage, Op] = {}
+    has_kernels = False
+    for function in host_functions(root):
+        ops = function.walk()
+        if any(map(_is_of_a_kernel, ops)):
+            has_kernels = True
+            continue
+        for op in ops:
+            if (stage := _stage_of(op)) is not None:
+                witnesses.setdefault(stage, op)
+    if len(witnesses) > 1:  # Later stages may still do a little with tensors on the host.
+        witnesses.pop(Stage.SOURCE, None)
+    first = min(witnesses, default=None)
+    return Progress(first, None if first is None else witnesses[first], has_kernels)
+
+
+def _is_of_a_kernel(op: Op) -> bool:
+    if op.name.startswith("hivm."):
+        return True
+    if isinstance(op, Function):
+        types = op.signature.inputs
+    elif op.name.startswith("memref.") and op.results:
+        types = (op.results[0].type,)
+    else:
+        return False
+    return any(isinstance(t, MemRefType) and str(t.space).startswith("#hivm.") for t in types)
+
+
+def _stage_of(op: Op) -> Stage | None:
+    types = op.signature.inputs if isinstance(op, Function) else [r.type for r in op.results]
+    phase = getattr(op, "phase", None)
+    if op.name.startswith("flow."):
+        return Stage.FLOW
+    if phase == "tensor":
+        return Stage.TENSORS
+    for type in types:
+        if getattr(type, "lifetime", None) == "*":
+            return Stage.UNREFINED
+    if phase == "async":
+        is_work = getattr(op, "is_metadata", None) is not None
+        is_placed = getattr(op.parent, "phase", None) == "async"
+        return Stage.UNSCHEDULED if is_work and not is_placed else Stage.SCHEDULED
+    if op.name.startswith("stream."):
+        return Stage.COMMANDS
+    computes = isinstance(op, ForeignOp) or (op.is_pure and op.operands)
+    is_source = computes and any(isinstance(type, TensorType) for type in types)
+    return (
+        Stage.SOURCE if is_source or op.name.startswith(("torch.", "stablehlo.", "tosa.")) else None
+    )

@@ -1,0 +1,66 @@
+"""The run-time value of a resource, a buffer, a binding or a file: a range of device memory."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyrepro_opt.device import Buffer, Device, Mode, OutOfBoundsError
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.numerics.arrays import Array, byte_size, from_bytes
+
+
+class Extent(NamedTuple):
+    buffer: Buffer
+    offset: int
+    size: int
+
+    @staticmethod
+    def of(buffer: Buffer) -> Extent:
+        return Extent(buffer, 0, buffer.size)
+
+    def part(self, offset: int, length: int | None = None) -> Extent:
+        """Raises OutOfBoundsError unless it lies inside. Without a length it runs to the end."""
+        length = self.size - offset if length is None else length
+        if not 0 <= offset <= offset + length <= self.size:
+            whole = self.size == self.buffer.size
+            what = f"{'' if whole else 'a range of '}{self.buffer.name}"
+            raise OutOfBoundsError(
+                f"bytes [{offset}, {offset + length}) are not within {what}, "
+                f"which has {self.size} bytes"
+            )
+        return Extent(self.buffer, self.offset + offset, length)
+
+    @property
+    def unchecked(self) -> Array:
+        """The bytes themselves, for an access that is recorded apart."""
+        return self.buffer.data[self.offset : self.offset + self.size]
+
+    def access(self, device: Device, mode: Mode, origin: Op | None) -> Array:
+        """The bytes themselves, once the device has found the access free of hazards."""
+        device.touch(self.buffer.part(self.offset, self.size), mode, origin)
+        return self.unchecked
+
+
+class BufferView(NamedTuple):
+    """A `!hal.buffer_view`: an extent that knows its shape."""
+
+    extent: Extent
+    element: Type
+    shape: tuple[int, ...]
+    name: str = "the buffer view"
+
+    def array(self, device: Device, origin: Op | None) -> Array:
+        """A copy that the host reads now."""
+        extent = self.extent.part(0, byte_size(self.element, self.shape))
+        return np.array(
+            from_bytes(extent.access(device, Mode.READ, origin), self.element, self.shape)
+        )
+
+
+def buffer_name(op: Op) -> str:
+    """What messages call the memory that an op makes."""
+    source, offset, _ = op.location
+    return f"the buffer of line {source.line_and_column(offset)[0]}" if source else "a buffer"

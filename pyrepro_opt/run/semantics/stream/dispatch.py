@@ -1,0 +1,105 @@
+"""Dispatches: an executable's real body, run on the real bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorType
+from pyrepro_opt.dialects.stream import async_ops, cmd, executable
+from pyrepro_opt.dialects.stream.types import BINDING, is_resource
+from pyrepro_opt.ir.diagnostics import IRError, counted
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.run.extents import Extent
+from pyrepro_opt.run.interpreter import Frame, Machine, semantics
+from pyrepro_opt.run.semantics.stream.queue import Queue
+from pyrepro_opt.run.semantics.stream.resources import fresh
+
+
+class Workgroup:
+    """The workgroup whose run of a body is under way."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.id: Sequence[int] = ()
+        self.count: Sequence[int] = ()
+        self._is_tiled: dict[Function, bool] = {}
+
+    def is_asked_for_by(self, body: Function) -> bool:
+        if body not in self._is_tiled:
+            self._is_tiled[body] = bool(body.walk(executable.WorkgroupQuery))
+        return self._is_tiled[body]
+
+
+def _launch(
+    op: executable.Dispatch, bindings: list[Extent], uniforms: list[Any], frame: Frame
+) -> None:
+    machine, exports = frame.machine, op.exports()
+    body = exports[0].function() if exports else None
+    if body is None:
+        raise ValueError(f"cannot be run: the body of {op.entry_points[0]} is not in this file")
+    arguments = _arguments(body, bindings, uniforms)
+    group, grid = machine.state(Workgroup), exports[0].workgroup_count
+    count = [1, 1, 1]
+    if group.is_asked_for_by(body):
+        workload = frame.all(op.workload)
+        count = Frame(machine).run(grid, workload) if grid.blocks else [*workload, 1, 1, 1][:3]
+
+    def work() -> None:
+        try:
+            for group.id in product(*map(range, count)):
+                group.count = count
+                machine.call(body, arguments)
+        except IRError as error:
+            if error.diagnostic.location != op.location:
+                error.note(op, "in this dispatch")
+            raise
+
+    machine.state(Queue).do(op, work, sum(binding.size for binding in bindings))
+
+
+def _arguments(body: Function, bindings: list[Extent], uniforms: list[Any]) -> list[Any]:
+    types = body.signature.inputs
+    wanted = types.count(BINDING), len(types) - types.count(BINDING)
+    if wanted != (len(bindings), len(uniforms)):
+        takes = f"{counted(wanted[0], 'binding')} and {counted(wanted[1], 'other argument')}"
+        raise ValueError(f"passes {len(bindings)} and {len(uniforms)} to a body that takes {takes}")
+    sources = {True: iter(bindings), False: iter(uniforms)}
+    return [next(sources[type is BINDING]) for type in types]
+
+
+@semantics(async_ops.AsyncDispatch)
+def dispatch(op: async_ops.AsyncDispatch, frame: Frame) -> Sequence[Any]:
+    bindings = [frame[r.resource].part(frame[r.offset], frame[r.length]) for r in op.ranges()]
+    results = []
+    for tie, size in zip(op.ties(), frame.all(op.result_sizes), strict=True):
+        results.append(frame[tie] if tie else fresh(op, size, frame))
+        bindings += [] if tie else results[-1:]
+    uniforms = [frame[each] for each in op.resource_operands if not is_resource(each)]
+    _launch(op, bindings, uniforms, frame)
+    return results
+
+
+@semantics(cmd.CmdDispatch)
+def dispatch_command(op: cmd.CmdDispatch, frame: Frame) -> None:
+    bindings = [frame[b.resource].part(frame[b.offset], frame[b.length]) for b in op.bindings()]
+    _launch(op, bindings, frame.all(op.uniform_operands), frame)
+
+
+@semantics(executable.BindingSubspan)
+def subspan(op: executable.BindingSubspan, frame: Frame) -> Sequence[Any]:
+    if not isinstance(op.result.type, DispatchTensorType):
+        raise ValueError(f"cannot be run for {op.result.type}, only for a dispatch tensor")
+    return [frame[op.binding].part(frame[op.byte_offset])]
+
+
+@semantics(executable.WorkgroupQuery)
+def workgroup(op: executable.WorkgroupQuery, frame: Frame) -> Sequence[Any]:
+    group = frame.machine.state(Workgroup)
+    answers = {executable.WorkgroupId: group.id, executable.WorkgroupCount: group.count}
+    listed = answers.get(type(op), ())
+    return [
+        listed[op.dimension]
+        if op.dimension < len(listed)
+        else int(not isinstance(op, executable.WorkgroupId))
+    ]

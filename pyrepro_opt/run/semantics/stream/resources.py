@@ -1,0 +1,155 @@
+"""Making, naming and freeing resources, and the host's own accesses to them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from pyrepro_opt.device import Buffer, Mode
+from pyrepro_opt.dialects.stream import async_ops, file, resource, tensor
+from pyrepro_opt.dialects.stream.types import ResourceType
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import I8, ShapedType, TensorType, element_of
+from pyrepro_opt.numerics.arrays import Array, byte_size, dtype_of, like, to_bytes
+from pyrepro_opt.run.calling import Convention
+from pyrepro_opt.run.extents import BufferView, Extent, buffer_name
+from pyrepro_opt.run.interpreter import Frame, Machine, semantics
+from pyrepro_opt.run.semantics.hal import expect_view
+from pyrepro_opt.run.semantics.iree_tensor_ext import shape_of
+from pyrepro_opt.run.semantics.stream.timeline import awaited
+
+_PACK_ALIGNMENT = 64
+
+
+class _Resource(Convention, of=ResourceType):
+    """A resource has no element type, so it comes out as bytes."""
+
+    def argument(self, given: Any, name: str) -> Extent:
+        return Extent.of(self.machine.device.wrap(np.array(given, order="C", ndmin=1), name))
+
+    def result(self, value: Extent) -> Array:
+        return BufferView(value, I8, (value.size,)).array(self.machine.device, None)
+
+
+def fresh(op: Op, size: int, frame: Frame) -> Extent:
+    return Extent.of(frame.machine.device.alloc(size, buffer_name(op)))
+
+
+@semantics(async_ops.AsyncAlloca, resource.ResourceAlloc)
+def alloc(op: async_ops.AsyncAlloca | resource.ResourceAlloc, frame: Frame) -> Sequence[Any]:
+    extent = fresh(op, frame[op.storage_size], frame)
+    if isinstance(op, resource.ResourceAlloc) and not op.uninitialized:
+        extent.unchecked[:] = 0
+    return [extent]
+
+
+@semantics(resource.ResourceAlloca)
+def alloca(op: resource.ResourceAlloca, frame: Frame) -> Sequence[Any]:
+    device, size = frame.machine.device, frame[op.storage_size]
+    buffer, ready = device.alloc_async(size, awaited(op, frame), buffer_name(op), op)
+    return [Extent.of(buffer), ready]
+
+
+@semantics(resource.ResourceDealloca)
+def dealloca(op: resource.ResourceDealloca, frame: Frame) -> Sequence[Any]:
+    return [frame.machine.device.free_async(frame[op.operand].buffer, awaited(op, frame), op)]
+
+
+class _OtherOwners(Counter[Buffer]):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__()
+
+
+@semantics(resource.Ownership)
+def ownership(op: resource.Ownership, frame: Frame) -> Sequence[Any]:
+    owners, buffer = frame.machine.state(_OtherOwners), frame[op.operand].buffer
+    is_terminal = int(owners[buffer] == 0)
+    owners[buffer] += isinstance(op, resource.ResourceRetain) - isinstance(
+        op, resource.ResourceRelease
+    )
+    return [is_terminal] * len(op.results)
+
+
+@semantics(resource.ResourceSize)
+def size(op: resource.ResourceSize, frame: Frame) -> Sequence[Any]:
+    return [frame[op.operand].size]
+
+
+@semantics(async_ops.AsyncCast, async_ops.AsyncBarrier)
+def same(op: Op, frame: Frame) -> Sequence[Any]:
+    return [frame[op.operands[0]]]
+
+
+@semantics(resource.ResourceTransients)
+def transients(op: resource.ResourceTransients, frame: Frame) -> Sequence[Any]:
+    return [frame[op.resource], frame.machine.device.join(awaited(op, frame), origin=op)]
+
+
+@semantics(resource.ResourceSubview)
+def subview(op: resource.ResourceSubview, frame: Frame) -> Sequence[Any]:
+    return [frame[op.source].part(frame[op.source_offset], frame[op.result_size])]
+
+
+@semantics(resource.ResourceTryMap)
+def try_map(op: resource.ResourceTryMap, frame: Frame) -> Sequence[Any]:
+    return [1, frame[op.source].part(frame[op.source_offset], frame[op.result_size])]
+
+
+@semantics(file.FileConstant)
+def file_constant(op: file.FileConstant, frame: Frame) -> Sequence[Any]:
+    return [frame[op.source].part(frame[op.source_offset], frame[op.source_length])]
+
+
+@semantics(resource.ResourcePack)
+def pack(op: resource.ResourcePack, frame: Frame) -> Sequence[Any]:
+    """No slice shares space until a pass has laid them out."""
+    sizes = [size + -size % _PACK_ALIGNMENT for size in frame.all(op.dynamic_slice_sizes)]
+    *offsets, end = accumulate(sizes, initial=frame[op.offset] if op.offset else 0)
+    return [end, *offsets]
+
+
+@semantics(tensor.TensorImport)
+def import_tensor(op: tensor.TensorImport, frame: Frame) -> Sequence[Any]:
+    source, type = frame[op.source], op.result_encoding
+    if isinstance(source, BufferView) and isinstance(type, TensorType):
+        shape = shape_of(type, op.result_encoding_dims, frame)
+        if byte_size(type.element, shape) != source.extent.size:
+            expect_view(source, type.element, shape)
+            # An input has a byte for each of its 2- or 4-bit numbers, and the device packs them.
+            packed = to_bytes(
+                source.array(frame.machine.device, op).view(dtype_of(type)), type.element
+            )
+            return [Extent.of(frame.machine.device.wrap(np.array(packed), source.name))]
+        source = source.extent
+    if not isinstance(source, Extent):
+        raise ValueError("can only be run on a buffer or a buffer view that is not null")
+    return [source.part(0, frame[op.result_size])]
+
+
+@semantics(tensor.TensorExport)
+def export_tensor(op: tensor.TensorExport, frame: Frame) -> Sequence[Any]:
+    extent, type = frame[op.source].part(0, frame[op.source_size]), op.source_encoding
+    if str(op.result.type) != "!hal.buffer_view" or not isinstance(type, TensorType):
+        return [extent]
+    return [BufferView(extent, type.element, shape_of(type, op.source_encoding_dims, frame))]
+
+
+@semantics(async_ops.HostLoad)
+def load(op: async_ops.HostLoad, frame: Frame) -> Sequence[Any]:
+    type = op.result.type
+    shape = type.shape if isinstance(type, ShapedType) else ()
+    extent = frame[op.source].part(frame[op.source_offset])
+    array = BufferView(extent, element_of(type), shape).array(frame.machine.device, op)
+    return [array if shape else like(array, ())]
+
+
+@semantics(async_ops.AsyncStore, resource.ResourceStore)
+def store(op: async_ops.AsyncStore | resource.ResourceStore, frame: Frame) -> Sequence[Any]:
+    raw = to_bytes(frame[op.value], element_of(op.value.type))
+    part = frame[op.target].part(frame[op.target_offset], raw.size)
+    part.access(frame.machine.device, Mode.WRITE, op)[:] = raw
+    return [frame[op.target]] * len(op.results)

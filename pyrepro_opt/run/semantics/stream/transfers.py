@@ -1,0 +1,168 @@
+"""Work that fills or copies bytes: splats, copies, constants, files and parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pyrepro_opt.device import Device, Mode
+from pyrepro_opt.dialects.stream import async_ops, cmd, file, parameter, resource
+from pyrepro_opt.dialects.stream.families import Timeline
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.numerics.arrays import Array, to_bytes
+from pyrepro_opt.run.constants import Parameters, bytes_of
+from pyrepro_opt.run.extents import Extent, buffer_name
+from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.semantics.stream.queue import Queue
+from pyrepro_opt.run.semantics.stream.resources import fresh
+from pyrepro_opt.run.semantics.stream.timeline import awaited
+
+
+def _copying(source: Extent, target: Extent, device: Device) -> Callable[[], None]:
+    def work() -> None:
+        data = source.access(device, Mode.READ, None)
+        target.access(device, Mode.WRITE, None)[:] = data
+
+    return work
+
+
+def _copy(op: Op, source: Extent, target: Extent, frame: Frame) -> None:
+    frame.machine.state(Queue).do(op, _copying(source, target, frame.machine.device), target.size)
+
+
+def _fill(op: Op, pattern: Value, target: Extent, frame: Frame) -> None:
+    raw, device = to_bytes(frame[pattern], pattern.type), frame.machine.device
+    if target.size % raw.size:
+        raise ValueError(f"cannot fill {target.size} bytes with a pattern of {raw.size}")
+
+    def work() -> None:
+        target.access(device, Mode.WRITE, None).view(f"u{raw.size}")[:] = raw.view(f"u{raw.size}")
+
+    frame.machine.state(Queue).do(op, work, target.size)
+
+
+def _part(op: Any, side: str, length: Value, frame: Frame) -> Extent:
+    whole: Extent = frame[getattr(op, side)]
+    return whole.part(frame[getattr(op, f"{side}_offset")], frame[length])
+
+
+def _block_on(op: Timeline, frame: Frame) -> None:
+    for task in awaited(op, frame):
+        frame.machine.device.wait(task, origin=op)
+
+
+@semantics(async_ops.AsyncSplat)
+def splat(op: async_ops.AsyncSplat, frame: Frame) -> Sequence[Any]:
+    _block_on(op, frame)
+    _fill(op, op.value, result := fresh(op, frame[op.result_size], frame), frame)
+    return [result]
+
+
+@semantics(async_ops.AsyncFill, cmd.CmdFill)
+def fill(op: async_ops.AsyncFill | cmd.CmdFill, frame: Frame) -> Sequence[Any]:
+    _fill(op, op.value, _part(op, "target", op.target_length, frame), frame)
+    return [frame[op.target]] * len(op.results)
+
+
+@semantics(async_ops.AsyncClone, async_ops.AsyncTransfer)
+def clone(op: async_ops.AsyncClone | async_ops.AsyncTransfer, frame: Frame) -> Sequence[Any]:
+    result = fresh(op, frame[op.result_size], frame)
+    size = min(frame[op.source_size], result.size)
+    _copy(op, frame[op.source].part(0, size), result.part(0, size), frame)
+    return [result]
+
+
+@semantics(async_ops.AsyncSlice)
+def take_slice(op: async_ops.AsyncSlice, frame: Frame) -> Sequence[Any]:
+    source = _part(op, "source", op.result_size, frame)
+    _copy(op, source, result := fresh(op, source.size, frame), frame)
+    return [result]
+
+
+@semantics(async_ops.AsyncUpdate)
+def update(op: async_ops.AsyncUpdate, frame: Frame) -> Sequence[Any]:
+    target = _part(op, "target", op.update_size, frame)
+    _copy(op, frame[op.update].part(0, target.size), target, frame)
+    return [frame[op.target]]
+
+
+@semantics(async_ops.AsyncCopy, cmd.CmdCopy)
+def copy(op: async_ops.AsyncCopy | cmd.CmdCopy, frame: Frame) -> Sequence[Any]:
+    _copy(op, _part(op, "source", op.length, frame), _part(op, "target", op.length, frame), frame)
+    return [frame[op.target]] * len(op.results)
+
+
+@semantics(cmd.CacheCommand)
+def keep_coherent(op: cmd.CacheCommand, frame: Frame) -> None:
+    """The simulated memory has no caches, so only the range is checked."""
+    _part(op, "target", op.target_length, frame)
+
+
+@semantics(file.FileTransfer)
+def transfer_file(op: file.FileTransfer, frame: Frame) -> Sequence[Any]:
+    source, target = (_part(op, side, op.length, frame) for side in ("source", "target"))
+    work = _copying(source, target, frame.machine.device)
+    return [frame.machine.state(Queue).submit(op, work, target.size, awaited(op, frame))]
+
+
+def _holding(op: Op, data: Array, size: int, frame: Frame) -> Extent:
+    """Constants are in place from the start, so they need no task."""
+    if data.size > size:
+        raise ValueError(f"has {data.size} bytes of data for a resource of {size}")
+    is_mapped = isinstance(data, np.memmap) and data.size == size
+    owned = data if is_mapped else np.pad(data, (0, size - data.size))
+    return Extent.of(frame.machine.device.wrap(owned, buffer_name(op)))
+
+
+@semantics(async_ops.AsyncConstant)
+def constant(op: async_ops.AsyncConstant, frame: Frame) -> Sequence[Any]:
+    _block_on(op, frame)
+    return [_holding(op, bytes_of(op.value, frame.machine), frame[op.result_size], frame)]
+
+
+@semantics(resource.ResourceConstants)
+def constants(op: resource.ResourceConstants, frame: Frame) -> Sequence[Any]:
+    pairs = zip(op.values, frame.all(op.result_sizes), strict=True)
+    held = [_holding(op, bytes_of(value, frame.machine), size, frame) for value, size in pairs]
+    return [*held, frame.machine.device.immediate]
+
+
+def _listed(op: Op, name: str, frame: Frame) -> list[Any]:
+    """A field that some parameter ops have once, and others as a list."""
+    field: Any = op.fields.get(name) or op.fields[f"{name}s"]
+    return frame.all(field.all(op))
+
+
+def _parameters(op: Any, lengths: Sequence[int], frame: Frame) -> list[Array]:
+    def text(extent: Extent) -> str:
+        return extent.unchecked.tobytes().decode(errors="surrogateescape")
+
+    scope = text(frame[op.source_scope]) if op.source_scope else ""
+    places = zip(
+        _listed(op, "source_key", frame), _listed(op, "source_offset", frame), lengths, strict=True
+    )
+    return [frame.machine.state(Parameters).read(scope, text(key), *rest) for key, *rest in places]
+
+
+@semantics(parameter.AsyncParameterLoad, parameter.CmdParameterLoad)
+def load_parameters(op: Timeline, frame: Frame) -> Sequence[Any]:
+    arrays = _parameters(op, _listed(op, "result_size", frame), frame)
+    ready = frame.machine.device.join(awaited(op, frame), origin=op)
+    return [*(_holding(op, array, array.size, frame) for array in arrays), ready]
+
+
+@semantics(parameter.Fetch)
+def fetch_parameters(op: Any, frame: Frame) -> Sequence[Any]:
+    whole, device = frame[op.target], frame.machine.device
+    targets = [whole.part(*frame.all(part)) for part in op.parts("target")]
+    arrays = _parameters(op, [target.size for target in targets], frame)
+
+    def work() -> None:
+        for target, array in zip(targets, arrays, strict=True):
+            target.access(device, Mode.WRITE, None)[:] = array
+
+    done = frame.machine.state(Queue).submit(op, work, whole.size, awaited(op, frame))
+    return [whole, done][-len(op.results) :]
