@@ -286,12 +286,13 @@ class CollapseShape(RegroupsMemRef, name="memref.collapse_shape"):
     result = Result(MEMREF, hint="collapse_shape")
 
     def strides_from(self, source: Sequence[int]) -> list[int]:
-        shape, strides = memref_type(self.src).shape, []
-        for group in self.reassociation:
+        shape, strides, typed = memref_type(self.src).shape, [], _strided(self.result)
+        for group, given in zip(self.reassociation, typed.strides if typed else (), strict=True):
             axes = [axis for axis in group if shape[axis] != 1] or [group[0]]
             # An axis of dynamic size may turn out to be 1, and then its stride means nothing.
-            is_known = shape[axes[-1]] != DYNAMIC or axes[-1] == group[0]
-            strides.append(source[axes[-1]] if is_known else DYNAMIC)
+            # If it is the only one that is not 1, the two versions of MLIR disagree.
+            is_alone = axes[-1] == group[0] or (len(axes) == 1 and given != DYNAMIC)
+            strides.append(source[axes[-1]] if is_alone or shape[axes[-1]] != DYNAMIC else DYNAMIC)
             dense = _dense_strides([shape[axis] for axis in axes], strides[-1])
             if not can_be_equal(dense, [source[axis] for axis in axes]):
                 raise self.error(f"cannot merge the axes {[*group]}, which are not contiguous")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pyrepro_opt.dialects.affine import control, indices
+from pyrepro_opt.dialects.affine import accesses, control, indices
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.affine import AffineMap
 from pyrepro_opt.ir.attributes import Type
@@ -83,7 +83,9 @@ def combiner(kind: str, type: Type) -> Callable[[Any, Any], Any]:
     if kind == "assign":
         return lambda old, given: given
     name = f"{kind}i" if kind in ("maxs", "maxu", "mins", "minu") else kind
-    op: Any = registry.op_named(f"arith.{name}").build(lhs=Value(type), rhs=Value(type))
+    op: Any = registry.op_named(f"arith.{name}").build(
+        lhs=Value(type), rhs=Value(type), result=type
+    )
     return lambda old, given: op.evaluate(old, given)[0]
 
 
@@ -107,3 +109,15 @@ def parallel(op: control.Parallel, frame: Frame) -> Sequence[Any]:
         steps = zip(combiners, totals, frame.run(op.body, point), strict=True)
         totals = [combine(total, value) for combine, total, value in steps]
     return totals
+
+
+@semantics(accesses.Load, accesses.Store)
+def access(op: accesses.Subscripted, frame: Frame) -> Sequence[Any] | None:
+    # Programs on tensors never need memrefs, or the cores that come with them.
+    from pyrepro_opt.run.semantics.memref import load_element, store_element
+
+    place = frame[op.memref], applied(op.map, op.indices, frame)
+    if op.results:
+        return [load_element(op, frame, *place)]
+    store_element(op, frame, *place)
+    return None
