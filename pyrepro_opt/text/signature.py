@@ -40,12 +40,13 @@ class Signature(Directive, name="signature"):
         draft.parameters[body.name] = named
 
     def show(self, op: Op, out: Printer) -> str:
+        arguments = self.show_arguments(op, out)  # Aliases are numbered as they are shown.
         outputs = self.fields[0].get(op).outputs
         attributes = self.attributes(op, self.fields[2], len(outputs), out)
         text = ", ".join([out.show(t) + a for t, a in zip(outputs, attributes, strict=True)])
         if len(outputs) > 1 or any(attributes) or text.startswith("("):
             text = f"({text})"
-        return self.show_arguments(op, out) + (f" -> {text}" if outputs else "")
+        return arguments + (f" -> {text}" if outputs else "")
 
     def show_arguments(self, op: Op, out: Printer) -> str:
         inputs, blocks = self.fields[0].get(op).inputs, self.fields[3].get(op).blocks
