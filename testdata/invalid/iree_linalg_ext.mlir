@@ -1,17 +1,17 @@
 // RUN: pyrepro-opt --split-input-file --verify-diagnostics %s
 
-func.func @index_depth(%a: tensor<4x4xf32>, %i: tensor<4x2xi32>) {
+func.func @batch_size(%a: tensor<4x4xf32>, %i: tensor<3x1xi32>) {
   // expected-error @+1 {{needs its indices to have the shape [4, 1]}}
-  %0 = iree_linalg_ext.gather dimension_map = [0] ins(%a, %i : tensor<4x4xf32>, tensor<4x2xi32>) outs(%a : tensor<4x4xf32>) -> tensor<4x4xf32>
+  %0 = iree_linalg_ext.gather dimension_map = [0] ins(%a, %i : tensor<4x4xf32>, tensor<3x1xi32>) outs(%a : tensor<4x4xf32>) -> tensor<4x4xf32>
   return
 }
 
 // -----
 
 func.func @comparator(%a: tensor<4xf32>) {
+  // expected-error @+1 {{yielded value #0 must be i1, but is f32}}
   %0 = iree_linalg_ext.sort dimension(0) ins(%a : tensor<4xf32>) outs(%a : tensor<4xf32>) {
   ^bb0(%x: f32, %y: f32):
-    // expected-error @+1 {{operand #0 must be i1, but is f32}}
     iree_linalg_ext.yield %x : f32
   } -> tensor<4xf32>
   return

@@ -165,6 +165,24 @@ def test_argmax_takes_the_first_of_equals():
     equal(at, a.argmax(1))
 
 
+def test_the_last_write_stays_beside_a_reduction():
+    a = normal(5, 6)
+    body = "%s = arith.addf %x0, %x1 : f32 linalg.yield %s, %x0 : f32, f32"
+    sums, last = generic(["i, j", "i, j", "i", ""], "pr", body, [a], [0 * a[:, 0], a[0, 0, ...]])
+    close(sums, a.sum(1))
+    assert last == a[-1, -1]
+
+
+def test_memrefs_are_written_in_place():
+    text = """func.func @f(%a: memref<3x3xf32>, %c: memref<3x3xf32>, %s: f32) {
+      linalg.fill ins(%s : f32) outs(%c : memref<3x3xf32>)
+      linalg.matmul ins(%a, %a : memref<3x3xf32>, memref<3x3xf32>) outs(%c : memref<3x3xf32>)
+      return
+    }"""
+    a, program = normal(3, 3), Program(read_document(Source("test.mlir", text)).root, RunOptions())
+    close(program.call("f", a, 0 * a, 2.0).arguments[1], a @ a + 2)
+
+
 def test_outputs_may_swap():
     a, b = normal(5), normal(5) + 1
     equal(generic(["i", "i", "i"], "p", "linalg.yield %x1, %x0 : f32, f32", [], [a, b]), [b, a])
@@ -342,7 +360,7 @@ def test_scatter_and_gather_with_repeats_and_a_mask():
     np.add.at(wanted, where, batch[mask])
     op = f"iree_linalg_ext.scatter dimension_map = [1, 0] unique_indices(false) INS OUTS {ADDING}"
     close(run(op, [batch, at, mask], [whole]), wanted)
-    with pytest.raises(IRError, match="reaches index 9 on axis 0"):
+    with pytest.raises(IRError, match="at index 9 on axis 0"):
         run(op, [batch, at], [whole])
     op = "iree_linalg_ext.gather dimension_map = [1, 0] INS OUTS -> TYPES"
     equal(run(op, [whole, at, mask], [batch]), np.insert(whole[where], 3, batch[3], 0))

@@ -48,7 +48,8 @@ class WithBody(Extension):
     def expect_body(self, arguments: Sequence[Type], yielded: Sequence[Type]) -> None:
         block = self.body.entry
         expect_types(self, "body argument", block.arguments, arguments)
-        expect_types(block.terminator, "operand", block.terminator.operands, yielded)
+        culprit = self if isinstance(self, AlongAxis) else block.terminator  # As IREE has it.
+        expect_types(culprit, "yielded value", block.terminator.operands, yielded)
 
 
 class AlongAxis(WithBody):

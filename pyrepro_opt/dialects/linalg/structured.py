@@ -154,10 +154,14 @@ def _as_strings(enums: ArrayAttr) -> Attribute:
 class Traits(Directive, name="linalg.traits"):
     """The leading dictionary of a generic: its properties, with the iterator types as strings."""
 
-    grammar = "DICTIONARY"
+    grammar = "ATTRIBUTE DICTIONARY?"
 
-    def read(self, draft: Draft, traits: DictionaryAttr) -> None:
-        draft.attributes.update(traits.entries)
+    def read(self, draft: Draft, traits: Attribute, more: DictionaryAttr | None) -> None:
+        if not isinstance(traits, DictionaryAttr):
+            raise ValueError(
+                f"must start with a dictionary of its maps and loops, not with {traits}"
+            )
+        draft.attributes.update(traits.entries + (more.entries if more else ()))
         if words := draft.attributes.get("iterator_types"):
             draft.attributes["iterator_types"] = _as_enums(words)
 

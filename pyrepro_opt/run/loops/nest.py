@@ -14,7 +14,7 @@ import numpy as np
 
 from pyrepro_opt.dialects.arith.scalar import Scalar
 from pyrepro_opt.dialects.linalg.structured import Generic, LoopNest
-from pyrepro_opt.ir.affine import AffineMap, Variable
+from pyrepro_opt.ir.affine import AffineMap
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import bit_width
@@ -25,6 +25,7 @@ from pyrepro_opt.run.loops.reduce import FLOAT_UFUNCS, contract, reduce_in_halve
 from pyrepro_opt.run.loops.space import (
     Box,
     Loops,
+    axis_loops,
     boxes,
     is_linear,
     load,
@@ -48,9 +49,12 @@ class _Output(NamedTuple):
     def ufunc(self) -> np.ufunc | None:
         return FLOAT_UFUNCS.get(self.ops[0].name) if self.ops else None
 
-    def updated(self, old: Array, terms: list[Array], box: Box) -> Array:
+    def updated(self, old: Array | None, terms: list[Array], box: Box) -> Array:
+        if not self.ops:  # Of several writes to one element, the last stays.
+            starts = [-1 if axis in self.axes else 0 for axis in range(terms[0].ndim)]
+            return terms[0][(*[slice(start, None) for start in starts], ...)]
         combiner = self.ops[0]
-        assert isinstance(combiner, Scalar)
+        assert isinstance(combiner, Scalar) and old is not None
         trips = [len(each) if loop in self.axes else 1 for loop, each in enumerate(box)]
         terms = [np.broadcast_to(term, np.broadcast_shapes(term.shape, trips)) for term in terms]
         if len(terms) == 2:
@@ -64,14 +68,16 @@ class _Output(NamedTuple):
 
 
 def _reduction(old: Value | None, new: Value, axes: Loops) -> _Output | None:
-    """How to reduce, if the body does no more with the old element than to combine it."""
-    op = new.op
-    if not (old and isinstance(op, Scalar) and (op.is_commutative or op.name in FLOAT_UFUNCS)):
+    """How to reduce, if the body ignores the old element or does no more than combine it."""
+    op, along = new.op, tuple(sorted(axes))
+    if not (old and old.users):
+        return _Output([new], along)
+    if not (isinstance(op, Scalar) and (op.is_commutative or op.name in FLOAT_UFUNCS)):
         return None
     if len(op.results) != 1 or len(new.uses()) != 1 or [u for u, _ in old.uses()] != [op]:
         return None
     (term,) = [operand for operand in op.operands if operand is not old]
-    inner, along = term.op, tuple(sorted(axes))
+    inner = term.op
     wraps_as_numpy = op.name in FLOAT_UFUNCS or bit_width(new.type) in (8, 16, 32, 64)
     if inner and inner.name == _PRODUCTS.get(op.name) and len(term.uses()) == 1 and wraps_as_numpy:
         return _Output(inner.operands, along, (op, inner))
@@ -120,7 +126,8 @@ class Plan:
             if op.name in LOOP_INDICES:
                 loops = Loops([op.dim])  # type: ignore[attr-defined]
             spans.update(dict.fromkeys(() if op in replaced else op.results, loops))
-        terms = [spans.get(t, Loops()) | {*out.axes} for out in self._outputs for t in out.terms]
+        reduced = [output for output in self._outputs if output.ops]
+        terms = [spans.get(t, Loops()) | {*output.axes} for output in reduced for t in output.terms]
         return [*dict.fromkeys([each - self._serial for each in [*terms, *spans.values()]])]
 
     def run(self, frame: Frame, arrays: Sequence[Array]) -> list[Array]:
@@ -137,16 +144,13 @@ class Plan:
             computed = iter(self._body.run(frame, elements, box))
             for index, output in enumerate(self._outputs, start=first):
                 terms, old = [next(computed) for _ in output.terms], elements[index]
-                new = (
-                    output.updated(old, terms, box) if output.ops and old is not None else terms[0]
-                )
+                new = output.updated(old, terms, box)
                 store(results[index - first], self._maps[index], box, new)
         pairs = zip(results, arrays[first:], strict=True)
         return [result.astype(like.dtype, copy=False) for result, like in pairs]
 
     def _start(self, index: int, old: Array) -> Array:
-        indices = self._maps[self._first + index].results
-        is_covered = len({each for each in indices if isinstance(each, Variable)}) == len(indices)
+        is_covered = axis_loops(self._maps[self._first + index]) is not None
         if is_covered and not self._used[self._first + index]:
             return np.empty(old.shape, old.dtype)
         return np.array(widened(old) if self._outputs[index].ufunc else old, order="C")

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from pyrepro_opt.dialects.linalg.structured import Maps, bounds_fault, loop_sources
-from pyrepro_opt.ir.affine import AffineExpr, AffineMap, Binary
+from pyrepro_opt.ir.affine import AffineExpr, AffineMap, Binary, Variable
 from pyrepro_opt.numerics.arrays import Array
+from pyrepro_opt.run.semantics.tensor import check_indices
 
 Box = Sequence[range]
 Loops = frozenset[int]
@@ -81,31 +82,33 @@ def _slopes(map: AffineMap, count: int) -> list[list[int]] | None:
     return [[to - start for to, start in zip(point, origin, strict=True)] for point in moved]
 
 
-def expect_inside(indices: Sequence[Any], shape: Sequence[int]) -> None:
-    for axis, (index, size) in enumerate(zip(indices, shape, strict=False)):
-        for extreme in (np.min(index), np.max(index)) if np.size(index) else ():
-            if not 0 <= extreme < size:
-                raise ValueError(f"reaches index {extreme} on axis {axis}, of size {size}")
-
-
 def _indices(array: Array, map: AffineMap, box: Box) -> tuple[Array, ...]:
     indices = map.evaluate([positions(box, loop) for loop in range(map.dims)])
-    expect_inside(indices, array.shape)
+    check_indices(indices, array.shape)
     return tuple([np.array(index, ndmin=len(box)) for index in indices])
+
+
+@cache
+def axis_loops(map: AffineMap) -> list[int] | None:
+    """The loop of each axis, if the map does no more than to pick distinct loops."""
+    loops = [index.position for index in map.results if isinstance(index, Variable)]
+    return loops if len(set(loops)) == len(map.results) else None
 
 
 def load(array: Array, map: AffineMap, box: Box) -> Array:
     """What the map picks: a view, if it is linear. A loop that it ignores gets an axis of 1."""
+    if (loops := axis_loops(map)) is not None:
+        cuts = [slice(t.start, t.stop) if loop in loops else None for loop, t in enumerate(box)]
+        return array.transpose(sorted(range(len(loops)), key=loops.__getitem__))[tuple(cuts)]
     slopes = _slopes(map, len(box))
     if slopes is None:
         return array[_indices(array, map, box)]
     shape = [len(trips) if any(slope) else 1 for trips, slope in zip(box, slopes, strict=True)]
     first = map.evaluate([trips.start for trips in box[: map.dims]])
-    for axis, (start, size) in enumerate(zip(first, array.shape, strict=True)):
-        moves = [(count - 1) * slope[axis] for count, slope in zip(shape, slopes, strict=True)]
-        low, high = sum([m for m in moves if m < 0]), sum([m for m in moves if m > 0])
-        if start + low < 0 or start + high >= size:
-            expect_inside([*[0] * axis, [start + low, start + high]], array.shape)
+    moves = [[(n - 1) * step for step in slope] for n, slope in zip(shape, slopes, strict=True)]
+    for side in (min, max):
+        ends = [at + sum([side(move[axis], 0) for move in moves]) for axis, at in enumerate(first)]
+        check_indices(ends, array.shape)
     strides = [sum([a * b for a, b in zip(s, array.strides, strict=True)]) for s in slopes]
     corner = array[(*[slice(start, None) for start in first], ...)]
     # The array interface, which `as_strided` goes through, cannot name the narrow floats.

@@ -11,12 +11,15 @@ from pyrepro_opt.dialects.linalg.destination import DestinationStyle
 from pyrepro_opt.dialects.linalg.layout import Pack, Relayout, Softmax, Unpack
 from pyrepro_opt.dialects.linalg.structured import LoopNest
 from pyrepro_opt.dialects.tensor.slicing import merged
+from pyrepro_opt.ir.effects import Read
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array, as_array
 from pyrepro_opt.run.interpreter import Frame, Machine, semantics
+from pyrepro_opt.run.loops.lanes import inputs_of
 from pyrepro_opt.run.loops.nest import Plan
 from pyrepro_opt.run.loops.reduce import widened
+from pyrepro_opt.run.semantics.memref import read, write
 
 Computation = Callable[[Any, Frame], Sequence[Array]]
 
@@ -27,13 +30,31 @@ def computes(*ops: type[DestinationStyle]) -> Callable[[Computation], Computatio
     def register(function: Computation) -> Computation:
         @semantics(*ops)
         def run(op: DestinationStyle, frame: Frame) -> Sequence[Array]:
-            if any(value.type.is_mutable for value in op.operands):
-                raise ValueError("cannot be run on memrefs")
-            return function(op, frame)
+            memrefs = {value: frame[value] for value in op.operands if value.type.is_mutable}
+            if not memrefs:
+                return function(op, frame)
+            inner = Frame(frame.machine)
+            inner.update({value: frame[value] for value in inputs_of(op)})
+            inner.update({value: _contents(op, frame, value) for value in memrefs})
+            results = []
+            for value, contents in zip(op.outs, function(op, inner), strict=True):
+                if value in memrefs:
+                    write(op, frame, memrefs[value], contents)
+                else:
+                    results.append(contents)
+            return results
 
         return function
 
     return register
+
+
+def _contents(op: DestinationStyle, frame: Frame, memref: Value) -> Array:
+    """What a memref holds. One that the op only writes is not read."""
+    if Read(memref) in op.effects():
+        return read(op, frame, frame[memref])
+    held: Array = frame[memref].array()
+    return held
 
 
 def arrays_of(values: Sequence[Value], frame: Frame) -> list[Array]:

@@ -17,10 +17,8 @@ from pyrepro_opt.dialects.iree_linalg_ext.indexing import (
 from pyrepro_opt.numerics.arrays import Array
 from pyrepro_opt.run.interpreter import Frame
 from pyrepro_opt.run.loops.lanes import Lanes
-from pyrepro_opt.run.loops.space import (
-    expect_inside,
-)
 from pyrepro_opt.run.semantics.linalg import arrays_of, computes, expect_shape
+from pyrepro_opt.run.semantics.tensor import check_indices
 
 
 def _slices(op: Indexed, frame: Frame, batch: Array, whole: Array) -> tuple[Array, Array, Array]:
@@ -34,8 +32,8 @@ def _slices(op: Indexed, frame: Frame, batch: Array, whole: Array) -> tuple[Arra
     expect_shape("its mask", chosen, shape)
     rows = indices.reshape(*shape, depth)[chosen].astype(np.int64)
     starts = rows.T[np.argsort(op.dimension_map)]
-    expect_inside(starts, whole.shape)
-    part = whole[(..., *map(slice, batch.shape[leading:]))]
+    check_indices([*starts], whole.shape[:depth])
+    part = whole[tuple(map(slice, whole.shape[:depth] + batch.shape[leading:]))]
     expect_shape("its slices", batch, shape + part.shape[depth:])
     return chosen, starts, part
 
@@ -90,6 +88,6 @@ def map_store(op: MapStore, frame: Frame) -> Sequence[Array]:
     source, result = frame[op.input], np.array(frame[op.output])
     *indices, chosen = _mapped(op, frame, source.shape)
     where = tuple([index[chosen] for index in indices])
-    expect_inside(where, result.shape)
+    check_indices(where, result.shape)
     result[where] = source[chosen]
     return [result]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pyrepro_opt.dialects.iree_linalg_ext.base import AlongAxis
 from pyrepro_opt.dialects.iree_linalg_ext.ordering import (
-    AlongAxis,
     ArgCompare,
     Scan,
     Selection,
@@ -29,10 +29,15 @@ def _fronted(op: AlongAxis, frame: Frame, *values: Value) -> list[Array]:
     return [np.moveaxis(array, op.dimension, 0) for array in arrays]
 
 
+def _places(array: Array) -> Array:
+    """The index of each element on the first axis."""
+    return np.broadcast_to(np.arange(len(array)), array.T.shape).T
+
+
 def _order(op: AlongAxis, frame: Frame, keys: Sequence[Array]) -> Array:
     """The stable order under the op's comparator, from a bitonic network of log² n steps."""
     body, count = Lanes(op.body.entry), len(keys[0])
-    order = np.array(np.broadcast_to(np.indices(keys[0].shape, sparse=True)[0], keys[0].shape))
+    order = np.array(_places(keys[0]))
     places = np.arange(count)
     for stage in range((count - 1).bit_length() if order.size else 0):
         for flip in [(2 << stage) - 1, *[1 << step for step in reversed(range(stage))]]:
@@ -61,8 +66,7 @@ def _candidates(op: Selection, frame: Frame, base: int = 0) -> list[Array]:
     if op.indices or len(op.outs) == 1:
         return _fronted(op, frame, *op.ins)
     (values,) = _fronted(op, frame, op.values)
-    counted = np.indices(values.shape, sparse=True)[0] + base
-    return [values, np.broadcast_to(counted.astype(frame[op.outs[1]].dtype), values.shape)]
+    return [values, (_places(values) + base).astype(frame[op.outs[1]].dtype)]
 
 
 @computes(Topk, TopkV2)
