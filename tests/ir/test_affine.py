@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from pyrepro_opt import parse
+from pyrepro_opt import parse, to_text
 from pyrepro_opt.ir.affine import Literal, Variable, combine
 
 
@@ -51,3 +51,10 @@ def test_simplifying_and_printing_keep_the_value():
         dims, symbols = ([chance.randint(-20, 20) for _ in range(2)] for _ in range(2))
         expr, value = grown(4, dims, symbols)
         assert expr.evaluate(dims, symbols) == read(expr).evaluate(dims, symbols) == value
+
+
+@pytest.mark.parametrize("dialect", ["func", "util"])
+def test_maps_are_numbered_in_the_order_of_a_signature(dialect):
+    first, second = (f"memref<4xf32, affine_map<(d0) -> (d0 * {n})>>" for n in (2, 3))
+    text = to_text(parse(f"{dialect}.func private @f(%a: {first}) -> {second}"))
+    assert "memref<4xf32, #map>) -> memref<4xf32, #map1>" in text

@@ -104,7 +104,7 @@ class TiedSignature(Signature, name="util.signature"):
     def show(self, op: Op, out: Printer) -> str:
         type, ties = self.fields[0].get(op), self.ties.get(op) or ()
         attributes = self.attributes(op, self.fields[2], len(type.outputs), out)
-        texts = []
+        arguments, texts = self.show_arguments(op, out), []
         for index, output in enumerate(type.outputs):
             tie = ties[index] if index < len(ties) else UNTIED
             if tie == UNTIED:
@@ -115,7 +115,7 @@ class TiedSignature(Signature, name="util.signature"):
         text = ", ".join(texts)
         if len(texts) > 1 or any(attributes) or text.startswith("("):
             text = f"({text})"
-        return self.show_arguments(op, out) + (f" -> {text}" if texts else "")
+        return arguments + (f" -> {text}" if texts else "")
 
     def show_arguments(self, op: Op, out: Printer) -> str:
         if self.fields[3].get(op).blocks:
