@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyrepro_opt.device import Buffer, Mode
+from pyrepro_opt.dialects.hal.types import BUFFER_VIEW
 from pyrepro_opt.dialects.stream import async_ops, file, resource, tensor
 from pyrepro_opt.dialects.stream.types import ResourceType
 from pyrepro_opt.ir.op import Op
@@ -115,6 +116,9 @@ def pack(op: resource.ResourcePack, frame: Frame) -> Sequence[Any]:
 @semantics(tensor.TensorImport)
 def import_tensor(op: tensor.TensorImport, frame: Frame) -> Sequence[Any]:
     source, type = frame[op.source], op.result_encoding
+    if isinstance(source, np.ndarray):
+        raw = np.array(to_bytes(source, element_of(type)))
+        source = Extent.of(frame.machine.device.wrap(raw, buffer_name(op)))
     if isinstance(source, BufferView) and isinstance(type, TensorType):
         shape = shape_of(type, op.result_encoding_dims, frame)
         if byte_size(type.element, shape) != source.extent.size:
@@ -133,9 +137,11 @@ def import_tensor(op: tensor.TensorImport, frame: Frame) -> Sequence[Any]:
 @semantics(tensor.TensorExport)
 def export_tensor(op: tensor.TensorExport, frame: Frame) -> Sequence[Any]:
     extent, type = frame[op.source].part(0, frame[op.source_size]), op.source_encoding
-    if str(op.result.type) != "!hal.buffer_view" or not isinstance(type, TensorType):
+    is_tensor = isinstance(op.result.type, TensorType)
+    if not isinstance(type, TensorType) or not (is_tensor or op.result.type is BUFFER_VIEW):
         return [extent]
-    return [BufferView(extent, type.element, shape_of(type, op.source_encoding_dims, frame))]
+    view = BufferView(extent, type.element, shape_of(type, op.source_encoding_dims, frame))
+    return [view.array(frame.machine.device, op) if is_tensor else view]
 
 
 @semantics(async_ops.HostLoad)
