@@ -24,7 +24,7 @@ from pyrepro_opt.ir.symbols import allowing_missing_symbols
 from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.text import PrintOptions, print_document, read_document
 
-_RUN_FLAGS = "function inputs output_dir custom_ops parameters schedule seed cores"
+_RUN_FLAGS = "function inputs output_dir custom_ops parameters schedule seed cores chip"
 
 
 class Driver:

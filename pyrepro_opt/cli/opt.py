@@ -67,6 +67,7 @@ running, watching, about = Section("Running"), Section("Watching passes"), Secti
 )
 @running.value("--seed", metavar="N", type=COUNT, help="The seed of that reordering.")
 @running.value("--cores", metavar="N", type=SOME, help="How many cores run a kernel.")
+@running.value("--chip", metavar="NAME", help="Whose memories they have, such as Ascend310B.")
 @watching.value(
     "--mlir-print-ir-before", metavar="PASS,...", multiple=True, help="Dump before these."
 )

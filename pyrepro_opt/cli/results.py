@@ -37,6 +37,8 @@ def run_and_show(document: Document, flags: SimpleNamespace) -> str:
             custom_ops=flags.custom_ops and load_plugin(flags.custom_ops),
             parameters=flags.parameters,
             on_work=on_work,
+            on_print=lambda op, text: print(plain(f"{op.location}: {text}"), file=sys.stderr),
+            chip=flags.chip,
         )
         program = Program(document.root, options)
         names = [flags.function.removeprefix("@")] if flags.function else program.entry_points()

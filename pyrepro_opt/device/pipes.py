@@ -72,11 +72,15 @@ class Core:
     def set_flag(self, pipe: str, flag: Flag, origin: object = None) -> Task:
         """Raises `flag` once the pipe's earlier tasks are complete. Later ones do not wait."""
         task = self.completion(pipe, f"the set of {flag.name}", origin)
-        if flag.unanswered:
-            self._device.signal(flag.unanswered.popleft(), [task], origin)
-        else:
-            flag.unconsumed.append(task)
+        self.raise_flag(flag, task)
         return task
+
+    def raise_flag(self, flag: Flag, after: Task) -> None:
+        """Raises `flag` once a task of any core is done."""
+        if flag.unanswered:
+            self._device.signal(flag.unanswered.popleft(), [after], after.span.origin)
+        else:
+            flag.unconsumed.append(after)
 
     def wait_flag(self, pipe: str, flag: Flag, origin: object = None) -> Task:
         """Holds back the pipe's later tasks until the matching set."""

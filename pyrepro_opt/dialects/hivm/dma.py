@@ -31,7 +31,7 @@ from pyrepro_opt.dialects.hivm.work import (
 )
 from pyrepro_opt.ir.constraints import FLOAT
 from pyrepro_opt.ir.draft import Draft
-from pyrepro_opt.ir.effects import Effect
+from pyrepro_opt.ir.effects import Effect, View
 from pyrepro_opt.ir.fields import (
     Operand,
     Operands,
@@ -40,8 +40,9 @@ from pyrepro_opt.ir.fields import (
     Property,
     UnitProperty,
 )
+from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import BOOL, ArrayOf, Int
-from pyrepro_opt.ir.types import I1, INDEX
+from pyrepro_opt.ir.types import I1, INDEX, element_of
 
 
 class Transfer(Work):
@@ -52,6 +53,22 @@ class Transfer(Work):
     def route(self) -> tuple[str | None, str | None]:
         """The address spaces that it reads and writes."""
         return space_of(self.src.type), space_of(self.dst.type)
+
+
+class Prefills(Transfer):
+    """With `init_out_buffer` it first pads all of the buffer that its output is a view of."""
+
+    init_out_buffer = OptionalProperty(BOOL)
+
+    @property
+    def scratch(self) -> list[Value]:
+        whole = self.dst
+        while self.init_out_buffer and whole.op:
+            views = [e for e in whole.op.effects() if isinstance(e, View) and e.result is whole]
+            if not views or element_of(views[0].source.type) is not element_of(whole.type):
+                break
+            whole = views[0].source
+        return [] if whole is self.dst else [whole]
 
 
 class _Plain(Transfer):
@@ -86,13 +103,12 @@ class Padding(_Plain):
             self.expect_one_shape(self.src, self.dst)
 
 
-class Load(Padding, name="hivm.hir.load"):
+class Load(Padding, Prefills, name="hivm.hir.load"):
     """Brings data from global memory on chip, and may pad its last axis."""
 
     left_padding_num = OptionalOperand(INDEX)
     right_padding_num = OptionalOperand()
     init_condition = OptionalOperand()
-    init_out_buffer = OptionalProperty(BOOL)
     may_implicit_transpose_with_last_axis = OptionalProperty(BOOL)
     core_type = OptionalProperty(CORE_TYPE, key="tcoretype")
 
@@ -156,13 +172,12 @@ class Copy(Padding, name="hivm.hir.copy"):
         return _COPY_PIPES.get((source or "ub", target or "ub"))
 
 
-class ND2NZ(Transfer, name="hivm.hir.nd2nz"):
+class ND2NZ(Prefills, name="hivm.hir.nd2nz"):
     """Loads a matrix into L1, cut into the fractal tiles that the cube reads."""
 
     pad_value = OptionalOperand()
     init_condition = OptionalOperand()
     dst_continuous = UnitProperty()
-    init_out_buffer = OptionalProperty(BOOL)
 
     syntax = (
         f"attr-dict{INS_OUTS}{settings('init_out_buffer')}"

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from pyrepro_opt.dialects.hacc import TARGET
 from pyrepro_opt.dialects.hivm.attributes import ADDRESS_SPACE, FUNC_CORE_TYPE, attribute_of
-from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.attributes import SymbolRef, Type
 from pyrepro_opt.ir.effects import HOST, Queue
+from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.symbols import lookup
 from pyrepro_opt.ir.types import MemRefType, UnrankedType
 
 PIPE_S, PIPE_V, PIPE_M, PIPE_FIX = "PIPE_S", "PIPE_V", "PIPE_M", "PIPE_FIX"
@@ -27,6 +29,17 @@ FREE_EVENT_IDS = range(7)
 """Those that a pass may hand out: library code uses the last inside ops."""
 PEER_FLAG_IDS = range(16)
 """The flags that other cores can raise on a core."""
+
+_COSTS = {
+    PIPE_S: (1, 8),
+    PIPE_V: (16, 256),
+    PIPE_M: (16, 4096),
+    PIPE_MTE1: (16, 256),
+    PIPE_MTE2: (128, 64),
+    PIPE_MTE3: (128, 64),
+    PIPE_FIX: (64, 128),
+}
+"""The cycles that a task takes to start, and how much it then does in each."""
 
 CUBE, VECTOR = "CUBE", "VECTOR"
 SUB_BLOCKS_PER_BLOCK = 2
@@ -112,6 +125,23 @@ def space_of(type: Type) -> str | None:
 def pipe_of(queue: Queue) -> str:
     """The pipe that an effect happens on. What names none is the scalar unit's work."""
     return queue if isinstance(queue, str) and queue != HOST else PIPE_S
+
+
+def cycles(pipe: str, amount: int) -> int:
+    """How long a task on `amount` bytes takes; on M, on that many multiply-adds.
+
+    No chip has calibrated this.
+    """
+    start, rate = _COSTS.get(pipe, _COSTS[PIPE_V])
+    return start - -amount // rate
+
+
+def halves_of(function: Function) -> list[Function]:
+    """The cube and the vector function of the mixed kernel that it is half of, or just itself."""
+    name, mark, _ = (function.symbol_name or "").rpartition("_mix_ai")
+    found = [lookup(function, SymbolRef((f"{name}{mark}{kind}",))) for kind in "cv" if mark]
+    halves = [half for half in found if isinstance(half, Function)]
+    return halves if function in halves else [function]
 
 
 def core_of(op: Op) -> str | None:

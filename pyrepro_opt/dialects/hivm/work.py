@@ -96,6 +96,11 @@ class Work(Op):
     def is_atomic(self) -> bool:
         return False
 
+    @property
+    def multiply_adds(self) -> tuple[Value, ...]:
+        """The sizes whose product is its work on M, if it names them."""
+        return ()
+
     def _operands_of(self, names: Sequence[str]) -> list[Value]:
         return [v for field in self.operand_fields if field.name in names for v in field.all(self)]
 

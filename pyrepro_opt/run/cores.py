@@ -1,0 +1,205 @@
+"""The AI cores that run a kernel: their pipes, flags and memories, and the grid of them."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, TypeVar
+
+from pyrepro_opt import device
+from pyrepro_opt.device import Buffer, DeviceError, Task
+from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
+from pyrepro_opt.dialects.hivm import machine as hivm
+from pyrepro_opt.ir.effects import Flag
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.run.interpreter import Frame, Machine
+from pyrepro_opt.run.turns import Player, take_turns
+
+F = TypeVar("F", bound=Function)
+running: ContextVar[Core | None] = ContextVar("running", default=None)
+"""The core whose code is being interpreted, or None for the host."""
+
+
+class UnbalancedFlagError(DeviceError):
+    kind = "unbalanced-flag"
+
+
+class UndrainedError(DeviceError):
+    kind = "undrained"
+
+
+def this_core() -> Core:
+    if core := running.get():
+        return core
+    raise ValueError("cannot be run on the host: it needs a core")
+
+
+class Core:
+    def __init__(self, grid: Grid, function: Function, block: int, sub_block: int) -> None:
+        self.grid = grid
+        self.function = function
+        self.kind = hivm.core_of(function) or hivm.VECTOR
+        self.block = block
+        self.sub_block = sub_block
+        self.name = f"block {block}" if grid.blocks > 1 else ""
+        if len(grid.functions) > 1:
+            half = "the cube" if self.kind == hivm.CUBE else f"vector {sub_block}"
+            self.name = f"{half} of block {block}"
+        self.device = grid.machine.device
+        self.pipes = device.Core(self.device, self.name, hivm.PIPE_S)
+        self.player = Player(self.device)
+        self.atomic_kind = "none"
+        """What `set_atomic` last said."""
+        self.visits: dict[Value, int] = defaultdict(int)
+        """How often each multi-buffer outside of counted loops has taken its turn."""
+        self._memories: dict[str, Buffer] = {}
+        self._flags: dict[str, device.Flag] = {}
+        self._peer_flags: dict[int, device.Flag] = {}
+        self._latest: dict[str, Task] = {}
+        self._since_drained: list[Task] = []
+        self._end = self.device.immediate
+        self.results: list[Any] = []
+
+    def memory(self, space: str) -> Buffer:
+        if space not in self._memories:
+            memory = hivm.memories_of(self.function, self.grid.machine.options.chip).get(space)
+            if memory is None:
+                raise ValueError(f"cannot be run: the space '{space}' has no addresses to name")
+            name = f"{memory.name} of {self.name}" if self.name else memory.name
+            self._memories[space] = self.device.alloc(memory.size, name)
+        return self._memories[space]
+
+    def issue(
+        self,
+        op: Op,
+        pipe: str,
+        action: Callable[[], object],
+        after: Sequence[Task] = (),
+        amount: int = 0,
+    ) -> Task:
+        """Submits work on `amount` bytes, or multiply-adds, to a pipe."""
+        if pipe in hivm.IN_ORDER_PIPES and pipe in self._latest:
+            after = [*after, self._latest[pipe]]
+        duration = hivm.cycles(pipe, amount)
+        task = self.pipes.issue(
+            pipe, action, after, name=f"'{op.name}'", origin=op, duration=duration
+        )
+        self._latest[pipe] = task
+        if pipe != hivm.PIPE_S:
+            self._since_drained.append(task)
+        return task
+
+    def _flag(self, flag: Flag, id: int) -> device.Flag:
+        if id not in hivm.EVENT_IDS:
+            raise ValueError(f"has the event id {id}, but the last is {hivm.EVENT_IDS[-1]}")
+        name = f"event {id} from {flag.source} to {flag.target}"
+        if name not in self._flags:
+            self._flags[name] = device.Flag(name)
+        return self._flags[name]
+
+    def signal(self, op: Op, flag: Flag, id: int) -> None:
+        state = self._flag(flag, id)
+        task = self.pipes.set_flag(flag.source, state, op)
+        if len(state.unconsumed) > 1:
+            message = f"{state.name} is set twice, with no wait in between"
+            raise UnbalancedFlagError(message, task.span.party(), state.unconsumed[0].span.party())
+
+    def wait(self, op: Op, flag: Flag, id: int) -> None:
+        self.pipes.wait_flag(flag.target, self._flag(flag, id), op)
+
+    def barrier(self, op: Op, pipe: str) -> None:
+        if pipe == hivm.PIPE_ALL:
+            self.pipes.barrier_all(op)
+            self._since_drained.clear()
+        else:
+            self.pipes.barrier(pipe, op)
+
+    def peer_flag(self, id: int) -> device.Flag:
+        if id not in hivm.PEER_FLAG_IDS:
+            raise ValueError(f"has the flag id {id}, but the last is {hivm.PEER_FLAG_IDS[-1]}")
+        if id not in self._peer_flags:
+            self._peer_flags[id] = device.Flag(f"flag {id} from other cores")
+        return self._peer_flags[id]
+
+    def run(self, arguments: Sequence[Any]) -> None:
+        token = running.set(self)
+        try:
+            self.results = Frame(self.grid.machine).run(self.function.regions[0], arguments)
+        finally:
+            running.reset(token)
+        exits = self.function.returns()
+        origin = exits[0] if len(exits) == 1 else self.function
+        self._end = self.pipes.completion(hivm.PIPE_S, "the end of the kernel", origin)
+
+    def check_end(self) -> None:
+        """Raises unless a finished kernel left no flag up and, if the host launched it, no work."""
+        end = self._end.span.party()
+        for flag in self._flags.values():
+            if flag.unconsumed:
+                message = f"{flag.name} is still set when the kernel ends"
+                raise UnbalancedFlagError(message, flag.unconsumed[0].span.party(), end)
+        for task in reversed(self._since_drained) if is_entry(self.function) else ():
+            if not self._end.ancestry.has(task.span.number):
+                message = f"the kernel may end before {task.span}; add pipe_barrier[<PIPE_ALL>]"
+                raise UndrainedError(message, task.span.party(), end)
+
+
+class Grid:
+    """Each block is one core, or for a mixed kernel a cube core and its vector cores."""
+
+    def __init__(self, machine: Machine, function: Function) -> None:
+        self.machine = machine
+        self.blocks = machine.options.cores
+        self.functions = hivm.halves_of(function)
+        self.cores = [
+            Core(self, half, block, sub_block)
+            for block in range(self.blocks)
+            for half in self.functions
+            for sub_block in range(self.sub_blocks(half))
+        ]
+        self._arrivals: dict[tuple[int, str, Core], dict[Core, deque[Task]]] = {}
+
+    def sub_blocks(self, function: Op) -> int:
+        is_vector_half = len(self.functions) > 1 and hivm.core_of(function) == hivm.VECTOR
+        return hivm.SUB_BLOCKS_PER_BLOCK if is_vector_half else 1
+
+    def _parties(self, core: Core, peers: str) -> tuple[list[Core], list[Core]]:
+        """The cores that must all signal, and those whose flag then goes up."""
+        cores = self.cores
+        if peers in (hivm.HALVES, hivm.SUB_BLOCKS):
+            cores = [each for each in cores if each.block == core.block]
+        senders = [each for each in cores if each.kind == core.kind or peers == hivm.ALL_CORES]
+        others = [each for each in cores if each.kind != core.kind]
+        return senders, others if peers == hivm.HALVES else senders
+
+    def signal_peers(self, op: Op, core: Core, pipe: str, id: int, peers: str) -> None:
+        senders, receivers = self._parties(core, peers)
+        arrivals = self._arrivals.setdefault((id, peers, senders[0]), {s: deque() for s in senders})
+        name = f"the set of {core.peer_flag(id).name}"
+        arrivals[core].append(core.pipes.completion(pipe, name, op))
+        if all(arrivals.values()):
+            everyone = core.device.join([tasks.popleft() for tasks in arrivals.values()], name, op)
+            for receiver in receivers:
+                receiver.pipes.raise_flag(receiver.peer_flag(id), everyone)
+
+
+def kernels_among(functions: dict[str, F]) -> dict[str, F]:
+    """Those that the host launches. A mixed kernel counts once."""
+    entries = {name: each for name, each in functions.items() if is_entry(each)}
+    return {name: each for name, each in entries.items() if hivm.halves_of(each)[0] is each}
+
+
+def launch(machine: Machine, function: Function, arguments: Sequence[Any]) -> list[Any]:
+    """Runs a kernel on every core to its end, and returns the first core's results."""
+    if runs_on_host(function) or function.is_external:
+        return machine.call(function, arguments)
+    cores = Grid(machine, function).cores
+    take_turns(machine.device, [(core.player, partial(core.run, arguments)) for core in cores])
+    machine.device.drain()
+    for core in cores:
+        core.check_end()
+    return next(core.results for core in cores if core.function is function)

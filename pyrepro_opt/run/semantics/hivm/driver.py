@@ -1,0 +1,195 @@
+"""Turns an op's effects into tasks on the pipes. All that an op adds is its arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyrepro_opt.device import Mode, Region, Task
+from pyrepro_opt.dialects.hivm import machine, sync
+from pyrepro_opt.dialects.hivm.cube import UnitFlagged
+from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.ir import effects
+from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Read, Write
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import ShapedType
+from pyrepro_opt.numerics.arrays import Array, as_array
+from pyrepro_opt.run.cores import Core, this_core
+from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.memrefs import MemRef, out_of_bounds
+
+
+class Data:
+    """The operands of one op as arrays: `data[op.src]` to read, and `data.outs` to change."""
+
+    def __init__(self, op: Work, frame: Frame, atomic_kind: str) -> None:
+        self.op = op
+        self.options = frame.machine.options
+        self.atomic_kind = atomic_kind
+        """How `set_atomic` has stores to global memory combine with what is there."""
+        self._values = {operand: frame[operand] for operand in (*op.operands, *op.scratch)}
+        self._read_earlier: dict[Value, Array] = {}
+        self._changed: list[tuple[MemRef, Array]] = []
+        self.outs: list[Array] = []
+
+    def __getitem__(self, value: Value) -> Array:
+        held = self._read_earlier.get(value, self._values[value])
+        if isinstance(held, MemRef):
+            held = held.array()
+        elif not isinstance(value.type, ShapedType):
+            held = as_array(held, value.type)
+        array: Array = held.view()
+        array.flags.writeable = False
+        return array
+
+    def all(self, values: Sequence[Value]) -> list[Array]:
+        return [self[value] for value in values]
+
+    def number(self, item: Value | int | None, default: int = 0) -> int:
+        return default if item is None else item if isinstance(item, int) else int(self[item])
+
+    def writable(self, value: Value) -> Array:
+        """A memref's own elements, or a copy of a tensor."""
+        held = self._values[value]
+        if not isinstance(held, MemRef):
+            return np.array(held)
+        self._changed.append((held, held.array()))
+        return self._changed[-1][1]
+
+    def put(self, *arrays: Array) -> None:
+        """Fills the outputs with arrays of just their shapes. Later arrays may go unused."""
+        if len(self.outs) > len(arrays):
+            raise ValueError(f"has {len(self.outs)} outputs, but can fill only {len(arrays)}")
+        for out, array in zip(self.outs, arrays, strict=False):
+            if out.shape != array.shape:
+                raise ValueError(f"gives the shape {list(array.shape)} for {list(out.shape)}")
+            out[...] = array
+
+    def checked(self, indices: Array, size: int) -> Array:
+        """The indices, which must all be below `size`."""
+        wrong = indices[(indices < 0) | (indices >= size)]
+        if wrong.size:
+            raise out_of_bounds(self.op, f"element {wrong[0]} of {size}")
+        return indices
+
+    def read_now(self, value: Value) -> None:
+        """Keeps an input for a later pipe, since its buffer may be reused by then."""
+        self._read_earlier[value] = self[value].copy()
+
+    def compute(self, arithmetic: Arithmetic) -> None:
+        self.outs = [self.writable(value) for value in self.op.outputs]
+        try:
+            arithmetic(self.op, self)
+        except ValueError as error:
+            # By now the interpreter is at some later op.
+            raise self.op.error(str(error)) from error
+        for memref, array in self._changed:
+            memref.keep(array)
+        self.options.on_work(self.op)
+
+
+Arithmetic = Callable[[Any, Data], None]
+
+
+def computes(*ops: type[Work]) -> Callable[[Arithmetic], Arithmetic]:
+    """Makes `arithmetic(op, data)` what fills the outputs of these ops, or families of ops."""
+
+    def register(arithmetic: Arithmetic) -> Arithmetic:
+        semantics(*ops)(partial(perform, arithmetic))
+        return arithmetic
+
+    return register
+
+
+def cannot_run(why: str, *ops: type[Op]) -> None:
+    def refuse(op: Op, frame: Frame) -> None:
+        raise ValueError(f"cannot be run: {why}")
+
+    semantics(*ops)(refuse)
+
+
+class _Access(NamedTuple):
+    value: Value
+    region: Region
+    mode: Mode
+    size: int
+
+
+def _access(effect: Read | Write, frame: Frame, data: Data) -> _Access:
+    value = effect.buffer
+    assert isinstance(value, Value)
+    mode = Mode.READ if isinstance(effect, Read) else Mode.WRITE
+    is_global = data.atomic_kind != "none" and machine.space_of(value.type) == machine.GLOBAL
+    if isinstance(effect, AtomicWrite) or (is_global and mode is Mode.WRITE):
+        mode = Mode.ATOMIC
+    return _Access(value, frame[value].region(data.op), mode, frame[value].byte_size)
+
+
+def _pipe_if_access(effect: Effect) -> str | None:
+    return machine.pipe_of(effect.on) if isinstance(effect, Read | Write) else None
+
+
+def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | None:
+    """Each run of accesses on one pipe is a task. The last one follows the others and computes."""
+    if isinstance(op, UnitFlagged) and op.uses_unit_flags:
+        raise ValueError("cannot be run: unit flags order parts of an op, and the device does not")
+    if op.pipe is None:
+        raise ValueError("cannot be run: no pipe joins these two memories")
+    core = this_core()
+    data = Data(op, frame, core.atomic_kind)
+    steps = [(pipe, list(group)) for pipe, group in groupby(op.effects(), _pipe_if_access)]
+    last = max([index for index, (pipe, _) in enumerate(steps) if pipe], default=None)
+    tasks: list[Task] = []
+    for index, (pipe, group) in enumerate(steps):
+        if pipe is None:
+            for effect in group:
+                _synchronize(op, effect, core, frame)
+            continue
+        accesses = [_access(e, frame, data) for e in group if isinstance(e, Read | Write)]
+        finish = arithmetic if index == last else None
+        amount = max(access.size for access in accesses)
+        if pipe == machine.PIPE_M and op.multiply_adds:
+            amount = int(np.prod(frame.all(op.multiply_adds)))
+        action = partial(_stage, core, data, accesses, finish)
+        tasks.append(core.issue(op, pipe, action, tasks if finish else (), max(amount, 0)))
+    if not tasks:
+        data.compute(arithmetic)
+    elif op.results:
+        core.player.finish(tasks[-1])
+    if not op.results:
+        return None
+    return [out for out, v in zip(data.outs, op.outputs, strict=True) if not v.type.is_mutable]
+
+
+def _stage(core: Core, data: Data, accesses: list[_Access], finish: Arithmetic | None) -> None:
+    for access in accesses:
+        core.device.touch(access.region, access.mode)
+        if not finish:
+            data.read_now(access.value)
+    if finish:
+        data.compute(finish)
+
+
+def _synchronize(op: Op, effect: Effect, core: Core, frame: Frame) -> None:
+    match effect:
+        case effects.Signal(Flag() as flag) | effects.Wait(Flag() as flag):
+            (id,) = frame.all([flag.id])
+            if id >= 0:
+                (core.signal if isinstance(effect, effects.Signal) else core.wait)(op, flag, id)
+        case effects.Barrier(on):
+            core.barrier(op, machine.pipe_of(on))
+        case effects.SignalPeers(id, peers, on):
+            core.grid.signal_peers(op, core, machine.pipe_of(on), frame.all([id])[0], peers)
+        case effects.WaitPeers(id, on):
+            core.pipes.wait_flag(machine.pipe_of(on), core.peer_flag(*frame.all([id])), op)
+
+
+@semantics(sync.FlagOp, sync.PipeBarrier, sync.PeerFlagOp, sync.SyncBlock)
+def synchronize(op: Op, frame: Frame) -> None:
+    for effect in op.effects():
+        _synchronize(op, effect, this_core(), frame)

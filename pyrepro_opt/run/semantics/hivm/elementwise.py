@@ -1,0 +1,157 @@
+"""The arithmetic of the elementwise vector ops."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pyrepro_opt.dialects.hivm import elementwise as ops
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.types import I32, FloatType, element_of
+from pyrepro_opt.numerics import floats, integers
+from pyrepro_opt.numerics.arrays import Array, dtype_of
+from pyrepro_opt.numerics.rounding import rounded
+from pyrepro_opt.run.semantics.hivm.driver import Data, computes
+
+
+def inputs_of(op: ops.Elementwise, data: Data) -> list[Array]:
+    """Its inputs, transposed or broadcast to the shape of its output."""
+    shape, inputs = data.outs[0].shape, []
+    for array in data.all(op.src):
+        if array.ndim:
+            array = array.transpose(op.transpose) if op.transpose else array
+            for axis, (size, full) in enumerate(zip(array.shape, shape, strict=True)):
+                if size != full and not (size == 1 and axis in op.broadcast):
+                    raise ValueError(f"has an input of {list(array.shape)} for {list(shape)}")
+        inputs.append(np.broadcast_to(array, shape))
+    return inputs
+
+
+def bits(array: Array) -> Array:
+    """The same bits as unsigned integers, or as they are for a mask."""
+    return array if array.dtype == bool else array.view(f"u{array.itemsize}")
+
+
+def _on_bits(function: Callable[..., Array]) -> Callable[..., Array]:
+    return lambda *arrays: function(*map(bits, arrays)).view(arrays[0].dtype)
+
+
+def _divide(a: Array, b: Array) -> Any:
+    return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
+
+
+_FORMULAS: dict[type[ops.Elementwise], Callable[..., Any]] = {
+    ops.VAbs: np.abs,
+    ops.VRec: np.reciprocal,
+    ops.VRelu: lambda x: np.maximum(x, 0),
+    ops.VNot: _on_bits(np.invert),
+    ops.VAdd: np.add,
+    ops.VSub: np.subtract,
+    ops.VMul: np.multiply,
+    ops.VDiv: _divide,
+    ops.VMod: np.fmod,
+    ops.VMax: np.maximum,
+    ops.VMin: np.minimum,
+    ops.VPow: lambda base, exponent: integers.ipowi(I32, base, exponent),
+    ops.VAnd: _on_bits(np.bitwise_and),
+    ops.VOr: _on_bits(np.bitwise_or),
+    ops.VXor: _on_bits(np.bitwise_xor),
+    ops.VShl: np.left_shift,
+    ops.VSel: np.where,
+}
+_FLOAT_KERNELS: dict[type[ops.Elementwise], Callable[..., Any]] = {
+    ops.VExp: floats.exp,
+    ops.VLn: floats.log,
+    ops.VSqrt: floats.sqrt,
+    ops.VRsqrt: floats.rsqrt,
+    ops.VSin: floats.sin,
+    ops.VCos: floats.cos,
+    ops.VTanh: floats.tanh,
+    ops.VErf: floats.erf,
+}
+
+
+@computes(*_FORMULAS)
+def formula(op: ops.Elementwise, data: Data) -> None:
+    data.put(np.asarray(_FORMULAS[type(op)](*inputs_of(op, data))))
+
+
+@computes(*_FLOAT_KERNELS)
+def float_kernel(op: ops.Elementwise, data: Data) -> None:
+    element = element_of(op.dst[0].type)
+    if not isinstance(element, FloatType):
+        raise ValueError(f"cannot be run on {element}")
+    data.put(np.asarray(_FLOAT_KERNELS[type(op)](element, *inputs_of(op, data))))
+
+
+@computes(ops.VShr)
+def shift_right(op: ops.VShr, data: Data) -> None:
+    x, distance = inputs_of(op, data)
+    carry = np.where(distance > 0, x >> (distance - 1) & 1, 0) if op.round else 0
+    data.put((x >> distance) + carry)
+
+
+@computes(ops.VMulExt, ops.VMulExtUi)
+def wide_product(op: ops.Elementwise, data: Data) -> None:
+    multiply = integers.mulsi_extended if isinstance(op, ops.VMulExt) else integers.mului_extended
+    data.put(*multiply(I32, *inputs_of(op, data)))
+
+
+@computes(ops.VCmp)
+def compare(op: ops.VCmp, data: Data) -> None:
+    data.put(getattr(operator, op.compare_mode)(*inputs_of(op, data)))
+
+
+_ROUNDINGS = {
+    "rint": (floats.roundeven, "to_nearest_even"),
+    "round": (floats.round, "to_nearest_away"),
+    "floor": (floats.floor, "downward"),
+    "ceil": (floats.ceil, "upward"),
+    "trunc": (floats.trunc, "toward_zero"),
+    "odd": (floats.trunc, "toward_zero"),
+}
+"""How each mode rounds to a whole number, and to a narrower float."""
+
+
+def saturated(whole: Array, dtype: np.dtype[Any]) -> Array:
+    """Whole numbers, clamped to an integer type. A NaN gives zero."""
+    limits = np.iinfo(dtype)
+    wide = np.nan_to_num(whole.astype(np.int64 if whole.dtype.kind in "iub" else np.float64))
+    inside = np.where(wide <= limits.min, limits.min, wide.astype(dtype))
+    return np.where(wide >= limits.max, limits.max, inside).astype(dtype)
+
+
+def _to_float(x: Array, target: FloatType, mode: str) -> Array:
+    wide = x.astype(np.float64)
+    # An i64 has more bits than a float64, so the low ones come along separately.
+    rest = (x - wide.astype(np.int64)).astype(np.float64) if x.dtype == np.int64 else None
+    near = rounded(wide, target, _ROUNDINGS[mode][1], rest)
+    if mode == "odd":
+        return np.asarray(bits(near) | (abs(near.astype(np.float64) - wide) > 0)).view(near.dtype)
+    return near
+
+
+def _converted(x: Array, source: Type, target: Type, dtype: np.dtype[Any], mode: str) -> Array:
+    if dtype.kind == "b":
+        return np.asarray(x != 0)
+    if mode == "truncwithoverflow":
+        return x.astype(dtype)
+    if isinstance(source, FloatType) and (source is target or dtype.kind in "iu"):
+        x = np.asarray(_ROUNDINGS[mode][0](source, x))
+    return _to_float(x, target, mode) if isinstance(target, FloatType) else saturated(x, dtype)
+
+
+@computes(ops.VCast)
+def cast(op: ops.VCast, data: Data) -> None:
+    (x,), source, target = inputs_of(op, data), *(element_of(v[0].type) for v in (op.src, op.dst))
+    dtype = stored = dtype_of(target)
+    if op.cast == "bitcast":
+        data.put(x.view(stored))
+        return
+    if op.cast == "cast_unsigned":
+        x = bits(x) if x.dtype.kind == "i" else x
+        dtype = np.dtype(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
+    data.put(_converted(x, source, target, dtype, op.round_mode).view(stored))

@@ -1,0 +1,123 @@
+"""Addresses, registers and the other work of the scalar unit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pyrepro_opt.dialects.hivm import scalar, sync
+from pyrepro_opt.dialects.hivm.machine import space_of
+from pyrepro_opt.dialects.memref.views import memref_type
+from pyrepro_opt.dialects.scf.loops import For
+from pyrepro_opt.dialects.tensor.slicing import merged
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Structured
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import ShapedType
+from pyrepro_opt.numerics.arrays import as_array, dtype_of, like
+from pyrepro_opt.run.cores import this_core
+from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.memrefs import MemRef
+from pyrepro_opt.run.semantics.hivm.driver import cannot_run
+from pyrepro_opt.run.semantics.memref import allocated, placed, read
+from pyrepro_opt.run.values import show_array
+
+
+def in_turn(op: Op, addresses: Sequence[Value], frame: Frame) -> int:
+    """The address of a multi-buffer in this iteration, counted through all loops around it."""
+    number, weight = 0, 1
+    for loop in op.ancestors() if len(addresses) > 1 else ():
+        if isinstance(loop, For):
+            counter, lower, upper, step = frame.all([loop.counter, *loop.operands[:3]])
+            number += weight * ((counter - lower) // step)
+            weight *= -((lower - upper) // step)
+        elif isinstance(loop, Structured) and loop.is_loop:
+            visits = this_core().visits
+            number = visits[op.results[0]]
+            visits[op.results[0]] += 1
+            break
+    return int(frame[addresses[number % len(addresses)]])
+
+
+@semantics(scalar.PointerCast)
+def pointer_cast(op: scalar.PointerCast, frame: Frame) -> Sequence[Any]:
+    type = memref_type(op.memref)
+    place = this_core().memory(space_of(type) or "ub"), in_turn(op, op.addrs, frame)
+    return [placed(type, frame.all(merged(type.shape, op.dynamic_sizes)), lambda size: place)]
+
+
+@semantics(scalar.Bitcast)
+def bitcast(op: scalar.Bitcast, frame: Frame) -> Sequence[Any]:
+    source, dtype = frame[op.source], dtype_of(op.converted.type)
+    if dtype_of(op.source.type).itemsize != dtype.itemsize:
+        raise ValueError(f"cannot view {op.source.type} as {op.converted.type}")
+    if isinstance(source, MemRef):
+        return [source._replace(dtype=dtype)]
+    return [like(as_array(source, op.source.type).view(dtype), [source])]
+
+
+@semantics(scalar.GetBlockIdx)
+def get_block_idx(op: Op, frame: Frame) -> Sequence[Any]:
+    return [this_core().block]
+
+
+@semantics(scalar.GetBlockNum)
+def get_block_num(op: Op, frame: Frame) -> Sequence[Any]:
+    return [this_core().grid.blocks]
+
+
+@semantics(scalar.GetSubBlockIdx)
+def get_sub_block_idx(op: Op, frame: Frame) -> Sequence[Any]:
+    return [this_core().sub_block]
+
+
+@semantics(scalar.GetSubBlockNum)
+def get_sub_block_num(op: Op, frame: Frame) -> Sequence[Any]:
+    core = this_core()
+    return [core.grid.sub_blocks(core.function)]
+
+
+@semantics(scalar.GetSysCnt)
+def get_sys_cnt(op: Op, frame: Frame) -> Sequence[Any]:
+    return [int(frame.machine.device.now)]
+
+
+@semantics(scalar.Control)
+def control(op: Op, frame: Frame) -> None:
+    """The simulated core has no masks, modes or caches to set."""
+
+
+@semantics(scalar.SetAtomic)
+def set_atomic(op: scalar.SetAtomic, frame: Frame) -> None:
+    this_core().atomic_kind = op.kind
+
+
+@semantics(scalar.Debug)
+def debug(op: scalar.Debug, frame: Frame) -> None:
+    value = frame[op.arg]
+    if isinstance(value, MemRef):
+        value = read(op, frame, value)
+    elif not isinstance(op.arg.type, ShapedType):
+        value = as_array(value, op.arg.type)
+    if op.debugtype != "assert":
+        frame.machine.options.on_print(op, f"{op.prefix}{show_array(value)}")
+    elif not np.all(value):
+        raise ValueError(f"fails: {op.prefix}")
+
+
+@semantics(sync.CreateSyncBlockLock)
+def create_lock(op: sync.CreateSyncBlockLock, frame: Frame) -> Sequence[Any]:
+    type = memref_type(op.memref)
+    return [allocated(frame.machine, type, type.shape, "a lock")]
+
+
+@semantics(sync.LockOp)
+def lock(op: Op, frame: Frame) -> None:
+    if len(this_core().grid.cores) > 1:
+        raise ValueError("cannot be run on more than one core: the device has no locks")
+
+
+cannot_run("global memory has no raw addresses here", scalar.LoadScalar)
+cannot_run("it stands for a move that a later pass makes", scalar.ConvertLayout)

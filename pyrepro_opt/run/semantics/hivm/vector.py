@@ -1,0 +1,153 @@
+"""The arithmetic of the vector ops that reduce, rearrange or make up elements."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pyrepro_opt.dialects.hivm import vector as ops
+from pyrepro_opt.dialects.tensor.slicing import merged
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.numerics.arrays import Array
+from pyrepro_opt.run.semantics.hivm.driver import Data, computes
+
+
+@computes(ops.VBrc)
+def broadcast(op: ops.VBrc, data: Data) -> None:
+    data.put(np.broadcast_to(data[op.src], data.outs[0].shape))
+
+
+_REDUCERS: dict[str, np.ufunc] = {
+    "sum": np.add,
+    "prod": np.multiply,
+    "max": np.maximum,
+    "min": np.minimum,
+    "any": np.logical_or,
+    "all": np.logical_and,
+    "xori": np.bitwise_xor,
+    "ori": np.bitwise_or,
+    "andi": np.bitwise_and,
+}
+
+
+@computes(ops.VReduce)
+def reduce(op: ops.VReduce, data: Data) -> None:
+    x = data[op.src]
+    if "with_index" in op.arith:
+        (axis,), choose = op.reduce_dims, np.argmax if op.arith.startswith("max") else np.argmin
+        if op.arith.endswith("left"):
+            at = choose(x, axis, keepdims=True)
+        else:
+            at = x.shape[axis] - 1 - choose(np.flip(x, axis), axis, keepdims=True)
+        index = np.take_along_axis(data[op.indices], at, axis) if op.indices else at
+        data.put(np.take_along_axis(x, at, axis), index)
+    elif op.arith not in _REDUCERS:
+        raise ValueError(f"cannot reduce by '{op.arith}'")
+    elif x.size or _REDUCERS[op.arith].identity is not None:
+        wide = x.astype(np.float32) if x.dtype == np.float16 else x
+        data.put(_REDUCERS[op.arith].reduce(wide, op.reduce_dims, keepdims=True))
+
+
+@computes(ops.VTranspose)
+def transpose(op: ops.VTranspose, data: Data) -> None:
+    data.put(data[op.src].transpose(op.permutation))
+
+
+@computes(ops.VFlip)
+def flip(op: ops.VFlip, data: Data) -> None:
+    data.put(np.flip(data[op.src], op.flip_axis))
+
+
+@computes(ops.Cumulative)
+def cumulative(op: ops.Cumulative, data: Data) -> None:
+    running = np.cumsum if isinstance(op, ops.VCumSum) else np.cumprod
+    backwards = op.cum_dims if op.reverse else ()
+    data.put(np.flip(running(np.flip(data[op.src], backwards), op.cum_dims[0]), backwards))
+
+
+@computes(ops.VPad)
+def pad(op: ops.VPad, data: Data) -> None:
+    sides = merged(op.static_low, op.low), merged(op.static_high, op.high)
+    widths = [(data.number(low), data.number(high)) for low, high in zip(*sides, strict=True)]
+    data.put(np.pad(data[op.src], widths, constant_values=data[op.pad_value]))
+
+
+@computes(ops.VArange)
+def arange(op: ops.VArange, data: Data) -> None:
+    indices = np.indices(data.outs[0].shape)
+    data.put(data.number(op.offset) + np.tensordot(data.all(op.strides), indices, 1))
+
+
+@computes(ops.VConcat)
+def concat(op: ops.VConcat, data: Data) -> None:
+    data.put(np.concatenate(data.all(op.src), op.dim))
+
+
+@computes(ops.VInterleave)
+def interleave(op: ops.VInterleave, data: Data) -> None:
+    pairs = np.stack(data.all(op.src), -1)
+    data.put(pairs.reshape(*pairs.shape[:-2], -1))
+
+
+@computes(ops.VDeinterleave)
+def deinterleave(op: ops.VDeinterleave, data: Data) -> None:
+    x = data[op.src].copy()
+    data.put(*[x[..., channel :: op.channel_count] for channel in op.channels])
+
+
+@computes(ops.VMulExtended)
+def mul_extended(op: ops.VMulExtended, data: Data) -> None:
+    a, b = data.all(op.src)
+    product = a.astype(np.int32) * b
+    data.put(product >> 16, product)
+
+
+@computes(ops.VSort)
+def sort(op: ops.VSort, data: Data) -> None:
+    x = data[op.src]
+    order = np.argsort(-x if op.descending else x, kind="stable")
+    data.put(np.take_along_axis(x, order, -1), order)
+
+
+@computes(ops.VGather)
+def gather(op: ops.VGather, data: Data) -> None:
+    x = data[op.src]
+    data.put(np.take_along_axis(x, data.checked(data[op.indices], x.shape[-1]), -1))
+
+
+@computes(ops.VGatherMask)
+def gather_mask(op: ops.VGatherMask, data: Data) -> None:
+    picked, (packed, *counts) = np.extract(data[op.mask], data[op.src]), data.outs
+    packed.flat[data.checked(np.arange(picked.size), packed.size)] = picked
+    for count in counts:
+        count[...] = picked.size
+
+
+def active(data: Data, mask: Value | None, indices: Array) -> Any:
+    """Which lanes a mask leaves on. Without one, all are."""
+    return data[mask] != 0 if mask else np.ones(indices.shape, bool)
+
+
+@computes(ops.GatherLoad)
+def gather_load(op: ops.GatherLoad, data: Data) -> None:
+    base, indices, (out,) = data[op.base], data[op.indices], data.outs
+    lanes = active(data, op.mask, indices)
+    if op.other:
+        out[...] = data[op.other]
+    out[lanes] = base.flat[data.checked(indices[lanes], base.size)]
+
+
+def _scatter(data: Data, values: Array, indices: Array, mask: Value | None) -> None:
+    lanes, (out,) = active(data, mask, indices), data.outs
+    out.flat[data.checked(indices[lanes], out.size)] = values[lanes]
+
+
+@computes(ops.ScatterStore)
+def scatter_store(op: ops.ScatterStore, data: Data) -> None:
+    _scatter(data, data[op.data], data[op.indices], op.mask)
+
+
+@computes(ops.IndirectStore)
+def indirect_store(op: ops.IndirectStore, data: Data) -> None:
+    _scatter(data, data[op.src], data[op.offsets], op.mask)

@@ -1,0 +1,88 @@
+"""Lets several interpreters take turns, each running until it needs a task that is not ready.
+
+The interpreter recurses, so each needs a stack of its own: a thread. Only one runs at a time,
+and always in the same order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from threading import Semaphore, Thread
+
+from pyrepro_opt.device import Device, Task
+
+
+class _Cancelled(BaseException):
+    """Unwinds a player once another has failed."""
+
+
+class Player:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._thread: Thread | None = None
+        self._go, self._paused = Semaphore(0), Semaphore(0)
+        self._is_cancelled = False
+        self.needs = device.immediate
+        self.is_done = False
+        self.failure: BaseException | None = None
+
+    def start(self, job: Callable[[], None]) -> None:
+        # The context carries numpy's error state.
+        self._thread = Thread(target=copy_context().run, args=(self._play, job), daemon=True)
+        self._thread.start()
+
+    def _play(self, job: Callable[[], None]) -> None:
+        try:
+            self._await_turn()
+            job()
+        except BaseException as failure:
+            self.failure = failure
+        self.is_done = True
+        self._paused.release()
+
+    def _await_turn(self) -> None:
+        self._go.acquire()
+        if self._is_cancelled:
+            raise _Cancelled
+
+    def finish(self, task: Task) -> None:
+        """Returns once `task` is done. The others run meanwhile, if it needs their work."""
+        if self._device.advance(task):
+            return
+        if self._thread is None:
+            raise self._device.deadlock(task)
+        self.needs = task
+        self._paused.release()
+        self._await_turn()
+
+    def resume(self) -> None:
+        self._go.release()
+        self._paused.acquire()
+        if self.failure:
+            raise self.failure
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        self._go.release()
+
+
+def take_turns(device: Device, jobs: Sequence[tuple[Player, Callable[[], None]]]) -> None:
+    """Runs each job to its end. A single one needs no thread."""
+    if len(jobs) == 1:
+        return jobs[0][1]()
+    players = []
+    try:
+        for player, job in jobs:
+            player.start(job)
+            players.append(player)
+        while players:
+            ready = next((player for player in players if device.advance(player.needs)), None)
+            if ready is None:
+                raise device.deadlock(players[0].needs)
+            ready.resume()
+            if ready.is_done:
+                players.remove(ready)
+    finally:
+        for player in players:
+            player.cancel()
