@@ -5,15 +5,10 @@ It looks again only at what changed since it last passed, so running it after ea
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from typing import Any
-
-from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.constraints import Like, Where
-from pyrepro_opt.ir.diagnostics import IRError, counted
+from pyrepro_opt.ir.conformance import Conformance
+from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.dominance import dominator_tree
-from pyrepro_opt.ir.fields import ListedField, ValueField
-from pyrepro_opt.ir.foreign import UNKNOWN_TYPE, ForeignOp
+from pyrepro_opt.ir.foreign import ForeignOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 
@@ -36,19 +31,12 @@ def verify(root: Op) -> None:
 class _Verifier:
     def __init__(self) -> None:
         self.symbol_users: list[Op] = []
-        self.sound_shapes: set[Hashable] = set()
+        self.conformance = Conformance()
 
     def visit(self, op: Op, visible: set[Value], symbols_changed: bool) -> None:
         changed = not op.verified
         if changed:
-            # Most ops of a program repeat the types and properties of an earlier one.
-            shape = (
-                type(op), id(op.properties), op.bounds, len(op.operands), len(op.regions),
-                len(op.successors), *[value.type for value in op.operands + op.results],
-            )  # fmt: skip
-            if shape not in self.sound_shapes:
-                _check_fields(op)
-                self.sound_shapes.add(shape)
+            self.conformance.check(op)
         if op.parents and (op.parent is None or op.parent.name not in op.parents):
             raise op.error(f"must stand directly in {' or '.join(map(repr, op.parents))}")
         if op.regions:
@@ -161,63 +149,3 @@ def _check_regions(op: Op) -> None:
             name = inner.symbol_name
             if name is not None and first.setdefault(name, inner) is not inner:
                 raise inner.error(f"defines @{name} again").note(first[name], "it is defined here")
-
-
-def _check_fields(op: Op) -> None:
-    if isinstance(op, ForeignOp):
-        return
-    _check_counts(op, "operand", op.operand_fields, op.bounds)
-    _check_counts(op, "result", op.result_fields)
-    _check_counts(op, "region", op.region_fields)
-    _check_counts(op, "successor", op.successor_fields)
-    for key, property in op.property_fields.items():
-        value = op.properties.get(key, property.default)
-        if value is None:
-            if property.arity == "one" and not property.only:
-                raise op.error(f"needs the attribute '{key}'")
-        elif not property.kind.accepts(value):
-            raise op.error(f"needs '{key}' to be {property.kind.description}, but it is {value}")
-    fields: list[ValueField[Any]] = [*op.operand_fields, *op.result_fields]
-    for field in sorted(fields, key=lambda field: isinstance(field.constraint, Like)):
-        _check_types(op, field)
-
-
-def _check_counts(
-    op: Op, noun: str, fields: Sequence[ListedField[Any]], bounds: tuple[int, ...] = ()
-) -> None:
-    count = len(getattr(op, f"{noun}s"))
-    bounds = bounds or op.even_bounds(f"{noun}s")
-    if len(bounds) != len(fields) + 1 or bounds[-1] != count:
-        fixed = sum(field.arity == "one" for field in fields)
-        if fixed == len(fields) or count < fixed:
-            least = "" if fixed == len(fields) else "at least "
-            raise op.error(f"needs {least}{counted(fixed, noun)}, but has {count}")
-        raise op.error(f"has {counted(count, noun)}, which its groups do not add up to")
-    for field, start, end in zip(fields, bounds, bounds[1:], strict=False):
-        if end - start not in {"one": (1,), "optional": (0, 1)}.get(field.arity, range(count + 1)):
-            raise op.error(f"cannot have {counted(end - start, noun)} as '{field.name}'")
-
-
-def _check_types(op: Op, field: ValueField[Any]) -> None:
-    values, rule = field.all(op), field.constraint
-    if any(value.type is UNKNOWN_TYPE for value in values):
-        return
-    if isinstance(rule, Where):
-        for value in values:
-            if not rule.accepts(value.type):
-                raise op.error(f"needs '{field.name}' to be {rule.description}, not {value.type}")
-        return
-    wanted: list[Type]
-    if isinstance(rule, Like):
-        other = op.fields[rule.field]
-        assert isinstance(other, ValueField)
-        wanted = [rule.derive(value.type) for value in other.all(op)]
-        if other.arity != "many":
-            wanted *= len(values)
-        elif len(wanted) != len(values):
-            raise op.error(f"needs as many '{field.name}' as '{other.name}'")
-    else:
-        wanted = [rule] * len(values)
-    for value, type in zip(values, wanted, strict=False):
-        if value.type is not type:
-            raise op.error(f"needs '{field.name}' to be {type}, not {value.type}")

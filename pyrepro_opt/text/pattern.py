@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 Shape = Any
 """What a pattern captures, with each token's index in place of its value."""
 Step = tuple[Callable[..., None], Shape]
+"""A reader, and the tuple of its arguments or else the index of its one token."""
 
 
 class Trace:
@@ -185,7 +186,9 @@ class Handled(Pattern):
         return ends
 
     def capture(self, trace: Trace, base: int) -> Shape:
-        trace.steps.append((self.read, self.series.capture_each(trace, base)))
+        shapes = self.series.capture_each(trace, base)
+        is_one_token = len(shapes) == 1 and isinstance(shapes[0], int)
+        trace.steps.append((self.read, shapes[0] if is_one_token else shapes))
 
 
 def fill(shape: Shape, values: Sequence[Any]) -> Any:

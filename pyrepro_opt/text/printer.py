@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -22,6 +22,9 @@ from pyrepro_opt.text.aliases import AliasSpeller
 from pyrepro_opt.text.naming import Names
 from pyrepro_opt.text.recipe import SEGMENT_SIZES
 from pyrepro_opt.text.syntax import syntax_of
+
+_HOLE = "\ud800"
+"""No decoded text has this character."""
 
 
 class PrintOptions(NamedTuple):
@@ -71,6 +74,7 @@ class Printer(AliasSpeller):
         self._heads = names.heads
         self._prefix = "builtin."
         self._in_trailer = False
+        self._templates: dict[Hashable, tuple[str, list[int]] | tuple[()]] = {}
 
     def _show_first(self, attribute: Attribute) -> str:
         if isinstance(attribute, LocationAttr) and not self._in_trailer:
@@ -112,10 +116,41 @@ class Printer(AliasSpeller):
         else:
             if name.startswith(self._prefix) and name.count(".") == 1:
                 name = name[len(self._prefix) :]
-            text = name + syntax_of(type(op), self.older).show(op, self)
+            text = name + (self._custom(op) if op.regions or op.successors else self._filled(op))
         if results := op.results:
             text = f"{self._heads[op] if len(results) > 1 else self.names[results[0]]} = {text}"
         return f"{text} {self.location(_origin(op.location))}" if self.options.debuginfo else text
+
+    def _custom(self, op: Op) -> str:
+        return syntax_of(type(op), self.older).show(op, self)
+
+    def _filled(self, op: Op) -> str:
+        """Most ops print as an earlier one did but for their operands' names, so from the second
+        of a kind on, those are filled into a template."""
+        operands = op.operands
+        key = (
+            type(op), op.bounds, len(operands), self.indent, *op.properties.items(), None,
+            *op.attributes.items(), *[value.type for value in operands + op.results],
+        )  # fmt: skip
+        template = self._templates.get(key)
+        if template is None:
+            self._templates[key] = ()
+            return self._custom(op)
+        if not template:
+            template = self._templates[key] = self._template(op)
+        names = self.names
+        return template[0] % tuple([names[operands[index]] for index in template[1]])
+
+    def _template(self, op: Op) -> tuple[str, list[int]]:
+        holes = [Value(value.type) for value in op.operands]
+        self.names.update({hole: f"{_HOLE}{index}{_HOLE}" for index, hole in enumerate(holes)})
+        types = types_of(op.results)
+        pieces = self._custom(
+            type(op)(holes, types, op.properties, op.attributes, bounds=op.bounds)
+        ).split(_HOLE)
+        return "%s".join([text.replace("%", "%%") for text in pieces[::2]]), [
+            *map(int, pieces[1::2])
+        ]
 
     def location(self, origin: Attribute) -> str:
         """`loc(...)` after an op, where its alias may be defined later."""

@@ -39,6 +39,10 @@ _WHOLE = compiled(
 _WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
 """A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
 _LONGEST_GUESS = 1000
+_FLAT = r'[^<>"\n]*+'
+_WORD_OR_TYPE = rf"!?[\w.]++(?:<{_FLAT}(?:<{_FLAT}>{_FLAT})*+>)?+(?![$-]|\s*+[/<])"
+_COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|{_WORD_OR_TYPE}|))").match
+_name = cache(Name)
 
 _OVER_VALUES = {"[": "SUBSCRIPTS", "(": "BOUNDS"}
 """The tokens for affine expressions over values, by how they start."""
@@ -210,14 +214,26 @@ class Scanner:
     def follow(self, syntax: Syntax, offset: int, draft: Draft, name: str) -> int:
         """Reads the custom form of the op or attribute `name` into `draft`; returns its end."""
         table, scan, text = syntax.table, self.scan, self.text
-        rows, path, values = table.rows, [], []
+        rows, names, known, path, values = table.rows, self.names, self._known, [], []
         row = rows[table.bounds["start"][0]]
         while END not in row or (len(row) > 1 and not _STOPS.match(text, offset)):
-            key, value, end = scan(row, offset)
-            if key not in row:
-                if END in row:
-                    break
-                raise self.unexpected(row, offset, f" in '{name}'")
+            # Nine tokens in ten are names, punctuation or types that were read before.
+            match: Any = _COMMON(text, offset)
+            key, end = match[match.lastindex], match.end()
+            if match.lastindex == 1 and "<VALUE>" in row:
+                value: Any = _name(len(names))
+                names.append(key)
+                key = "<VALUE>"
+            elif key and key in row:
+                value = key
+            elif "<TYPE>" in row and isinstance(value := known.get(key), Type):
+                key = "<TYPE>"
+            else:
+                key, value, end = scan(row, offset)
+                if key not in row:
+                    if END in row:
+                        break
+                    raise self.unexpected(row, offset, f" in '{name}'")
             path.append(state := row[key])
             values.append(value)
             row, offset = rows[state], end
@@ -225,7 +241,10 @@ class Scanner:
         if plan is None or not self.memoize:
             plan = syntax.plans[states] = syntax.plan(path)
         for read, shape in plan:
-            read(draft, *fill(shape, values))
+            if type(shape) is int:
+                read(draft, values[shape])
+            else:
+                read(draft, *fill(shape, values))
         return offset
 
     def error(self, offset: int, message: str) -> IRError:
