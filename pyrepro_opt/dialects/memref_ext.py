@@ -4,20 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from pyrepro_opt.dialects.tensor.shapes import expect_sizes
 from pyrepro_opt.ir.constraints import MEMREF
-from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import Allocate, Bytes, Effect, View
 from pyrepro_opt.ir.fields import Operands, OptionalOperand, Result
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import INDEX, MemRefType
-
-
-def verify_dynamic_sizes(op: Op, given: int) -> None:
-    """Raises unless there is a size for each `?` of the memref that `op` yields."""
-    type = op.results[0].type
-    assert isinstance(type, MemRefType)
-    if given != type.dynamic_rank:
-        raise op.error(f"needs {counted(type.dynamic_rank, 'dynamic size')}, but has {given}")
+from pyrepro_opt.ir.types import INDEX
 
 
 class AllocWorkspace(Op, name="memref_ext.alloc_workspace"):
@@ -34,7 +26,7 @@ class AllocWorkspace(Op, name="memref_ext.alloc_workspace"):
     )
 
     def verify(self) -> None:
-        verify_dynamic_sizes(self, len(self.dynamic_sizes))
+        expect_sizes(self, self.memref, self.dynamic_sizes)
 
     def effects(self) -> Iterable[Effect]:
         if self.workspace and self.offsets:

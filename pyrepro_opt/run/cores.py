@@ -12,6 +12,7 @@ from pyrepro_opt import device
 from pyrepro_opt.device import Buffer, DeviceError, Task
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm import machine as hivm
+from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.effects import Flag
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
@@ -66,7 +67,7 @@ class Core:
 
     def memory(self, space: str) -> Buffer:
         if space not in self._memories:
-            memory = hivm.memories_of(self.function, self.grid.machine.options.chip).get(space)
+            memory = self.grid.memories.get(space)
             if memory is None:
                 raise ValueError(f"cannot be run: the space '{space}' has no addresses to name")
             name = f"{memory.name} of {self.name}" if self.name else memory.name
@@ -154,6 +155,10 @@ class Grid:
     def __init__(self, machine: Machine, function: Function) -> None:
         self.machine = machine
         self.blocks = machine.options.cores
+        try:
+            self.memories = hivm.memories_of(function, machine.options.chip)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
         self.functions = hivm.halves_of(function)
         self.cores = [
             Core(self, half, block, sub_block)

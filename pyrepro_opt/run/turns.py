@@ -65,6 +65,8 @@ class Player:
     def cancel(self) -> None:
         self._is_cancelled = True
         self._go.release()
+        if self._thread:
+            self._thread.join()
 
 
 def take_turns(device: Device, jobs: Sequence[tuple[Player, Callable[[], None]]]) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.dialects.hivm.machine import PIPE_V, VECTOR
-from pyrepro_opt.dialects.hivm.work import BUFFER, may_equal, shape_of
+from pyrepro_opt.dialects.hivm.work import BUFFER, shape_of
+from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.constraints import INTEGER, MEMREF
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import element_of
@@ -50,7 +51,7 @@ def _indexes_memory(ins: Sequence[Value], out: Value) -> bool:
 def _fits_gather_load(ins: Sequence[Value], out: Value) -> bool:
     return (
         _indexes_memory(ins, out)
-        and may_equal(shape_of(ins[1]), shape_of(out))
+        and can_be_equal(shape_of(ins[1]), shape_of(out))
         and len(ins) == 4 + 3 * len(shape_of(out))
         and _are_integers(ins[2:])
     )
@@ -69,7 +70,7 @@ def _fits_indirect_atomic(ins: Sequence[Value], out: Value) -> bool:
     return (
         _indexes_memory(ins, out)
         and len(ins) <= 5
-        and all(may_equal(shape_of(value), shape_of(out)) for value in ins[1:])
+        and all(can_be_equal(shape_of(value), shape_of(out)) for value in ins[1:])
     )
 
 

@@ -12,12 +12,12 @@ from pyrepro_opt.dialects.hivm.work import (
     BUFFER,
     Work,
     clause,
-    may_equal,
     optional_clause,
     settings,
     shape_of,
     typed_settings,
 )
+from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.attributes import ArrayAttr
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.declared import Spelled
@@ -38,6 +38,8 @@ UNIT_FLAG_SYNTAX = (
     " (`unit_flag_mode` `(` $unit_flag_mode^ `)`)? (`unit_flag_cond` `(` $unit_flag_cond^ `)`)?"
 )
 SYNC_ARGS = optional_clause("sync_related_args")
+L0_FLAGS = Flag(PIPE_M, PIPE_MTE1, 0), Flag(PIPE_M, PIPE_MTE1, 1)
+"""Each is up while a half of L0A and L0B is free."""
 
 
 def _ins(*fields: str, optional: str = "") -> str:
@@ -97,6 +99,14 @@ class FromL1(Work):
             if len(ids) > index + 2:
                 yield Signal(Flag(PIPE_MTE1, PIPE_MTE2, ids[index + 2]), on=PIPE_MTE1)
         yield from self.writes()
+
+    @property
+    def shares_l0(self) -> bool:
+        """Whether it was given a flag for a half of L0A and L0B, which it shares with others."""
+        return any(id.constant_int != -1 for id in self.sync_related_args[5:])
+
+    def inner_flags(self) -> Iterable[Flag]:
+        return L0_FLAGS
 
 
 class LocalMmad(UnitFlagged, FromL1):
@@ -243,7 +253,7 @@ class GlobalMatmul(_Factors):
             if value and len(shape_of(value)) != rank:
                 raise self.error(f"needs '{name}' to have rank {rank}, unlike {value.type}")
         for name, value, size in self._vectors():
-            if value is None or not may_equal(shape_of(value), [size]):
+            if value is None or not can_be_equal(shape_of(value), [size]):
                 raise self.error(f"needs a '{name}' of length {size if size >= 0 else '?'}")
         if {len(self.block_sizes), len(self.process_sizes)} - {0, 3}:
             raise self.error("needs three block sizes and three process sizes: m, n and k")

@@ -164,6 +164,9 @@ class CustomMacro(CustomOp, name="hivm.hir.custom_macro"):
                 elif slot.event:
                     yield Flag(slot.set_pipe, slot.wait_pipe, event_number(slot.event))
 
+    def inner_flags(self) -> Iterable[Flag]:
+        return self.flags("internal")
+
     def effects(self) -> Iterable[Effect]:
         yield from [Wait(flag, on=flag.target) for flag in self.flags("wait")]
         yield from super().effects()

@@ -23,12 +23,12 @@ from pyrepro_opt.dialects.hivm.work import (
     MOVABLE,
     NUMBERS,
     Work,
-    may_equal,
     optional_clause,
     settings,
     shape_of,
     typed_settings,
 )
+from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.constraints import FLOAT
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.effects import Effect, View
@@ -128,7 +128,7 @@ class Load(Padding, Prefills, name="hivm.hir.load"):
         if self.pad_value and self.pad_mode in (None, "PadFirstElem"):
             raise self.error("has a 'pad_value', which needs pad_mode = <PadValue>")
         source, target = shape_of(self.src), shape_of(self.dst)
-        if not may_equal(source[:-1], target[:-1]) or (source and 0 <= target[-1] < source[-1]):
+        if not can_be_equal(source[:-1], target[:-1]) or (source and 0 <= target[-1] < source[-1]):
             raise self.error(f"can only lengthen the last axis of {self.src.type}")
 
 

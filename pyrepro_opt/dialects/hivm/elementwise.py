@@ -15,10 +15,10 @@ from pyrepro_opt.dialects.hivm.work import (
     STORABLE,
     TEMP_BUFFER,
     Work,
-    may_equal,
     settings,
     shape_of,
 )
+from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.constraints import MEMREF
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.fields import Operands, OptionalOperand, OptionalProperty, Property
@@ -71,7 +71,7 @@ class Elementwise(Work):
         self.expect_axes("broadcast", self.broadcast, len(wanted))
         for axis, (size, full) in enumerate(zip(shape_of(value), wanted, strict=True)):
             repeats = size == 1 and axis in self.broadcast
-            if not (repeats or may_equal([size], [full])):
+            if not (repeats or can_be_equal([size], [full])):
                 raise self.error(f"cannot broadcast axis {axis} from {size} to {full}")
 
     def _verify_transpose(self, value: Value) -> None:
@@ -80,7 +80,7 @@ class Elementwise(Work):
             raise self.error(f"needs 'transpose' to permute {len(shape)} axes, not {list(order)}")
         if order[-1] != len(shape) - 1:
             raise self.error("cannot transpose its last axis")
-        if not may_equal([shape[axis] for axis in order], shape_of(self.dst[0])):
+        if not can_be_equal([shape[axis] for axis in order], shape_of(self.dst[0])):
             raise self.error(f"cannot transpose {value.type} into {self.dst[0].type}")
 
 

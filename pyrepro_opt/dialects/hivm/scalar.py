@@ -12,8 +12,8 @@ from pyrepro_opt.dialects.hivm.attributes import (
     DCCI_MODE,
     DataLayout,
 )
-from pyrepro_opt.dialects.hivm.work import BUFFER, may_equal, memrefs, shape_of
-from pyrepro_opt.dialects.memref_ext import verify_dynamic_sizes
+from pyrepro_opt.dialects.hivm.work import BUFFER, memrefs, shape_of
+from pyrepro_opt.dialects.tensor.shapes import can_be_equal, expect_sizes
 from pyrepro_opt.ir.attributes import OpaqueType, Type
 from pyrepro_opt.ir.constraints import FLOAT, INTEGER, MEMREF, one_of
 from pyrepro_opt.ir.draft import Draft
@@ -47,7 +47,7 @@ class PointerCast(Op, name="hivm.hir.pointer_cast"):
     def verify(self) -> None:
         if not self.addrs:
             raise self.error("needs an address")
-        verify_dynamic_sizes(self, len(self.dynamic_sizes))
+        expect_sizes(self, self.memref, self.dynamic_sizes)
 
 
 class Reinterpretation(Op):
@@ -64,7 +64,7 @@ class Bitcast(Reinterpretation, name="hivm.hir.bitcast"):
     syntax = "$source `:` type($source) `->` type($converted) attr-dict"
 
     def verify(self) -> None:
-        if not may_equal(shape_of(self.source), shape_of(self.converted)):
+        if not can_be_equal(shape_of(self.source), shape_of(self.converted)):
             raise self.error(f"cannot change the shape of {self.source.type}")
 
 

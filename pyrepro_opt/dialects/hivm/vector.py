@@ -186,6 +186,12 @@ class VPad(_Unary, name="hivm.hir.vpad"):
         + ARROW
     )
 
+    def verify(self) -> None:
+        super().verify()
+        for static, values in ((self.static_low, self.low), (self.static_high, self.high)):
+            if len(static) != len(shape_of(self.src)) or static.count(DYNAMIC) != len(values):
+                raise self.error(f"needs a low and a high padding for each axis of {self.src.type}")
+
 
 class VArange(Work, name="hivm.hir.varange"):
     """Gives each element `offset` plus the sum of its indices times `strides`."""

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from pyrepro_opt.dialects.hivm.machine import PIPE_V
+from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.constraints import ANY_MEMREF, ANY_TENSOR, TENSOR, Where, one_of
-from pyrepro_opt.ir.effects import AtomicWrite, Effect, Read, Unknown, Write
+from pyrepro_opt.ir.constraints import ANY_MEMREF, ANY_TENSOR, TENSOR, Where
+from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Read, Unknown, Write
 from pyrepro_opt.ir.fields import Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import DYNAMIC, ShapedType, element_of
+from pyrepro_opt.ir.types import ShapedType, element_of
 
 BUFFER = Where("a tensor or a memref", lambda type: isinstance(type, ShapedType))
-ANY_BUFFER = one_of(ANY_TENSOR, ANY_MEMREF)
 
 FLOATS = "f16 f32"
 NUMBERS = f"i16 i32 i64 {FLOATS}"
@@ -53,12 +53,6 @@ ARROW = " (`->` type($result_tensors)^)?"
 def shape_of(value: Value) -> tuple[int, ...]:
     """A scalar's is empty."""
     return value.type.shape if isinstance(value.type, ShapedType) else ()
-
-
-def may_equal(first: Sequence[int], second: Sequence[int]) -> bool:
-    """Whether two shapes can be the same once their `?`s are known."""
-    pairs = zip(first, second, strict=False)
-    return len(first) == len(second) and all(a == b or DYNAMIC in (a, b) for a, b in pairs)
 
 
 def memrefs(values: Iterable[Value]) -> list[Value]:
@@ -122,6 +116,10 @@ class Work(Op):
             return [Unknown()]
         return [*self.reads(self.inputs), *self.writes()]
 
+    def inner_flags(self) -> Iterable[Flag]:
+        """The flags that it uses inside. They order nothing for other ops, but are not free."""
+        return ()
+
     def reads(self, values: Iterable[Value]) -> list[Effect]:
         return [Read(value, on=self.input_pipe) for value in memrefs(values)]
 
@@ -155,7 +153,7 @@ class Work(Op):
 
     def expect_one_shape(self, first: Value, *others: Value | None) -> None:
         for other in others:
-            if other and not may_equal(shape_of(first), shape_of(other)):
+            if other and not can_be_equal(shape_of(first), shape_of(other)):
                 raise self.error(f"needs {first.type} and {other.type} to have one shape")
 
     def expect_axes(self, key: str, axes: Sequence[int], rank: int) -> None:

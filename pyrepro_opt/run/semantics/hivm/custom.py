@@ -53,7 +53,8 @@ def index_select(op: CustomOp, data: Data) -> None:
     axis, bound, *rest = map(data.number, op.ins[2:count])
     _expect_axis(axis, rank)
     ends, starts, strides = rest[: out.ndim], rest[out.ndim : -rank], rest[-rank:]
-    positions, indexed = list(np.indices(out.shape)), slice(axis, axis + indices.ndim)
+    positions: list[Array] = [*np.indices(out.shape)]
+    indexed = slice(axis, axis + indices.ndim)
     picked = indices[tuple(positions[indexed])]
     shifts = [*starts[:axis], *[0] * indices.ndim, *starts[axis + 1 :]]
     positions = [at + shift for at, shift in zip(positions, shifts, strict=True)]

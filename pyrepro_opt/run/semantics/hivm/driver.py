@@ -88,6 +88,9 @@ class Data:
         except ValueError as error:
             # By now the interpreter is at some later op.
             raise self.op.error(str(error)) from error
+        except (IndexError, TypeError) as error:
+            # The vendor's verifier lets operands pass that fit no arithmetic, and so does ours.
+            raise self.op.error(f"cannot be run on these operands: {error}") from error
         for memref, array in self._changed:
             memref.keep(array)
         self.options.on_work(self.op)
