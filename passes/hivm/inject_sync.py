@@ -5,8 +5,9 @@ from pyrepro_opt.analysis.kernel.program import Program, is_kernel
 from pyrepro_opt.ir.diagnostics import emit
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.passes.hivm.sync.macros import complete_macros
+from pyrepro_opt.passes.hivm.sync.matmuls import overlap_matmuls
 from pyrepro_opt.passes.hivm.sync.solver import Solver
-from pyrepro_opt.passes.hivm.sync.writer import Writer
+from pyrepro_opt.passes.hivm.sync.writer import Constants, Writer
 from pyrepro_opt.pipeline import Pass
 
 
@@ -19,10 +20,12 @@ class InjectSync(Pass, name="hivm-inject-sync", on=Function):
     def run(self, function: Function) -> None:
         if not is_kernel(function):
             return
-        complete_macros(function)
+        constants = Constants(function)
+        complete_macros(function, constants)
         program = Program(function)
         solver = Solver(Hazards(program))
         solver.solve()
-        Writer(program).write(program.body)
+        Writer(program, constants).write(program.body)
+        overlap_matmuls(program, constants)
         for remark in solver.remarks:
             emit(remark)

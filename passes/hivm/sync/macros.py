@@ -15,14 +15,14 @@ from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.hivm.sync.writer import Constants
 
 
-def complete_macros(function: Function) -> None:
+def complete_macros(function: Function, constants: Constants) -> None:
     """A flag that the macro waits for is set just before it; one that it sets is consumed after."""
     macros = [
         op for op in function.walk(CustomMacro) if op.sync_event_slots and not op.sync_related_args
     ]
     if not macros:
         return
-    program, constants = Program(function), Constants(function)
+    program = Program(function)
     balance = Balance(program, Paths(program))
     nodes = {node.op: node for node in program.nodes}
     lone = {(fault.event.op, fault.flag) for fault in balance.faults}

@@ -28,7 +28,7 @@ class Solver:
     """Links its sync into the program of `hazards`, and leaves the function as it is."""
 
     def __init__(self, hazards: Hazards) -> None:
-        self._hazards = hazards
+        self.hazards = hazards
         self._program = hazards.program
         self._links: dict[Hashable, Link] = {}
         self.added: dict[Sync, None] = {}
@@ -41,12 +41,12 @@ class Solver:
         self._order(_other_pipes)
         self._prune(_other_pipes)
         links = [each for each in self.added if isinstance(each, Link)]
-        for link in assign_ids(links, self._hazards):
+        for link in assign_ids(links, self.hazards):
             self._drain_instead(link)
         self.added = {each: None for each in self.added if each.nodes}
         self._order(lambda step: step.bit)
         self._prune(lambda step: EVERY_PIPE)
-        if is_entry(program.function) and self._hazards.undrained():
+        if is_entry(program.function) and self.hazards.undrained():
             self._add(Barrier(program, PIPE_ALL, program.body.end))
 
     def _order(self, pipes: Pipes) -> None:
@@ -70,7 +70,7 @@ class Solver:
 
     def _settle(self, step: Step, pipes: int, scope: Scope | None) -> Answer:
         tried: set[Hazard] = set()
-        while (answer := self._hazards.before(step, pipes, scope)).hazards:
+        while (answer := self.hazards.before(step, pipes, scope)).hazards:
             nearest = max(answer.hazards, key=_nearness)
             assert nearest not in tried, "the sync for a hazard must order it"
             tried.add(nearest)
@@ -112,7 +112,7 @@ class Solver:
 
     def _rotation(self, hazard: Hazard, body: Body) -> Symbolic:
         """The residue that picks a buffer for both accesses, if they meet only when it is equal."""
-        conflicts = self._hazards.conflicts
+        conflicts = self.hazards.conflicts
         first, second = hazard.earlier_access.extent, hazard.later_access.extent
         for selector in conflicts.selectors(second):
             slots = range(int(selector.high) + 1)
@@ -154,7 +154,7 @@ class Solver:
             sync.detach()
             answers = {}
             for step in sync.users:
-                answers[step] = answer = self._hazards.before(step, pipes(step))
+                answers[step] = answer = self.hazards.before(step, pipes(step))
                 if answer.hazards:
                     sync.attach()
                     break

@@ -60,41 +60,58 @@ def pick(builder: Builder, turn: Value, values: Sequence[Value]) -> Value:
 
 def compute(builder: Builder, number: Symbolic, integers: Integers) -> Value:
     """An index that holds the number."""
-    symbols: list[Value] = []
+    return _Computation(builder, integers).value(number)
 
-    def symbol(value: Value) -> AffineExpr:
-        if value not in symbols:
-            symbols.append(value)
-        return Variable(symbols.index(value), True)
 
-    def polynomial(part: Symbolic) -> AffineExpr:
+class _Computation:
+    """Spells a polynomial as an affine map, whose symbols are all that such a map cannot say."""
+
+    def __init__(self, builder: Builder, integers: Integers) -> None:
+        self._builder, self._integers = builder, integers
+        self._made: dict[Atom | Value, Value] = {}
+
+    def value(self, number: Symbolic) -> Value:
+        if number.constant is not None:
+            return self._builder.index(number.constant)
+        symbols: list[Value] = []
+        result = self._polynomial(number, symbols)
+        if isinstance(result, Variable):
+            return symbols[result.position]
+        map = AffineMap(0, len(symbols), (result,))
+        return self._builder.create(Apply, map=map, inputs=symbols).result
+
+    def _polynomial(self, number: Symbolic, symbols: list[Value]) -> AffineExpr:
         total: AffineExpr = Literal(0)
-        for monomial, factor in sorted(part.terms.items()):
+        for monomial, factor in sorted(number.terms.items()):
             term: AffineExpr = Literal(factor)
             for atom in monomial:
-                term *= leaf(atom)
+                term *= self._factor(atom, symbols)
             total += term
         return total
 
-    def leaf(atom: Atom) -> AffineExpr:
+    def _factor(self, atom: Atom, symbols: list[Value]) -> AffineExpr:
         if isinstance(loop := atom.subject, For):
-            done = symbol(loop.counter) - polynomial(integers.of(loop.lower))
-            return combine("floordiv", done, polynomial(integers.step(loop)))
+            lower = self._polynomial(self._integers.of(loop.lower), symbols)
+            done = self._symbol(loop.counter, symbols) - lower
+            return combine("floordiv", done, self._polynomial(self._integers.step(loop), symbols))
         if isinstance(atom.subject, Value):
-            return symbol(atom.subject)
-        if atom.kind in ("min", "max"):
-            lhs, rhs = (compute(builder, each, integers) for each in atom.arguments)
-            kind = MinSI if atom.kind == "min" else MaxSI
-            return symbol(builder.create(kind, lhs=lhs, rhs=rhs).results[0])
-        kind_name = "mod" if atom.kind == "mod" else "floordiv"
-        return combine(kind_name, *map(polynomial, atom.arguments))
+            return self._symbol(atom.subject, symbols)
+        if atom.kind in ("mod", "div"):
+            left, right = (self._polynomial(each, symbols) for each in atom.arguments)
+            return combine("mod" if atom.kind == "mod" else "floordiv", left, right)
+        if atom not in self._made:
+            kind: type[Op] = MinSI if atom.kind == "min" else MaxSI
+            lhs, rhs = map(self.value, atom.arguments)
+            self._made[atom] = self._builder.create(kind, lhs=lhs, rhs=rhs, result=INDEX).results[0]
+        return self._symbol(self._made[atom], symbols)
 
-    result = polynomial(number)
-    inputs = [_as_index(builder, value) for value in symbols]
-    return builder.create(Apply, map=AffineMap(0, len(inputs), (result,)), inputs=inputs).results[0]
-
-
-def _as_index(builder: Builder, value: Value) -> Value:
-    if value.type is INDEX:
-        return value
-    return builder.create(IndexCast, source=value, result=INDEX).results[0]
+    def _symbol(self, value: Value, symbols: list[Value]) -> AffineExpr:
+        if value.type is not INDEX:
+            if value not in self._made:
+                self._made[value] = self._builder.create(
+                    IndexCast, source=value, result=INDEX
+                ).result
+            value = self._made[value]
+        if value not in symbols:
+            symbols.append(value)
+        return Variable(symbols.index(value), True)

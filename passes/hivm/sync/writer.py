@@ -36,9 +36,9 @@ class Constants:
 
 
 class Writer:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, constants: Constants) -> None:
         self._program = program
-        self._constants = Constants(program.function)
+        self._constants = constants
         self._ids: dict[Link, Value] = {}
         self._turns: dict[Symbolic, Value] = {}
 

@@ -16,7 +16,7 @@ __all__ = ["Conflicts", "Masks"]
 
 
 class Masks(NamedTuple):
-    """A quick bound on a step. Each bit is a stretch of memory at which no extent starts or ends."""
+    """A quick bound on a step. A bit is a stretch of memory in which no extent starts or ends."""
 
     reads: int
     writes: int
@@ -60,7 +60,7 @@ class Conflicts:
         return self._cases[key]
 
     def meet(self, earlier: Extent, later: Extent, loop: Compound | None) -> bool:
-        """Whether they may overlap: in one iteration of all loops, or in different ones of `loop`."""
+        """Whether they may overlap in one iteration of all loops, or in two of `loop`."""
         key = earlier, later, None if later.is_fixed else loop
         if key not in self._meetings:
             if loop and not later.is_fixed:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from pyrepro_opt.analysis.kernel.paths import Facts, Paths
 from pyrepro_opt.analysis.kernel.program import Begin, Compound, Event, Node, Program
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS
+from pyrepro_opt.dialects.hivm.work import Work
 
 __all__ = ["Balance", "Fault", "FlagName"]
 
@@ -45,6 +46,12 @@ class Balance:
                 if last and last.sets:
                     self._fault(Fault("left set", flag, last))
         self.faults = list(dict.fromkeys(self.faults))
+        for step in program.steps:
+            for source, target, id in step.op.inner_flags() if isinstance(step.op, Work) else ():
+                known = program.integers.of(id).constant
+                for each in EVENT_IDS if known is None else [known]:
+                    stretch = step.head.position, step.tail.position
+                    self.busy.setdefault(((source, target), each), []).append(stretch)
 
     def is_down(self, flag: FlagName, start: float, end: float) -> bool:
         return all(high < start or end < low for low, high in self.busy.get(flag, ()))

@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.hivm.scalar import Bitcast, PointerCast
 from pyrepro_opt.dialects.memref.views import AssumeAlignment
 from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.dialects.scf.loops import For, While
-from pyrepro_opt.dialects.tensor.shapes import Converts, GivesShape
+from pyrepro_opt.dialects.tensor.shapes import Converts, GivesShape, Regroups
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Layout, Part, Place, View
 from pyrepro_opt.ir.graph import Value
@@ -23,7 +23,7 @@ from pyrepro_opt.ir.interfaces import Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 
-__all__ = ["ANYWHERE", "Footprints", "turn_of"]
+__all__ = ["ANYWHERE", "Footprints", "roots_of", "turn_of"]
 
 ANYWHERE = span(None, unknown(), unknown())
 
@@ -53,13 +53,24 @@ def turn_of(op: Op, integers: Integers) -> Symbolic | None:
     return turn if loops else None
 
 
+def roots_of(value: Value) -> list[Value]:
+    """The buffers that it may be a view of."""
+    reached, roots = {value: None}, []
+    pending = [value]
+    while pending:
+        last = pending.pop()
+        sources = [view.source] if (view := _view_of(last)) else _sources(last)
+        roots += [] if sources else [last]
+        pending += [each for each in sources if each not in reached]
+        reached.update(dict.fromkeys(sources))
+    return roots
+
+
 class Footprints:
     def __init__(self, integers: Integers) -> None:
         self._integers = integers
         self._windows: dict[Value, list[_Window]] = {}
         self._shared: dict[object, Extent] = {}
-        self.carried: dict[Value, list[Op]] = {}
-        """For each buffer that loops hand on from one iteration to the next, those loops."""
 
     def of(self, buffer: Value, part: Part = None) -> list[Extent]:
         """Extents that together hold that part of the buffer. Equal ones are the same object."""
@@ -89,29 +100,14 @@ class Footprints:
             )
         if isinstance(op, For | While) and (cycle := _cycle(op, value)):
             turn = self._integers.iteration(op)
-            for root in self._roots(value):
-                self.carried.setdefault(root, []).append(op)
             return cycle, lambda *all: _merged(all, lambda *x: in_turn(turn, x))
         if isinstance(op, Structured):
-            roots = self._roots(value)
-            for root in roots if op.is_loop else ():
-                self.carried.setdefault(root, []).append(op)
-            return roots, lambda *all: [_loosened(window) for each in all for window in each]
+            return roots_of(value), lambda *all: [
+                _loosened(window) for each in all for window in each
+            ]
         if view := _view_of(value):
             return [view.source], lambda each: [self._narrowed(w, view.part, value) for w in each]
         return (), lambda: [self._root(value)]
-
-    def _roots(self, value: Value) -> list[Value]:
-        """The buffers that it may be a view of."""
-        reached, roots = {value: None}, []
-        pending = [value]
-        while pending:
-            last = pending.pop()
-            sources = [view.source] if (view := _view_of(last)) else _sources(last)
-            roots += [] if sources else [last]
-            pending += [each for each in sources if each not in reached]
-            reached.update(dict.fromkeys(sources))
-        return roots
 
     def _root(self, value: Value) -> _Window:
         space, op = space_of(value.type) or "", value.op
@@ -168,13 +164,12 @@ class Footprints:
             return window._replace(axes=None)
         if isinstance(part, Elements):
             return self._sliced(window, window.axes, part, type)
-        if type and bit_width(type.element) == 8 * extent.width and not type.dynamic_rank:
-            if type.rank != len(window.axes) and extent.is_solid:
-                sizes = [*map(number, type.shape)]
-                bits = 8 * extent.width
-                solid = _laid_out(extent.memory, extent.first, ZERO, sizes, _row_major(sizes), bits)
-                return solid._replace(base=window.base)
-        is_cast = result and isinstance(result.op, Converts | Bitcast | AssumeAlignment)
+        op = result.op if result else None
+        if isinstance(op, Regroups) and type and not type.dynamic_rank and extent.is_solid:
+            sizes, bits = [*map(number, type.shape)], 8 * extent.width
+            solid = _laid_out(extent.memory, extent.first, ZERO, sizes, _row_major(sizes), bits)
+            return solid._replace(base=window.base)
+        is_cast = isinstance(op, Converts | Bitcast | AssumeAlignment)
         return window if is_cast else window._replace(axes=None)
 
     def _sliced(
@@ -227,7 +222,7 @@ def _loosened(window: _Window) -> _Window:
     """All that it can be in any iteration."""
     extent = window.extent
     low, high = extent.first.low, extent.end.high
-    if low == -inf or high == inf:
+    if extent.memory is None or extent.memory.root or low == -inf or high == inf:
         return _Window(span(extent.memory, unknown(), unknown()))
     return _Window(span(extent.memory, number(int(low)), number(int(high - low))))
 

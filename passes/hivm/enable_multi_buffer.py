@@ -1,0 +1,47 @@
+from __future__ import annotations
+
+from pyrepro_opt.analysis.integers import Integers
+from pyrepro_opt.analysis.kernel.footprints import turn_of
+from pyrepro_opt.analysis.symbolic import ZERO
+from pyrepro_opt.dialects.annotation import Mark
+from pyrepro_opt.dialects.hivm.scalar import PointerCast
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER
+from pyrepro_opt.passes.hivm.sync.turns import can_compute, compute, pick
+from pyrepro_opt.pipeline import Pass, count
+
+
+class EnableMultiBuffer(Pass, name="hivm-enable-multi-buffer", on=Function):
+    """Turns a `pointer_cast` of several addresses into a select by the number of the iteration."""
+
+    def run(self, function: Function) -> None:
+        integers = Integers()
+        for op in function.walk(PointerCast):
+            if len(op.addrs) > 1:
+                _lower(op, integers)
+                count("multi-buffers")
+
+
+def _lower(op: PointerCast, integers: Integers) -> None:
+    loops, turn = integers.loops_around(op.memref.block), turn_of(op, integers)
+    slot = (turn or ZERO) % len(op.addrs)
+    if loops and not (turn and (slot.constant is not None or can_compute(slot, loops))):
+        raise op.error("can take turns only in a nest of 'scf.for' loops with plain bounds")
+    builder = Builder.before(op)
+    fields = {"dynamic_sizes": op.dynamic_sizes, "memref": op.memref.type}
+    due = op.addrs if slot.constant is None else [op.addrs[slot.constant]]
+    copies = [builder.create(PointerCast, addrs=[each], **fields).memref for each in due]
+    forget_multi_buffering(op.memref)
+    op.replace_with(
+        [pick(builder, compute(builder, slot, integers), copies)] if copies[1:] else copies
+    )
+
+
+def forget_multi_buffering(buffer: Value) -> None:
+    for mark in list(buffer.users):
+        if isinstance(mark, Mark) and MULTI_BUFFER in mark.attributes:
+            mark.set_attribute(MULTI_BUFFER, None)
+            if not (mark.attributes or mark.values):
+                mark.erase()

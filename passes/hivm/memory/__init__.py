@@ -1,0 +1,1 @@
+"""The planner of on-chip memory. See docs/sync.md."""
