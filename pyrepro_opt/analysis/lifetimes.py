@@ -1,0 +1,172 @@
+"""Chooses a lifetime for each resource that has none yet.
+
+Values that hand memory to each other must agree, and form a group. A group first gets what its
+borders demand. The rest take after the other end of a copy, so that the copy can go.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pyrepro_opt.analysis.value_flow import Holder, Link, ValueFlow, closure, written_by
+from pyrepro_opt.dialects.stream.async_ops import AsyncClone, AsyncConstant, AsyncSlice
+from pyrepro_opt.dialects.stream.families import Copy
+from pyrepro_opt.dialects.stream.parameter import AsyncParameterLoad, TensorParameterLoad
+from pyrepro_opt.dialects.stream.tensor import TensorConstant
+from pyrepro_opt.dialects.stream.types import UNKNOWN, ResourceType, resource_type
+from pyrepro_opt.dialects.util.globals import Global
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+
+_LASTING = ("external", "variable", "constant")
+"""The lifetimes that spread along copies, the strongest first."""
+
+
+def lifetime(holder: Holder) -> str:
+    type = holder.global_type if isinstance(holder, Global) else holder.type
+    assert isinstance(type, ResourceType)
+    return type.lifetime
+
+
+def is_upload(op: Op | None) -> bool:
+    """Whether its result may be the program's own data, mapped for reading and not copied."""
+    return isinstance(op, AsyncConstant | TensorConstant | AsyncParameterLoad | TensorParameterLoad)
+
+
+class Group:
+    __slots__ = (
+        "copies_from", "copies_to", "demands", "holds_upload", "is_written", "lifetime",
+        "takes_constant",
+    )  # fmt: skip
+
+    def __init__(self, lifetime: str | None = None) -> None:
+        self.lifetime = lifetime
+        self.demands: set[str] = set()
+        self.is_written = False
+        self.holds_upload = False
+        self.takes_constant = False
+        """Whether a constant is handed to it without a copy."""
+        self.copies_to: list[tuple[Group, Op]] = []
+        self.copies_from: list[Group] = []
+
+    def allows(self, lifetime: str) -> bool:
+        is_read_only = self.holds_upload or self.takes_constant
+        return not (lifetime == "constant" and self.is_written and is_read_only)
+
+    def demanded(self) -> str | None:
+        is_kept = any(target.lifetime == "constant" for target, _ in self.copies_to)
+        if self.holds_upload and is_kept and not self.is_written:
+            return "constant"
+        order = ("staging", *_LASTING, "transient")
+        return next((each for each in order if each in self.demands and self.allows(each)), None)
+
+    def heirs(self) -> Iterable[Group]:
+        """The open groups that are copied from it, and can live as it does."""
+        for target, op in self.copies_to:
+            # A clone that is written to is there to be apart from its source.
+            is_apart = self.lifetime == "constant" or isinstance(op, AsyncClone)
+            if target.lifetime is None and not (target.is_written and is_apart):
+                target.lifetime = self.lifetime
+                yield target
+
+    def ancestors(self) -> Iterable[Group]:
+        """The open groups that are copied to it, and can live as it does."""
+        assert self.lifetime is not None
+        for source in self.copies_from:
+            stays_inside = source.holds_upload and self.lifetime == "external"
+            if source.lifetime is None and source.allows(self.lifetime) and not stays_inside:
+                source.lifetime = self.lifetime
+                yield source
+
+
+def choose_lifetimes(flow: ValueFlow) -> dict[Holder, str]:
+    """A lifetime for each value and global whose own is `*`."""
+    grouping = _Grouping(flow)
+    groups = list(dict.fromkeys(grouping.groups.values()))
+    for group, demanded in [(group, group.lifetime or group.demanded()) for group in groups]:
+        group.lifetime = demanded
+    copying = [group for group in groups if group.copies_to or group.copies_from]
+    _spread(copying)
+    for group in groups:
+        if group.holds_upload and group.lifetime is None:
+            group.lifetime = "variable" if group.is_written else "constant"
+    _spread(copying)
+    return {
+        holder: group.lifetime or "transient"
+        for holder, group in grouping.groups.items()
+        if lifetime(holder) == UNKNOWN
+    }
+
+
+def _spread(groups: list[Group]) -> None:
+    for step in (Group.heirs, Group.ancestors, Group.heirs):
+        for each in _LASTING:
+            closure([group for group in groups if group.lifetime == each], step)
+
+
+class _Grouping:
+    def __init__(self, flow: ValueFlow) -> None:
+        self.groups: dict[Holder, Group] = {}
+        self._neighbours: dict[Holder, list[Holder]] = defaultdict(list)
+        borders: list[Link] = []
+        unknown = resource_type()
+        ops = [op for op in flow.ops() if op.regions or _touches(op, unknown)]
+        for op in ops:
+            for link in flow.links(op):
+                source, target = link
+                if source and target and lifetime(source) == lifetime(target) == UNKNOWN:
+                    self._join(source, target)
+                else:
+                    borders.append(link)
+        for function in flow.functions:
+            ends = function.returns()
+            for end in ends[1:]:  # They must agree even if nothing calls the function.
+                for one, other in zip(ends[0].operands, end.operands, strict=True):
+                    if one.type is unknown:
+                        self._join(one, other)
+        for link in borders:
+            self._note_border(*link)
+        for op in ops:
+            self._note(op, unknown)
+        for variable in {**flow.loads, **flow.stores}:
+            if variable.global_type is unknown:
+                kept = "variable" if variable.is_mutable else "constant"
+                self._group(variable).demands.add(kept)
+
+    def _join(self, one: Holder, other: Holder) -> None:
+        self._neighbours[one].append(other)
+        self._neighbours[other].append(one)
+
+    def _group(self, holder: Holder) -> Group:
+        if holder not in self.groups:
+            group = Group(None if lifetime(holder) == UNKNOWN else lifetime(holder))
+            is_alone = holder not in self._neighbours
+            for member in [holder] if is_alone else closure([holder], self._neighbours.__getitem__):
+                self.groups[member] = group
+        return self.groups[holder]
+
+    def _note_border(self, source: Holder | None, target: Holder | None) -> None:
+        for inner, outer in ((source, target), (target, source)):
+            if inner:
+                self._group(inner).demands.add(lifetime(outer) if outer else "external")
+        if source and target and lifetime(source) == "constant":
+            self._group(target).takes_constant = True
+
+    def _note(self, op: Op, unknown: ResourceType) -> None:
+        defined: list[Value] = [*op.results]
+        defined += [a for region in op.regions for b in region.blocks for a in b.arguments]
+        for value in defined:
+            if value.type is unknown:
+                self._group(value).holds_upload |= is_upload(op)
+        for value in written_by(op):
+            if value.type is unknown:
+                self._group(value).is_written = True
+        if isinstance(op, Copy | AsyncSlice):
+            source, target = self._group(op.operands[0]), self._group(op.results[0])
+            source.copies_to.append((target, op))
+            target.copies_from.append(source)
+
+
+def _touches(op: Op, type: ResourceType) -> bool:
+    return any(value.type is type for value in (*op.results, *op.operands))
