@@ -73,7 +73,7 @@ func.func @f(%t: tensor<8x16xf32>) {
 // -----
 
 func.func @f(%u: memref<8x16xf32, #hivm.address_space<ub>>, %col: memref<8x1xf32, #hivm.address_space<ub>>) {
-  // expected-error @+1 {{cannot broadcast axis 1 from 1 to 16}}
+  // expected-error @+1 {{needs the size 16 along axis 1, not 1}}
   hivm.hir.vadd ins(%u, %col : memref<8x16xf32, #hivm.address_space<ub>>, memref<8x1xf32, #hivm.address_space<ub>>) outs(%u : memref<8x16xf32, #hivm.address_space<ub>>) broadcast = [0]
   return
 }

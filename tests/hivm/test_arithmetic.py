@@ -99,6 +99,16 @@ CASES = [
     (f"vdeinterleave {A} index_mode = <CHANNEL_1>", [i32([1, 2, 3, 4])], i32([2, 4])),
     ("vgather ins[%a] indices[%b] outs[%o]", [X, i32([[2], [0]])], f32([[3], [4]])),
     (f"copy {A} pad_mode = <PadFirstElem>", [i32([4, 5])], i32([4, 5, 4])),
+    (
+        "Conv1dL1 {groups = 2 : i32, padding = 1 : i32} ins[%a, %b, %c] outs[%o]",
+        [X, f32([[[1, 10]], [[2, 0]]]), np.True_],
+        f32([[10, -19, 28, 3], [0, 8, 10, -12]]),
+    ),
+    (
+        "Conv2dL1 {groups = 1 : i32, padding = [0, 0]} ins[%a, %b, %c] outs[%o]",
+        [X[None, None], f32([[[[1, 0], [0, 1]]]]), np.False_],
+        f32([[[[7, -7]]]]),
+    ),
     (f"matmul {B} b_transpose", [X, X], f32([[14, -24], [-24, 77]])),
     (f'custom "__builtin_histogram" {B}', [i32([2, 0, 2, 9]), np.int64(3)], i32([1, 0, 2])),
 ]
@@ -246,7 +256,7 @@ def test_a_custom_op_runs_the_user_s_function(run):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("h.vadd ins[%a, %b] outs[%a]", r"has an input of \[1\] for \[2\]"),
+        ("h.vconcat dim(0) ins[%a, %b] outs[%a]", r"gives the shape \[3\] for \[2\]"),
         ("h.vgather ins[%a] indices[%a] outs[%a]", "out-of-bounds: .* element 7 of 2"),
         ("h.copy ins[%g] outs[%a]", "no pipe joins"),
         (

@@ -162,11 +162,17 @@ class Convolution(FromL1):
     )
     spatial_rank: ClassVar[int]
 
+    @property
+    def paddings(self) -> list[int]:
+        """The zeros on either side of each spatial axis."""
+        given = self.padding
+        sizes = given.items if isinstance(given, ArrayAttr) else (given,) * self.spatial_rank
+        return [size.value for size in sizes if isinstance(size, IntegerAttr)]
+
     def verify(self) -> None:
         super().verify()
         padding, rank = self.padding, self.spatial_rank
-        sizes = padding.items if isinstance(padding, ArrayAttr) else (padding,) * rank
-        if len(sizes) != rank or not all(isinstance(size, IntegerAttr) for size in sizes):
+        if len(self.paddings) != rank:
             raise self.error(f"needs 'padding' to be an integer or {rank} of them, not {padding}")
 
 

@@ -58,21 +58,23 @@ class Elementwise(Work):
         self.expect_one_rank(self.src + self.dst)
         if self.broadcast and self.transpose:
             raise self.error("cannot both broadcast and transpose")
-        if self.broadcast or self.transpose:
-            for value in self.src:
-                if BUFFER.accepts(value.type):
-                    (self._verify_broadcast if self.broadcast else self._verify_transpose)(value)
+        if len(self.dst) > 1 and (self.broadcast or self.transpose):
+            raise self.error("can only broadcast or transpose into one output")
+        for value in self.src:
+            if BUFFER.accepts(value.type):
+                (self._verify_transpose if self.transpose else self._verify_broadcast)(value)
 
     def verify_elements(self) -> None:
         self.expect_one_element(self.operands)
 
     def _verify_broadcast(self, value: Value) -> None:
         wanted = shape_of(self.dst[0])
-        self.expect_axes("broadcast", self.broadcast, len(wanted))
+        if self.broadcast:
+            self.expect_axes("broadcast", self.broadcast, len(wanted))
         for axis, (size, full) in enumerate(zip(shape_of(value), wanted, strict=True)):
             repeats = size == 1 and axis in self.broadcast
             if not (repeats or can_be_equal([size], [full])):
-                raise self.error(f"cannot broadcast axis {axis} from {size} to {full}")
+                raise self.error(f"needs the size {full} along axis {axis}, not {size}")
 
     def _verify_transpose(self, value: Value) -> None:
         shape, order = shape_of(value), self.transpose

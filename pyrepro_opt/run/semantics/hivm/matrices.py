@@ -114,5 +114,25 @@ def matmul(op: cube.Matmul, data: Data) -> None:
     data.put(product * data[op.descale] if op.descale and is_scaled else product)
 
 
+@computes(cube.Convolution)
+def convolution(op: cube.Convolution, data: Data) -> None:
+    image, weights, (out,), rank = data[op.a], data[op.b], data.outs, op.spatial_rank
+    if weights.ndim != rank + 2 or op.groups < 1:
+        raise ValueError("cannot be run: it needs groups, and channels that are not cut into tiles")
+    # Without a batch axis, this adds one.
+    image = image.reshape(-1, *image.shape[-rank - 1 :]).astype(out.dtype)
+    padded = np.pad(image, [(size, size) for size in (0, 0, *op.paddings)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (1, 1, *weights.shape[2:]))
+    windows = windows.squeeze((rank + 2, rank + 3))
+    axes = [1, *range(-rank, 0)]
+    groups = zip(np.split(windows, op.groups, 1), np.split(weights, op.groups), strict=True)
+    sums = np.concatenate(
+        [np.tensordot(x, w.astype(out.dtype), (axes, axes)) for x, w in groups], -1
+    )
+    starts = data.number(op.init_condition)
+    sums = np.moveaxis(sums + data[op.bias] if op.bias and starts else sums, -1, 1)
+    sums = sums if out.ndim == sums.ndim else sums[0]
+    data.put(sums if starts else sums + out)
+
+
 cannot_run("its vector function is not in the IR", cube.MixMatmul, cube.MixGroupMatmul)
-cannot_run("the layouts of its tiles are not modelled", cube.Convolution)
