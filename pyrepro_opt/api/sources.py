@@ -41,12 +41,12 @@ def split(source: Source, at_markers: bool) -> list[Part]:
         return [Part(source)]
     parts, line = [], source.first_line
     for index, text in enumerate(re.split(rf"{SPLIT_MARKER}(?!-)", source.text)):
-        chunk = Source(source.name, text, line)
+        chunk = Source(source.name, text, line, line)
         if is_log and (index == 0 or f"{SPLIT_MARKER}{text[:20]}".startswith(_DUMP)):
             dumps = list(_dumps(chunk))
             # As with mlir-opt, what stands before the first marker is a part, even if it is empty.
             is_empty_part = index == 0 and at_markers and text and not dumps
-            parts += [Part(Source(source.name, "", line))] if is_empty_part else dumps
+            parts += [Part(Source(source.name, "", line, line))] if is_empty_part else dumps
             if index and not dumps:
                 parts.append(Part(chunk))  # Reading it will say what is wrong.
         else:
@@ -63,6 +63,6 @@ def _dumps(chunk: Source) -> Iterator[Part]:
     while match := piece.search(text, offset):
         if not match[1]:
             line = chunk.first_line + text.count("\n", 0, match.start())
-            yield Part(Source(chunk.name, match[0], line), title)
+            yield Part(Source(chunk.name, match[0], line, chunk.split_line), title)
             title = ""
         offset = match.end()

@@ -45,7 +45,7 @@ def render(diagnostic: Diagnostic) -> str:
             shown = source, offset
             parts.append(_excerpt(source.line_at(offset), source.line_and_column(offset)[1] - 1))
             file = next(origin.files(), None) if isinstance(origin, LocationAttr) else None
-            if file:
+            if file and file.line:
                 note = click.style("note: ", fg=_COLOURS["note"], bold=True)
                 parts.append(
                     f"{plain(file.file)}:{file.line}:{file.column}: {note}it comes from here\n"

@@ -17,12 +17,13 @@ Severity = Literal["error", "warning", "note", "remark"]
 
 
 class Source:
-    """A named text. A part of a split file knows the line at which it starts."""
+    """A named text. A part of a file knows its first line, and the line of its split marker."""
 
-    def __init__(self, name: str, text: str, first_line: int = 1) -> None:
+    def __init__(self, name: str, text: str, first_line: int = 1, split_line: int = 0) -> None:
         self.name = name
         self.text = text
         self.first_line = first_line
+        self.split_line = split_line
 
     @cached_property
     def _line_starts(self) -> list[int]:

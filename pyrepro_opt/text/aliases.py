@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from pyrepro_opt.ir.attributes import Attribute, Speller, Type
 from pyrepro_opt.ir.constants import Blob, DenseAttr, ResourceAttr
+from pyrepro_opt.ir.locations import LocationAttr
 
 
 class AliasSpeller(Speller):
@@ -29,7 +30,9 @@ class AliasSpeller(Speller):
     def _show_first(self, attribute: Attribute) -> str:
         if isinstance(attribute, ResourceAttr):
             self.blobs[attribute.blob] = None
-        if self._use_aliases and (hint := attribute.alias()):
+        if attribute in self.aliases:
+            text = self.aliases[attribute][0]
+        elif self._use_aliases and (hint := attribute.alias()):
             text = self._preset.get(attribute) or _alias_name(attribute, hint, self._counts)
             self.aliases[attribute] = text, ""  # It comes before the aliases inside it.
             self.aliases[attribute] = text, attribute.spell(self)
@@ -37,7 +40,8 @@ class AliasSpeller(Speller):
             text = f"dense_resource<__elided__> : {self.show(attribute.type)}"
         else:
             text = attribute.spell(self)
-        self._shown[attribute] = text
+        if not isinstance(attribute, LocationAttr):  # The printer looks at each use of those.
+            self._shown[attribute] = text
         return text
 
     def _is_too_large(self, dense: DenseAttr) -> bool:

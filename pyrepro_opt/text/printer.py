@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from pyrepro_opt.ir.attributes import Attribute, Speller, identifier, quoted
+from pyrepro_opt.ir.attributes import Attribute, identifier, quoted
 from pyrepro_opt.ir.constants import DenseArrayAttr
 from pyrepro_opt.ir.diagnostics import Location
 from pyrepro_opt.ir.document import Document, Resources
@@ -51,7 +51,7 @@ def print_document(document: Document, options: PrintOptions = PrintOptions()) -
     before: list[str] = []
     after: list[str] = []
     for each, name in aliases.items():
-        is_deferred = isinstance(each, LocationAttr) and not printer.has_location_attributes
+        is_deferred = isinstance(each, LocationAttr) and each not in printer.needed_first
         (after if is_deferred else before).append(f"{name} = {printer.aliases[each][1]}\n")
     return "".join([*before, body, "\n", *after, printer.resources(document.resources)])
 
@@ -69,8 +69,8 @@ class Printer(AliasSpeller):
         self.options = options
         self.older = older
         self.indent = ""
-        self.has_location_attributes = False
-        """Whether a location is used where it must be defined first."""
+        self.needed_first: set[Attribute] = set()
+        """The locations that are used where an alias must already be defined."""
         self._heads = names.heads
         self._prefix = "builtin."
         self._in_trailer = False
@@ -78,7 +78,11 @@ class Printer(AliasSpeller):
 
     def _show_first(self, attribute: Attribute) -> str:
         if isinstance(attribute, LocationAttr) and not self._in_trailer:
-            self.has_location_attributes = True
+            pending: list[Attribute] = [attribute]
+            while pending:
+                if (location := pending.pop()) not in self.needed_first:
+                    self.needed_first.add(location)
+                    pending += location.children()
         return super()._show_first(attribute)
 
     def newline(self) -> str:
@@ -94,7 +98,8 @@ class Printer(AliasSpeller):
         """`%arg0: i32`, then the attributes' text, and the location if those are wanted."""
         text = f"{self.names[value]}: {self.show(value.type)}{attributes}"
         if self.options.debuginfo:
-            return f"{text} {Speller().show(_origin(value.location))}"
+            self.show(origin := _origin(value.location))  # MLIR defines an alias all the same.
+            return f"{text} {origin.spell(self)}"
         return text
 
     def properties(self, op: Op) -> Mapping[str, Attribute]:
@@ -107,6 +112,7 @@ class Printer(AliasSpeller):
 
     def op(self, op: Op) -> str:
         name = op.name
+        trailer = f" {self.location(_origin(op.location))}" if self.options.debuginfo else ""
         if isinstance(op, OpaqueOp):
             from pyrepro_opt.text.opaque import show_opaque
 
@@ -119,7 +125,7 @@ class Printer(AliasSpeller):
             text = name + (self._custom(op) if op.regions or op.successors else self._filled(op))
         if results := op.results:
             text = f"{self._heads[op] if len(results) > 1 else self.names[results[0]]} = {text}"
-        return f"{text} {self.location(_origin(op.location))}" if self.options.debuginfo else text
+        return text + trailer
 
     def _custom(self, op: Op) -> str:
         return syntax_of(type(op), self.older).show(op, self)

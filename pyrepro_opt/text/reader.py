@@ -6,6 +6,7 @@ from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
 from pyrepro_opt.ir.document import Document, Resources
 from pyrepro_opt.ir.graph import Block, Region
+from pyrepro_opt.ir.locations import FileLoc
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.lexemes import GAP, SUFFIX, compiled
 from pyrepro_opt.text.parser import Parser
@@ -66,4 +67,7 @@ def _root(block: Block, source: Source, implicit_module: bool) -> Op:
     if not implicit_module:
         where = ops[1].location if ops else Location(source)
         raise IRError(where, f"without an implicit module a file holds one op, not {len(ops)}")
-    return registry.op_named("builtin.module").build(Location(source), body=Region([block]))
+    # The module stands nowhere in the text, and gets the location that mlir-opt gives it.
+    part = f"within split at {source.name}:{source.split_line} offset "
+    location = Location(source, 0, FileLoc(part if source.split_line else source.name, 0, 0))
+    return registry.op_named("builtin.module").build(location, body=Region([block]))

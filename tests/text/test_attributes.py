@@ -98,5 +98,5 @@ def test_equal_attributes_are_one_object():
 def test_location_alias_may_be_defined_after_its_use():
     text = 'func.func private @f() loc(fused[#a, "y":2:2])\n#a = loc("x":1:1)'
     printed = to_text(parse(text), debuginfo=True)
-    assert "#loc3 = loc(fused[#loc, #loc1])" in printed
+    assert "#loc3 = loc(fused[#loc1, #loc2])" in printed
     assert to_text(parse(printed), debuginfo=True) == printed
