@@ -52,7 +52,7 @@ class Scalar(Op):
         It raises ValueError for a scalar division by zero, and for a type that numpy lacks.
         """
         results = kernel(self.domain, self.name.partition(".")[2])(*self.settings(), *operands)
-        return results if isinstance(results, tuple) else (results,)
+        return tuple(results) if len(self.results) > 1 else (results,)
 
     def settings(self) -> tuple[Any, ...]:
         """What its function takes before the operands."""
