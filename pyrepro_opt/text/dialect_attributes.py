@@ -86,7 +86,7 @@ class AttributeReader(Scanner):
 
     @cached_property
     def _location_definitions(self) -> dict[str, int]:
-        pattern = rf"{STRING}|//.*|(#{SUFFIX}){GAP}={GAP}(?=loc\b)"
+        pattern = rf"{STRING}|//[^\r\n]*|(#{SUFFIX}){GAP}={GAP}(?=loc\b)"
         return {match[1]: match.end() for match in re.finditer(pattern, self.text) if match[1]}
 
     def _later_location(self, name: str, start: int) -> Attribute:

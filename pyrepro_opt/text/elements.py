@@ -19,7 +19,7 @@ from pyrepro_opt.ir.types import (
 )
 from pyrepro_opt.text.lexemes import STRING, Hex, integer, unquote
 
-_SCALAR = rf"({STRING}|-?0x[\da-fA-F]+|-?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?|true|false)|//[^\n]*"
+_SCALAR = rf"({STRING}|-?0x[\da-fA-F]+|-?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?|true|false)|//[^\r\n]*"
 
 
 def scalar_bits(number: float, type: Type) -> int:

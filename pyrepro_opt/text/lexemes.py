@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-GAP = r"(?:[ \t\r\n]++|//[^\n]*+)*+"
+GAP = r"(?:[ \t\r\n]++|//[^\r\n]*+)*+"
 """Layout and comments."""
 SUFFIX = r"(?:[A-Za-z$._-][\w$.-]*+|\d++)"
 WORD = r"[A-Za-z_][\w$.]*+"
@@ -51,7 +51,7 @@ def _unescape(match: re.Match[bytes]) -> bytes:
     return bytes([int(match[1], 16)]) if match[1] else _NAMED_ESCAPES[match[2]]
 
 
-_SYMBOL_PART = compiled(rf"//.*|@({WORD})|@({STRING})")
+_SYMBOL_PART = compiled(rf"//[^\r\n]*|@({WORD})|@({STRING})")
 
 
 def symbol_path(lexeme: str) -> tuple[str, ...]:
@@ -69,7 +69,7 @@ def integer(lexeme: str) -> int:
     return Hex(lexeme, 16) if "x" in lexeme else int(lexeme)
 
 
-_BRACE = compiled(rf'(?:[^{{}}"/]++|\{{[^{{}}"/]*+\}}|{STRING}|//[^\n]*+|["/])*+([{{}}]|\Z)')
+_BRACE = compiled(rf'(?:[^{{}}"/]++|\{{[^{{}}"/]*+\}}|{STRING}|//[^\r\n]*+|["/])*+([{{}}]|\Z)')
 
 
 def match_braces(text: str) -> dict[int, int]:

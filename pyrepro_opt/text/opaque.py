@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _SYMBOL = rf"@(?:{WORD}|{STRING})"
 _PIECE = compiled(
-    rf"(?s)[ \t\r]*+(?://[^\n]*+)?(?:\n|\Z)|{VALUE}|[\^#!]{SUFFIX}|{_SYMBOL}(?:::{_SYMBOL})*"
+    rf"(?s)[ \t\r]*+(?://[^\r\n]*+)?(?:\n|\Z)|{VALUE}|[\^#!]{SUFFIX}|{_SYMBOL}(?:::{_SYMBOL})*"
     rf"|[ \t]*loc\(|{WORD}<?|{STRING}|->|>=|."
 )
 _GOES_ON = compiled(r"\s*(?:[:,(\[=]|->|\{(?!-#))")

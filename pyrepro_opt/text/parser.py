@@ -31,7 +31,7 @@ MAX_RESULTS = 1_000_000
 
 _LINE = compiled(rf"([^\n]{{1,2000}}+)(?<!\{{)\n{GAP}(?=\^|{NEXT_STATEMENT})")
 _HEAD = compiled(rf"(?:({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})")
-_RESULT_GROUP = compiled(rf"//.*|(%{lexemes.SUFFIX})(?:{GAP}:{GAP}(\d+))?")
+_RESULT_GROUP = compiled(rf"//[^\r\n]*|(%{lexemes.SUFFIX})(?:{GAP}:{GAP}(\d+))?")
 _TRAILER = compiled(rf"{GAP}(loc\b)?")
 
 

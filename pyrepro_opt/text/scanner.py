@@ -28,7 +28,7 @@ _STOPS = compiled(GAP + lexemes.NEXT_STATEMENT)
 _SHAPE = compiled(r"(?:(?:\d+|[?*]|\[\s*\d+\s*\])\s*x\s*)+")
 _DIMS = compiled(rf"\{{{GAP}{VALUE}{GAP}(?:,{GAP}{VALUE}{GAP})*\}}")
 _ENTRY = compiled(rf"\{{{GAP}(?:[\w$.]+|{STRING}){GAP}[=,]")
-_ELEMENTS = compiled(rf'(?:[^>"/]++|//[^\n]*+|{STRING})*+')
+_ELEMENTS = compiled(rf'(?:[^>"/]++|//[^\r\n]*+|{STRING})*+')
 
 _ANGLES = r'<(?:[^<>"-]++|->?+|"[^"]*+"|ANGLES)*+>'
 for _ in range(2):
@@ -154,7 +154,7 @@ class Scanner:
     def _scan_braces(self, row: Row, start: int) -> Token | None:
         if "<DIMS>" in row and (dims := _DIMS.match(self.text, start)):
             first = len(self.names)
-            self.names += lexemes.NAMES.findall(re.sub("//.*", "", dims[0]))
+            self.names += lexemes.NAMES.findall(re.sub(r"//[^\r\n]*", "", dims[0]))
             return "<DIMS>", [Name(i) for i in range(first, len(self.names))], dims.end()
         is_dictionary = "<DICTIONARY>" in row
         if "<REGION>" in row and not (is_dictionary and _ENTRY.match(self.text, start)):

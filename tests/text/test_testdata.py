@@ -15,6 +15,7 @@ LAYOUTS = {
     "one line": lambda text: " ".join(line.split("  //")[0] for line in text.splitlines()),
     "CRLF, tabs and a BOM": lambda text: "\ufeff" + text.replace("\n  ", "\r\n\t"),
     "comments": lambda text: text.replace("\n", ' // } "%x = 注释\n'),
+    "CR alone": lambda text: "// A comment.\r" + text.replace("\n", "\r"),
     "broken after commas": lambda text: text.replace(", %", ",\n%"),
 }
 
