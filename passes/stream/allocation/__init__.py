@@ -1,0 +1,1 @@
+"""The parts of the passes that turn resources into memory."""
