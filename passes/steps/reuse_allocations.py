@@ -17,10 +17,10 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
         return ",".join(
             [
                 "iree-stream-materialize-builtins",
-                "iree-stream-schedule-allocation",
+                "iree-stream-schedule-allocation{borrow-results split-transients}",
                 "iree-stream-pack-constants",
-                "iree-stream-layout-slices",
-                "iree-stream-automatic-reference-counting",
+                "iree-stream-layout-slices{mix-sizes}",
+                "iree-stream-automatic-reference-counting{with-calls}",
                 "iree-stream-reuse-allocations",
                 on_host("canonicalize,cse"),
             ]

@@ -23,13 +23,16 @@ class ScheduleAllocation(Pass, name="iree-stream-schedule-allocation"):
     borrow_results: bool = option(
         False, "Whether temporaries may lie in a result's memory until that result is written."
     )
+    split_transients: bool = option(
+        False, "Whether each transient result is allocated alone, so that it can be freed alone."
+    )
 
     def run(self, op: Op) -> None:
         ops = [inner for function in host_functions(op) for inner in function.walk()]
         devices = Devices(ops)
         for inner in ops:
             if isinstance(inner, AsyncExecute):
-                RegionAllocator(inner, devices).run(self.borrow_results)
+                RegionAllocator(inner, devices).run(self.borrow_results, self.split_transients)
                 count("regions")
             elif isinstance(inner, AsyncFunc):
                 host.lower_declaration(inner)

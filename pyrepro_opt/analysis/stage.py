@@ -52,7 +52,7 @@ def progress(root: Op) -> Progress:
             has_kernels = True
             continue
         for op in ops:
-            if (stage := _stage_of(op)) is not None:
+            if (stage := stage_of(op)) is not None:
                 witnesses.setdefault(stage, op)
     if len(witnesses) > 1:  # Later stages may still do a little with tensors on the host.
         witnesses.pop(Stage.SOURCE, None)
@@ -72,7 +72,7 @@ def _is_of_a_kernel(op: Op) -> bool:
     return any(isinstance(t, MemRefType) and str(t.space).startswith("#hivm.") for t in types)
 
 
-def _stage_of(op: Op) -> Stage | None:
+def stage_of(op: Op) -> Stage | None:
     types = op.signature.inputs if isinstance(op, Function) else [r.type for r in op.results]
     phase = getattr(op, "phase", None)
     if op.name.startswith("flow."):

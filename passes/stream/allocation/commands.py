@@ -117,7 +117,13 @@ def _transfer(op: async_ops.AsyncTransfer, memory: Memory) -> Iterator[Op]:
 
 
 def _binding_fields(bindings: Sequence[Binding]) -> dict[str, Any]:
-    names = "resources resource_sizes resource_offsets resource_lengths resource_accesses".split()
+    names = (
+        "resources",
+        "resource_sizes",
+        "resource_offsets",
+        "resource_lengths",
+        "resource_accesses",
+    )
     return {name: tuple([each[i] for each in bindings]) for i, name in enumerate(names)}
 
 

@@ -47,7 +47,8 @@ class Indices:
         key = kind, first, second
         if key not in self._computed:
             left, right = [field.name for field in kind.operand_fields]
-            self._computed[key] = self.builder.create(kind, **{left: first, right: second}).result
+            op = self.builder.create(kind, **{left: first, right: second}, result=first.type)
+            self._computed[key] = op.result
         return self._computed[key]
 
 

@@ -15,7 +15,6 @@ from pyrepro_opt.dialects.stream.resource import (
     ResourcePack,
     ResourceSubview,
 )
-from pyrepro_opt.dialects.stream.timepoint import TimepointJoin
 from pyrepro_opt.dialects.stream.types import LIFETIMES, PERSISTENT, lifetime_of, resource_type
 from pyrepro_opt.dialects.util.functions import Initializer
 from pyrepro_opt.ir.attributes import Attribute, Type
@@ -27,6 +26,7 @@ from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.passes.stream.allocation.limits import limits_at
 from pyrepro_opt.passes.stream.allocation.sharing import borrow, within_limit
 from pyrepro_opt.passes.stream.allocation.storage import Place, RegionStorage, Storage
+from pyrepro_opt.passes.stream.allocation.timepoints import joined
 
 
 class _Home(NamedTuple):
@@ -54,12 +54,12 @@ class RegionAllocator:
         self.beside: list[Value] = []
         """What the region's users wait for besides the commands."""
 
-    def run(self, borrow_results: bool) -> None:
+    def run(self, borrow_results: bool, split_transients: bool) -> None:
         made = [each for each in self.storage.made if each.escapes or each.is_touched]
         self._upload([each for each in made if isinstance(each.origin.op, AsyncConstant)])
         yielded = dict.fromkeys([place.storage for place in self.storage.results])
         results = [each for each in yielded if each not in self.homes]
-        self._allocate_results(results)
+        self._allocate_results(results, split_transients)
         temporaries = [each for each in made if each not in self.homes]
         if borrow_results:
             self._borrow(temporaries, results)
@@ -77,7 +77,7 @@ class RegionAllocator:
                 await_timepoint=done,
             )
             self.beside.append(free.result_timepoint)
-        self.execute.replace_with([*replacements, self._joined([*self.beside, done]) or done])
+        self.execute.replace_with([*replacements, joined(self.builder, [*self.beside, done])])
 
     def _placement(self, storage: Storage) -> Attribute | None:
         return self.devices.placement(storage.origin, self.execute.affinity)
@@ -109,14 +109,17 @@ class RegionAllocator:
             is_used = any(each.is_touched for each in group)
             (self.awaited if is_used else self.beside).append(upload.result_timepoint)
 
-    def _allocate_results(self, results: Sequence[Storage]) -> None:
+    def _allocate_results(self, results: Sequence[Storage], split_transients: bool) -> None:
         kinds: dict[Attribute | None, dict[str | None, list[Storage]]] = {}
         for each in results:
             lifetimes = kinds.setdefault(self._placement(each), {name: [] for name in LIFETIMES})
             lifetimes[lifetime_of(each.origin)].append(each)
         for affinity, lifetimes in kinds.items():
-            for alike in lifetimes.values():
-                for group in within_limit(alike, self.limits):
+            for lifetime, alike in lifetimes.items():
+                groups = within_limit(alike, self.limits)
+                if split_transients and lifetime == "transient":
+                    groups = [[each] for each in alike]
+                for group in groups:
                     self._allocate_together(group, affinity)
 
     def _allocate_together(self, results: Sequence[Storage], affinity: Attribute | None) -> None:
@@ -214,14 +217,8 @@ class RegionAllocator:
         for command in commands.commands_for(execute.contents(), memory):
             body.append(command)
         submission.finish()
-        submission.set_awaited(self._joined(self.awaited))
+        submission.set_awaited(joined(self.builder, self.awaited) if self.awaited else None)
         return self.builder.insert(submission).result_timepoint
-
-    def _joined(self, timepoints: Sequence[Value]) -> Value | None:
-        distinct = list(dict.fromkeys(timepoints))
-        if len(distinct) < 2:
-            return next(iter(distinct), None)
-        return self.builder.create(TimepointJoin, await_timepoints=distinct).result_timepoint
 
 
 def _hoist_host_ops(execute: AsyncExecute) -> None:
