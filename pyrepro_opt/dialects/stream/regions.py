@@ -17,7 +17,7 @@ from pyrepro_opt.dialects.stream.families import (
     Timeline,
 )
 from pyrepro_opt.dialects.stream.types import RESOURCE, TIMEPOINT, is_resource
-from pyrepro_opt.dialects.util.ties import TIES, UNTIED, Tied
+from pyrepro_opt.dialects.util.ties import TIES, UNTIED, Tied, tied_base
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.diagnostics import Location
 from pyrepro_opt.ir.effects import Effect, Queue, View
@@ -168,6 +168,17 @@ class AsyncRegion(Closure, Tied):
     @property
     def yielded(self) -> tuple[Value, ...]:
         return Yield.resource_operands.all(self.body.entry.terminator)
+
+    def tie_results(self) -> bool:
+        """Ties each result that is a capture written in place, and says if any was not yet."""
+        old = [*(self.tied_operands or ()), *[UNTIED] * len(self.outputs)][: len(self.outputs)]
+        ties = [
+            base.index if tie == UNTIED and (base := tied_base(inner)).op is None else tie
+            for tie, inner in zip(old, self.yielded, strict=True)
+        ]
+        if ties != old:
+            self.set_ties(ties)
+        return ties != old
 
     def work(self, on: Queue) -> Iterator[Effect]:
         yield from super().work(on)

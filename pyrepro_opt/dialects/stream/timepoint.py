@@ -22,6 +22,7 @@ from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.effects import HOST, Effect, Queue, Signal, Wait
 from pyrepro_opt.ir.fields import Operand, Operands, Result, Results, UnitProperty
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.rewriter import Builder
 
 
 def relay(awaited: Sequence[Value], signalled: Sequence[Value], on: Queue) -> list[Effect]:
@@ -96,6 +97,14 @@ class TimepointJoin(Timeline, name="stream.timepoint.join"):
     syntax = f"`max` `(` $await_timepoints `)` {SIGNALS} {ATTRIBUTES}"
     awaits = "await_timepoints"
     is_pure = True
+
+    @classmethod
+    def of(cls, builder: Builder, timepoints: Iterable[Value]) -> Value | None:
+        """A timepoint for all of these, with a join only if there are several."""
+        distinct = list(dict.fromkeys(timepoints))
+        if len(distinct) < 2:
+            return next(iter(distinct), None)
+        return builder.create(cls, await_timepoints=distinct).result_timepoint
 
 
 class TimepointBarrier(Timeline, Placed, Passthrough, name="stream.timepoint.barrier"):

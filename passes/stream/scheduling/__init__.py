@@ -1,0 +1,1 @@
+"""What the scheduling passes are made of: dependences, partitions, waves and their regions."""
