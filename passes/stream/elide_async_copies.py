@@ -1,8 +1,10 @@
 from __future__ import annotations
 
+from functools import partial
+
+from pyrepro_opt.analysis.residence import stays_in_reach
 from pyrepro_opt.analysis.sharing import Sharing
 from pyrepro_opt.analysis.value_flow import ValueFlow, written_by
-from pyrepro_opt.dialects.arith.integers import AddI
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncCast,
     AsyncClone,
@@ -13,14 +15,12 @@ from pyrepro_opt.dialects.stream.async_ops import (
     AsyncTransfer,
     AsyncUpdate,
 )
-from pyrepro_opt.dialects.stream.families import Placed
 from pyrepro_opt.dialects.stream.regions import WorkRegion
-from pyrepro_opt.dialects.util.globals import Global
-from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.effects import Bytes, Index, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.pipeline import Pass, count
 
 _CANDIDATES = (AsyncClone, AsyncTransfer, AsyncCast, AsyncSlice, AsyncUpdate)
@@ -65,31 +65,13 @@ class _Elider:
             is_needless = False
         elif isinstance(op, AsyncSlice):
             is_needless = self._read_through(op)
-        elif isinstance(op, AsyncTransfer) and not self._stays_in_reach(op):
+        elif isinstance(op, AsyncTransfer) and not stays_in_reach(op, self._flow):
             is_needless = False
         else:
             is_needless = isinstance(op, AsyncCast) or self._sharing.can_merge(op, among_globals)
         if is_needless:
             op.replace_with([source])
         return is_needless
-
-    def _stays_in_reach(self, transfer: AsyncTransfer) -> bool:
-        """Whether the device that it copies to can use the source where it is."""
-        source, target = transfer.source_affinity, transfer.target_affinity
-        if source is target:
-            return True
-        homes = [source] if source else self._homes(transfer.source)
-        return bool(homes) and all(_can_reach(transfer, home, target) for home in homes)
-
-    def _homes(self, value: Value) -> list[Attribute | None]:
-        """Where its memory may have been made. None is a place that is not known."""
-        homes: list[Attribute | None] = []
-        for origin in self._flow.upstream([value]):
-            sources = self._flow.sources(origin)
-            if not sources or None in sources:
-                maker = origin if isinstance(origin, Global) else origin.op
-                homes.append(maker.result_affinity if isinstance(maker, Placed) else None)
-        return homes
 
     def _is_overwritten(self, update: AsyncUpdate) -> bool:
         """Whether the next write replaces just what it wrote, before anything can read that."""
@@ -124,20 +106,6 @@ class _Elider:
         return True
 
 
-def _can_reach(op: Op, home: Attribute | None, user: Attribute | None) -> bool:
-    if home is None or user is None or home is user:
-        return home is user
-    # The HAL dialect is large, and most programs never get here.
-    from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceTopology
-
-    stated = (each.attributes.get("stream.topology") for each in op.ancestors())
-    topology = next(filter(None, stated), None)
-    if not (isinstance(home, Affinity) and isinstance(user, Affinity)):
-        return False
-    link = topology.link(home, user) if isinstance(topology, DeviceTopology) else None
-    return link is not None and (link.unified_memory or link.transparent_access)
-
-
 def _number(index: Index | None) -> int | None:
     return index.constant_int if isinstance(index, Value) else index
 
@@ -157,16 +125,7 @@ def _misses(writer: Op, op: AsyncSlice) -> bool:
 
 def _rebase(user: AsyncCopy | AsyncDispatch, op: AsyncSlice) -> None:
     """Gives the user the size of the slice's source, and ranges that count from its start."""
-    builder = Builder.before(user)
-
-    def shifted(position: Value) -> Value:
-        base, offset = op.source_offset.constant_int, position.constant_int
-        if base == 0 or offset == 0:
-            return position if base == 0 else op.source_offset
-        if base is not None and offset is not None:
-            return builder.index(base + offset)
-        return builder.create(AddI, lhs=op.source_offset, rhs=position).result
-
+    shifted = partial(Indices(Builder.before(user)).sum, op.source_offset)
     if isinstance(user, AsyncCopy):
         user.source_size = op.source_size
         user.source_offset, user.source_end = shifted(user.source_offset), shifted(user.source_end)

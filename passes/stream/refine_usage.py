@@ -29,12 +29,13 @@ class RefineUsage(Pass, name="iree-stream-refine-usage"):
 
     def run(self, op: Op) -> None:
         flow = ValueFlow(op)
-        for holder, lifetime in choose_lifetimes(flow).items():
+        chosen = choose_lifetimes(flow)
+        count("refined resources", len(chosen))
+        for holder, lifetime in chosen.items():
             if isinstance(holder, Global):
                 holder.global_type = resource_type(lifetime)
             else:
                 holder.set_type(resource_type(lifetime))
-            count(f"{lifetime} resources")
         for each in flow.ops():
             if isinstance(each, AsyncCast):
                 _resolve_cast(each)

@@ -7,18 +7,26 @@ borders demand. The rest take after the other end of a copy, so that the copy ca
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from pyrepro_opt.analysis.value_flow import Holder, Link, ValueFlow, closure, written_by
-from pyrepro_opt.dialects.stream.async_ops import AsyncClone, AsyncConstant, AsyncSlice
+from pyrepro_opt.analysis.residence import stays_in_reach
+from pyrepro_opt.analysis.value_flow import Holder, Link, ValueFlow, closure, only_reads, written_by
+from pyrepro_opt.dialects.stream.async_ops import AsyncConstant, AsyncSlice, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Copy
 from pyrepro_opt.dialects.stream.parameter import AsyncParameterLoad, TensorParameterLoad
 from pyrepro_opt.dialects.stream.tensor import TensorConstant
-from pyrepro_opt.dialects.stream.types import UNKNOWN, ResourceType, resource_type
+from pyrepro_opt.dialects.stream.types import (
+    UNKNOWN,
+    ResourceType,
+    is_resource,
+    lifetime_of,
+    resource_type,
+)
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 
+_COPIES = (Copy, AsyncSlice)
 _LASTING = ("external", "variable", "constant")
 """The lifetimes that spread along copies, the strongest first."""
 
@@ -37,7 +45,7 @@ def is_upload(op: Op | None) -> bool:
 class Group:
     __slots__ = (
         "copies_from", "copies_to", "demands", "holds_upload", "is_written", "lifetime",
-        "takes_constant",
+        "makes_memory", "takes_constant",
     )  # fmt: skip
 
     def __init__(self, lifetime: str | None = None) -> None:
@@ -45,6 +53,8 @@ class Group:
         self.demands: set[str] = set()
         self.is_written = False
         self.holds_upload = False
+        self.makes_memory = False
+        """Whether some op but a copy gives it fresh memory."""
         self.takes_constant = False
         """Whether a constant is handed to it without a copy."""
         self.copies_to: list[tuple[Group, Op]] = []
@@ -64,9 +74,10 @@ class Group:
     def heirs(self) -> Iterable[Group]:
         """The open groups that are copied from it, and can live as it does."""
         for target, op in self.copies_to:
-            # A clone that is written to is there to be apart from its source.
-            is_apart = self.lifetime == "constant" or isinstance(op, AsyncClone)
-            if target.lifetime is None and not (target.is_written and is_apart):
+            # A slice must live as its source does. Other copies follow only if they may go.
+            is_bound = isinstance(op, AsyncSlice) and self.lifetime != "constant"
+            is_apart = target.is_written or target.makes_memory
+            if target.lifetime is None and (is_bound or not is_apart):
                 target.lifetime = self.lifetime
                 yield target
 
@@ -92,11 +103,11 @@ def choose_lifetimes(flow: ValueFlow) -> dict[Holder, str]:
         if group.holds_upload and group.lifetime is None:
             group.lifetime = "variable" if group.is_written else "constant"
     _spread(copying)
-    return {
-        holder: group.lifetime or "transient"
-        for holder, group in grouping.groups.items()
-        if lifetime(holder) == UNKNOWN
-    }
+    chosen = dict.fromkeys(grouping.undecided, "transient")
+    for holder, group in grouping.groups.items():
+        if group.lifetime and holder in chosen:
+            chosen[holder] = group.lifetime
+    return chosen
 
 
 def _spread(groups: list[Group]) -> None:
@@ -106,33 +117,45 @@ def _spread(groups: list[Group]) -> None:
 
 
 class _Grouping:
+    """A value that nothing bears on, as most are, gets no group."""
+
     def __init__(self, flow: ValueFlow) -> None:
         self.groups: dict[Holder, Group] = {}
+        self._flow = flow
         self._neighbours: dict[Holder, list[Holder]] = defaultdict(list)
-        borders: list[Link] = []
-        unknown = resource_type()
-        ops = [op for op in flow.ops() if op.regions or _touches(op, unknown)]
+        ops, unknown = flow.ops(), resource_type()
+        values = [value for op in ops for value in _defined_by(op) if value.type is unknown]
+        variables = [each for each in {**flow.loads, **flow.stores} if each.global_type is unknown]
+        self.undecided: list[Holder] = [*values, *variables]
+
+        ops = [op for op in ops if op.regions or (not only_reads(op) and _is_undecided(op))]
+        for link in self._join_all(ops):
+            self._note_border(*link)
         for op in ops:
-            for link in flow.links(op):
-                source, target = link
-                if source and target and lifetime(source) == lifetime(target) == UNKNOWN:
-                    self._join(source, target)
-                else:
-                    borders.append(link)
-        for function in flow.functions:
+            self._note(op)
+        for variable in variables:
+            self._group(variable).demands.add("variable" if variable.is_mutable else "constant")
+        for holder in list(self._neighbours):
+            maker = holder.op if isinstance(holder, Value) else None
+            is_fresh = maker and not isinstance(maker, _COPIES) and not flow.sources(holder)
+            self._group(holder).makes_memory |= bool(is_fresh)
+
+    def _join_all(self, ops: list[Op]) -> list[Link]:
+        """Joins the undecided ends of each link, and returns the other links."""
+        borders = []
+        for link in [link for op in ops for link in self._flow.links(op)]:
+            source, target = link
+            if source and target and lifetime(source) == lifetime(target) == UNKNOWN:
+                self._join(source, target)
+            else:
+                borders.append(link)
+        for function in self._flow.functions:
             ends = function.returns()
             for end in ends[1:]:  # They must agree even if nothing calls the function.
                 for one, other in zip(ends[0].operands, end.operands, strict=True):
-                    if one.type is unknown:
+                    if lifetime_of(one) == UNKNOWN:
                         self._join(one, other)
-        for link in borders:
-            self._note_border(*link)
-        for op in ops:
-            self._note(op, unknown)
-        for variable in {**flow.loads, **flow.stores}:
-            if variable.global_type is unknown:
-                kept = "variable" if variable.is_mutable else "constant"
-                self._group(variable).demands.add(kept)
+        return borders
 
     def _join(self, one: Holder, other: Holder) -> None:
         self._neighbours[one].append(other)
@@ -153,20 +176,25 @@ class _Grouping:
         if source and target and lifetime(source) == "constant":
             self._group(target).takes_constant = True
 
-    def _note(self, op: Op, unknown: ResourceType) -> None:
-        defined: list[Value] = [*op.results]
-        defined += [a for region in op.regions for b in region.blocks for a in b.arguments]
-        for value in defined:
-            if value.type is unknown:
-                self._group(value).holds_upload |= is_upload(op)
-        for value in written_by(op):
-            if value.type is unknown:
-                self._group(value).is_written = True
-        if isinstance(op, Copy | AsyncSlice):
+    def _note(self, op: Op) -> None:
+        if is_upload(op):
+            self._group(op.results[0]).holds_upload = True
+        for value in filter(is_resource, written_by(op)):
+            self._group(value).is_written = True
+        if isinstance(op, AsyncTransfer) and not stays_in_reach(op, self._flow):
+            return
+        if isinstance(op, _COPIES):
             source, target = self._group(op.operands[0]), self._group(op.results[0])
             source.copies_to.append((target, op))
             target.copies_from.append(source)
 
 
-def _touches(op: Op, type: ResourceType) -> bool:
-    return any(value.type is type for value in (*op.results, *op.operands))
+def _defined_by(op: Op) -> Sequence[Value]:
+    if not op.regions:
+        return op.results
+    return [*op.results, *(a for region in op.regions for b in region.blocks for a in b.arguments)]
+
+
+def _is_undecided(op: Op) -> bool:
+    unknown = resource_type()
+    return any(value.type is unknown for value in (*op.results, *op.operands))

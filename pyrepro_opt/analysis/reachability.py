@@ -23,17 +23,17 @@ class Reachability:
     def is_live_after(self, holder: Holder, op: Op) -> bool:
         """Whether what it holds while `op` runs is used later, perhaps by a caller."""
         if isinstance(holder, Global):
-            uses = self._with_calls(self._flow.loads[holder])
+            uses = self._flow.with_calls(self._flow.loads[holder])
             return self._flow.is_exposed(holder) or self._finds(
                 op, uses, barriers=self._flow.stores[holder], or_the_end=True
             )
         function = function_of(holder)
-        places = [each for each in self._with_calls([op]) if function_of(each) is function]
+        places = [each for each in self._flow.with_calls([op]) if function_of(each) is function]
         return any(self._is_used_after(holder, place) for place in places)
 
     def can_follow(self, op: Op, earlier: Op) -> bool:
         """Whether `op` can run after `earlier`, within one call from outside."""
-        return self._finds(earlier, self._with_calls([op]))
+        return self._finds(earlier, self._flow.with_calls([op]))
 
     def _is_used_after(self, value: Value, op: Op) -> bool:
         if not value.users or not self._dominance.dominates(value, op):
@@ -42,10 +42,6 @@ class Reachability:
         if newest.block is op.block and op.is_before(newest):
             return True
         return self._finds(op, value.users, home=value.block)
-
-    def _with_calls(self, ops: Sequence[Op]) -> list[Op]:
-        functions = dict.fromkeys(map(function_of, ops))
-        return [*ops, *(call for f in functions if f for call in self._flow.calls_into(f))]
 
     def _finds(
         self,

@@ -97,10 +97,8 @@ class Sharing:
         return None in self._flow.sources(origin)
 
     def _is_settled(self, value: Value) -> bool:
-        if value not in self._settled:
-            names = self._flow.downstream(self._flow.upstream([value]))
-            if not any(map(writers, names)):
-                self._settled.add(value)
+        if value not in self._settled and not any(map(writers, self._flow.aliases(value))):
+            self._settled.add(value)
         return value in self._settled
 
     def _disturbs(self, side: Side, others: Sequence[Holder]) -> bool:

@@ -11,6 +11,7 @@ from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.stream.async_ops import Invocation
 from pyrepro_opt.dialects.stream.types import ResourceType, is_resource
 from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, GlobalStore
+from pyrepro_opt.dialects.util.ties import UNTIED
 from pyrepro_opt.ir.effects import Free, Unknown, View, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function, Return, Symbol
@@ -67,8 +68,12 @@ class ValueFlow:
         """Whether more than its loads and stores can get at a global."""
         return variable.is_public or variable in self._addressed
 
-    def calls_into(self, function: Function) -> list[Call]:
-        """The calls during which a function may run."""
+    def with_calls(self, ops: Sequence[Op]) -> list[Op]:
+        """These ops, and the calls during which one of them may run."""
+        functions = dict.fromkeys(map(function_of, ops))
+        return [*ops, *(call for each in functions if each for call in self._calls_running(each))]
+
+    def _calls_running(self, function: Function) -> list[Call]:
         if function not in self._calls_into:
             callers = closure([function], lambda f: map(function_of, self.calls.get(f, ())))
             self._calls_into[function] = [call for f in callers for call in self.calls.get(f, ())]
@@ -82,7 +87,7 @@ class ValueFlow:
                 yield link
 
     def _pairs(self, op: Op) -> Iterable[tuple[Holder | None, Holder | None]]:
-        if _only_reads(op):
+        if only_reads(op):
             return ()
         if isinstance(op, GlobalLoad):
             return [(op.target(), op.result)]
@@ -162,6 +167,10 @@ class ValueFlow:
         """These, and all that they ever come from."""
         return closure(holders, self.sources)
 
+    def aliases(self, holder: Holder) -> list[Holder]:
+        """All that may ever name the same memory."""
+        return self.downstream(self.upstream([holder]))
+
     def exits(self, holder: Holder) -> list[Op]:
         """The ops that hand it to the outside. An exposed global does so itself."""
         if isinstance(holder, Global):
@@ -183,7 +192,7 @@ def writers(holder: Holder) -> list[Op]:
 
 def written_by(op: Op) -> Sequence[Value]:
     """The operands that the op itself may write to. A callee's ops speak for themselves."""
-    if _only_reads(op) or (isinstance(op, Call) and _defined_callee(op)):
+    if only_reads(op) or (isinstance(op, Call) and _defined_callee(op)):
         return ()
     written: list[Value] = []
     for effect in op.effects():
@@ -207,9 +216,9 @@ def closure(start: Iterable[T], step: Callable[[T], Iterable[T | None]]) -> list
     return found
 
 
-def _only_reads(op: Op) -> bool:
-    """A short cut for the commonest op, which saves listing its effects."""
-    return isinstance(op, Invocation) and not any(op.ties())
+def only_reads(op: Op) -> bool:
+    """Whether it is the commonest op: a dispatch or call that hands on and writes no operand."""
+    return isinstance(op, Invocation) and max(op.tied_operands or (UNTIED,)) == UNTIED
 
 
 def _defined_callee(call: Call) -> Function | None:

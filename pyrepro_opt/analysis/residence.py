@@ -1,0 +1,45 @@
+"""Which device's memory a resource is in, and which devices can use it there."""
+
+from __future__ import annotations
+
+from pyrepro_opt.analysis.value_flow import ValueFlow
+from pyrepro_opt.dialects.stream.async_ops import AsyncTransfer
+from pyrepro_opt.dialects.stream.families import Placed
+from pyrepro_opt.dialects.util.globals import Global
+from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+
+
+def stays_in_reach(transfer: AsyncTransfer, flow: ValueFlow) -> bool:
+    """Whether the device that it copies to could use the source where it is."""
+    source, target = transfer.source_affinity, transfer.target_affinity
+    if source is target:
+        return True
+    places = [source] if source else homes(transfer.source, flow)
+    return bool(places) and all(_can_reach(transfer, home, target) for home in places)
+
+
+def homes(value: Value, flow: ValueFlow) -> list[Attribute | None]:
+    """Where its memory may have been made. None is a place that is not known."""
+    found: list[Attribute | None] = []
+    for origin in flow.upstream([value]):
+        sources = flow.sources(origin)
+        if not sources or None in sources:
+            maker = origin if isinstance(origin, Global) else origin.op
+            found.append(maker.result_affinity if isinstance(maker, Placed) else None)
+    return found
+
+
+def _can_reach(op: Op, home: Attribute | None, user: Attribute | None) -> bool:
+    if home is None or user is None or home is user:
+        return home is user
+    # The HAL dialect is large, and a program without affinities never gets here.
+    from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceTopology
+
+    stated = (each.attributes.get("stream.topology") for each in op.ancestors())
+    topology = next(filter(None, stated), None)
+    if not (isinstance(home, Affinity) and isinstance(user, Affinity)):
+        return False
+    link = topology.link(home, user) if isinstance(topology, DeviceTopology) else None
+    return link is not None and (link.unified_memory or link.transparent_access)
