@@ -9,9 +9,10 @@ from pyrepro_opt.dialects.stream.async_ops import AsyncCollective
 from pyrepro_opt.dialects.stream.attributes import PartitioningConfig
 from pyrepro_opt.dialects.stream.calls import AsyncCall
 from pyrepro_opt.dialects.stream.families import Streamable
+from pyrepro_opt.dialects.stream.overwrites import is_writable
 from pyrepro_opt.dialects.stream.regions import AsyncConcurrent, AsyncExecute
 from pyrepro_opt.dialects.stream.sizes import size_of
-from pyrepro_opt.dialects.stream.types import is_resource, lifetime_of
+from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
@@ -120,13 +121,12 @@ def _with_buffers(
     sizes: list[int] = []
     for result in (result for op in dependences.ops for result in op.results):
         key = storage(result)
-        if lifetime_of(result) not in (None, "constant") and key not in skipped:
-            if key not in numbers:
-                size = size_of(result)
-                if size is None or (number := size.constant_int) is None:
-                    return None
-                numbers[key] = len(sizes)
-                sizes.append(number)
+        if is_writable(result) and key not in skipped and key not in numbers:
+            size = size_of(result)
+            if size is None or (number := size.constant_int) is None:
+                return None
+            numbers[key] = len(sizes)
+            sizes.append(number)
     touched = [[storage(v) for v in (*op.operands, *op.results) if is_resource(v)] for op in ops]
     buffers = [list({numbers[key]: None for key in keys if key in numbers}) for keys in touched]
     return Work(before, buffers, sizes)

@@ -195,9 +195,10 @@ def _accesses(
         yield from ((value, None, value in written) for value in used)
         return
     for effect in op.effects():
-        if isinstance(effect, Read | Write) and isinstance(effect.buffer, Value):
-            if effect.buffer.op is not op:
-                yield effect.buffer, effect.part, isinstance(effect, Write)
+        if isinstance(effect, Read | Write) and isinstance(buffer := effect.buffer, Value):
+            if buffer.op is op:  # Its users follow it anyway.
+                continue
+            yield buffer, effect.part, isinstance(effect, Write)
 
 
 def _number(index: Index | None) -> int | None:

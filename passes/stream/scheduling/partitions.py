@@ -204,6 +204,10 @@ class _Partitioner:
             first = near[0]
             for user in near:
                 first = user if user.is_before(first) else first
+            while (above := first.previous) and (
+                isinstance(above, Streamable) or not _has_side_effects(above)
+            ):
+                first = above
             copy = op.clone()
             copy.move_before(first)
             for old, new in zip(op.results, copy.results, strict=True):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 
-from pyrepro_opt.dialects.stream.async_ops import AsyncBarrier, AsyncTransfer
-from pyrepro_opt.dialects.stream.families import Placed, Streamable, Timeline
+from pyrepro_opt.dialects.stream.async_ops import AsyncBarrier, AsyncOp, AsyncTransfer, HostLoad
+from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.overwrites import is_writable, overwritten_by, passes_on
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
 from pyrepro_opt.dialects.stream.resource import ResourceSize
@@ -134,6 +134,8 @@ class Submitter:
         end, region = self.block.terminator, self.block.region
         readers: dict[Value, list[Value]] = {}
         for execute in executes:
+            if _is_awaited_before(execute, end):
+                continue
             for resource in filter(is_writable, execute.resource_operands):
                 readers.setdefault(resource, []).append(execute.result_timepoint)
         for resource, waits in readers.items():
@@ -150,6 +152,13 @@ class Submitter:
                     later += [user] * self.dominance.block_dominates(self.block, block)
             if any(passes_on(op, resource) or resource in overwritten_by(op) for op in later):
                 _guard(Builder.before(end), waits, resource, later)
+
+
+def _is_awaited_before(execute: AsyncExecute, end: Op) -> bool:
+    """Whether the host reads a result of it, which is a wait that no pass can move."""
+    awaits = [user for user in execute.result_timepoint.users if isinstance(user, TimepointAwait)]
+    users = (user for each in awaits for ready in each.outputs for user in ready.users)
+    return any(isinstance(user, HostLoad) and user.block is end.block for user in users)
 
 
 def _guard(builder: Builder, waits: list[Value], resource: Value, users: list[Op]) -> None:
@@ -190,6 +199,5 @@ def _drop_affinity(op: Op, around: Attribute | None) -> None:
                 op.set_property(key, None)
         if op.affinity not in (None, runs_on):
             op.affinity = runs_on
-    elif isinstance(op, Placed) and isinstance(op, Streamable):
-        if op.affinity is around or op.prefers_cloning:
-            op.affinity = None
+    elif isinstance(op, AsyncOp) and (op.affinity is around or op.prefers_cloning):
+        op.affinity = None

@@ -121,9 +121,9 @@ def transfer_of_transfer(op: AsyncTransfer, rewriter: Rewriter) -> bool:
     first = op.source.op
     if not isinstance(first, AsyncTransfer) or may_change(first.source) or may_change(op.source):
         return False
-    if first.source.type is op.result.type and first.source_affinity is op.target_affinity:
-        if _share(op, first.source, rewriter, reader=first):
-            return True
+    returns = first.source.type is op.result.type and first.source_affinity is op.target_affinity
+    if returns and _share(op, first.source, rewriter, reader=first):
+        return True
     rewriter.changed(op)
     op.source, op.source_size = first.source, first.source_size
     op.source_affinity = first.source_affinity

@@ -10,8 +10,10 @@ from pyrepro_opt.ir.graph import Block
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
 
+_SINKING = (AsyncAlloca, AsyncSplat, TimepointAwait)
 
-@pattern(AsyncAlloca, AsyncSplat, TimepointAwait)
+
+@pattern(*_SINKING)
 def sink_to_first_user(op: Op, rewriter: Rewriter) -> bool:
     home = rewriter.block
     if isinstance(home.parent, AsyncConcurrent) or (isinstance(op, TimepointAwait) and op.sync):
@@ -41,12 +43,9 @@ def _beside(user: Op, block: Block) -> Op:
 def _is_settled(op: Op, target: Op) -> bool:
     """Ops that sink to the same place must not pass each other for ever."""
     between = op.next
-    while between and between is not target:
-        if not isinstance(between, AsyncAlloca | AsyncSplat | TimepointAwait):
-            if not any(target in result.users for result in between.results):
-                return False
+    while between is not target and isinstance(between, _SINKING):
         between = between.next
-    return True
+    return between is target
 
 
 def _last_on_the_way(home: Block, blocks: list[Block]) -> Block:
