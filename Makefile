@@ -1,14 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
+PEERS ?= build/peers
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
+# Without bytecode, each call of an editable install compiles its sources again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test check
+.PHONY: demo test check docs bench
 
-$(VENV)/installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+demo: $(VENV)/installed
+	$(BIN)/python scripts/demo.py
 
 test: $(VENV)/installed
 	$(BIN)/pytest --quiet
@@ -17,4 +18,23 @@ check: $(VENV)/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy scripts benchmarks
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/reference.py --check
+
+docs: $(VENV)/installed
+	$(BIN)/python scripts/reference.py
+
+bench: $(VENV)/installed $(PEERS)/installed
+	$(BIN)/python benchmarks/speed.py $(PEERS)
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m compileall -q pyrepro_opt passes grammars
+	touch $@
+
+$(PEERS)/installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement $<
+	touch $@

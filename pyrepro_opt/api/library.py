@@ -63,6 +63,7 @@ def load(
     schedule: Literal["in-order", "adversarial"] = "in-order",
     seed: int = 0,
     cores: int = 1,
+    chip: str | None = None,
     custom_ops: object = None,
     parameters: Sequence[str] = (),
 ) -> Program:
@@ -71,4 +72,5 @@ def load(
     from pyrepro_opt.run.program import Program
 
     verify(document)
-    return Program(document.root, RunOptions(schedule, seed, cores, custom_ops, parameters))
+    options = RunOptions(schedule, seed, cores, custom_ops, parameters, chip=chip)
+    return Program(document.root, options)

@@ -27,11 +27,15 @@ class Where(NamedTuple):
     accepts: Callable[[Type], bool]
 
 
+def _same(type: Type) -> Type:
+    return type
+
+
 class Like(NamedTuple):
     """The type of another field, or what `derive` makes of it. The syntax need not spell it."""
 
     field: str
-    derive: Callable[[Type], Type] = lambda type: type
+    derive: Callable[[Type], Type] = _same
 
 
 Constraint: TypeAlias = Type | Where | Like

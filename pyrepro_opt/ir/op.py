@@ -147,6 +147,9 @@ class Op(Node):
             return ()
         if isinstance(field.constraint, Type):
             return (field.constraint,)
+        for operand in cls.operand_fields:
+            if operand.constraint == Like(field.name) and given.get(operand.name):
+                return cls._built_types(operand, given)[:1]
         raise TypeError(f"{cls.name} needs its field '{field.name}'")
 
     @classmethod

@@ -1,0 +1,49 @@
+"""The inputs of the benchmarks."""
+
+import gzip
+from pathlib import Path
+
+_FUNCTION = """\
+func.func @f{d}(%a: {T}, %b: {T}, %m: memref<{d}xf32>, %k: i32) -> {T} {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant {d} : index
+  %zero = arith.constant 0.0 : f32
+  %0 = arith.extui %k : i32 to i64
+  %1 = arith.muli %0, %0 : i64
+  %2 = arith.index_cast %1 : i64 to index
+  %3 = scf.for %i = %c0 to %n step %c1 iter_args(%acc = %zero) -> (f32) {{
+    %10 = memref.load %m[%i] : memref<{d}xf32>
+    %11 = arith.mulf %10, %10 : f32
+    %12 = arith.addf %acc, %11 : f32
+    %13 = arith.addi %i, %2 : index
+    memref.store %12, %m[%13] : memref<{d}xf32>
+    scf.yield %12 : f32
+  }}
+  %4 = tensor.empty() : {T}
+  %5 = linalg.fill ins(%3 : f32) outs(%4 : {T}) -> {T}
+  %6 = linalg.matmul ins(%a, %b : {T}, {T}) outs(%5 : {T}) -> {T}
+  %7 = linalg.generic {{indexing_maps = [#id, #id, #id], \
+iterator_types = ["parallel", "parallel"]}} ins(%6, %a : {T}, {T}) outs(%4 : {T}) {{
+  ^bb0(%x: f32, %y: f32, %out: f32):
+    %20 = arith.addf %x, %y : f32
+    %21 = arith.maximumf %20, %zero : f32
+    %22 = arith.mulf %21, %x : f32
+    linalg.yield %22 : f32
+  }} -> {T}
+  %8 = tensor.extract %7[%c0, %c1] : {T}
+  func.return %7 : {T}
+}}
+"""
+
+
+def core_program(ops: int) -> str:
+    """Core dialects only, so that xdsl-opt can read it. Each function has its own shapes."""
+    functions = (_FUNCTION.format(d=d, T=f"tensor<{d}x{d}xf32>") for d in range(2, 2 + ops // 25))
+    return "#id = affine_map<(i, j) -> (i, j)>\n" + "".join(functions)
+
+
+def models() -> dict[str, str]:
+    """Full-size models as iree-compile has them before refine-usage, with external weights."""
+    paths = sorted((Path(__file__).parent / "models").glob("*.mlir.gz"))
+    return {path.name.split(".")[0]: gzip.decompress(path.read_bytes()).decode() for path in paths}

@@ -1,0 +1,77 @@
+"""Whole-process CPU time and peak memory beside the peers, as a Markdown table.
+
+Usage: speed.py PEERS, where PEERS is the environment that requirements.txt is installed in.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
+
+from programs import core_program, models
+
+MAIN_JOB = "--pass-pipeline=refine-usage,schedule-execution,inject-sync,reuse-allocations"
+_SCHEDULE = "iree-stream-schedule-execution,iree-stream-schedule-concurrency,canonicalize"
+IREE_MAIN_JOB = (
+    "--pass-pipeline=builtin.module(iree-stream-refine-usage,iree-stream-elide-async-copies,"
+    f"util.func({_SCHEDULE}),util.initializer({_SCHEDULE}),iree-stream-cmd-transformation-pipeline)"
+)
+Command = Sequence[str | Path]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def cost(command: Command, file: str) -> Cost:
+    with subprocess.Popen([*command, file], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command[0]} failed")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def compare(work: str, text: str, ours: Command, peer: Command, runs: int = 3) -> float:
+    """Prints a row for the best of some interleaved runs, and returns our share of their time."""
+    with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
+        file.write(text)
+        file.flush()
+        rounds = [(cost(ours, file.name), cost(peer, file.name)) for _ in range(runs)]
+    our_best, their_best = (min(each) for each in zip(*rounds, strict=True))
+    ratio = our_best.seconds / their_best.seconds
+    print(
+        f"| {work} | {our_best} | {Path(peer[0]).name} | {their_best} | {ratio:.2f} |", flush=True
+    )
+    return ratio
+
+
+def native(peers: Path, name: str) -> Path:
+    """The binary itself, without the Python launcher in front of it."""
+    return next(peers.glob(f"lib/*/site-packages/**/{name}"))
+
+
+def main() -> None:
+    peers = Path(sys.argv[1])
+    ours, xdsl, iree = ["pyrepro-opt"], [peers / "bin/xdsl-opt"], [native(peers, "iree-opt")]
+    print("| Work | pyrepro-opt | Peer | Its cost | Time, ours / theirs |\n|---|---|---|---|---|")
+    compare("Start-up (25 ops)", core_program(25), ours, xdsl, runs=7)
+    compare("Read and print 10,000 ops", core_program(10_000), ours, xdsl)
+    compare("Read and print 100,000 ops", core_program(100_000), ours, iree)
+    theirs = [*iree, "--mlir-disable-threading", IREE_MAIN_JOB]
+    ratios = [
+        compare(f"Main job, {name}", text, [*ours, MAIN_JOB], theirs)
+        for name, text in models().items()
+    ]
+    print(f"| Main job, geometric mean | | iree-opt | | {geometric_mean(ratios):.2f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""The four steps together: results stay the same, and each step leaves what it has done."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from random_models import Generator
+
+from pyrepro_opt import load, parse, parse_file, to_text, transform
+
+EXAMPLES = Path(__file__).parents[2] / "testdata" / "examples"
+STEPS = ["refine-usage", "schedule-execution", "inject-sync", "reuse-allocations"]
+SHAPES = {
+    "mlp": [(3, 32)],
+    "kv-decode": [(1, 32)] + [(32, 32)] * 4,
+    "control-flow": [(8, 32), (32, 32), (8, 32)],
+}
+
+
+def two_calls(document, inputs, seed):
+    """The second call shows what the first left in the globals."""
+    program = load(document, schedule="adversarial", seed=seed)
+    return [result for _ in range(2) for result in program.call("main", *inputs).results]
+
+
+def check_steps(document, inputs, seed):
+    wanted = two_calls(document, inputs, seed)
+    for step in STEPS:
+        text = to_text(transform(document, step))
+        for got, expected in zip(two_calls(document, inputs, seed), wanted, strict=True):
+            np.testing.assert_array_equal(got, expected, err_msg=f"after {step}")
+        assert to_text(transform(parse(text), step)) == text, f"a second {step} changed it"
+    assert "stream.async." not in text and "resource<*>" not in text
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_program(seed):
+    inputs = np.random.default_rng(seed).integers(100, size=(2, 4), dtype=np.int32)
+    check_steps(parse(Generator(seed).text()), list(inputs), seed)
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_real_model(name):
+    rng = np.random.default_rng(0)
+    inputs = [rng.normal(0, 0.1, shape).astype(np.float32) for shape in SHAPES[name]]
+    check_steps(parse_file(EXAMPLES / f"{name}.mlir"), inputs, seed=1)
+
+
+def test_model_gives_the_expected_numbers():
+    program = load(transform(parse_file(EXAMPLES / "mlp.mlir"), STEPS))
+    (result,) = program.call("main", np.load(EXAMPLES / "mlp-input.npy")).results
+    np.testing.assert_allclose(result, np.load(EXAMPLES / "mlp-expected.npy"), atol=1e-5)
+
+
+def test_every_op_keeps_a_place_in_the_text():
+    for name in ("control-flow", "add-tiles"):
+        document = transform(parse_file(EXAMPLES / f"{name}.mlir"), STEPS)
+        assert [op.name for op in document.root.walk() if op.location.source is None] == []
+
+
+@pytest.mark.parametrize(
+    ("steps", "way"),
+    [
+        ("schedule-execution", "run refine-usage first"),
+        ("refine-usage,inject-sync", "run schedule-execution first"),
+        ("refine-usage,reuse-allocations", "run schedule-execution first"),
+    ],
+)
+def test_step_out_of_turn_names_the_missing_one(opt, steps, way):
+    result = opt(EXAMPLES / "mlp.mlir", f"--pass-pipeline={steps}")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert way in result.stderr
+
+
+def test_source_program_is_told_the_way(opt):
+    text = """func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = arith.addf %x, %x : tensor<4xf32>
+      return %y : tensor<4xf32>
+    }"""
+    result = opt("--refine-usage", text=text)
+    assert result.exit_code == 1 and "iree-compile" in result.stderr
+
+
+def test_nothing_to_do_draws_a_remark(opt):
+    result = opt(*(f"--{step}" for step in STEPS), text="func.func @f() { return }")
+    assert (result.exit_code, result.stderr) == (0, "remark: the pipeline found nothing to do\n")
+
+
+def test_steps_show_what_they_expand_to(opt):
+    result = opt(EXAMPLES / "mlp.mlir", "--refine-usage", "--dump-pass-pipeline")
+    assert "refine-usage: iree-stream-refine-usage,iree-stream-elide-async-copies" in result.stderr
