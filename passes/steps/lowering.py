@@ -41,7 +41,10 @@ class Lowering(Step):
             what, way = _WAY_ON[stage]
             error = IRError(witness.location, f"{self.name} cannot take IR that {what}")
             raise error.note(Location(), way)
-        pipelines = [self.on_stream(stage) if stage else "", self.on_kernels() * has_kernels]
+        pipelines = [
+            self.on_stream(stage) if stage else "",
+            self.on_kernels() if has_kernels else "",
+        ]
         return [each for pipeline in pipelines for each in parse_pipeline(pipeline)]
 
 

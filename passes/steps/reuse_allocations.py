@@ -1,15 +1,25 @@
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
+from pyrepro_opt.pipeline import option
 
 
+@dataclass(frozen=True)
 class ReuseAllocations(Lowering, name="reuse-allocations"):
     """Step 4: allocates, and lets buffers whose lives do not overlap share their bytes.
 
     On Stream it lowers to commands, packs constants and frees every transient. On HIVM it gives
     the on-chip buffers addresses.
     """
+
+    max_bytes: int | None = option(
+        None, "Fails if a Stream function needs more transient bytes on a device, and says why."
+    )
+    dim: int | None = option(None, "The value that `max-bytes` takes for each dynamic dimension.")
 
     earliest = Stage.SCHEDULED
 
@@ -23,8 +33,16 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
                 "iree-stream-automatic-reference-counting{with-calls}",
                 "iree-stream-reuse-allocations",
                 on_host("canonicalize,cse"),
+                *self._budget(),
             ]
         )
 
+    def _budget(self) -> list[str]:
+        dim = "" if self.dim is None else f" dim={self.dim}"
+        check = f"iree-stream-verify-memory-budget{{max-bytes={self.max_bytes}{dim}}}"
+        return [] if self.max_bytes is None else [check]
+
     def on_kernels(self) -> str:
+        if self.max_bytes is not None:
+            raise UsageError("max-bytes is for Stream; a kernel's budget is its chip's memory")
         return "hivm-plan-memory"

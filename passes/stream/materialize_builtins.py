@@ -4,12 +4,12 @@ from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.arith.integers import DivUI
 from pyrepro_opt.dialects.stream.async_ops import AsyncDispatch, AsyncFill, AsyncSplat
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
-from pyrepro_opt.dialects.stream.types import NATIVE_PATTERN
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.diagnostics import Source
 from pyrepro_opt.ir.graph import Block
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.types import I64
 from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count
 from pyrepro_opt.text import read_document
@@ -43,11 +43,10 @@ class MaterializeBuiltins(Pass, name="iree-stream-materialize-builtins"):
     def run(self, op: Op) -> None:
         for function in host_functions(op):
             for each in function.walk():
-                if isinstance(each, AsyncSplat | AsyncFill):
-                    if not NATIVE_PATTERN.accepts(each.value.type):
-                        assert function.block is not None
-                        _dispatch_instead(each, function.block)
-                        count("dispatches")
+                if isinstance(each, AsyncSplat | AsyncFill) and each.value.type is I64:
+                    assert function.block is not None
+                    _dispatch_instead(each, function.block)
+                    count("dispatches")
 
 
 def _dispatch_instead(op: AsyncSplat | AsyncFill, module: Block) -> None:

@@ -13,7 +13,7 @@ from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.ir.effects import HOST, Free, Observable, Read, View, Write
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, Function, Return
+from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.stream.allocation.handover import can_carry
 from pyrepro_opt.passes.stream.allocation.timepoints import implied
@@ -64,14 +64,15 @@ class Lives:
     def given_by(self, call: Call) -> Iterator[tuple[Value, ResourceAlloca]]:
         """The results that are the caller's alone, and idle, each with its allocation."""
         callee = call.target()
-        if not callee or len(callee.regions[0].blocks) != 1:
+        if not callee or len(callee.regions[0].blocks) != 1 or not callee.returns():
             return
         for op in callee.regions[0].entry.ops:
             if isinstance(op, ResourceAlloca) and not op.indeterminate_lifetime:
                 life = self.of(op.result)
-                if life and life.exit is not None and isinstance(op.result.block.last, Return):
-                    if _reached_on_return(callee, [op.result_timepoint, *life.timepoints()]):
-                        yield call.results[life.exit], op
+                if not life or life.exit is None:
+                    continue
+                if _reached_on_return(callee, [op.result_timepoint, *life.timepoints()]):
+                    yield call.results[life.exit], op
 
     def _views(self, user: Op, value: Value) -> dict[Value, bool] | None:
         """What may be the value's memory after an op, and whether it surely is all of that."""
@@ -114,9 +115,10 @@ def _declared_views(op: StreamOp, value: Value) -> dict[Value, bool] | None:
             views[effect.result] = effect.part is None
         elif isinstance(effect, Free):
             return None
-        elif isinstance(effect, Read | Write | Observable):
-            if not has_timepoint and getattr(effect, "on", None) != HOST:
-                return None  # Nothing tells when it is done.
+        elif isinstance(effect, Observable) and not has_timepoint:
+            return None  # It counts owners itself.
+        elif isinstance(effect, Read | Write) and not has_timepoint and effect.on != HOST:
+            return None  # Nothing tells when it is done.
     is_kept_for_later = isinstance(op, Placed) and op.pins_affinity
     return None if is_kept_for_later else views
 

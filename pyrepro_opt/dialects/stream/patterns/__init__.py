@@ -1,5 +1,13 @@
 """Stream's canonicalizations."""
 
-from pyrepro_opt.dialects.stream.patterns import closures, copies, fills, sinking, timepoints
+from pyrepro_opt.dialects.stream.patterns import (
+    closures,
+    commands,
+    copies,
+    fills,
+    resources,
+    sinking,
+    timepoints,
+)
 
-__all__ = ["closures", "copies", "fills", "sinking", "timepoints"]
+__all__ = ["closures", "commands", "copies", "fills", "resources", "sinking", "timepoints"]
