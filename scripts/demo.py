@@ -24,10 +24,10 @@ def model() -> None:
     console.rule("A three-layer MLP with a dynamic batch, as iree-compile has it")
     document = parse_file(EXAMPLES / "mlp.mlir")
     counts = [stream_ops(document), *(stream_ops(transform(document, step)) for step in STEPS)]
-    table = Table("op", "input", *STEPS, box=None)
+    table = Table("stream.", "input", *(step.replace("-", "-\n") for step in STEPS), box=None)
     for name in sorted(set().union(*counts)):
         if len({each[name] for each in counts}) > 1:
-            table.add_row(name, *(str(each[name] or "") for each in counts))
+            table.add_row(name.removeprefix("stream."), *(str(each[name] or "") for each in counts))
     console.print(table)
     program = load(document, schedule="adversarial")
     (result,) = program.call("main", np.load(EXAMPLES / "mlp-input.npy")).results
@@ -49,8 +49,8 @@ def kernel() -> None:
     for line in to_text(transform(document, STEPS)).splitlines():
         if name := re.search(r"hivm\.hir\.\w+|scf\.for|^    }", line):
             is_new = name[0].startswith("hivm") and name[0] not in written
-            text = f"{'+' if is_new else ' '}{line.split(' : ')[0]}"
-            console.print(text, style="green" if is_new else "")
+            untyped = re.sub(r"( :|,) memref<.*?>>", "", line)
+            console.print(f"{'+' if is_new else ' '}{untyped}", style="green" if is_new else "")
     outcome = load(document, schedule="adversarial").call("add_tiles", *inputs)
     console.print(f"\na + 10a = {outcome.arguments[2]}")
 
