@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+from pyrepro_opt.analysis.stage import Stage, host_functions, stage_of
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.pipeline import Pass
+
+_LEFT_OVER = {
+    Stage.FLOW: "is of the Flow dialect",
+    Stage.TENSORS: "is of the tensor phase",
+    Stage.UNREFINED: "has a resource whose lifetime is `*`",
+    Stage.UNSCHEDULED: "is outside of any execution region",
+}
+
+
+class VerifyLoweringToAsync(Pass, name="iree-stream-verify-lowering-to-async"):
+    """Fails at the first op that is not yet refined and scheduled."""
+
+    def run(self, op: Op) -> None:
+        for function in host_functions(op):
+            for inner in function.walk():
+                if (stage := stage_of(inner)) and stage in _LEFT_OVER:
+                    raise inner.error(f"{_LEFT_OVER[stage]}, so the program is not scheduled")
