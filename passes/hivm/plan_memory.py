@@ -10,18 +10,21 @@ from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Drain, Program
+from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hacc import runs_on_host
 from pyrepro_opt.dialects.hivm.machine import Memory, memories_of, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.dialects.memref.memory import Allocates, Dealloc
+from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, counted, emit
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.types import I32
 from pyrepro_opt.passes.hivm.enable_multi_buffer import forget_multi_buffering
 from pyrepro_opt.passes.hivm.inject_sync import InjectSync
-from pyrepro_opt.passes.hivm.memory.buffers import Buffer, find_lifetimes
+from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER, Buffer, find_lifetimes
 from pyrepro_opt.passes.hivm.memory.layout import Layout, Range, lay_out
 from pyrepro_opt.passes.hivm.sync.solver import Solver
 from pyrepro_opt.passes.hivm.sync.writer import Constants
@@ -172,6 +175,8 @@ def _place(op: Allocates, addresses: list[Value]) -> None:
         PointerCast, addrs=addresses, dynamic_sizes=op.dynamic_sizes, memref=op.memref.type
     )
     op.replace_with(cast.results)
-    if len(addresses) == 1:
-        forget_multi_buffering(cast.memref)
+    forget_multi_buffering(cast.memref)
+    if len(addresses) > 1:
+        copies = {MULTI_BUFFER: IntegerAttr(len(addresses), I32)}
+        Builder.after(cast).insert(Mark.build(cast.location, copies, src=cast.memref))
     count("buffers placed")

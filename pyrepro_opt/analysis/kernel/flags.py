@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from pyrepro_opt.analysis.kernel.paths import Facts, Paths
+from pyrepro_opt.analysis.kernel.paths import Facts, Paths, outermost
 from pyrepro_opt.analysis.kernel.program import Begin, Compound, Event, Node, Program
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS
 from pyrepro_opt.dialects.hivm.work import Work
@@ -115,11 +115,5 @@ class Balance:
                 if node is self._program.body.begin:
                     yield None, loop
                 for way in self._paths.back(node, facts):
-                    outer = _outermost(loop, way.repeated, start)
+                    outer = outermost(loop, way.repeated, start)
                     pending.append((way.node.previous, way.facts, outer))
-
-
-def _outermost(loop: Compound | None, repeated: Compound | None, start: Node) -> Compound | None:
-    if repeated is None or repeated not in start.body.loops:
-        return loop
-    return repeated if loop is None or repeated.position < loop.position else loop

@@ -12,12 +12,13 @@ behind it. So a kernel is safe if no step has a hazard, and a fault shows at its
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.conflicts import Conflicts, Masks
+from pyrepro_opt.analysis.kernel.conflicts import Conflicts
+from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.flags import Balance
 from pyrepro_opt.analysis.kernel.footprints import ANYWHERE
-from pyrepro_opt.analysis.kernel.paths import Facts, Paths
+from pyrepro_opt.analysis.kernel.paths import Facts, Paths, outermost
 from pyrepro_opt.analysis.kernel.program import (
     BIT,
     Access,
@@ -71,11 +72,6 @@ class Answer:
         """Whether the scope cut a walk short."""
 
 
-_State: TypeAlias = tuple[Node, int, int, frozenset[Hashable], int, int, Compound | None, Facts]
-"""Where it is; the pipes that are not complete; those whose knowledge reaches the step; the flags
-that do; the stretches where earlier reads matter, and writes; the loop that repeated; the facts."""
-
-
 class Hazards:
     """Answers for the program as it is when asked, with any sync that was linked in since."""
 
@@ -84,7 +80,8 @@ class Hazards:
         self.paths = Paths(program)
         self.conflicts = Conflicts(program)
         self.balance = Balance(program, self.paths)
-        self._muted: Node | None = None
+        self.muted: Node | None = None
+        """Sync that walks take no notice of."""
 
     def unordered(self) -> list[Hazard]:
         return [hazard for step in self.program.steps for hazard in self.before(step).hazards]
@@ -101,10 +98,10 @@ class Hazards:
         found: dict[Op, list[Hazard]] = {}
         for node in self.program.nodes:
             if isinstance(node, Event | Drain) and node.op:
-                self._muted = node
+                self.muted = node
                 lost = [h for step in users.get(node.op, ()) for h in self.before(step).hazards]
                 found.setdefault(node.op, []).extend([h for h in lost if h not in present])
-        self._muted = None
+        self.muted = None
         return found
 
     def undrained(self) -> list[Step]:
@@ -113,10 +110,8 @@ class Hazards:
         end = Step(body, self.program.function, body.end.position, PIPE_S)
         end.previous = body.end.previous
         pipes = sum({step.bit for step in self.program.steps}) & ~_SCALAR
-        everything = Access(None, ANYWHERE, True)
-        self._walk(
-            end, [(everything, everything)], Masks(-1, -1), pipes, self.paths.nothing, None, answer
-        )
+        walk = _Walk(self, end, None, None, answer)
+        walk.run(_Trail(pipes, _SCALAR, frozenset(), -1, -1, None, self.paths.nothing))
         return list({hazard.earlier: None for hazard in answer.hazards})
 
     def before(
@@ -133,148 +128,164 @@ class Hazards:
         conflicts, answer = self.conflicts, Answer()
         masks = conflicts.masks[step] if accesses is None else conflicts.masks_of(accesses)
         pipes &= conflicts.rivals(step, masks) & ~(step.bit & _IN_ORDER)
-        if pipes:
-            own = step.accesses if accesses is None else accesses
-            selectors = tuple({s: None for each in own for s in conflicts.selectors(each.extent)})
-            for known in self.paths.within(step.body):
-                for facts in known.cases(selectors):
-                    settled = [
-                        (a, a._replace(extent=conflicts.settled(a.extent, facts))) for a in own
-                    ]
-                    self._walk(step, settled, masks, pipes, facts, scope, answer)
+        if not pipes:
+            return answer
+        own = step.accesses if accesses is None else accesses
+        selectors = tuple({s: None for each in own for s in conflicts.selectors(each.extent)})
+        reach, touched = _SCALAR | step.bit & ~_ANY, masks.reads | masks.writes
+        for known in self.paths.within(step.body):
+            for facts in known.cases(selectors):
+                settled = [(each, conflicts.settled(each.extent, facts)) for each in own]
+                walk = _Walk(self, step, settled, scope, answer)
+                walk.run(_Trail(pipes, reach, frozenset(), masks.writes, touched, None, facts))
         return answer
 
-    def _walk(
+
+class _Trail:
+    """What a walk has learnt on one path."""
+
+    __slots__ = ("pipes", "reach", "flags", "reads", "writes", "loop", "facts")
+
+    def __init__(
         self,
-        step: Step,
-        accesses: list[tuple[Access, Access]],
-        own: Masks,
         pipes: int,
+        reach: int,
+        flags: frozenset[Hashable],
+        reads: int,
+        writes: int,
+        loop: Compound | None,
         facts: Facts,
+    ) -> None:
+        self.pipes = pipes
+        """Those whose earlier work may not be complete."""
+        self.reach = reach
+        """The pipes whose knowledge reaches the step."""
+        self.flags = flags
+        """Those that are waited for on such a pipe, and whose sets are still to be met."""
+        self.reads, self.writes = reads, writes
+        """The stretches of memory in which earlier reads, and earlier writes, matter."""
+        self.loop = loop
+        """The outermost loop around the step whose back edge the path takes."""
+        self.facts = facts
+
+    def fork(self, loop: Compound | None, facts: Facts) -> _Trail:
+        return _Trail(self.pipes, self.reach, self.flags, self.reads, self.writes, loop, facts)
+
+    def covers(self, other: _Trail) -> bool:
+        """Whether it finds all that the other would."""
+        return (
+            not (other.pipes & ~self.pipes or self.reach & ~other.reach)
+            and self.loop is other.loop
+            and self.flags <= other.flags
+            and self.facts.items <= other.facts.items
+            and not (other.reads & ~self.reads or other.writes & ~self.writes)
+        )
+
+
+class _Walk:
+    """Without `accesses`, the step conflicts with all work."""
+
+    def __init__(
+        self,
+        hazards: Hazards,
+        step: Step,
+        accesses: list[tuple[Access, Extent]] | None,
         scope: Scope | None,
         answer: Answer,
     ) -> None:
-        all_masks, used, untrusted = self.conflicts.masks, answer.used, self.balance.untrusted
-        own_bit, muted = step.bit, self._muted
-        reach = _SCALAR | own_bit & ~_ANY
-        seen: dict[Node, list[_State]] = {}
-        pending: list[_State] = [
-            (
-                step.previous,
-                pipes,
-                reach,
-                frozenset(),
-                own.writes,
-                own.reads | own.writes,
-                None,
-                facts,
-            )
-        ]
+        self._hazards, self._step, self._accesses = hazards, step, accesses
+        self._scope, self._answer = scope, answer
+        self._pending: list[tuple[Node, _Trail]] = []
+        self._seen: dict[Node, list[_Trail]] = {}
+
+    def run(self, first: _Trail) -> None:
+        pending, own, muted = self._pending, self._step.bit, self._hazards.muted
+        pending.append((self._step.previous, first))
         while pending:
-            node, pipes, reach, flags, reads, writes, loop, facts = pending.pop()
-            while pipes:
+            node, trail = pending.pop()
+            while trail.pipes:
                 if type(node) is Step:
-                    if node.bit & (pipes | own_bit) and (loop or node.op is not step.op):
-                        masks = all_masks[node]
-                        if node.bit & pipes and (masks.writes & writes or masks.reads & reads):
-                            if hazard := self._hazard(node, step, accesses, loop, facts):
-                                answer.hazards[hazard] = None
-                                pipes &= ~node.bit
-                        if node.bit == own_bit and masks.surely_touches & writes:
-                            reads &= ~masks.surely_writes
-                            writes &= ~masks.surely_touches
-                            if not (reads or writes):
-                                break
+                    if node.bit & (trail.pipes | own):
+                        self._pass_step(node, trail)
+                elif node is muted:
+                    pass
                 elif type(node) is Event:
-                    if (
-                        flags
-                        if node.sets
-                        else node.target & reach and node.source & (pipes | ~reach)
-                    ):
-                        id = node.id.constant
-                        if id is None and (id := facts.value(node.id)) is None:
-                            if (cases := facts.cases(node.id.selectors)) != [facts]:
-                                pending += [
-                                    (node, pipes, reach, flags, reads, writes, loop, f)
-                                    for f in cases
-                                ]
-                                break
-                        elif not node.sets:
-                            if (
-                                (flag := (node.family, id)) not in untrusted
-                                and id >= 0
-                                and node is not muted
-                            ):
-                                flags |= {flag}
-                                if node.op:
-                                    used[node.op] = None
-                        elif (flag := (node.family, id)) in flags:
-                            flags -= {flag}
-                            if node.source & (pipes | ~reach) and node is not muted:
-                                pipes, reach = pipes & ~node.source, reach | node.source
-                                used[node.owner] = None
+                    if trail.flags if node.sets else node.target & trail.reach:
+                        self._pass_event(node, trail)
                 elif type(node) is Drain:
-                    drained = EVERY_PIPE if node.bit == _ANY else node.bit & reach & ~_SCALAR
-                    if drained & pipes and node is not muted:
-                        pipes &= ~drained
-                        used[node.owner] = None
+                    self._pass_drain(node, trail)
                 elif type(node) is Compound or type(node) is Begin:
-                    state = node, pipes, reach, flags, reads, writes, loop, facts
-                    if _is_new(state, seen.setdefault(node, [])):
-                        self._turn(state, step, scope, answer, pending)
+                    self._pass_join(node, trail)
                     break
                 node = node.previous
 
-    def _turn(
-        self, state: _State, step: Step, scope: Scope | None, answer: Answer, pending: list[_State]
-    ) -> None:
-        """Goes on from a place where paths join."""
-        node, pipes, reach, flags, reads, writes, loop, facts = state
-        assert isinstance(node, Compound | Begin)
-        is_limit = scope is not None and node is scope.loop.bodies[0].begin
-        for target, known, repeated in self.paths.back(node, facts):
-            if is_limit and not (repeated and scope and scope.repeats):
-                answer.is_partial = True
-                continue
-            outer = loop
-            if repeated in step.body.loops and repeated:
-                outer = repeated if loop is None or repeated.position < loop.position else loop
-            pending.append((target.previous, pipes, reach, flags, reads, writes, outer, known))
+    def _pass_step(self, node: Step, trail: _Trail) -> None:
+        if node.op is self._step.op and not trail.loop:
+            return  # The order between the phases of one op is the op's own business.
+        reads, writes, surely_touches, surely_writes = self._hazards.conflicts.masks[node]
+        is_rival = node.bit & trail.pipes and (writes & trail.writes or reads & trail.reads)
+        if is_rival and (pair := self._conflict(node, trail)):
+            loop = trail.loop if trail.loop in node.body.loops else None
+            self._answer.hazards[Hazard(node, self._step, *pair, loop)] = None
+            trail.pipes &= ~node.bit
+        if node.bit == self._step.bit and self._accesses and surely_touches & trail.writes:
+            trail.reads &= ~surely_writes
+            trail.writes &= ~surely_touches
+            if not (trail.reads or trail.writes):
+                trail.pipes = 0
 
-    def _hazard(
-        self,
-        earlier: Step,
-        later: Step,
-        accesses: list[tuple[Access, Access]],
-        loop: Compound | None,
-        facts: Facts,
-    ) -> Hazard | None:
-        conflicts = self.conflicts
-        carrier = loop if loop in earlier.body.loops else None
-        for theirs in earlier.accesses:
-            for mine, settled in accesses:
-                if mine.extent is ANYWHERE:
-                    return Hazard(earlier, later, theirs, mine, carrier)
-                if conflicts.clashes(theirs, mine):
-                    for case in facts.cases(conflicts.selectors(theirs.extent)):
-                        if conflicts.meet(
-                            conflicts.settled(theirs.extent, case), settled.extent, loop
-                        ):
-                            return Hazard(earlier, later, theirs, mine, carrier)
+    def _conflict(self, node: Step, trail: _Trail) -> tuple[Access, Access] | None:
+        if self._accesses is None:
+            return node.accesses[0], Access(None, ANYWHERE, True)
+        conflicts = self._hazards.conflicts
+        for theirs in node.accesses:
+            for mine, extent in self._accesses:
+                if conflicts.clashes(theirs, mine) and any(
+                    conflicts.meet(conflicts.settled(theirs.extent, case), extent, trail.loop)
+                    for case in trail.facts.cases(conflicts.selectors(theirs.extent))
+                ):
+                    return theirs, mine
         return None
 
+    def _pass_event(self, node: Event, trail: _Trail) -> None:
+        is_news = node.source & (trail.pipes | ~trail.reach)
+        if not (is_news or node.sets):
+            return
+        id = node.id.constant
+        if id is None and (id := trail.facts.value(node.id)) is None:
+            if (cases := trail.facts.cases(node.id.selectors)) != [trail.facts]:
+                self._pending += [(node, trail.fork(trail.loop, each)) for each in cases]
+                trail.pipes = 0
+            return
+        flag = node.family, id
+        if not node.sets:
+            if id >= 0 and flag not in self._hazards.balance.untrusted:
+                trail.flags |= {flag}
+                if node.op:
+                    self._answer.used[node.op] = None
+        elif flag in trail.flags:
+            trail.flags -= {flag}
+            if is_news:
+                trail.pipes &= ~node.source
+                trail.reach |= node.source
+                self._answer.used[node.owner] = None
 
-def _is_new(state: _State, earlier: list[_State]) -> bool:
-    """Records a state, unless one that was here before would find all that it can."""
-    _, pipes, reach, flags, reads, writes, loop, facts = state
-    for other in earlier:
-        if (
-            not (pipes & ~other[1] or other[2] & ~reach)
-            and other[6] is loop
-            and other[3] <= flags
-            and other[7].items <= facts.items
-            and not (reads & ~other[4] or writes & ~other[5])
-        ):
-            return False
-    earlier.append(state)
-    return True
+    def _pass_drain(self, node: Drain, trail: _Trail) -> None:
+        drained = EVERY_PIPE if node.bit == _ANY else node.bit & trail.reach & ~_SCALAR
+        if drained & trail.pipes:
+            trail.pipes &= ~drained
+            self._answer.used[node.owner] = None
+
+    def _pass_join(self, node: Compound | Begin, trail: _Trail) -> None:
+        earlier = self._seen.setdefault(node, [])
+        for other in earlier:
+            if other.covers(trail):
+                return
+        earlier.append(trail)
+        scope = self._scope
+        for target, facts, repeated in self._hazards.paths.back(node, trail.facts):
+            if scope and node is scope.loop.bodies[0].begin and not (repeated and scope.repeats):
+                self._answer.is_partial = True
+            else:
+                loop = outermost(trail.loop, repeated, self._step) if repeated else trail.loop
+                self._pending.append((target.previous, trail.fork(loop, facts)))

@@ -9,9 +9,9 @@ from math import prod
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.program import Begin, Body, Compound, Node, Program
-from pyrepro_opt.analysis.symbolic import ONE, Atom, Symbolic
+from pyrepro_opt.analysis.symbolic import Atom, Symbolic
 
-__all__ = ["Facts", "Paths", "Way", "settings"]
+__all__ = ["Facts", "Paths", "Way", "outermost", "settings"]
 
 _MOST_CASES = 16
 _MOST_CONDITIONS = 3
@@ -61,6 +61,13 @@ class Way(NamedTuple):
     node: Node
     facts: Facts
     repeated: Compound | None = None
+
+
+def outermost(loop: Compound | None, repeated: Compound | None, start: Node) -> Compound | None:
+    """Of the loops around `start` that a path back from it repeats, once it repeats one more."""
+    if repeated is None or repeated not in start.body.loops:
+        return loop
+    return repeated if loop is None or repeated.position < loop.position else loop
 
 
 class Paths:
@@ -141,8 +148,8 @@ class Paths:
     def _assume(self, facts: Facts, guard: Symbolic | None, truth: int) -> list[Facts]:
         if guard is None:
             return [facts]
-        if guard is ONE or (known := facts.value(guard)) is not None:
-            return [facts] if truth == (1 if guard is ONE else known) else []
+        if (known := facts.value(guard)) is not None:
+            return [facts] if known == truth else []
         possible = [f for f in facts.cases(guard.selectors) if f.value(guard) in (truth, None)]
         # A condition is worth remembering if it is tested again, or can tell a first iteration.
         is_useful = any(self._tests[s] > 1 or s.value.unknowns[0].loops for s in guard.selectors)
