@@ -4,20 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pyrepro_opt.api.fixing import fix
     from pyrepro_opt.api.library import load, parse, parse_file, to_text, transform, verify
+    from pyrepro_opt.api.linting import lint
     from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, listening
     from pyrepro_opt.ir.document import Document
     from pyrepro_opt.ir.graph import Block, Region, Value
     from pyrepro_opt.ir.op import Op
     from pyrepro_opt.ir.rewriter import Builder
+    from pyrepro_opt.lint.findings import Finding, Verdict
     from pyrepro_opt.pipeline import Pass, option
 
 __all__ = [
-    "Block", "Builder", "Diagnostic", "Document", "IRError", "Op", "Pass", "Region", "UsageError",
-    "Value", "listening", "load", "option", "parse", "parse_file", "to_text", "transform", "verify",
+    "Block", "Builder", "Diagnostic", "Document", "Finding", "IRError", "Op", "Pass", "Region",
+    "UsageError", "Value", "Verdict", "fix", "lint", "listening", "load", "option", "parse",
+    "parse_file", "to_text", "transform", "verify",
 ]  # fmt: skip
 
-_HOMES = "ir.diagnostics", "ir.graph", "ir.rewriter", "pipeline", "api.library"
+_HOMES = (
+    "ir.diagnostics", "ir.graph", "ir.rewriter", "pipeline", "api.library", "lint.findings",
+    "api.linting", "api.fixing",
+)  # fmt: skip
+
+# The first import of a subpackage binds its name here, and `lint` is to mean the function.
+import_module(f"{__name__}.lint")
+del globals()["lint"]
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.api.sources import SPLIT_MARKER, Part, decode, split
 from pyrepro_opt.cli.terminal import render, say, write_output
@@ -23,6 +23,9 @@ from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.symbols import allowing_missing_symbols
 from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.text import PrintOptions, print_document, read_document
+
+if TYPE_CHECKING:
+    from pyrepro_opt.cli.reports import Reporter
 
 _RUN_FLAGS = "function inputs output_dir custom_ops parameters schedule seed cores chip"
 
@@ -60,22 +63,37 @@ class Driver:
             write_output(listing(flags))
             return 0
         self._check_run_flags()
+        self.reporter = self._reporter()
         from pyrepro_opt.cli.passes import Passes
 
         self.passes = Passes(flags, self._stages(), self.options)
-        parts = split(self._source(), flags.split_input_file)
+        parts = split(self._source(flags.file), flags.split_input_file)
         with allowing_missing_symbols(flags.allow_missing_symbols):
             succeeded = all([self._checked(part) for part in parts])  # noqa: C419
         self._write(succeeded)
+        if self.reporter:
+            self.reporter.finish(succeeded)
         self.passes.report()
         return 0 if succeeded else 1
 
     def _check_run_flags(self) -> None:
-        for name in () if self.flags.run else _RUN_FLAGS.split():
+        flags = self.flags
+        runs = flags.check_passes or flags.compare or flags.report
+        unused = ["output_dir"] if runs else _RUN_FLAGS.split()
+        for name in () if flags.run else unused:
             if getattr(self.flags, name) not in (None, ()):
                 raise UsageError(
                     f"--{name.replace('inputs', 'input').replace('_', '-')} needs --run"
                 )
+
+    def _reporter(self) -> Reporter | None:
+        if self.flags.report is None:
+            if self.flags.report_file is not None:
+                raise UsageError("--report-file needs --report")
+            return None
+        from pyrepro_opt.cli.reports import Reporter
+
+        return Reporter(self.flags)
 
     def _stages(self) -> list[Any]:
         if not self.pass_flags and not self.flags.pass_pipeline:
@@ -95,11 +113,11 @@ class Driver:
             raise UsageError(f"--{self.pass_flags[0][0]} cannot be given beside --pass-pipeline")
         return parse_pipeline(self.flags.pass_pipeline)
 
-    def _source(self) -> Source:
-        if self.flags.file == "-":
+    def _source(self, path: str) -> Source:
+        if path == "-":
             return decode("<stdin>", sys.stdin.buffer.read())
-        with open(self.flags.file, "rb") as file:
-            return decode(self.flags.file, file.read())
+        with open(path, "rb") as file:
+            return decode(path, file.read())
 
     def _checked(self, part: Part) -> bool:
         """Handles one part of the input and its diagnostics, and says whether all was well."""
@@ -135,6 +153,8 @@ class Driver:
             self._verify_roundtrip(document)
         if self.passes.run(document) is False and not self.flags.verify_diagnostics:
             emit(Diagnostic("remark", Location(), "the pipeline found nothing to do"))
+        if self.flags.compare:
+            self._compare(document)
         with self.passes.timing.of("Output"):
             ir = print_document(document, self.options) + "\n"
         if self.flags.run:
@@ -142,7 +162,18 @@ class Driver:
 
             with self.passes.timing.of("Run"):
                 self.results[-1] = run_and_show(document, self.flags)
+        if self.reporter:
+            with self.passes.timing.of("Report"):
+                self.reporter.add(source, document)
         self.ir[-1] += ir
+
+    def _compare(self, document: Document) -> None:
+        from pyrepro_opt.cli.checks import compare
+
+        parts = split(self._source(self.flags.compare), at_markers=False)
+        if len(parts) != 1:
+            raise UsageError(f"--compare needs one program, but {self.flags.compare} is a log")
+        compare(self._read(parts[0].source), document, self.flags)
 
     def _verify_roundtrip(self, document: Document) -> None:
         exact = PrintOptions(generic=True, older=document.older)

@@ -13,6 +13,7 @@ COUNT = click.IntRange(min=0)
 SOME = click.IntRange(min=1)
 passes, reading, printing = Section("Passes"), Section("Reading"), Section("Printing")
 running, watching, about = Section("Running"), Section("Watching passes"), Section("About")
+reporting = Section("Reports")
 
 
 @click.command(
@@ -68,6 +69,10 @@ running, watching, about = Section("Running"), Section("Watching passes"), Secti
 @running.value("--seed", metavar="N", type=COUNT, help="The seed of that reordering.")
 @running.value("--cores", metavar="N", type=SOME, help="How many cores run a kernel.")
 @running.value("--chip", metavar="NAME", help="Whose memories they have, such as Ascend310B.")
+@watching.flag("--check-passes", help="Lint and run after each pass; stop at one that breaks it.")
+@watching.value("--compare", metavar="BEFORE", type=FILE, help="Lint and run against that version.")
+@reporting.value("--report", metavar="NAME", help="Describe the result: memory, sync, timeline.")
+@reporting.value("--report-file", metavar="FILE", help="Write it to a .json or .html file.")
 @watching.value(
     "--mlir-print-ir-before", metavar="PASS,...", multiple=True, help="Dump before these."
 )

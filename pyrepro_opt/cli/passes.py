@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from pyrepro_opt.cli.terminal import plain, say
-from pyrepro_opt.ir.diagnostics import IRError, Location
+from pyrepro_opt.ir.diagnostics import IRError, Location, UsageError
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
@@ -17,7 +18,11 @@ from pyrepro_opt.pipeline.registry import pass_named
 from pyrepro_opt.pipeline.strings import parse_pipeline
 from pyrepro_opt.text import PrintOptions, print_document
 
+if TYPE_CHECKING:
+    from pyrepro_opt.api.checking import PassChecker
+
 _REPRODUCER = "mlir_reproducer"
+_DEFAULT_PATH = "pyrepro-reproducer.mlir"
 
 
 class Passes:
@@ -41,18 +46,26 @@ class Passes:
             say(f"Pass Manager with {len(stages)} passes:\n{Nested(root.name, stages)}\n")
         path = flags.mlir_pass_pipeline_crash_reproducer
         saved = reproducer(document, stages) if path else ""
-        manager = PassManager(self._instruments(document), flags.verify_each)
+        checker = _pass_checker(document, flags) if flags.check_passes else None
+        checks = [checker.around] if checker else []
+        manager = PassManager([*checks, *self._instruments(document)], flags.verify_each)
         if flags.dump_pass_pipeline:
             manager.on_expansion = lambda step, some: say(f"{step}: {','.join(map(str, some))}\n")
         try:
             manager.run([Nested(root.name, stages)], root)
         except Exception as error:
+            if checker and checker.running and not isinstance(error, UsageError):
+                path, saved = (
+                    path or _DEFAULT_PATH,
+                    reproducer(checker.last_good, [checker.running]),
+                )
             if path:
                 from pyrepro_opt.api.files import write_atomically
 
                 write_atomically(path, saved.encode("utf-8", "surrogateescape"))
                 if isinstance(error, IRError):
-                    error.note(Location(), f"--run-reproducer {path} repeats this")
+                    call = f"{'--check-passes ' * flags.check_passes}--run-reproducer {path}"
+                    error.note(Location(), f"{call} repeats this")
             raise
         return manager.changed_anything if any(isinstance(s, Step) for s in stages) else None
 
@@ -78,6 +91,13 @@ class Passes:
             say(str(self.statistics))
         if self.flags.mlir_timing:
             say(str(self.timing))
+
+
+def _pass_checker(document: Document, flags: SimpleNamespace) -> PassChecker:
+    from pyrepro_opt.api.checking import PassChecker
+    from pyrepro_opt.cli.checks import trials_of
+
+    return PassChecker(document, trials_of(flags))
 
 
 def _named(lists: Sequence[str]) -> Collection[str]:

@@ -26,19 +26,24 @@ _PATIENCE = 1.0
 """The seconds after which a run shows its progress."""
 
 
+def run_options(flags: SimpleNamespace) -> RunOptions:
+    return RunOptions(
+        schedule=flags.schedule or "in-order",
+        seed=flags.seed or 0,
+        cores=flags.cores or 1,
+        custom_ops=flags.custom_ops and load_plugin(flags.custom_ops),
+        parameters=flags.parameters,
+        chip=flags.chip,
+    )
+
+
 def run_and_show(document: Document, flags: SimpleNamespace) -> str:
     """The results as comments, so that the output is still IR."""
     inputs, lines = [read_input(text) for text in flags.inputs], []
     with _progress() as on_work:
-        options = RunOptions(
-            schedule=flags.schedule or "in-order",
-            seed=flags.seed or 0,
-            cores=flags.cores or 1,
-            custom_ops=flags.custom_ops and load_plugin(flags.custom_ops),
-            parameters=flags.parameters,
+        options = run_options(flags)._replace(
             on_work=on_work,
             on_print=lambda op, text: print(plain(f"{op.location}: {text}"), file=sys.stderr),
-            chip=flags.chip,
         )
         program = Program(document.root, options)
         names = [flags.function.removeprefix("@")] if flags.function else program.entry_points()

@@ -41,7 +41,7 @@ def render(diagnostic: Diagnostic) -> str:
         place = click.style(f"{plain(str(each.location))}: ", bold=True) if source else ""
         severity = click.style(f"{each.severity}: ", fg=_COLOURS[each.severity], bold=True)
         parts.append(f"{place}{severity}{plain(each.message)}\n")
-        if source and (source, offset) != shown:
+        if source and source.text and (source, offset) != shown:
             shown = source, offset
             parts.append(_excerpt(source.line_at(offset), source.line_and_column(offset)[1] - 1))
             file = next(origin.files(), None) if isinstance(origin, LocationAttr) else None

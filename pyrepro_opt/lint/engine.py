@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
 def check(root: Op) -> list[Outcome]:
     """An outcome for each function of verified IR, in the order of the text."""
     engine = _Engine(root)
-    return [engine.outcome(name, op) for name, op in _named_functions(root)]
+    return [engine.outcome(name, op) for name, op in named_functions(root)]
 
 
 class _Engine:
@@ -91,7 +91,7 @@ def _expect_synchronous(ops: Sequence[Op]) -> None:
                 raise CannotAnalyse(op, f"what '{op.name}' does is unknown")
 
 
-def _named_functions(root: Op) -> Iterator[tuple[str, Op]]:
+def named_functions(root: Op) -> Iterator[tuple[str, Op]]:
     counts: dict[str, int] = {}
     for op in _functions(root):
         name = f"@{op.symbol_name}" if op.symbol_name else op.name

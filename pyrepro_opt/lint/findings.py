@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum
-from textwrap import dedent
+from textwrap import dedent, indent
 from typing import ClassVar, Literal, NamedTuple
 
 from pyrepro_opt.ir.diagnostics import Diagnostic, Located, Location
@@ -42,6 +42,12 @@ class Rule:
         return cls._documentation()[1]
 
     @classmethod
+    def explanation(cls) -> str:
+        bad, good = (indent(each, "    ") for each in (cls.bad_example(), cls.good_example()))
+        heading = f"{cls.name} ({cls.severity}): {cls.summary()}"
+        return f"{heading}\n\n{cls.reason()}\n\nBad:\n\n{bad}\nGood:\n\n{good}"
+
+    @classmethod
     def bad_example(cls) -> str:
         return cls._example(without="+")
 
@@ -75,6 +81,11 @@ class Finding(NamedTuple):
     def repaired_by(self, where: Located | Location, message: str) -> Finding:
         location = where if isinstance(where, Location) else where.location
         return self._replace(repair=Diagnostic("note", location, message))
+
+    def labelled(self) -> Diagnostic:
+        """As a terminal shows it: `explained`, with the rule's name after the message."""
+        label = self.rule.name if self.is_certain else f"may: {self.rule.name}"
+        return self.explained()._replace(message=f"{self.diagnostic.message} [{label}]")
 
     def explained(self) -> Diagnostic:
         """The diagnostic, with the repair as its last note."""

@@ -27,6 +27,7 @@ class Program:
 
     def __init__(self, root: Op, options: RunOptions) -> None:
         self._machine = Machine(root, options)
+        self.device = self._machine.device
         ops = [root] if isinstance(root, Function) else root.regions[0].entry.ops
         functions = [op for op in ops if isinstance(op, Function)]
         self._functions = {op.sym_name: op for op in functions if isinstance(op, Symbol)}
@@ -36,25 +37,45 @@ class Program:
                 with self._running(function):
                     self._machine.call(function, ())
 
-    def entry_points(self) -> list[str]:
-        """The only public function, or every public function if none takes arguments."""
+    def public_functions(self) -> dict[str, Function]:
+        """Where there are kernels, those that the host launches."""
         public = {name: op for name, op in self._functions.items() if op.is_public}
         if self._has_kernels:
             from pyrepro_opt.run.cores import kernels_among
 
             public = kernels_among(public) or public
+        return dict(public)
+
+    def entry_points(self) -> list[str]:
+        """The only public function, or every public function if none takes arguments."""
+        public = self.public_functions()
         if len(public) > 1 and any(op.signature.inputs for op in public.values()):
             raise UsageError(f"say which function to run with --function: {', '.join(public)}")
         if not public:
             raise self._machine.root.error("has no public function to run")
         return list(public)
 
-    def call(self, name: str, *inputs: Any) -> Outcome:
-        """Calls a function with an array or a number for each argument but its fences."""
+    def _function(self, name: str) -> Function:
         if name not in self._functions:
             hint = nearest(name, self._functions) or f"; there is {', '.join(self._functions)}"
             raise UsageError(f"there is no function '{name}'{hint if self._functions else ''}")
-        function, machine = self._functions[name], self._machine
+        return self._functions[name]
+
+    def sample_inputs(self, name: str) -> list[Array]:
+        """Inputs for `call`, made from the seed."""
+        from pyrepro_opt.run.samples import sample
+
+        function, inputs = self._function(name), []
+        random = np.random.default_rng(self._machine.options.seed)
+        for argument in () if function.is_external else function.regions[0].entry.arguments:
+            if convention_for(argument.type, self._machine).takes_input:
+                with _about(function, f"argument {argument.index} of @{name}"):
+                    inputs.append(sample(argument, random))
+        return inputs
+
+    def call(self, name: str, *inputs: Any) -> Outcome:
+        """Calls a function with an array or a number for each argument but its fences."""
+        function, machine = self._function(name), self._machine
         conventions = [convention_for(type, machine) for type in function.signature.inputs]
         wanted = [str(each.type) for each in conventions if each.takes_input]
         if len(wanted) != len(inputs):

@@ -202,16 +202,16 @@ class Printer(AliasSpeller):
         for index, block in enumerate(region.blocks):
             if index or (arguments and block.arguments) or (shows_empty and not block.first):
                 comment = self._sources(sources[block]) if index else ""
-                lines.append(f"{outer}{self._label(block)}{comment}")
+                lines.append(f"{outer}{self.label(block)}{comment}")
             ops = block.ops
-            if field and ops and _is_implied(ops[-1], field):
+            if field and ops and is_implied(ops[-1], field):
                 ops.pop()
             lines += [indent + self.op(op) for op in ops]
         self.indent, self._prefix = outer, prefix
         lines.append(f"{outer}}}")
         return "\n".join(lines)
 
-    def _label(self, block: Block) -> str:
+    def label(self, block: Block) -> str:
         arguments = ", ".join([self.argument(argument) for argument in block.arguments])
         return f"{self.labels[block]}({arguments}):" if arguments else f"{self.labels[block]}:"
 
@@ -246,7 +246,7 @@ class Printer(AliasSpeller):
         return ",\n".join(lines)
 
 
-def _is_implied(last: Op, field: RegionField[Any]) -> bool:
+def is_implied(last: Op, field: RegionField[Any]) -> bool:
     if last.name != field.implicit or last.operands or last.attributes:
         return False
     return not any(block.first for region in last.regions for block in region.blocks)

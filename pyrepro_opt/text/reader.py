@@ -23,7 +23,11 @@ def read_document(
     memoize: bool = True,
 ) -> Document:
     """Raises IRError for text that is not IR. It does not verify what it reads."""
-    parser, text = Parser(source, memoize, allow_unregistered), source.text
+    return read_with(Parser(source, memoize, allow_unregistered), implicit_module)
+
+
+def read_with(parser: Parser, implicit_module: bool = True) -> Document:
+    source, text = parser.source, parser.text
     block, labels = Block(), Labels(source)
     resources: Resources = {}
     offset = parser.skip(0)

@@ -1,0 +1,8 @@
+- id: pyrepro-lint
+  name: pyrepro-lint
+  description: Finds races, deadlocks and lifetime faults in Stream and HIVM IR.
+  entry: pyrepro-lint
+  language: python
+  files: \.mlir$
+  # It checks files in parallel itself.
+  require_serial: true

@@ -1,0 +1,139 @@
+"""Which pass broke it: holds each version of a program against the one before."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pyrepro_opt.api.trials import Results, Trials, differences
+from pyrepro_opt.ir.attributes import SymbolRef
+from pyrepro_opt.ir.diagnostics import NOWHERE, Diagnostic, IRError, Location, emit
+from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.interfaces import types_of
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.symbols import lookup_in
+from pyrepro_opt.ir.verifier import verify
+from pyrepro_opt.lint.engine import check
+from pyrepro_opt.lint.findings import Finding, Verdict
+from pyrepro_opt.lint.history import ancestors
+from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
+
+
+class Baseline:
+    """What is known of a program. What cannot be linted or run is said in a remark, once."""
+
+    def __init__(self, root: Op, trials: Trials) -> None:
+        self._trials = trials
+        self._said: set[str] = set()
+        self._hazards = self._lint(root)
+        self._results: Results = {}
+        self._run(root, "")
+
+    def advance(self, root: Op, culprit: str) -> None:
+        """Takes the next version. Raises IRError if it has a new fault, or gives other results."""
+        earlier, self._hazards = self._hazards, self._lint(root)
+        broken = {(name, each.rule) for name, each in earlier if each.is_certain}
+        found = ancestors([each for _, each in earlier], [each for _, each in self._hazards])
+        for (name, finding), ancestor in zip(self._hazards, found, strict=True):
+            if ancestor is None:
+                shown = finding.labelled()
+                shown = shown._replace(message=f"{culprit} adds a finding: {shown.message}")
+                # One old fault can show as several findings once it is lowered.
+                if finding.is_certain and (name, finding.rule) not in broken:
+                    raise _failure(shown)
+                emit(shown._replace(severity="warning"))
+        self._run(root, culprit)
+
+    def _lint(self, root: Op) -> list[tuple[str, Finding]]:
+        """Only the rules of errors count: a pass may leave a leak for the next one to close."""
+        hazards = []
+        for name, verdict, findings in check(root):
+            hazards += [(name, each) for each in findings if each.rule.severity == "error"]
+            if verdict is Verdict.NOT_ANALYSED:
+                self._remark(f"{name} cannot be linted", findings[-1].diagnostic)
+        return hazards
+
+    def _run(self, root: Op, culprit: str) -> None:
+        known = {name: old for name, old in self._results.items() if not isinstance(old, IRError)}
+        try:
+            self._results = self._trials.run(root, list(self._results))
+        except IRError as error:
+            if known:
+                raise _stopped(culprit, "the program", error) from None
+            self._remark("the program cannot be run, so it is only linted", error.diagnostic)
+            return
+        for name, new in self._results.items():
+            if isinstance(new, IRError):
+                if name in known:
+                    raise _stopped(culprit, f"@{name}", new)
+                self._remark(f"@{name} cannot be run, so it is only linted", new.diagnostic)
+            elif name in known:
+                for difference in differences(name, known[name], new):
+                    raise IRError(
+                        _place_of(name, root), f"{culprit} changes a result: {difference}"
+                    )
+
+    def _remark(self, message: str, cause: Diagnostic) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            emit(Diagnostic("remark", NOWHERE, message).note(cause.location, cause.message))
+
+
+def _place_of(name: str, root: Op) -> Location:
+    return (lookup_in(root, SymbolRef((name,))) or root).location
+
+
+def _stopped(culprit: str, what: str, error: IRError) -> IRError:
+    message = f"{culprit} stops {what} from running: {error.diagnostic.message}"
+    return _failure(error.diagnostic._replace(message=message))
+
+
+def _failure(diagnostic: Diagnostic) -> IRError:
+    error = IRError(diagnostic.location, diagnostic.message)
+    error.diagnostic = diagnostic
+    return error
+
+
+class PassChecker:
+    """An instrument that lints and runs the program after each pass that changed it."""
+
+    def __init__(self, document: Document, trials: Trials) -> None:
+        self._root = document.root
+        self._baseline = Baseline(document.root, trials)
+        self.last_good = Document(document.root.clone(), document.older, document.resources)
+        self.running: Stage | None = None
+        """The pass under way, as a pipeline for `last_good`. After a failure, the culprit."""
+
+    @contextmanager
+    def around(self, each: Pass, op: Op) -> Iterator[None]:
+        if isinstance(each, Step):
+            yield
+            return
+        stage: Stage = each
+        for anchor in [op, *op.ancestors()][:-1]:
+            stage = Nested(anchor.name, [stage])
+        self.running, before = stage, _state(op)
+        yield
+        if _state(op) != before:
+            try:
+                verify(self._root)
+            except IRError as error:
+                raise error.note(NOWHERE, f"the pass {each.name} left the IR like this") from None
+            self._baseline.advance(self._root, f"the pass {each.name}")
+            self.last_good.root = self._root.clone()
+        self.running = None
+
+
+def _state(root: Op) -> list[object]:
+    return [
+        (
+            op,
+            op.block,
+            op.operands,
+            op.successors,
+            op.properties,
+            op.attributes,
+            types_of(op.results),
+        )
+        for op in root.walk()
+    ]

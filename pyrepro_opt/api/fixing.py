@@ -1,0 +1,116 @@
+"""Adds the missing sync to a user's text: runs `inject-sync`, and copies what that changed."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from pyrepro_opt.api.library import transform
+from pyrepro_opt.api.linting import Linted, is_log, lint_part, parts_of, settings_for
+from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, Source
+from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.symbols import allowing_missing_symbols
+from pyrepro_opt.lint.engine import named_functions
+from pyrepro_opt.lint.findings import Finding
+from pyrepro_opt.lint.history import added
+from pyrepro_opt.lint.settings import Settings
+from pyrepro_opt.text import print_document, read_document
+from pyrepro_opt.text.lexemes import STRING
+from pyrepro_opt.text.patch import Patch
+
+
+class Fix(NamedTuple):
+    text: str
+    repaired: int
+    """How many findings are gone."""
+    refusals: list[Diagnostic]
+    """A remark for each part whose repair was tried and thrown away."""
+
+
+def fix(text: str, name: str = "<string>", *, ignore: Sequence[str] = ()) -> Fix:
+    """The text with the sync that it lacks, and with no other change."""
+    body = text.removeprefix("\ufeff")
+    fixed = fix_source(Source(name, body), Settings(ignore=ignore).checked())
+    return fixed._replace(text=text[: len(text) - len(body)] + fixed.text)
+
+
+def fix_source(source: Source, settings: Settings) -> Fix:
+    parts = parts_of(source)
+    if is_log(parts):
+        remark = Diagnostic("remark", Location(), f"{source.name} is a log, so it is not fixed")
+        return Fix(source.text, 0, [remark])
+    fixes = [_fix_part(part.source, settings_for(parts, settings)) for part in parts]
+    pieces, offset = [], 0
+    for part, each in zip(parts, fixes, strict=True):
+        old = part.source.text.rstrip()  # A dump may have got a line end that the file lacks.
+        start = source.text.index(old, offset)
+        pieces += [source.text[offset:start], each.text.rstrip()]
+        offset = start + len(old)
+    return Fix(
+        "".join([*pieces, source.text[offset:]]),
+        sum(each.repaired for each in fixes),
+        [remark for each in fixes for remark in each.refusals],
+    )
+
+
+def _fix_part(source: Source, settings: Settings) -> Fix:
+    before = lint_part(source, settings)
+    faulty = [each.name for each in before.outcomes if _hazards(each.findings)]
+    if not faulty:
+        return Fix(source.text, 0, [])
+    try:
+        with allowing_missing_symbols(settings.allow_missing_symbols):
+            fixed = _synced(source, faulty, settings.allow_unregistered_dialect)
+        repaired = _repaired(before, lint_part(fixed, settings)) if fixed.text != source.text else 0
+    except IRError as error:
+        message = f"{source.name}:{source.first_line}: not fixed: {error.diagnostic.message}"
+        return Fix(source.text, 0, [Diagnostic("remark", Location(), message)])
+    return Fix(fixed.text if repaired else source.text, repaired, [])
+
+
+def _synced(source: Source, functions: Collection[str], allow_unregistered: bool) -> Source:
+    patch = Patch(source, allow_unregistered)
+    _inject_sync(patch.document, functions)
+    fixed = Source(source.name, patch.text(), source.first_line)
+    try:
+        again = read_document(fixed, allow_unregistered=allow_unregistered)
+        is_faithful = _meaning(again) == _meaning(patch.document)
+    except IRError:
+        is_faithful = False
+    if not is_faithful or _comments(fixed) != _comments(source):
+        raise IRError(Location(), "the change cannot be written into this text; use --inject-sync")
+    return fixed
+
+
+def _inject_sync(document: Document, functions: Collection[str]) -> None:
+    """The other functions sit the step out, with copies in their place."""
+    others = [op for name, op in named_functions(document.root) if name not in functions]
+    copies = [op.clone() for op in others]
+    for op, copy in zip(others, copies, strict=True):
+        copy.move_before(op)
+        op.detach()
+    transform(document, "inject-sync")
+    for op, copy in zip(others, copies, strict=True):
+        op.move_before(copy)
+        copy.erase()
+
+
+def _repaired(before: Linted, after: Linted) -> int:
+    old, new = _hazards(before.findings), _hazards(after.findings)
+    if worse := [each for each in added(old, new) if each.is_certain]:
+        raise IRError(Location(), f"the sync would add a finding of '{worse[0].rule.name}'")
+    return max(len(old) - len(new), 0)
+
+
+def _hazards(findings: Sequence[Finding]) -> list[Finding]:
+    return [each for each in findings if each.rule.severity == "error"]
+
+
+def _meaning(document: Document) -> str:
+    return print_document(Document(document.root))
+
+
+def _comments(source: Source) -> Counter[str]:
+    return Counter(filter(None, re.findall(rf"{STRING}|(//[^\r\n]*)", source.text)))

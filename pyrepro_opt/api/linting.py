@@ -1,0 +1,164 @@
+"""Lints a file: each part of a split one, and the dumps of a log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pyrepro_opt.api.expectations import expectations
+from pyrepro_opt.api.sources import SPLIT_MARKER, Part, split
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source
+from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.symbols import allowing_missing_symbols
+from pyrepro_opt.ir.verifier import verify
+from pyrepro_opt.lint import rules
+from pyrepro_opt.lint.engine import Outcome, check
+from pyrepro_opt.lint.findings import Finding
+from pyrepro_opt.lint.history import ancestors
+from pyrepro_opt.lint.reports import Report, detached, place_of
+from pyrepro_opt.lint.settings import Settings, ignored_in
+from pyrepro_opt.text import read_document
+
+_MARKER_LINE = re.compile(rf"{SPLIT_MARKER}[ \t]*\r?$", re.MULTILINE)
+_MODULE = re.compile(r'^(?:module\b|"builtin\.module")', re.MULTILINE)
+_TITLE = re.compile(r"IR Dump (Before|After) (\S+?):?(?: Failed:?)?(?: \(?([a-z][\w-]*)\b.*| .*)?")
+
+
+class Linted(NamedTuple):
+    """One part of a file, with only the findings that the user wants."""
+
+    faults: list[Finding]
+    """What is wrong with the text itself."""
+    outcomes: list[Outcome]
+    hidden: int
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.faults, *[each for outcome in self.outcomes for each in outcome.findings]]
+
+
+def lint(
+    ir: Document | str,
+    name: str = "<string>",
+    *,
+    select: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+) -> Report:
+    """The findings and verdicts of a document, or of a text as if it were the file `name`."""
+    settings = Settings(select, ignore).checked()
+    if isinstance(ir, str):
+        return lint_source(Source(name, ir.removeprefix("\ufeff")), settings)
+    verify(ir.root)
+    return _report([_wanted([], check(ir.root), ir.root.location.source, settings)])
+
+
+def lint_source(source: Source, settings: Settings) -> Report:
+    parts = parts_of(source)
+    settings = settings_for(parts, settings)
+    linted = [lint_part(part.source, settings) for part in parts]
+    return _report(list(_last_dumps(parts, linted)) if is_log(parts) else linted)
+
+
+def parts_of(source: Source) -> list[Part]:
+    return split(source, at_markers=_MARKER_LINE.search(source.text) is not None)
+
+
+def is_log(parts: Sequence[Part]) -> bool:
+    return len(parts) > 1 and any(part.title for part in parts)
+
+
+def settings_for(parts: Sequence[Part], settings: Settings) -> Settings:
+    """The dump of a function lacks the symbols around it."""
+    is_dumped = any(part.title for part in parts)
+    return settings._replace(allow_missing_symbols=True) if is_dumped else settings
+
+
+def lint_part(source: Source, settings: Settings) -> Linted:
+    with allowing_missing_symbols(settings.allow_missing_symbols):
+        try:
+            document = read_document(source, allow_unregistered=settings.allow_unregistered_dialect)
+        except IRError as error:
+            return _wanted([Finding(rules.Syntax, error.diagnostic)], [], source, settings)
+        try:
+            verify(document.root)
+            return _wanted([], check(document.root), source, settings)
+        except IRError as error:
+            return _wanted([Finding(rules.Invalid, error.diagnostic)], [], source, settings)
+
+
+def _wanted(
+    faults: list[Finding], outcomes: list[Outcome], source: Source | None, settings: Settings
+) -> Linted:
+    ignored, expected = set(), set()
+    try:
+        if source:
+            ignored = set(ignored_in(source))
+            expected = {(each.line, each.severity) for each in expectations(source)}
+    except IRError as error:
+        faults = [*faults, Finding(rules.Syntax, error.diagnostic)]
+    # Each tool has its own words for a fault, and for broken text its own place too.
+    expects_failure = any(severity == "error" for _, severity in expected)
+
+    def is_wanted(finding: Finding) -> bool:
+        line, severity = place_of(finding.diagnostic)[1], finding.diagnostic.severity
+        is_expected = (line, "error") in expected or (line, severity) in expected
+        is_ignored = (line, finding.rule) in ignored
+        return settings.reports(finding.rule) and not (is_expected or is_ignored)
+
+    def kept(findings: Sequence[Finding]) -> list[Finding]:
+        return [detached(each) for each in findings if is_wanted(each)]
+
+    linted = Linted(
+        [] if expects_failure else kept(faults),
+        [each._replace(findings=tuple(kept(each.findings))) for each in outcomes],
+        0,
+    )
+    return linted._replace(hidden=len(Linted(faults, outcomes, 0).findings) - len(linted.findings))
+
+
+def _report(parts: Sequence[Linted]) -> Report:
+    findings = [finding for part in parts for finding in part.findings]
+    findings.sort(key=lambda each: (place_of(each.diagnostic), each.rule.name))
+    verdicts = [(each.name, each.verdict) for part in parts for each in part.outcomes]
+    return Report(findings, verdicts, sum(part.hidden for part in parts))
+
+
+def _last_dumps(parts: Sequence[Part], dumps: Sequence[Linted]) -> Iterator[Linted]:
+    """Each function as its last dump has it, and the pass that each finding dates from."""
+    latest: dict[str, Outcome] = {}
+    origins: dict[str, list[tuple[Location, str]]] = {}
+    title, names = "", list[str]()
+    for part, dump in zip(parts, dumps, strict=True):
+        yield Linted(dump.faults, [], 0)
+        if dump.outcomes and _MODULE.search(part.source.text):
+            # Initializers are merged and dropped, so only a module can tell which there still are.
+            present = {each.name for each in dump.outcomes}
+            latest = {k: v for k, v in latest.items() if k.startswith("@") or k in present}
+        previous, title = title, part.title or title
+        # A function pass dumps one function after another, and initializers have no names.
+        names = names if title == previous and len(dump.outcomes) == 1 else []
+        for outcome in dump.outcomes:
+            names.append(name := outcome.name)
+            if not name.startswith("@") and names.count(name) > 1:
+                name = f"{name} #{names.count(name)}"
+            earlier = latest.get(name)
+            origin = _origin(title, is_first=earlier is None)
+            found = ancestors(earlier.findings if earlier else (), outcome.findings)
+            origins[name] = [
+                (each.diagnostic.location, origin) if index is None else origins[name][index]
+                for each, index in zip(outcome.findings, found, strict=True)
+            ]
+            latest[name] = outcome._replace(name=name)
+    yield Linted([], [], dumps[-1].hidden)
+    for name, outcome in latest.items():
+        dated = [f.note(*origin) for f, origin in zip(outcome.findings, origins[name], strict=True)]
+        yield Linted([], [outcome._replace(findings=tuple(dated))], 0)
+
+
+def _origin(title: str, is_first: bool) -> str:
+    match = _TITLE.fullmatch(title)
+    when = f"{match[1].lower()} {match[3] or match[2]}" if match else "here"
+    if is_first:
+        return f"it is already in the function's first dump, {when}"
+    return f"it first appears {when}"

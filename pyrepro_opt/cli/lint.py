@@ -1,0 +1,127 @@
+"""The `pyrepro-lint` command line."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import click
+
+from pyrepro_opt.api.batch import Job, Result, files_in, run_all
+from pyrepro_opt.cli.flags import Section, Tool
+from pyrepro_opt.cli.terminal import plain, render, say, write_output
+from pyrepro_opt.ir.diagnostics import UsageError, counted
+from pyrepro_opt.lint.findings import Finding
+from pyrepro_opt.lint.reports import summary
+from pyrepro_opt.lint.rules import all_rules, rule_named
+from pyrepro_opt.lint.settings import Settings, SettingsFinder
+
+choosing, reading = Section("Rules"), Section("Reading")
+output, fixing = Section("Output"), Section("Fixing")
+
+
+@click.command(
+    "pyrepro-lint",
+    cls=Tool,
+    context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 100},
+)
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, readable=False, allow_dash=True))
+@choosing.value("--select", metavar="RULE,...", multiple=True, help="Report only these.")
+@choosing.value("--ignore", metavar="RULE,...", multiple=True, help="Do not report these.")
+@choosing.flag("--strict/--no-strict", default=None, help="Fail on warnings too.")
+@choosing.value("--explain", metavar="RULE", help="Show its reason, and a bad and a good example.")
+@choosing.flag("--list-rules", help="List the rules.")
+@reading.flag("--allow-unregistered-dialect", default=None, help="Let ops of any dialect through.")
+@reading.flag("--allow-missing-symbols", default=None, help="Take undefined symbols as external.")
+@reading.value(
+    "-j", "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes; one for each core."
+)
+@output.value(
+    "--format",
+    metavar="text|json|sarif|github",
+    type=click.Choice(["text", "json", "sarif", "github"]),
+    default="text",
+    help="The form of the findings.",
+)
+@fixing.flag("--fix", help="Add the missing sync to the files.")
+@fixing.flag("--diff", help="Show what --fix would change, and write nothing.")
+@click.version_option(package_name="pyrepro-opt", message="%(prog)s %(version)s")
+def main(**given: Any) -> int:
+    """Finds races, deadlocks and lifetime faults in Stream and HIVM IR, from the text alone.
+
+    PATHS are files, folders of .mlir files, or - for standard input; by default, this folder.
+    Settings come from [tool.pyrepro-lint] in the nearest pyproject.toml.
+    """
+    flags = SimpleNamespace(**given)
+    if flags.explain is not None:
+        write_output(rule_named(flags.explain).explanation())
+        return 0
+    if flags.list_rules:
+        write_output("".join(f"{r.name:23}{r.severity:9}{r.summary()}\n" for r in all_rules()))
+        return 0
+    if flags.diff and flags.format != "text":
+        raise UsageError(f"--diff takes the place of the findings, so not --format={flags.format}")
+    jobs = _jobs(flags)
+    results = run_all(jobs, flags.jobs)
+    if flags.diff:
+        diff = "".join(result.diff for result in results)
+        write_output(plain(diff.replace("\r\n", "\n")) if sys.stdout.isatty() else diff)
+    else:
+        _show([finding for each in results for finding in each.report.findings], flags.format)
+    _sum_up(results, flags)
+    pairs = zip(jobs, results, strict=True)
+    return any(each.diff or each.report.fails(job.settings.strict) for job, each in pairs)
+
+
+def _jobs(flags: SimpleNamespace) -> list[Job]:
+    finder = SettingsFinder()
+    select, ignore = _names(flags.select), _names(flags.ignore)
+    Settings(select, ignore).checked()
+    switches = {
+        name: value
+        for name in ("strict", "allow_unregistered_dialect", "allow_missing_symbols")
+        if (value := getattr(flags, name)) is not None
+    }
+    if flags.fix and not flags.diff and "-" in flags.paths:
+        raise UsageError("--fix needs a file; `pyrepro-opt --inject-sync` takes standard input")
+    jobs = []
+    for path in files_in(flags.paths or ["."], finder.of):
+        found = finder.of(Path(path).parent)
+        # A rule that the command line selects is reported, whatever the settings ignore.
+        left_out = [*ignore, *[name for name in found.ignore if name not in select]]
+        settings = found._replace(select=select or found.select, ignore=left_out, **switches)
+        job = Job(path, settings, "diff" if flags.diff else "fix" if flags.fix else "check")
+        is_piped = path == "-"
+        jobs.append(job._replace(path="<stdin>", data=sys.stdin.buffer.read()) if is_piped else job)
+    return jobs
+
+
+def _names(lists: Sequence[str]) -> list[str]:
+    return [name.strip() for names in lists for name in names.split(",")]
+
+
+def _show(findings: Sequence[Finding], format: str) -> None:
+    if format == "text":
+        text = "".join([render(finding.labelled()) for finding in findings])
+        has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        write_output(text if has_colour else click.unstyle(text))
+    else:
+        from pyrepro_opt.lint.formats import FORMATS
+
+        write_output(FORMATS[format](findings))
+
+
+def _sum_up(results: Sequence[Result], flags: SimpleNamespace) -> None:
+    say("".join([render(remark) for result in results for remark in result.remarks]))
+    if flags.fix or flags.diff:
+        repaired = [result.repaired for result in results if result.repaired]
+        what = f"{counted(sum(repaired), 'finding')} in {counted(len(repaired), 'file')}"
+        say(f"--fix would repair {what}\n" if flags.diff else f"repaired {what}\n")
+    say(summary(result.report for result in results))
+    repairable = sum(bool(each.repair) for result in results for each in result.report.findings)
+    if repairable and not (flags.fix or flags.diff):
+        say(f"{counted(repairable, 'finding')} can be repaired with --fix; --diff shows how\n")

@@ -1,0 +1,104 @@
+"""Which findings the user wants: `[tool.pyrepro-lint]`, and ignore comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source, UsageError, nearest
+from pyrepro_opt.lint import rules
+from pyrepro_opt.lint.findings import Rule
+from pyrepro_opt.text.lexemes import STRING
+
+_TOOL = "pyrepro-lint"
+_COMMENT = re.compile(rf'^((?:[^"/\n]|{STRING}|/(?!/))*+)//.*?({_TOOL}: *ignore\b)(.*)', re.M)
+_NEXT_CODE = re.compile(r"(?:\s++|//.*+)*+")
+
+
+class Settings(NamedTuple):
+    select: Sequence[str] = ()
+    """The rules to report. None at all means every rule."""
+    ignore: Sequence[str] = ()
+    strict: bool = False
+    exclude: Sequence[str] = ()
+    """Patterns for what to leave out of a folder, from `root`."""
+    allow_unregistered_dialect: bool = False
+    allow_missing_symbols: bool = False
+    root: Path = Path()
+
+    def checked(self) -> Settings:
+        for name in (*self.select, *self.ignore):
+            rules.rule_named(name)
+        return self
+
+    def reports(self, rule: type[Rule]) -> bool:
+        """A selection does not hide that a file could not be read."""
+        is_selected = not self.select or rule.name in self.select
+        is_basic = rule in (rules.Syntax, rules.Invalid)
+        return (is_selected or is_basic) and rule.name not in self.ignore
+
+    def excludes(self, path: Path) -> bool:
+        if not self.exclude:
+            return False
+        inner = (path.parent.resolve() / path.name).relative_to(self.root)
+        names = [*inner.parts, *[each.as_posix() for each in (inner, *inner.parents[:-1])]]
+        return any(fnmatchcase(n, pattern.rstrip("/")) for pattern in self.exclude for n in names)
+
+
+class SettingsFinder:
+    """The settings of a folder are those of the nearest `pyproject.toml` that has our table."""
+
+    def __init__(self) -> None:
+        self.of = cache(self._of)
+
+    def _of(self, folder: Path) -> Settings:
+        folder = folder.resolve()
+        file = folder / "pyproject.toml"
+        if file.is_file() and (settings := _read(file)):
+            return settings
+        return Settings() if folder == folder.parent else self.of(folder.parent)
+
+
+def _read(file: Path) -> Settings | None:
+    import tomllib
+
+    try:
+        tools = tomllib.loads(file.read_text("utf-8-sig")).get("tool")
+        if not isinstance(tools, dict) or _TOOL not in tools:
+            return None
+        return _settings(tools[_TOOL], file.parent).checked()
+    except (ValueError, UsageError) as error:
+        raise UsageError(f"{file}: {error}") from None
+
+
+def _settings(table: object, root: Path) -> Settings:
+    if not isinstance(table, dict):
+        raise UsageError(f"tool.{_TOOL} must be a table")
+    defaults = {k.replace("_", "-"): v for k, v in Settings._field_defaults.items() if k != "root"}
+    for key, value in table.items():
+        if key not in defaults:
+            raise UsageError(f"there is no setting '{key}'{nearest(key, defaults)}")
+        if isinstance(defaults[key], bool):
+            if not isinstance(value, bool):
+                raise UsageError(f"'{key}' must be true or false")
+        elif not (isinstance(value, list) and all(isinstance(each, str) for each in value)):
+            raise UsageError(f"'{key}' must be a list of strings")
+    return Settings(**{key.replace("-", "_"): value for key, value in table.items()}, root=root)
+
+
+def ignored_in(source: Source) -> Iterator[tuple[int, type[Rule]]]:
+    """Each line and rule of a `// pyrepro-lint: ignore[a, b]`. Alone, it is about the next op."""
+    for match in _COMMENT.finditer(source.text) if _TOOL in source.text else ():
+        where, names = Location(source, match.start(2)), re.match(r"\[(.*?)\]", match[3])
+        if not names:
+            raise IRError(where, f"this must name its rules, as in `{_TOOL}: ignore[race]`")
+        code = _NEXT_CODE.match(source.text, match.start())
+        line, _ = source.line_and_column(code.end() if code else match.start())
+        try:
+            yield from [(line, rules.rule_named(name.strip())) for name in names[1].split(",")]
+        except UsageError as error:
+            raise IRError(where, str(error)) from None

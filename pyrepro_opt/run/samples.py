@@ -1,0 +1,56 @@
+"""Inputs for a function, made from a seed."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pyrepro_opt.dialects.hal import tensors as hal
+from pyrepro_opt.dialects.stream import tensor as stream
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Call
+from pyrepro_opt.ir.types import DYNAMIC, ShapedType, bit_width
+from pyrepro_opt.numerics.arrays import dtype_of
+from pyrepro_opt.run.calling import Array
+
+_DYNAMIC_SIZE = 4
+_INTEGERS = 4
+"""Integers stay below this, since they may be indices or trip counts."""
+
+
+def sample(argument: Value, random: np.random.Generator) -> Array:
+    """Raises ValueError if the IR does not say what the argument holds."""
+    type = _contents(argument)
+    if type is None:
+        raise ValueError(f"has the type {argument.type}, whose contents the IR does not describe")
+    if not isinstance(type, ShapedType):
+        return _filled((), type, random, least=1)
+    shape = tuple([_DYNAMIC_SIZE if size == DYNAMIC else size for size in type.shape])
+    return _filled(shape, type.element, random, least=0)
+
+
+def _contents(argument: Value) -> Type | None:
+    """Its own type, or for a buffer from outside, the tensor that it is imported as."""
+    pending = [argument]
+    for value in pending:
+        if isinstance(value.type, ShapedType) or bit_width(value.type) is not None:
+            return value.type
+        for op, index in value.uses():
+            if isinstance(op, hal.TensorImport) and op.source is value:
+                return op.target_encoding
+            if isinstance(op, stream.TensorImport):
+                return op.result_encoding
+            if isinstance(op, Call) and (callee := op.target()) and not callee.is_external:
+                parameter = callee.regions[0].entry.arguments[index]
+                pending += [] if parameter in pending else [parameter]
+    return None
+
+
+def _filled(
+    shape: tuple[int, ...], element: Type, random: np.random.Generator, least: int
+) -> Array:
+    dtype = np.dtype(dtype_of(element))
+    if dtype.kind in "biu":
+        limit = min(_INTEGERS, 1 << (bit_width(element) or 1))
+        return np.asarray(random.integers(least, limit, shape)).astype(dtype)
+    return np.asarray(random.standard_normal(shape)).astype(dtype)

@@ -1,0 +1,85 @@
+"""A parser that remembers how the text was written: names, and where each thing stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pyrepro_opt.ir.diagnostics import Source
+from pyrepro_opt.ir.graph import Block, Region, Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.text.lexemes import LEXEME
+from pyrepro_opt.text.parser import Parser, Statement
+from pyrepro_opt.text.scanner import RegionText
+from pyrepro_opt.text.scope import Labels
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+def lexemes_in(text: str, start: int, end: int) -> Iterator[Span]:
+    while match := LEXEME.match(text, start, end):
+        span = Span(*match.span(match.lastindex or 0))
+        if span.start == end:
+            return
+        yield span
+        start = span.end
+
+
+class LayoutParser(Parser):
+    def __init__(self, source: Source, allow_unregistered: bool) -> None:
+        super().__init__(source, True, allow_unregistered)
+        self.spans: dict[Op | Block, Span] = {}
+        """Each op that was written, and each block's label, less the comments after it."""
+        self.braces: dict[Region, Span] = {}
+        self.value_names: dict[Value, str] = {}
+        self.heads: dict[Op, str] = {}
+        """What stands before each `=`."""
+        self.labels: dict[Block, str] = {}
+
+    def statement(self, start: int, block: Block, labels: Labels, dialect: str) -> int:
+        following = super().statement(start, block, labels, dialect)
+        assert block.last is not None
+        closings = [self.braces[each].end - 1 for each in block.last.regions if each in self.braces]
+        *_, last = lexemes_in(self.text, max(closings, default=start), following)
+        self.spans[block.last] = Span(start, last.end)
+        return following
+
+    def _make(
+        self,
+        statement: Statement,
+        names: list[str],
+        start: int,
+        offset: int,
+        regions: Sequence[Region] = (),
+        successors: Sequence[Block] = (),
+    ) -> Op:
+        op = super()._make(statement, names, start, offset, regions, successors)
+        groups = list(zip(names, statement.groups, strict=False))
+        members = [
+            f"{name}#{i}" if size > 1 else name for name, size in groups for i in range(size)
+        ]
+        self.value_names.update(zip(op.results, members, strict=False))
+        if groups:
+            self.heads[op] = ", ".join([f"{name}:{n}" if n > 1 else name for name, n in groups])
+        return op
+
+    def _define_arguments(self, block: Block, names: list[str]) -> None:
+        super()._define_arguments(block, names)
+        self.value_names.update(zip(block.arguments, names, strict=True))
+
+    def _region(
+        self, kind: type[Op], text: RegionText, entry: tuple[Block, list[str]] | None = None
+    ) -> Region:
+        region = super()._region(kind, text, entry)
+        self.braces[region] = Span(text.opening, text.closing + 1)
+        return region
+
+    def _label(self, start: int, labels: Labels) -> tuple[Block, int]:
+        block, following = super()._label(start, labels)
+        spans = list(lexemes_in(self.text, start, following))
+        self.labels[block] = self.text[start : spans[0].end]
+        self.spans[block] = Span(start, spans[-1].end)
+        return block, following
