@@ -7,6 +7,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, MutableMappin
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
+from pyrepro_opt.ir.vendors import ALIASES
+
 _PLAIN_STRING = re.compile(r"[ !#-\[\]-~]*")
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 
@@ -195,6 +197,9 @@ class OpaqueAttr(Attribute):
         self.name = name
         self.parts = parts
         self.type = type
+
+    def alias(self) -> str | None:
+        return ALIASES.get(self.name)
 
     def spell(self, out: Speller) -> str:
         text = self.name + _spell_parts(self.parts, out)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute, Speller, Type
-from pyrepro_opt.ir.fields import Field, Property, PropertyField, collect_fields
+from pyrepro_opt.ir.fields import Field, Property, PropertyField, collect_fields, note_fields
 from pyrepro_opt.ir.kinds import Attr, Kind
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class DeclaredAttr(Attribute):
     property_fields: ClassVar[dict[str, PropertyField[Any]]]
 
     def __init_subclass__(cls, name: str = "") -> None:
-        cls._own_fields = {k: v for k, v in vars(cls).items() if isinstance(v, Field)}  # type: ignore[attr-defined]
+        note_fields(cls)
         if name:
             cls.name = name
             cls.fields = collect_fields(cls)

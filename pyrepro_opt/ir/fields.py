@@ -255,12 +255,19 @@ class UnitProperty(PropertyField[bool]):
         return UNIT if value else None
 
 
+_declared_in: dict[type, list[tuple[str, Field[Any]]]] = {}
+
+
+def note_fields(cls: type) -> None:
+    """Remembers which fields a class's own body has, before inherited ones are set on it."""
+    _declared_in[cls] = [each for each in vars(cls).items() if isinstance(each[1], Field)]
+
+
 def collect_fields(cls: type) -> dict[str, Field[Any]]:
     """A class's fields in order, inherited ones first. One that it declares again moves last."""
     fields: dict[str, Field[Any]] = {}
     for base in reversed(cls.__mro__):
-        for name, member in base.__dict__.get("_own_fields", vars(base)).items():
-            if isinstance(member, Field):
-                fields.pop(name, None)
-                fields[name] = member
+        for name, field in _declared_in.get(base, ()):
+            fields.pop(name, None)
+            fields[name] = field
     return fields

@@ -67,7 +67,10 @@ class Value:
         """Moves all uses, or those in the ops `within`, to `other`."""
         for op in list(self.users if within is None else within):
             if other is not self and op in self.users:
-                op.operands = tuple([other if each is self else each for each in op.operands])
+                operands, index = list(op.operands), -1
+                for _ in range(operands.count(self)):  # An op can have thousands of operands.
+                    operands[index := operands.index(self, index + 1)] = other
+                op.operands = tuple(operands)
                 del self.users[op]
                 other.users[op] = None
                 op.touch()
@@ -257,7 +260,10 @@ class Node:
 
     def replace_with(self: Op, values: Sequence[Value]) -> None:  # type: ignore[misc]
         """Gives its results' uses to `values`, and erases it."""
-        replace_values(dict(zip(self.results, values, strict=True)))
+        if len(self.results) == len(values) == 1:
+            self.results[0].replace_with(values[0])
+        else:
+            replace_values(dict(zip(self.results, values, strict=True)))
         self.erase()
 
     def move_before(self: Op, other: Node) -> None:  # type: ignore[misc]

@@ -28,6 +28,8 @@ class Kind(Generic[T]):
 
     description: str
     grammar: str
+    is_versioned = False
+    """Whether `converted` changes anything."""
 
     def accepts(self, attribute: Attribute) -> bool:
         raise NotImplementedError
@@ -38,6 +40,10 @@ class Kind(Generic[T]):
 
     def encode(self, value: T) -> Attribute:
         raise NotImplementedError
+
+    def converted(self, attribute: Any, to_older: bool) -> Attribute:
+        """The attribute that means the same in the other version of MLIR."""
+        return attribute  # type: ignore[no-any-return]
 
     def read(self, captured: Any) -> T:
         """The value for what `grammar` captured. It raises ValueError for a wrong one."""
@@ -169,7 +175,12 @@ class Bool(_StoredAsInteger[bool]):
 class Enum(_StoredAsInteger[str]):
     """A word that is stored as its number. Cases in a string are numbered from zero."""
 
-    def __init__(self, cases: str | Mapping[str, int], type: IntegerType = I32) -> None:
+    def __init__(
+        self, cases: str | Mapping[str, int], type: IntegerType = I32, older: str = ""
+    ) -> None:
+        """`older` lists the cases in the older version of MLIR, if that numbers them otherwise."""
+        self.older = older.split()
+        self.is_versioned = bool(older)
         if isinstance(cases, str):
             cases = {word: number for number, word in enumerate(cases.split())}
         self.numbers = cases
@@ -186,6 +197,12 @@ class Enum(_StoredAsInteger[str]):
 
     def encode(self, value: str) -> Attribute:
         return IntegerAttr(self.numbers[value], self.type)
+
+    def converted(self, attribute: Attribute, to_older: bool) -> Attribute:
+        pairs = [
+            (self.encode(word), IntegerAttr(n, self.type)) for n, word in enumerate(self.older)
+        ]
+        return dict(pairs if to_older else [pair[::-1] for pair in pairs]).get(attribute, attribute)
 
     def read(self, captured: str) -> str:
         if captured not in self.numbers:
@@ -257,6 +274,7 @@ class ArrayOf(Kind[tuple[T, ...]]):
     def __init__(self, item: Kind[T], brackets: bool = True) -> None:
         self.item = item
         self.brackets = brackets
+        self.is_versioned = item.is_versioned
         self.description = f"an array, each item {item.description}"
         self.grammar = f"`[` ({item.grammar}),* `]`" if brackets else f"({item.grammar}),+"
 
@@ -268,6 +286,11 @@ class ArrayOf(Kind[tuple[T, ...]]):
 
     def encode(self, value: tuple[T, ...]) -> Attribute:
         return ArrayAttr(tuple([self.item.encode(item) for item in value]))
+
+    def converted(self, attribute: Attribute, to_older: bool) -> Attribute:
+        if not isinstance(attribute, ArrayAttr):
+            return attribute
+        return ArrayAttr(tuple([self.item.converted(item, to_older) for item in attribute.items]))
 
     def read(self, captured: list[Any]) -> tuple[T, ...]:
         return tuple([self.item.read(item) for item in captured])

@@ -20,6 +20,7 @@ from pyrepro_opt.ir.fields import (
     ResultField,
     ValueField,
     collect_fields,
+    note_fields,
 )
 from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Node, Region, Value
 
@@ -38,6 +39,9 @@ class Op(Node):
     """The custom form. Without one, the op is written in generic form."""
     older_syntax: ClassVar[str | None] = None
     """The custom form in the older version of MLIR, where it differs."""
+
+    is_only_older: ClassVar[bool] = False
+    """Whether only that version has the op, so that a file with one is for it."""
 
     is_pure: ClassVar[bool] = False
     """Whether its results depend on its operands alone, and it does nothing else."""
@@ -70,7 +74,7 @@ class Op(Node):
 
     def __init_subclass__(cls, name: str = "") -> None:
         cls.patterns = []
-        cls._own_fields = {k: v for k, v in vars(cls).items() if isinstance(v, Field)}  # type: ignore[attr-defined]
+        note_fields(cls)
         if name:
             cls.name = name
             cls._declare()
@@ -162,6 +166,11 @@ class Op(Node):
 
     def even_bounds(self, among: str) -> tuple[int, ...]:
         return self.share_evenly(among, len(getattr(self, among)))
+
+    @property
+    def is_versioned(self) -> bool:
+        """Whether the two versions of MLIR store any of its properties differently."""
+        return any(field.kind.is_versioned for field in self.property_fields.values())
 
     @property
     def dialect(self) -> str:

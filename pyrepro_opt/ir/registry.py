@@ -33,9 +33,9 @@ def dialect_of(name: str) -> str:
 def lookup(name: str) -> Any:
     """The class that declares `name`, or None."""
     if name not in _declared:
-        _load(dialect_of(name))
-    if name not in _declared:
-        _load_whole(dialect_of(name))
+        for module in _deferred(dialect_of(name)):
+            if name not in _declared:
+                import_module(module)
     return _declared.get(name)
 
 
@@ -48,7 +48,8 @@ def op_named(name: str) -> type[Op]:
 
 def names_in(dialect: str) -> list[str]:
     """All that a dialect declares. Nothing, if we do not know it."""
-    _load_whole(dialect)
+    for module in _deferred(dialect):
+        import_module(module)
     return [name for name in _declared if dialect_of(name) == dialect]
 
 
@@ -72,11 +73,11 @@ def _load(dialect: str) -> bool:
 
 
 @cache
-def _load_whole(dialect: str) -> None:
-    if _load(dialect):
-        package = f"{_DIALECTS}.{dialect}"
-        for module in getattr(import_module(package), "DEFERRED", ()):
-            import_module(f"{package}.{module}")
+def _deferred(dialect: str) -> list[str]:
+    """Loads a dialect, and lists the modules that its package leaves until a name needs them."""
+    package = f"{_DIALECTS}.{dialect}"
+    modules = getattr(import_module(package), "DEFERRED", ()) if _load(dialect) else ()
+    return [f"{package}.{module}" for module in modules]
 
 
 @cache

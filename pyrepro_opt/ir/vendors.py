@@ -16,3 +16,12 @@ _NAMES = """
 """
 VENDOR_DIALECTS = OLDER_DIALECTS | frozenset(_NAMES.split())
 """All that iree-opt or bishengir-opt registers. Any other prefix is more likely a typo."""
+
+ALIASES = {
+    "#iree_codegen.compilation_info": "compilation",
+    "#iree_codegen.lowering_config": "config",
+    "#iree_codegen.translation_info": "translation",
+    "#iree_cpu.lowering_config": "config",
+    "#iree_vector_ext.nested_layout": "nested",
+}
+"""The names under which iree-opt prints some attributes that only pass through us."""

@@ -51,6 +51,8 @@ class Parser(AttributeReader):
         super().__init__(source, memoize, allow_unregistered)
         self.values = Values(source)
         self.structure = table_of_file("structure", "generic", "label", "resources")
+        self.versioned: list[Op] = []
+        """Generic ops whose properties mean what the file's version of MLIR says they do."""
         self._depth = 0
         self._lines: dict[str, dict[tuple[str, ...], Statement]] = defaultdict(dict)
         """By default dialect, the statements that took just one line, less their names."""
@@ -84,8 +86,11 @@ class Parser(AttributeReader):
             labels.use(each, start) for some in draft.successors.values() for each in some
         ]
         op = self._make(statement, names, start, offset, regions, successors)
+        self.is_older |= op.is_only_older
         if issubclass(recipe.kind, ForeignOp):
             op.name = name
+        elif head[2][0] == '"' and op.is_versioned:
+            self.versioned.append(op)
         elif (
             key and line and end == line.end() and names == pieces[1::2]
             and not (regions or successors or draft.compares_names)

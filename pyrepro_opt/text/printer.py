@@ -170,6 +170,8 @@ class Printer(AliasSpeller):
         if op.successors:
             text += f"[{', '.join([self.labels[block] for block in op.successors])}]"
         properties = dict(self.properties(op))
+        for key in properties.keys() & op.property_fields.keys() if self.older else ():
+            properties[key] = op.property_fields[key].kind.converted(properties[key], to_older=True)
         if op.has_bounds and not op.has_even_operands:
             sizes = tuple([end - start for start, end in pairwise(op.bounds)])
             properties[SEGMENT_SIZES] = DenseArrayAttr(I32, sizes)

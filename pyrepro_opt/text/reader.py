@@ -43,6 +43,9 @@ def read_with(parser: Parser, implicit_module: bool = True) -> Document:
         raise parser.error(offset, "attributes nest too deeply in here") from None
     labels.finish()
     parser.values.finish()
+    for op in parser.versioned if parser.is_older else ():
+        for key, value in op.properties.items():
+            op.set_property(key, op.property_fields[key].kind.converted(value, to_older=False))
     return Document(_root(block, source, implicit_module), parser.is_older, resources)
 
 

@@ -92,13 +92,13 @@ class Table(NamedTuple):
 
     def parse_text(self, start: str, text: str, actions: object) -> Any:
         """Reads all of a text whose terminals the grammar defines."""
-        match = re.compile(rf"\s*({self.lexeme})").match
+        match = re.compile(rf"\s*(?:{self.lexeme})").match
 
         def scan(row: Row, offset: int) -> Token:
             if not (found := match(text, offset)):
                 return NO_TOKEN
-            kind = next((f"<{name}>" for name, part in found.groupdict().items() if part), None)
-            return kind or found[1], found[1], found.end()
+            word = found[0].lstrip()
+            return f"<{found.lastgroup}>" if found.lastgroup else word, word, found.end()
 
         value, end = self.parse(start, scan, 0, actions)
         if text[end:].strip():

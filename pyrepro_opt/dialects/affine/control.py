@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from pyrepro_opt.dialects.affine.indices import MAP, Application, expect_inputs, plain_results
-from pyrepro_opt.dialects.memref.accesses import ATOMIC_KIND, expect_combinable
+from pyrepro_opt.dialects.memref.accesses import ATOMIC_KIND, OLDER_ATOMIC_KINDS, expect_combinable
 from pyrepro_opt.dialects.tensor.shapes import DimOf
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, AffineSet, Literal, Variable
 from pyrepro_opt.ir.attributes import Attribute, Speller, Type, quoted
@@ -290,7 +290,9 @@ class Parallel(Op, name="affine.parallel"):
     """Runs its body for each point of a box, in any order, and reduces what it yields."""
 
     inputs = Operands(INDEX)
-    reductions = Property(ArrayOf(_Reduction(ATOMIC_KIND.numbers, I64), False), default=())
+    reductions = Property(
+        ArrayOf(_Reduction(ATOMIC_KIND.numbers, I64, OLDER_ATOMIC_KINDS), False), default=()
+    )
     lower_map = Property(MAP, key="lowerBoundsMap")
     lower_counts = Property(_Counts(), key="lowerBoundsGroups")
     upper_map = Property(MAP, key="upperBoundsMap")

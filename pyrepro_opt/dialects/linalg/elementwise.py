@@ -129,6 +129,7 @@ class OneFunction(Pointwise):
     """The older version of MLIR has an op for each function, in place of `linalg.elementwise`."""
 
     function: ClassVar[str]
+    is_only_older = True
 
     @property
     def input_count(self) -> int:

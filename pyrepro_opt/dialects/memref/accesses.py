@@ -19,10 +19,14 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32, I64, INDEX, MemRefType, element_of
 from pyrepro_opt.text import Directive, Printer
 
+OLDER_ATOMIC_KINDS = (
+    "addf addi assign maximumf maxs maxu minimumf mins minu mulf muli ori andi maxnumf minnumf"
+)
 ATOMIC_KIND = Enum(
     "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu"
     " mulf muli ori xori",
     I64,
+    OLDER_ATOMIC_KINDS,
 )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.dialects.stream.attributes import ACCESS
 from pyrepro_opt.dialects.stream.types import is_resource
-from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
+from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -38,19 +38,6 @@ def add_columns(draft: Draft, fields: Sequence[Any], rows: Iterable[Sequence[Nam
 
 def columns(op: Op, fields: Sequence[Any]) -> Iterable[tuple[Value, ...]]:
     return zip(*[field.all(op) for field in fields], strict=True)
-
-
-class EntryPoints(Directive, name="stream.entry-points"):
-    """`@a::@b`, or several in braces."""
-
-    grammar = "(SYMBOL | `{` SYMBOL,+ `}`)"
-
-    def read(self, draft: Draft, names: SymbolRef | list[SymbolRef]) -> None:
-        draft.set(self.fields[0], tuple(names) if isinstance(names, list) else (names,))
-
-    def show(self, op: Op, out: Printer) -> str:
-        names = self.fields[0].get(op)
-        return out.show(names[0]) if len(names) == 1 else f"{{{out.listed(names)}}}"
 
 
 class RangedOperands(Directive, name="stream.ranged-operands"):

@@ -108,7 +108,7 @@ class Dispatch(Streamable):
     entry_points = Property(ArrayOf(SYMBOL))
     workload = Operands(INDEX)
 
-    TARGET = "stream.entry-points($entry_points) (`[` $workload^ `]`)? ``"
+    TARGET = "util.entry-points($entry_points) (`[` $workload^ `]`)? ``"
 
     def exports(self) -> list[ExecutableExport]:
         """Those of its entry points that are Stream's, and in the text that was read."""
