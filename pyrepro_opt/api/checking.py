@@ -54,7 +54,8 @@ class Baseline:
         return hazards
 
     def _run(self, root: Op, culprit: str) -> None:
-        known = {name: old for name, old in self._results.items() if not isinstance(old, IRError)}
+        earlier = self._results
+        known = {name: old for name, old in earlier.items() if not isinstance(old, IRError)}
         try:
             self._results = self._trials.run(root, list(self._results))
         except IRError as error:
@@ -67,6 +68,8 @@ class Baseline:
                 if name in known:
                     raise _stopped(culprit, f"@{name}", new)
                 self._remark(f"@{name} cannot be run, so it is only linted", new.diagnostic)
+            elif name in earlier and name not in known:
+                emit(Diagnostic("remark", NOWHERE, f"@{name} can be run after {culprit}"))
             elif name in known:
                 for difference in differences(name, known[name], new):
                     raise IRError(

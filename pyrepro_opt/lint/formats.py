@@ -34,8 +34,6 @@ def as_json(findings: Sequence[Finding]) -> str:
 
 
 def as_sarif(findings: Sequence[Finding]) -> str:
-    from importlib.metadata import version
-
     rules = all_rules()
     descriptors = [
         {
@@ -61,7 +59,7 @@ def as_sarif(findings: Sequence[Finding]) -> str:
         }
         for each in findings
     ]
-    driver = {"name": "pyrepro-lint", "version": version("pyrepro-opt"), "rules": descriptors}
+    driver = {"name": "pyrepro-lint", "rules": descriptors}
     log = {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

@@ -9,11 +9,13 @@ from pyrepro_opt.dialects.stream import tensor as stream
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call
-from pyrepro_opt.ir.types import DYNAMIC, ShapedType, bit_width
+from pyrepro_opt.ir.types import DYNAMIC, MemRefType, ShapedType, bit_width
 from pyrepro_opt.numerics.arrays import dtype_of
 from pyrepro_opt.run.calling import Array
 
 _DYNAMIC_SIZE = 4
+_DYNAMIC_MEMORY = 1 << 20
+"""The elements of a memref of dynamic size. A kernel takes one as a pointer to enough memory."""
 _INTEGERS = 4
 """Integers stay below this, since they may be indices or trip counts."""
 
@@ -25,7 +27,10 @@ def sample(argument: Value, random: np.random.Generator) -> Array:
         raise ValueError(f"has the type {argument.type}, whose contents the IR does not describe")
     if not isinstance(type, ShapedType):
         return _filled((), type, random, least=1)
-    shape = tuple([_DYNAMIC_SIZE if size == DYNAMIC else size for size in type.shape])
+    dynamic = _DYNAMIC_SIZE
+    if isinstance(type, MemRefType) and DYNAMIC in type.shape:
+        dynamic = round(_DYNAMIC_MEMORY ** (1 / type.rank))
+    shape = tuple([dynamic if size == DYNAMIC else size for size in type.shape])
     return _filled(shape, type.element, random, least=0)
 
 

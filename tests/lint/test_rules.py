@@ -1,0 +1,53 @@
+import subprocess
+import sys
+
+import pytest
+
+from pyrepro_opt import Verdict, lint, parse
+from pyrepro_opt.lint import rules
+
+each_rule = pytest.mark.parametrize("rule", rules.all_rules(), ids=lambda rule: rule.name)
+
+
+def drawn(text, rule):
+    found = [finding for finding in lint(text).findings if finding.is_certain]
+    if rule is not rules.NotAnalysed and [each.rule for each in found] == [rules.NotAnalysed]:
+        pytest.skip(found[0].diagnostic.message)
+    return [finding.rule for finding in found]
+
+
+@each_rule
+def test_the_bad_example_draws_its_rule(rule):
+    assert rule in drawn(rule.bad_example(), rule)
+
+
+@each_rule
+def test_the_good_example_draws_nothing(rule):
+    assert drawn(rule.good_example(), rule) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("%0 = arith.addi %n, %n : i64", Verdict.CLEAN),
+        ("func.call @f(%n, %fence) : (i64, !hal.fence) -> ()", Verdict.CLEAN),
+        ("hal.fence.signal<%fence : !hal.fence>", Verdict.NOT_ANALYSED),
+        ("gpu.barrier", Verdict.NOT_ANALYSED),
+    ],
+)
+def test_without_a_checker_only_synchronous_code_is_clean(body, verdict):
+    document = parse(f"func.func @f(%n: i64, %fence: !hal.fence) {{\n  {body}\n  return\n}}")
+    assert lint(document).verdicts == [("@f", verdict)]
+
+
+def test_functions_that_cannot_be_seen_are_not_analysed():
+    text = "vm.module @m {\n  vm.func @f() {\n    vm.return\n  }\n}"
+    assert lint(text).verdicts == [("vm.module", Verdict.NOT_ANALYSED)]
+
+
+def test_lint_is_the_function_even_after_the_subpackage_is_imported():
+    code = (
+        "import sys; from pyrepro_opt.lint import rules; from pyrepro_opt import lint;"
+        "assert not lint(rules.Race.good_example()).fails() and 'numpy' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
