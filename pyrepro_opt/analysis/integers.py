@@ -347,6 +347,7 @@ _RULES: dict[str, Rule] = {
     "arith.subi": _as_signed(operator.sub),
     "arith.trunci": _cast,
     "arith.xori": _xor,
+    "iree_tensor_ext.dispatch.workload.ordinal": lambda op, width, value: value,
     "util.align": lambda op, width, value, unit: value.ceildiv(unit) * unit,
 }
 """Each is called with the op, the width of its last operand, and what its operands hold."""
