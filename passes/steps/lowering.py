@@ -1,26 +1,13 @@
-"""What the four steps share: which passes a program gets, and which programs are too early."""
+"""What the four steps share: which passes a program gets."""
 
 from __future__ import annotations
 
 from typing import ClassVar
 
-from pyrepro_opt.analysis.stage import Stage, progress
-from pyrepro_opt.ir.diagnostics import IRError, Location
+from pyrepro_opt.analysis.stage import Stage, expect_stage
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Nested, Pass, Step
 from pyrepro_opt.pipeline.strings import parse_pipeline
-
-_DUMP = (
-    "`iree-compile --compile-to=stream --mlir-print-ir-before=iree-stream-refine-usage"
-    " --mlir-print-ir-tree-dir=DIR` writes the IR that the steps start from, as its last dump"
-)
-_WAY_ON = {
-    Stage.SOURCE: ("computes on tensors, outside of any dispatch", _DUMP),
-    Stage.FLOW: ("is at the Flow stage", _DUMP),
-    Stage.TENSORS: ("is in Stream's tensor phase", _DUMP),
-    Stage.UNREFINED: ("has resources whose lifetime is still `*`", "run refine-usage first"),
-    Stage.UNSCHEDULED: ("has work outside of execution regions", "run schedule-execution first"),
-}
 
 
 class Lowering(Step):
@@ -36,11 +23,7 @@ class Lowering(Step):
         return ""
 
     def expand(self, op: Op) -> list[Pass | Nested]:
-        stage, witness, has_kernels = progress(op)
-        if witness and stage is not None and stage < self.earliest:
-            what, way = _WAY_ON[stage]
-            error = IRError(witness.location, f"{self.name} cannot take IR that {what}")
-            raise error.note(Location(), way)
+        stage, _, has_kernels = expect_stage(op, self.earliest, self.name)
         pipelines = [
             self.on_stream(stage) if stage else "",
             self.on_kernels() if has_kernels else "",

@@ -30,7 +30,7 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
                 "iree-stream-schedule-allocation{borrow-results split-transients}",
                 "iree-stream-pack-constants",
                 "iree-stream-layout-slices{mix-sizes}",
-                "iree-stream-automatic-reference-counting{with-calls}",
+                "iree-stream-automatic-reference-counting{thorough}",
                 "iree-stream-reuse-allocations",
                 on_host("canonicalize,cse"),
                 *self._budget(),

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.stage import host_functions
@@ -18,40 +18,48 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation.handover import Handover, can_carry, construct_of
 from pyrepro_opt.passes.stream.allocation.ownership import Life, Lives
-from pyrepro_opt.passes.stream.allocation.timepoints import implied, joined
+from pyrepro_opt.passes.stream.allocation.timepoints import joined, result_after, without_implied
 from pyrepro_opt.pipeline import Pass, count, option
-
-_LOOK_BACK = 64
-"""How many timepoints to look through for a wait that is implied. It is harmless to miss one."""
 
 
 @dataclass(frozen=True)
 class AutomaticReferenceCounting(Pass, name="iree-stream-automatic-reference-counting"):
     """Frees each allocation after its last use, once all work on it is done.
 
-    A transient that a conditional or a loop hands on is freed where it ends up. What is exported,
-    stored in a global, retained or used in another block is left to the runtime's own counting.
+    What is exported, stored in a global, retained or used in another block of a function is left
+    to the runtime's own counting.
     """
 
-    with_calls: bool = option(False, "Whether to follow resources into and out of calls.")
+    thorough: bool = option(
+        False,
+        "Whether to take functions with calls or branches too, and to add to conditionals and"
+        " loops what it takes to free the transients that they use or hand on.",
+    )
 
     def run(self, op: Op) -> None:
         lives = Lives()
-        functions = [f for f in host_functions(op) if self.with_calls or not f.walk(Call)]
+        functions = [each for each in host_functions(op) if self.thorough or _is_simple(each)]
         # Callers look into callees, so nothing changes until all is decided.
-        for plan in [_Plan(function, lives) for function in functions]:
+        for plan in [_Plan(function, lives, self.thorough) for function in functions]:
             plan.carry_out()
+
+
+def _is_simple(function: Function) -> bool:
+    return len(function.regions[0].blocks) == 1 and not function.walk(Call)
 
 
 class _Owner(NamedTuple):
     resource: Value
     allocation: ResourceAlloca
     life: Life
+    nested: list[Value]
+    """Results of conditionals and loops that stand for the work on it inside them."""
 
 
 class _Plan:
-    def __init__(self, function: Function, lives: Lives) -> None:
+    def __init__(self, function: Function, lives: Lives, thorough: bool) -> None:
         self.function = function
+        self.thorough = thorough
         self.last_owners: list[_Owner] = []
         self.received: list[Value] = []
         self.leaving: dict[tuple[Op, int], Value] = {}
@@ -66,15 +74,27 @@ class _Plan:
         for resource, allocation in found:
             if resource not in seen and (life := lives.of(resource)):
                 seen.add(resource)
-                owner = _Owner(resource, allocation, life)
+                owner = _Owner(resource, allocation, life, [])
                 found += [(heir, allocation) for heir in self._add(owner)]
         if not self.last_owners:
             self.constructs.clear()
 
     def _add(self, owner: _Owner) -> list[Value]:
         """Returns the values that own the resource after it."""
-        resource, _, life = owner
+        resource, _, life, nested = owner
         home, heirs = resource.block, []
+        inside: dict[Op, list[Timeline]] = {}
+        for user in life.users:
+            if isinstance(user, Timeline) and user.signalled and user.block is not home:
+                inside.setdefault(user.ancestor_in(home) or user, []).append(user)
+        unseen = []
+        for construct, work in inside.items():
+            if life.exit is None and (result := result_after(construct, work)):
+                nested.append(result)
+            else:
+                unseen += work
+        if not self.thorough and (unseen or life.exit is not None):
+            return []
         if life.exit is None:
             self.last_owners.append(owner)
         elif isinstance(home.parent, Construct) and can_carry(home.parent):
@@ -88,11 +108,8 @@ class _Plan:
         if not isinstance(resource.op, ResourceAlloca | Call):
             self.received.append(resource)
             self.constructs.add(construct_of(resource))
-        for user in life.users:
-            if isinstance(user, Timeline) and user.signalled:
-                self.constructs.update(
-                    takewhile(lambda op: op is not home.parent, user.ancestors())
-                )
+        for user in unseen:
+            self.constructs.update(takewhile(lambda op: op is not home.parent, user.ancestors()))
         return heirs
 
     def carry_out(self) -> None:
@@ -100,7 +117,7 @@ class _Plan:
         users = [[_stand_in(op) for op in owner.life.users] for owner in self.last_owners]
         handover = Handover(self.function, self.constructs, self.received, self.leaving)
         for owner, ops in zip(self.last_owners, users, strict=True):
-            _free(owner, ops, handover)
+            _free(owner, ops, handover, keeps_concurrency=self.thorough)
             count("frees")
 
 
@@ -108,7 +125,7 @@ def _stand_in(op: Op) -> Op:
     return op.regions[0].entry.terminator if isinstance(op, Construct) else op
 
 
-def _free(owner: _Owner, users: list[Op], handover: Handover) -> None:
+def _free(owner: _Owner, users: list[Op], handover: Handover, keeps_concurrency: bool) -> None:
     resource = handover.renamed.get(owner.resource, owner.resource)
     home, flag = resource.block, handover.flags.get(owner.resource)
     peers = [peer for op in (resource.op, *users) if op and (peer := op.ancestor_in(home))]
@@ -117,9 +134,10 @@ def _free(owner: _Owner, users: list[Op], handover: Handover) -> None:
     )
     builder = Builder.after(last) if peers else Builder.before(last)
     ends = [op.signalled if isinstance(op, Timeline) else handover.done.get(op) for op in peers]
+    ends += [handover.renamed.get(each, each) for each in owner.nested]
     if resource.op is None:
         ends.append(handover.done[home])
-    awaited = _without_implied([each for each in ends if each])
+    awaited = without_implied([each for each in ends if each])
     timepoint = joined(builder, awaited)
     size = size_of(resource, last) or builder.create(ResourceSize, operand=resource).result
     affinity = owner.allocation.affinity
@@ -139,13 +157,9 @@ def _free(owner: _Owner, users: list[Op], handover: Handover) -> None:
         return
     builder.insert(free)
     # Later work waits for the free too, so that it can have the memory.
+    if awaited and not keeps_concurrency:
+        timepoint = next((each for each in awaited if each.op is last), timepoint)
     later = [
         op for op in timepoint.users if (peer := op.ancestor_in(home)) and free.is_before(peer)
     ]
     timepoint.replace_with(free.result_timepoint, later)
-
-
-def _without_implied(timepoints: list[Value]) -> list[Value]:
-    earlier = [each for t in timepoints if isinstance(t.op, Timeline) for each in t.op.awaited]
-    covered = set(islice(implied(earlier), len(earlier) + _LOOK_BACK))
-    return [each for each in timepoints if each not in covered]

@@ -26,6 +26,7 @@ from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I8, I64, VectorType
 from pyrepro_opt.passes.stream.allocation.indices import Indices, aligned
 from pyrepro_opt.passes.stream.allocation.limits import limits_at, too_large
+from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count
 
 
@@ -61,7 +62,7 @@ class _Upload:
         self.op = op
         self.limits = limits_at(op)
         self.builder = Builder.before(op)
-        self.index = Indices(self.builder).constant
+        self.index = Indices(self.builder, op.result_sizes).constant
         self.ready = self.builder.create(TimepointImmediate).result_timepoint
         """Each transfer waits for the one before, which bounds the memory that staging takes."""
         self.replacements: dict[Value, Value] = {}
@@ -143,8 +144,8 @@ class _Upload:
             ResourceTryMap,
             affinity=self.op.affinity,
             source=host,
-            source_offset=self.index(0),
             result_size=self.index(bundle.length),
+            source_offset=self.index(0),
             result=type,
         )
         mapped, read = [Builder(Block(), location=self.op.location) for _ in range(2)]
@@ -179,7 +180,7 @@ class _Upload:
             FileRead,
             affinity=self.op.affinity,
             source=file.result,
-            source_offset=self.builder.constant(IntegerAttr(0, I64)),
+            source_offset=self.index(0, I64),
             target=resource,
             target_size=length,
             target_offset=self.index(0),
@@ -203,8 +204,8 @@ class _Upload:
     def _gather(self, bundle: _Bundle, type: Type) -> Value:
         resource = self._allocate(self.builder, bundle, type)
         offsets = dict(zip(bundle.constants, bundle.offsets, strict=True))
-        for group, sources in self._by_scope(bundle.constants):
-            self.ready = self.builder.create(
+        gathers = [
+            self.builder.create(
                 CmdParameterGather,
                 **sources,
                 target=resource,
@@ -212,6 +213,9 @@ class _Upload:
                 target_offsets=[self.index(offsets[each]) for each in group],
                 target_lengths=[each.size for each in group],
             ).result_timepoint
+            for group, sources in self._by_scope(bundle.constants)
+        ]
+        self.ready = joined(self.builder, gathers)
         return resource
 
     def _by_scope(
@@ -235,7 +239,7 @@ class _Upload:
     def _offset_in(self, parameter: NamedParameter) -> Value:
         offset = parameter.config and parameter.config.get("offset")
         number = offset.value if isinstance(offset, IntegerAttr) else 0
-        return self.builder.constant(IntegerAttr(number, I64))
+        return self.index(number, I64)
 
     def _string(self, text: str) -> Value:
         return self.builder.create(BufferConstant, value=StringAttr(text)).result

@@ -7,14 +7,14 @@ Time goes in moments: one for each allocation, free, host access and wave of com
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.occupancy import Buffer, Occupancy, accesses
-from pyrepro_opt.analysis.symbolic import Symbolic
+from pyrepro_opt.analysis.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import lifetime_of
@@ -24,6 +24,9 @@ from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
 from pyrepro_opt.ir.op import Op
 
 __all__ = ["Allocation", "Buffer", "MemoryPlan", "Peak", "memory_plan"]
+
+Guess = int | Callable[[Atom], int] | None
+"""One value for all unknowns, or one for each."""
 
 
 @dataclass(eq=False)
@@ -87,7 +90,7 @@ class MemoryPlan(NamedTuple):
         return list(accumulate(changes[now] for now in range(self.moments)))
 
 
-def memory_plan(function: Function, dim: int | None = None) -> MemoryPlan:
+def memory_plan(function: Function, dim: Guess = None) -> MemoryPlan:
     """`dim` stands for each integer that only a run can know, such as an input's dimension."""
     tracer = _Tracer(dim)
     tracer.call(function, (), [])
@@ -107,7 +110,7 @@ class _Where(NamedTuple):
 
 
 class _Tracer:
-    def __init__(self, dim: int | None) -> None:
+    def __init__(self, dim: Guess) -> None:
         self.dim = dim
         self.now = 0
         self.contents: dict[Allocation, Occupancy] = {}
@@ -192,7 +195,8 @@ class _Tracer:
     def _evaluate(self, index: Index) -> int | None:
         value = self.integers.of(index)
         if value.constant is None and self.dim is not None:
-            value = value.substitute(dict.fromkeys(value.unknowns, self.dim))
+            dim = self.dim
+            value = value.substitute({a: dim(a) if callable(dim) else dim for a in value.unknowns})
         return value.constant
 
 

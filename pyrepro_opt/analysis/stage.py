@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.foreign import ForeignOp
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
@@ -23,6 +24,20 @@ class Stage(IntEnum):
     UNSCHEDULED = 4
     SCHEDULED = 5
     COMMANDS = 6
+
+
+_DUMP = (
+    "`iree-compile --compile-to=stream --mlir-print-ir-before=iree-stream-refine-usage"
+    " --mlir-print-ir-tree-dir=DIR` writes the IR that the steps start from, as its last dump"
+)
+_WAY_ON = {
+    Stage.SOURCE: ("computes on tensors, outside of any dispatch", _DUMP),
+    Stage.FLOW: ("is at the Flow stage", _DUMP),
+    Stage.TENSORS: ("is in Stream's tensor phase", _DUMP),
+    Stage.UNREFINED: ("has resources whose lifetime is still `*`", "run refine-usage first"),
+    Stage.UNSCHEDULED: ("has work outside of execution regions", "run schedule-execution first"),
+    Stage.SCHEDULED: ("has not been lowered to commands", "run reuse-allocations first"),
+}
 
 
 class Progress(NamedTuple):
@@ -58,6 +73,15 @@ def progress(root: Op) -> Progress:
         witnesses.pop(Stage.SOURCE, None)
     first = min(witnesses, default=None)
     return Progress(first, None if first is None else witnesses[first], has_kernels)
+
+
+def expect_stage(root: Op, earliest: Stage, taker: str) -> Progress:
+    """Raises IRError, which says how to go on, if some op has not come as far as `earliest`."""
+    stage, witness, _ = found = progress(root)
+    if witness and stage is not None and stage < earliest:
+        what, way = _WAY_ON[stage]
+        raise IRError(witness.location, f"{taker} cannot take IR that {what}").note(Location(), way)
+    return found
 
 
 def _is_of_a_kernel(op: Op) -> bool:

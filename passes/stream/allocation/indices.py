@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from pyrepro_opt.dialects.arith.integers import AddI, MaxUI
 from pyrepro_opt.dialects.util.integers import Align
+from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.types import INDEX, IndexType, IntegerType
 
 
 class Indices:
-    """Makes each value once, at the builder's place."""
+    """Makes each value once, at the builder's place. It takes constants from `known` too."""
 
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: Builder, known: Iterable[Value] = ()) -> None:
         self.builder = builder
-        self._constants: dict[int, Value] = {}
+        self._constants = {(each.constant_int, each.type): each for each in known}
         self._computed: dict[tuple[type, Value, Value], Value] = {}
 
-    def constant(self, number: int) -> Value:
-        if number not in self._constants:
-            self._constants[number] = self.builder.index(number)
-        return self._constants[number]
+    def constant(self, number: int, type: IndexType | IntegerType = INDEX) -> Value:
+        if (number, type) not in self._constants:
+            self._constants[number, type] = self.builder.constant(IntegerAttr(number, type))
+        return self._constants[number, type]
 
     def sum(self, *terms: Value | None) -> Value:
         """None counts as 0."""

@@ -1,0 +1,82 @@
+// RUN: pyrepro-opt --split-input-file --verify-diagnostics --iree-stream-schedule-allocation %s | FileCheck %s
+
+// A slice lives from the first wave that touches it, and through all that is tied to it.
+// CHECK-LABEL: @lives_are_counted_in_waves
+// CHECK: stream.resource.pack
+// CHECK-NEXT: [3, 4] = %arg0,
+// CHECK-NEXT: [1, 3] = %arg0,
+// CHECK-NEXT: [1, 2] = %arg0
+// CHECK: %[[DONE:.+]] = stream.cmd.execute
+// CHECK: stream.resource.dealloca await(%[[DONE]])
+util.func @lives_are_counted_in_waves(%n: index, %v: i32) {
+  %c0 = arith.constant 0 : index
+  %t = stream.async.execute with() {
+    %late = stream.async.alloca : !stream.resource<transient>{%n}
+    %w:2 = stream.async.concurrent with() -> (!stream.resource<transient>{%n}, !stream.resource<transient>{%n}) {
+      %a = stream.async.splat %v : i32 -> !stream.resource<transient>{%n}
+      %b = stream.async.splat %v : i32 -> !stream.resource<transient>{%n}
+      stream.yield %a, %b : !stream.resource<transient>{%n}, !stream.resource<transient>{%n}
+    }
+    %c = stream.async.update %w#1, %w#0[%c0 to %n] : !stream.resource<transient>{%n} -> %w#0 as !stream.resource<transient>{%n}
+    %d = stream.async.update %c, %late[%c0 to %n] : !stream.resource<transient>{%n} -> %late as !stream.resource<transient>{%n}
+    %e = stream.async.fill %v, %d[%c0 to %n for %n] : i32 -> %d as !stream.resource<transient>{%n}
+    stream.yield
+  } => !stream.timepoint
+  util.return
+}
+
+// -----
+
+// CHECK-LABEL: @untied_wave_still_writes_in_place
+// CHECK-NOT: alloca
+// CHECK: stream.cmd.fill
+// CHECK: util.return %arg0
+util.func @untied_wave_still_writes_in_place(%x: !stream.resource<external>, %n: index, %v: i32) -> !stream.resource<external> {
+  %c0 = arith.constant 0 : index
+  %r, %t = stream.async.execute with(%x as %a: !stream.resource<external>{%n}) -> !stream.resource<external>{%n} {
+    %w = stream.async.concurrent with(%a as %b: !stream.resource<external>{%n}) -> !stream.resource<external>{%n} {
+      %f = stream.async.fill %v, %b[%c0 to %n for %n] : i32 -> %b as !stream.resource<external>{%n}
+      stream.yield %f : !stream.resource<external>{%n}
+    }
+    stream.yield %w : !stream.resource<external>{%n}
+  } => !stream.timepoint
+  util.return %r : !stream.resource<external>
+}
+
+// -----
+
+// CHECK-LABEL: @largest_allocation_splits_the_temporaries
+// CHECK-COUNT-2: stream.resource.alloca
+// CHECK-COUNT-2: stream.resource.dealloca
+util.func @largest_allocation_splits_the_temporaries(%v: i32) attributes {stream.resources = #stream.resource_config<{max_allocation_size = 100}>} {
+  %n = arith.constant 64 : index
+  %t = stream.async.execute with() {
+    %a = stream.async.splat %v : i32 -> !stream.resource<transient>{%n}
+    %b = stream.async.clone %a : !stream.resource<transient>{%n} -> !stream.resource<transient>{%n}
+    stream.yield
+  } => !stream.timepoint
+  util.return
+}
+
+// -----
+
+util.func @one_buffer_is_too_large(%v: i32) attributes {stream.resources = #stream.resource_config<{max_allocation_size = 32}>} {
+  %n = arith.constant 64 : index
+  %t = stream.async.execute with() {
+    // expected-error @+1 {{needs 64 bytes in one piece, but the device's max_allocation_size is 32}}
+    %a = stream.async.splat %v : i32 -> !stream.resource<transient>{%n}
+    stream.yield
+  } => !stream.timepoint
+  util.return
+}
+
+// -----
+
+util.func @wide_splat(%n: index, %v: i64) {
+  %t = stream.async.execute with() {
+    // expected-error @+1 {{run iree-stream-materialize-builtins first}}
+    %a = stream.async.splat %v : i64 -> !stream.resource<transient>{%n}
+    stream.yield
+  } => !stream.timepoint
+  util.return
+}
