@@ -41,6 +41,7 @@ _STEPS = {Effort.DEFAULT: 12_000, Effort.MAX: 12_000_000}
 _STEPS_PER_BLOCK = 32  # about what an attempt takes if it meets no dead end
 _ATTEMPTS_PER_BLOCK = 10  # a small problem whose bound is out of reach ends early
 _LARGEST_SEARCH = 10_000  # the search's bit masks grow with the square of this
+_LARGEST_RETRY = 4_000  # beyond this, each greedy order takes as long as reading the program
 _SECTIONS_PER_BUCKET = 16
 
 
@@ -162,7 +163,7 @@ def _lowest_greedy(blocks: Sequence[Block], bound: int) -> Packing:
     tried = []
     for order in _greedy_orders(blocks):
         tried.append(_greedy(blocks, order, 1, _lowest_gap))
-        if tried[-1].height <= bound:
+        if tried[-1].height <= bound or len(blocks) > _LARGEST_RETRY:
             break
     return min(tried, key=lambda packing: packing.height)
 
