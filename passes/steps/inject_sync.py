@@ -9,5 +9,8 @@ class InjectSync(Lowering, name="inject-sync"):
 
     earliest = Stage.SCHEDULED
 
+    def on_stream(self, stage: Stage) -> str:
+        return "iree-stream-inject-sync"
+
     def on_kernels(self) -> str:
         return "hivm-inject-sync"

@@ -1,0 +1,135 @@
+"""What the host's integers hold, everywhere and on one path."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from math import inf
+
+from pyrepro_opt.analysis.integers import Integers
+from pyrepro_opt.analysis.symbolic import ZERO, Atom, Symbolic, unknown
+from pyrepro_opt.dialects.scf.loops import For
+from pyrepro_opt.dialects.stream.resource import ResourcePack
+from pyrepro_opt.ir.attributes import SymbolRef
+from pyrepro_opt.ir.effects import Index
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.types import INDEX, IntegerType
+
+_LARGEST_INDEX = (1 << 53) - 1  # What IREE assumes of a dim.
+
+
+def is_integer(value: Value) -> bool:
+    return value.type is INDEX or isinstance(value.type, IntegerType)
+
+
+def is_global(atom: Atom) -> bool:
+    return isinstance(atom.subject, SymbolRef)
+
+
+class HostIntegers(Integers):
+    """An index that comes from elsewhere is a size or an offset, and so not negative."""
+
+    def __init__(self) -> None:
+        super().__init__(self._packed)
+        self._packs: dict[Value, Symbolic] = {}
+        self._offsets: dict[Hashable, Symbolic] = {}
+        self._instances: dict[tuple[Atom, Hashable], Symbolic] = {}
+
+    def opaque(self, value: Value, low: float = -inf, high: float = inf, by: int = 1) -> Symbolic:
+        if value.type is INDEX and (low, high) == (-inf, inf):
+            low, high = 0, _LARGEST_INDEX
+        return super().opaque(value, low, high, by)
+
+    def own_unknown(self, value: Value) -> Atom | None:
+        """The unknown that stands for a value of which nothing more is known."""
+        atom = self.of(value).atom if is_integer(value) else None
+        return atom if atom and atom.subject is value else None
+
+    def instance(self, atom: Atom, occasion: Hashable) -> Symbolic:
+        """The unknown as it is on another call or iteration."""
+        if (atom, occasion) not in self._instances:
+            self._instances[atom, occasion] = unknown(
+                atom.subject, atom.low, atom.high, atom.divisor
+            )
+        return self._instances[atom, occasion]
+
+    def somewhere_in(self, holder: Hashable) -> Symbolic:
+        """One fixed unknown for each holder: a distance that a loop has made too many of."""
+        if holder not in self._offsets:
+            self._offsets[holder] = unknown(holder, 0, _LARGEST_INDEX)
+        return self._offsets[holder]
+
+    def of_global(self, name: SymbolRef) -> Atom:
+        """What a path binds to the number that it knows a mutable global to hold."""
+        return self.somewhere_in(name).unknowns[0]
+
+    def at_last_iterations(self, value: Symbolic) -> Symbolic:
+        """An upper bound, in which the loops that it grows with have come to their end."""
+        for atom in reversed(value.unknowns):
+            if isinstance(loop := atom.subject, For):
+                rest = value.substitute({atom: 0})
+                slope = value.substitute({atom: 1}) - rest
+                if slope.low >= 0 and rest + slope * atom.value == value:
+                    value = rest + slope * (self.trip_count(loop) - 1)
+        return value
+
+    def _packed(self, value: Value) -> Symbolic | None:
+        """Until a pass lays the slices out, none shares bytes with another."""
+        if isinstance(pack := value.op, ResourcePack) and value not in self._packs:
+            end = self.of(pack.offset) if pack.offset else ZERO
+            for each in pack.slices():
+                self._packs[each.offset] = end
+                end += self.of(each.size)
+            self._packs[pack.total_length] = end
+        return self._packs.get(value)
+
+
+class Numbers:
+    """What a path has settled: the values of some unknowns, and the outcome of some conditions.
+
+    It never changes, so an access can keep it and work out its bytes when they are asked for.
+    """
+
+    __slots__ = ("bound", "decided", "integers")
+
+    def __init__(
+        self, integers: HostIntegers, bound: Mapping[Atom, Symbolic], decided: Mapping[Atom, int]
+    ) -> None:
+        self.integers = integers
+        self.bound = bound
+        self.decided = decided
+
+    def of(self, value: Index) -> Symbolic:
+        return self.settled(self.integers.of(value))
+
+    def settled(self, value: Symbolic) -> Symbolic:
+        if self.bound and any(atom in self.bound for atom in value.unknowns):
+            value = value.substitute(self.bound)
+        return value.substitute(self.decided) if self.decided else value
+
+    def binding(self, values: Mapping[Atom, Symbolic]) -> Numbers:
+        return Numbers(self.integers, {**self.bound, **values}, self.decided) if values else self
+
+    def assuming(self, condition: Symbolic) -> Numbers:
+        """`condition` is already settled, and is 0 or 1."""
+        outcomes = {
+            atom: is_so
+            for is_so, test in enumerate((1 - condition, condition))
+            if (atom := test.atom)
+        }
+        return (
+            Numbers(self.integers, self.bound, {**self.decided, **outcomes}) if outcomes else self
+        )
+
+    def only_about(self, values: Iterable[Symbolic]) -> Numbers:
+        """Forgets what bears on none of these, so that more paths look alike."""
+        needed = {atom for value in values for atom in value.unknowns}
+        bound = {
+            atom: value for atom, value in self.bound.items() if atom in needed or is_global(atom)
+        }
+        needed.update(atom for value in bound.values() for atom in value.unknowns)
+        decided = {a: n for a, n in self.decided.items() if needed.issuperset(a.value.unknowns)}
+        return Numbers(self.integers, bound, decided)
+
+    @property
+    def key(self) -> Hashable:
+        return frozenset(self.bound.items()), frozenset(self.decided.items())
