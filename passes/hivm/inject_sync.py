@@ -2,8 +2,9 @@ from __future__ import annotations
 
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Program, is_kernel
-from pyrepro_opt.ir.diagnostics import emit
+from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.passes.hivm.sync.links import Barrier
 from pyrepro_opt.passes.hivm.sync.macros import complete_macros
 from pyrepro_opt.passes.hivm.sync.matmuls import overlap_matmuls
 from pyrepro_opt.passes.hivm.sync.solver import Solver
@@ -27,5 +28,7 @@ class InjectSync(Pass, name="hivm-inject-sync", on=Function):
         solver.solve()
         Writer(program, constants).write(program.body)
         overlap_matmuls(program, constants)
-        for remark in solver.remarks:
-            emit(remark)
+        for sync in solver.added:
+            if isinstance(sync, Barrier) and sync.excuse:
+                message = f"all pipes are drained here: {sync.excuse}"
+                emit(Diagnostic("remark", (sync.before.op or function).location, message))

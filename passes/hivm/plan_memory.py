@@ -77,9 +77,9 @@ class _Planner:
             self._has_sync or not self._solver.added
         )
         planned = {op.memref for op in allocations}
-        for op in self._function.walk(Dealloc):
-            if planned.intersection(roots_of(op.memref)):
-                op.erase()
+        for free in self._function.walk(Dealloc):
+            if planned.intersection(roots_of(free.memref)):
+                free.erase()
         constants = Constants(self._function)
         for layout in layouts:
             for buffer, addresses in layout.addresses.items():

@@ -14,8 +14,8 @@
 // CHECK-NEXT: set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID1>]
 // CHECK-NEXT: wait_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
 // CHECK-NEXT: hivm.hir.vabs
-// CHECK-NEXT: pipe_barrier[<PIPE_V>]
 // CHECK-NEXT: wait_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID1>]
+// CHECK-NEXT: pipe_barrier[<PIPE_V>]
 // CHECK-NEXT: hivm.hir.vadd
 // CHECK-NEXT: pipe_barrier[<PIPE_ALL>]
 // CHECK-NEXT: return

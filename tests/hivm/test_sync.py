@@ -8,7 +8,7 @@ import pytest
 from pyrepro_opt import Document, IRError, listening, load, to_text, transform
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Program
-from pyrepro_opt.dialects.hivm.sync import FlagOp, PipeBarrier
+from pyrepro_opt.dialects.hivm.sync import FlagOp, PipeBarrier, SetFlag
 from pyrepro_opt.ir.interfaces import Function
 
 LOAD, ABS, STORE = "h.load ins[%x] outs[%u]", "h.vabs ins[%u] outs[%u]", "h.store ins[%u] outs[%y]"
@@ -158,6 +158,25 @@ def test_a_ping_pong_gets_an_id_for_each_half_and_no_full_barrier(synced):
         "func.func"
     ]
     assert [op.set_pipe for op in root.walk(FlagOp) if op.dynamic_event_id] == ["PIPE_V"] * 2
+
+
+def test_a_carried_flag_has_an_id_for_each_iteration_of_its_distance(synced):
+    root = synced(
+        "%w = h.pointer_cast(%a2) : ub<8x8xf32>",
+        "%c4 = arith.constant 4 : index",
+        LOOP,
+        "%next = arith.addi %i, %c1 : index",
+        "%r = arith.remui %i, %c4 : index",
+        "%q = arith.remui %next, %c4 : index",
+        window("%s", "%q", 0, "1, 8"),
+        window("%t", "%r", 0, "1, 8"),
+        "%z = memref.expand_shape %x [[0, 1]] output_shape [1, 8] : gm<8xf32> into gm<1x8xf32>",
+        "h.load ins(%z : gm<1x8xf32>) outs[%s]",
+        "h.vabs ins[%t] outs[%t]",
+        "}",
+    )
+    opened = [op for op in root.walk(SetFlag) if op.parent.name == "func.func"]
+    assert [op.flag for op in opened] == [("PIPE_V", "PIPE_MTE2", id) for id in range(3)]
 
 
 @pytest.mark.parametrize("in_loop", [False, True])

@@ -104,8 +104,8 @@ class _Sweep:
                 between = source.end_position, sink.position - 1
                 following = self._nodes[int(source.tail.end_position) + 1]
                 for side, before in enumerate((sink.head, following)):
-                    cost = 0.5 + self._passed(side, *between)
-                    yield _weighed(cost, body), partial(self._tighten, link, before)
+                    stall = 0.5 + self._passed(side, *between)
+                    yield _weighed(stall, body), partial(self._tighten, link, before)
 
     def _passed(self, side: int, start: float, end: float) -> int:
         """How many steps of the setting or the waiting pipe lie after `start`, up to `end`."""
@@ -177,4 +177,4 @@ def _border(first: Link, second: Link) -> float:
 
 
 def _weighed(cost: float, body: Body) -> float:
-    return cost * _TRIPS ** len(body.loops)
+    return cost * float(_TRIPS ** len(body.loops))

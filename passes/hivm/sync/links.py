@@ -18,9 +18,10 @@ from pyrepro_opt.analysis.kernel.program import (
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.hivm.machine import PIPE_S
 
-# Between two nodes of the text stand, in this order: the waits that close a loop's flags, sets,
-# waits and barriers, and the sets that open the next loop's flags.
-CLOSING, SET, WAIT, OPENING = 0.1, 0.25, 0.75, 0.9
+# Where sync stands between two nodes of the text. Each op takes a little of its pipe's time, so
+# the flags that the next iteration needs yield to those that this one does.
+CLOSING, SET, CARRIED_SET = 0.1, 0.25, 0.3
+CARRIED_WAIT, WAIT, BARRIER, OPENING = 0.7, 0.75, 0.8, 0.9
 
 
 def within(node: Node, body: Body) -> Node:
@@ -50,7 +51,7 @@ class Sync:
         for node in list(self._made()):
             node.owner = self
             last = within(self.program.nodes[int(node.position)], node.body)
-            while last.next.position < node.position:
+            while last.next.position <= node.position:
                 last = last.next
             node.link_after(last)
             self.nodes.append(node)
@@ -64,13 +65,15 @@ class Sync:
 
 
 class Barrier(Sync):
-    def __init__(self, program: Program, pipe: str, before: Node) -> None:
+    def __init__(self, program: Program, pipe: str, before: Node, excuse: str = "") -> None:
         super().__init__(program)
         self.pipe = pipe
         self.before = before.head
+        self.excuse = excuse
+        """Why nothing less than draining all pipes would do."""
 
     def _made(self) -> Iterable[Node]:
-        yield Drain(self.before.body, None, self.before.position - 1 + WAIT, self.pipe)
+        yield Drain(self.before.body, None, self.before.position - 1 + BARRIER, self.pipe)
 
 
 class Link(Sync):
@@ -130,10 +133,11 @@ class Link(Sync):
         sources, sinks = self.sources, self.sinks
         if self.last_source is self.first_sink:
             sources = sinks = [self.first_sink]
+        after, before = (CARRIED_SET, CARRIED_WAIT) if self.loop else (SET, WAIT)
         for body, position in self._sets(self.body, sources):
-            yield self._event(body, position + SET, True, self.slot)
+            yield self._event(body, position + after, True, self.slot)
         for body, position in self._waits(self.body, sinks):
-            yield self._event(body, position - 1 + WAIT, False, self.slot)
+            yield self._event(body, position - 1 + before, False, self.slot)
         for slot, (opening, closing) in enumerate(self.ends):
             outside = self.body.loops[0].body
             yield self._event(outside, opening, True, ZERO + slot)

@@ -8,13 +8,13 @@ barriers, since a chain of flags that leaves a pipe and returns does a barrier's
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from itertools import product
 
 from pyrepro_opt.analysis.kernel.hazards import EVERY_PIPE, Answer, Hazard, Hazards, Scope
 from pyrepro_opt.analysis.kernel.program import BIT, Body, Compound, Node, Step
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS, PIPE_ALL
-from pyrepro_opt.ir.diagnostics import Diagnostic
 from pyrepro_opt.passes.hivm.sync.event_ids import assign_ids
 from pyrepro_opt.passes.hivm.sync.links import Barrier, Link, Sync, holds, within
 from pyrepro_opt.passes.hivm.sync.turns import can_compute
@@ -32,7 +32,6 @@ class Solver:
         self._program = hazards.program
         self._links: dict[Hashable, Link] = {}
         self.added: dict[Sync, None] = {}
-        self.remarks: list[Diagnostic] = []
 
     def solve(self) -> None:
         program = self._program
@@ -81,9 +80,9 @@ class Solver:
     def _fix(self, hazard: Hazard) -> None:
         earlier, later = hazard.earlier, hazard.later
         if _ANY in (earlier.bit, later.bit):
-            self._add(Barrier(self._program, PIPE_ALL, _outside_loops(hazard)))
             culprit = (later if later.bit == _ANY else earlier).op
-            self._remark(later, f"it is not known on which pipes '{culprit.name}' works")
+            why = f"it is not known on which pipes '{culprit.name}' works"
+            self._add(Barrier(self._program, PIPE_ALL, _outside_loops(hazard), why))
         elif earlier.bit == later.bit:
             self._add(Barrier(self._program, later.pipe, _outside_loops(hazard)))
         else:
@@ -111,27 +110,34 @@ class Solver:
         return self._links.setdefault(key, Link(self._program, pipes, body, source, sink, slot))
 
     def _rotation(self, hazard: Hazard, body: Body) -> Symbolic:
-        """The residue that picks a buffer for both accesses, if they meet only when it is equal."""
-        conflicts = self.hazards.conflicts
+        """What picks the id of a carried flag, so that it holds back no iteration too early.
+
+        That is the residue that picks a buffer for both accesses, if they meet only where it is
+        equal. If they meet some iterations apart, it counts up to that distance.
+        """
+        conflicts, loop = self.hazards.conflicts, hazard.loop
         first, second = hazard.earlier_access.extent, hazard.later_access.extent
         for selector in conflicts.selectors(second):
-            slots = range(int(selector.high) + 1)
-            if (
-                selector.kind == "mod"
-                and len(slots) <= len(FREE_EVENT_IDS)
-                and can_compute(selector.value, [loop.op for loop in body.loops])
-                and not any(
-                    conflicts.meet(
-                        conflicts.case(first, {selector: a}),
-                        conflicts.case(second, {selector: b}),
-                        hazard.loop,
-                    )
-                    for a in slots
-                    for b in slots
-                    if a != b
+            if selector.kind != "mod" or loop is None:
+                continue
+            size = int(selector.high) + 1
+            shifts = {
+                (b - a) % size
+                for a, b in product(range(size), repeat=2)
+                if conflicts.meet(
+                    conflicts.case(first, {selector: a}),
+                    conflicts.case(second, {selector: b}),
+                    loop,
                 )
-            ):
-                return selector.value
+            }
+            slot, turn = selector.value, self._program.integers.iteration(loop.op)
+            if shifts != {0}:
+                is_counted = not (selector.arguments[0] - turn).varies_in(loop.op)
+                slot = turn % min(shift or size for shift in shifts) if is_counted else ZERO
+            is_residue = slot.atom is not None and slot.atom.kind == "mod"
+            loops = [each.op for each in body.loops]
+            if is_residue and slot.high < len(FREE_EVENT_IDS) and can_compute(slot, loops):
+                return slot
         return ZERO
 
     def _add(self, sync: Sync) -> None:
@@ -140,13 +146,9 @@ class Solver:
 
     def _drain_instead(self, link: Link) -> None:
         link.detach()
-        self._add(barrier := Barrier(self._program, PIPE_ALL, link.first_sink))
+        why = "no event id from {} to {} is free".format(*link.pipes)
+        self._add(barrier := Barrier(self._program, PIPE_ALL, link.first_sink, why))
         barrier.users = link.users
-        self._remark(link.first_sink, "no event id from {} to {} is free".format(*link.pipes))
-
-    def _remark(self, where: Node, why: str) -> None:
-        location = (where.op or self._program.function).location
-        self.remarks.append(Diagnostic("remark", location, f"all pipes are drained here: {why}"))
 
     def _prune(self, pipes: Pipes) -> None:
         """Drops what the rest implies."""

@@ -13,7 +13,7 @@ from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I64
-from pyrepro_opt.passes.hivm.sync.links import SET, Link
+from pyrepro_opt.passes.hivm.sync.links import Link
 from pyrepro_opt.passes.hivm.sync.turns import compute, pick
 from pyrepro_opt.pipeline import count
 
@@ -62,7 +62,7 @@ class Writer:
             # The op has no operand left for it. Outside the op it orders no less.
             is_early = node.sets
         else:
-            is_early = node.position % 1 <= SET and (last or before is node.body.begin)
+            is_early = node.position % 1 < 0.5 and bool(last or before is node.body.begin)
         following = after.op or block.terminator
         anchor = (last.next if last else block.first) if is_early else following
         assert anchor is not None

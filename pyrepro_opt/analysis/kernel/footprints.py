@@ -259,16 +259,14 @@ def _sources(value: Value) -> list[Value]:
 
 def _cycle(loop: For | While, value: Value) -> list[Value] | None:
     """The buffers that a carried value is in turn, if the loop only moves them around."""
-    values: list[Value] = []
-    current = value
+    places: dict[Value, int] = {each: at for at, each in enumerate(loop.carried)}
+    visited: list[int] = []
     while True:
-        if isinstance(loop, While) and current.op is None and current.block is loop.after.entry:
-            current = loop.test.values[current.index]
-        if current not in loop.carried:
+        if isinstance(loop, While) and value.op is None and value.block is loop.after.entry:
+            value = loop.test.values[value.index]
+        if (at := places.get(value)) is None:
             return None
-        at = loop.carried.index(current)  # type: ignore[arg-type]
-        if current in values:
-            inits = [loop.inits[loop.carried.index(each)] for each in values]  # type: ignore[arg-type]
-            return inits if current is values[0] else None
-        values.append(current)
-        current = loop.yielded[at]
+        if at in visited:
+            return [loop.inits[each] for each in visited] if at == visited[0] else None
+        visited.append(at)
+        value = loop.yielded[at]

@@ -222,6 +222,10 @@ class Program:
             raise op.error("works on tensors, which have no addresses: bufferize the kernel first")
         first = len(self.nodes)
         for inner in op.walk() if op.regions else (op,):
+            if inner is not op and inner.dialect == "hivm" and not inner.is_pure:
+                raise op.error(
+                    f"holds '{inner.name}', but is no branch or loop that sync can follow"
+                )
             for effect in inner.effects():
                 if isinstance(effect, Read | Write) and isinstance(effect.buffer, Value):
                     pipe = pipe_of(effect.on) if inner is op and effect.on else PIPE_ALL
