@@ -11,8 +11,9 @@ from pyrepro_opt.api.library import transform
 from pyrepro_opt.api.linting import Linted, is_log, lint_part, parts_of, settings_for
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, Source
 from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.symbols import allowing_missing_symbols
-from pyrepro_opt.lint.engine import named_functions
+from pyrepro_opt.lint.engine import named_functions, with_callees
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.history import added
 from pyrepro_opt.lint.settings import Settings
@@ -85,8 +86,10 @@ def _synced(source: Source, functions: Collection[str], allow_unregistered: bool
 
 
 def _inject_sync(document: Document, functions: Collection[str]) -> None:
-    """The other functions sit the step out, with copies in their place."""
-    others = [op for name, op in named_functions(document.root) if name not in functions]
+    """The functions that these do not call sit the step out, with copies in their place."""
+    named = {name: op for name, op in named_functions(document.root) if isinstance(op, Function)}
+    reached = set(with_callees(named[name] for name in functions))
+    others = [op for op in named.values() if op not in reached]
     copies = [op.clone() for op in others]
     for op, copy in zip(others, copies, strict=True):
         copy.move_before(op)

@@ -14,7 +14,7 @@ from pyrepro_opt.ir.symbols import allowing_missing_symbols
 from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.engine import Outcome, check
-from pyrepro_opt.lint.findings import Finding
+from pyrepro_opt.lint.findings import Finding, distinct
 from pyrepro_opt.lint.history import ancestors
 from pyrepro_opt.lint.reports import Report, detached, place_of
 from pyrepro_opt.lint.settings import Settings, ignored_in
@@ -35,7 +35,7 @@ class Linted(NamedTuple):
 
     @property
     def findings(self) -> list[Finding]:
-        return [*self.faults, *[each for outcome in self.outcomes for each in outcome.findings]]
+        return self.faults + distinct(f for outcome in self.outcomes for f in outcome.findings)
 
 
 def lint(
@@ -118,7 +118,7 @@ def _wanted(
 
 
 def _report(parts: Sequence[Linted]) -> Report:
-    findings = [finding for part in parts for finding in part.findings]
+    findings = distinct(finding for part in parts for finding in part.findings)
     findings.sort(key=lambda each: (place_of(each.diagnostic), each.rule.name))
     verdicts = [(each.name, each.verdict) for part in parts for each in part.outcomes]
     return Report(findings, verdicts, sum(part.hidden for part in parts))

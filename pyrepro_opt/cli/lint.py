@@ -74,7 +74,7 @@ def main(**given: Any) -> int:
         _show([finding for each in results for finding in each.report.findings], flags.format)
     _sum_up(results, flags)
     pairs = zip(jobs, results, strict=True)
-    return any(each.diff or each.report.fails(job.settings.strict) for job, each in pairs)
+    return int(any(each.diff or each.report.fails(job.settings.strict) for job, each in pairs))
 
 
 def _jobs(flags: SimpleNamespace) -> list[Job]:

@@ -1,7 +1,8 @@
 """How the analysis of one kind of program reaches the linter.
 
 Subclass `Checker` in `lint/checkers/<dialect>.py`. The module is imported only when a function has
-an op or a type of that dialect, and is then given each such function that has a body:
+an op or a type of that dialect. It is then given each such function that has a body, and each
+function that calls one and has no checker of its own:
 
     class StreamChecker(Checker, dialect="stream"):
         def check(self, function: Function) -> Iterator[Finding]:

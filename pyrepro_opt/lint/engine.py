@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from pyrepro_opt.ir import effects
@@ -11,7 +12,7 @@ from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker, checker_for
-from pyrepro_opt.lint.findings import Finding, Verdict
+from pyrepro_opt.lint.findings import Finding, Verdict, distinct
 
 _SYNC = effects.Wait, effects.Signal, effects.Barrier, effects.SignalPeers, effects.WaitPeers
 
@@ -34,8 +35,8 @@ def check(root: Op) -> list[Outcome]:
 class _Engine:
     def __init__(self, root: Op) -> None:
         self.root = root
+        self._dialects = cache(_dialects)
         self.checkers: dict[str, Checker | None] = {}
-        self.reported: set[object] = set()
 
     def outcome(self, name: str, function: Op) -> Outcome:
         findings, is_analysed = list[Finding](), True
@@ -47,25 +48,23 @@ class _Engine:
             finding = rules.NotAnalysed.at(function, f"{name} is not analysed: {failure.why}")
             is_inside = failure.op is not function
             findings.append(finding.note(failure.op, "this is the op") if is_inside else finding)
-        verdict = Verdict.of(findings, is_analysed)
-        return Outcome(name, verdict, tuple(filter(self._is_new, findings)))
-
-    def _is_new(self, finding: Finding) -> bool:
-        source, offset, _ = finding.diagnostic.location
-        key = finding.rule, source, offset, finding.diagnostic.message
-        is_new = key not in self.reported
-        self.reported.add(key)
-        return is_new
+        return Outcome(name, Verdict.of(findings, is_analysed), tuple(distinct(findings)))
 
     def _findings(self, function: Op) -> Iterator[Finding]:
         if not isinstance(function, Function):
             raise CannotAnalyse(function, f"nothing is known of what '{function.name}' holds")
-        ops = function.walk()
-        checkers = [found for name in _dialects(function, ops) if (found := self._checker(name))]
+        # A wrapper has no op of a dialect, but its waits matter to the work that it calls.
+        checkers = self._checkers_of([function]) or self._checkers_of(with_callees([function]))
         for checker in checkers:
             yield from checker.check(function)
         if not checkers:
-            _expect_synchronous(ops[1:])
+            _expect_synchronous(function.walk()[1:])
+
+    def _checkers_of(self, functions: Iterable[Function]) -> list[Checker]:
+        dialects = sorted(
+            {dialect for function in functions for dialect in self._dialects(function)}
+        )
+        return [checker for dialect in dialects if (checker := self._checker(dialect))]
 
     def _checker(self, dialect: str) -> Checker | None:
         if dialect not in self.checkers:
@@ -74,10 +73,23 @@ class _Engine:
         return self.checkers[dialect]
 
 
-def _dialects(function: Function, ops: Sequence[Op]) -> list[str]:
+def with_callees(functions: Iterable[Function]) -> list[Function]:
+    """The functions, and all that they call, however indirectly."""
+    found = list(functions)
+    seen = set(found)
+    for function in found:
+        for call in function.walk(Call):
+            if (callee := call.target()) and callee not in seen:
+                seen.add(callee)
+                found.append(callee)
+    return found
+
+
+def _dialects(function: Function) -> set[str]:
+    ops = function.walk()
     types = {*function.signature.inputs, *[result.type for op in ops for result in op.results]}
     spelled = [text[1:] for text in map(str, types) if text.startswith("!")]
-    return sorted({name.partition(".")[0] for name in {*spelled, *[op.name for op in ops]}})
+    return {name.partition(".")[0] for name in {*spelled, *[op.name for op in ops]}}
 
 
 def _expect_synchronous(ops: Sequence[Op]) -> None:

@@ -94,6 +94,14 @@ class Finding(NamedTuple):
         return self.diagnostic._replace(notes=(*self.diagnostic.notes, self.repair))
 
 
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Each once. A fault in a callee counts against its callers too."""
+    first: dict[object, Finding] = {}
+    for each in findings:
+        first.setdefault((each.rule, str(each.diagnostic.location), each.diagnostic.message), each)
+    return list(first.values())
+
+
 class Verdict(Enum):
     """What is known of a function's hazards. Rules that only ever warn have no say in it."""
 

@@ -51,3 +51,17 @@ def test_lint_is_the_function_even_after_the_subpackage_is_imported():
         "assert not lint(rules.Race.good_example()).fails() and 'numpy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_fault_in_a_callee_is_shown_once_and_counts_against_its_caller():
+    caller = """util.func @caller(%v: i32) {
+      %done = util.call @f(%v) : (i32) -> !stream.timepoint
+      util.return
+    }
+    util.func @wrapper(%v: i32) {
+      util.call @caller(%v) : (i32) -> ()
+      util.return
+    }"""
+    report = lint(rules.DoubleFree.bad_example() + caller, select=["double-free"])
+    assert len(report.findings) == 1
+    assert [verdict for _, verdict in report.verdicts] == [Verdict.FAULTY] * 3
