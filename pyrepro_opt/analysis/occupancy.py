@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.symbolic import number
-from pyrepro_opt.dialects.stream.cmd import CmdDispatch
+from pyrepro_opt.dialects.stream.cmd import CmdDispatch, CmdFill
 from pyrepro_opt.dialects.stream.executable import BindingSubspan
 from pyrepro_opt.dialects.stream.types import BINDING
 from pyrepro_opt.ir.effects import Bytes, Index, Read, Write
@@ -34,6 +34,12 @@ class Buffer:
     start: int
     end: int
     """It is alive from the moment `start` to the moment `end`, both included."""
+    is_read: bool = False
+
+    @property
+    def is_padding(self) -> bool:
+        """A fill that nothing has read yet is there for what later writes leave out."""
+        return isinstance(self.maker, CmdFill) and not self.is_read
 
 
 class Access(NamedTuple):
@@ -68,7 +74,7 @@ class Occupancy:
         seen = dict.fromkeys([span.buffer for span in self._spans[self._meeting(low, high)]])
         whole: Buffer | None = None
         for buffer in sorted(seen, key=lambda each: (each.offset, -each.size)):
-            buffer.end = now
+            buffer.end, buffer.is_read = now, True
             if whole and buffer.offset + buffer.size <= whole.offset + whole.size <= high:
                 if whole.start <= buffer.start:
                     self._buffers.pop(buffer, None)
@@ -77,10 +83,11 @@ class Occupancy:
                 whole = buffer
 
     def write(self, low: int, high: int, now: int, op: Op) -> None:
-        """A write to what is read at the same moment is one in place."""
+        """A write to what is read at the same moment is one in place, as is one to padding."""
         spans = self._spans[self._meeting(low, high)]
         is_inside = len(spans) == 1 and spans[0].low <= low and high <= spans[0].high
-        if is_inside and spans[0].buffer.end == now:
+        if is_inside and (spans[0].buffer.end == now or spans[0].buffer.is_padding):
+            spans[0].buffer.end = now
             return
         buffer = Buffer(op, low, high - low, now, now)
         self._buffers[buffer] = None

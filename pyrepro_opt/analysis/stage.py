@@ -26,14 +26,13 @@ class Stage(IntEnum):
     COMMANDS = 6
 
 
-_DUMP = (
-    "`iree-compile --compile-to=stream --mlir-print-ir-before=iree-stream-refine-usage"
-    " --mlir-print-ir-tree-dir=DIR` writes the IR that the steps start from, as its last dump"
-)
 _WAY_ON = {
-    Stage.SOURCE: ("computes on tensors, outside of any dispatch", _DUMP),
-    Stage.FLOW: ("is at the Flow stage", _DUMP),
-    Stage.TENSORS: ("is in Stream's tensor phase", _DUMP),
+    Stage.SOURCE: (
+        "computes on tensors, outside of any dispatch",
+        "`iree-compile --compile-to=flow` writes the IR that convert-to-stream starts from",
+    ),
+    Stage.FLOW: ("is at the Flow stage", "run convert-to-stream first"),
+    Stage.TENSORS: ("is in Stream's tensor phase", "run convert-to-stream first"),
     Stage.UNREFINED: ("has resources whose lifetime is still `*`", "run refine-usage first"),
     Stage.UNSCHEDULED: ("has work outside of execution regions", "run schedule-execution first"),
     Stage.SCHEDULED: ("has not been lowered to commands", "run reuse-allocations first"),
@@ -99,7 +98,7 @@ def _is_of_a_kernel(op: Op) -> bool:
 def stage_of(op: Op) -> Stage | None:
     types = op.signature.inputs if isinstance(op, Function) else [r.type for r in op.results]
     phase = getattr(op, "phase", None)
-    if op.name.startswith("flow."):
+    if op.name.startswith(("flow.", "hal.tensor.")):
         return Stage.FLOW
     if phase == "tensor":
         return Stage.TENSORS

@@ -34,6 +34,7 @@ class Scheduler:
         self.adversarial = schedule == "adversarial"
         self.now = 0.0
         self.timeline: list[Span] = []
+        self.host_waits: list[Span] = []
         # A task that was done from the start: waiting for it orders nothing.
         self.immediate = Task(Span("the start", None, None), Ancestry(0, 0))
         self.immediate.state, self.immediate.ordered = State.DONE, True
@@ -118,10 +119,14 @@ class Scheduler:
 
     def wait(self, task: Task, timeout: float = FOREVER, origin: object = None) -> None:
         """Blocks the host until `task` is done, which orders what the host does next after it."""
+        since = self.now
         if not self.advance(task, timeout) and timeout != FOREVER:
             raise WaitTimeoutError(f"{task.span} is not done after {timeout} ms", task.span.party())
         if not self.poll(task):
             raise self.deadlock(task, origin)
+        if self.now > since:
+            self.host_waits.append(blocked := Span("the host's wait", origin, None))
+            blocked.start, blocked.end, blocked.cause = since, self.now, task.span
         if not self._pending:
             self._foreseen.clear()
 

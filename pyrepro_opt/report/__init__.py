@@ -1,0 +1,1 @@
+"""Reports that say why a program needs the memory, the sync or the time that it does."""

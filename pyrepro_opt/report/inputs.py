@@ -1,0 +1,99 @@
+"""The inputs of a function that the user gave only some of, or none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyrepro_opt.dialects.hal.views import BufferViewDim
+from pyrepro_opt.dialects.stream.tensor import TensorImport
+from pyrepro_opt.ir.diagnostics import IRError, Location, counted
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Call, Function
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import IndexType, IntegerType, ShapedType
+from pyrepro_opt.numerics.arrays import dtype_of
+from pyrepro_opt.run.calling import convention_for
+from pyrepro_opt.run.interpreter import Machine, RunOptions
+
+
+class Inputs(NamedTuple):
+    values: list[Any]
+    zeros: list[int]
+    """The positions of the arguments that were made up."""
+
+
+def wanting_input(function: Function) -> list[Value]:
+    """Its arguments, but for the fences and timepoints that a run supplies."""
+    machine, arguments = Machine(function, RunOptions()), function.regions[0].entry.arguments
+    return [each for each in arguments if convention_for(each.type, machine).takes_input]
+
+
+def completed(function: Function, given: Sequence[Any]) -> Inputs:
+    """`given` has a value for each argument, or for each that has no fixed shape."""
+    shapes = {argument: _fixed_shape(argument) for argument in wanting_input(function)}
+    if len(given) == len(shapes):
+        return Inputs(list(given), [])
+    unshaped = [argument for argument, type in shapes.items() if type is None]
+    if len(given) != len(unshaped):
+        listed = ", ".join(f"argument {each.index} ({each.type})" for each in unshaped)
+        needs = f"an --input for {listed}" if unshaped else "no --input"
+        raise IRError(
+            function.location,
+            f"@{function.symbol_name} needs {needs}, but was given {len(given)}",
+        ).note(
+            Location(),
+            f"arrays of a fixed shape are zeros, unless all {counted(len(shapes), 'input')}"
+            " are given",
+        )
+    rest = iter(given)
+    values = [
+        next(rest) if type is None else np.zeros(type.shape, dtype_of(type.element))
+        for type in shapes.values()
+    ]
+    return Inputs(values, [each.index for each, type in shapes.items() if type is not None])
+
+
+def integers_given(function: Function, given: Sequence[Any]) -> dict[Value, int]:
+    """The integer arguments and the dimensions that some inputs settle."""
+    if not given:
+        return {}
+    found: dict[Value, int] = {}
+    inputs = completed(function, given).values
+    for argument, value in zip(wanting_input(function), inputs, strict=True):
+        shape, whole = np.shape(value), np.asarray(value).dtype.kind in "iub"
+        if isinstance(argument.type, IntegerType | IndexType):
+            if shape or not whole:
+                raise _about(function, argument, "must be an integer")
+            found[argument] = int(value)
+        for op in _users(argument):
+            if isinstance(op, BufferViewDim):
+                if not 0 <= op.index < len(shape):
+                    raise _about(function, argument, f"needs an axis {op.index}")
+                found[op.results[0]] = shape[op.index]
+    return found
+
+
+def _about(function: Function, argument: Value, what: str) -> IRError:
+    name = f"argument {argument.index} of @{function.symbol_name}"
+    return IRError(function.location, f"{name} {what}")
+
+
+def _fixed_shape(argument: Value) -> ShapedType | None:
+    """A buffer view has no shape of its own: it is that of the tensor that it is imported as."""
+    imports = [op.result_encoding for op in _users(argument) if isinstance(op, TensorImport)]
+    types = [argument.type, *imports]
+    return next((t for t in types if isinstance(t, ShapedType) and not t.dynamic_rank), None)
+
+
+def _users(argument: Value) -> Iterator[Op]:
+    """Also those in the functions that it is passed to."""
+    values = [argument]
+    for value in values:
+        for op, index in value.uses():
+            yield op
+            if isinstance(op, Call) and (callee := op.target()) and not callee.is_external:
+                inner = callee.regions[0].entry.arguments[index]
+                values += [inner] * (inner not in values)

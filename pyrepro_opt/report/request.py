@@ -1,0 +1,36 @@
+"""What a report is asked about."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.ir.diagnostics import UsageError, nearest
+from pyrepro_opt.ir.interfaces import Call, Function, Symbol
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.run.interpreter import RunOptions
+
+
+class Request(NamedTuple):
+    root: Op
+    function: str | None = None
+    inputs: Sequence[Any] = ()
+    options: RunOptions = RunOptions()
+
+    def functions(self) -> list[Function]:
+        """The one that was named, or else all that have a name and a body."""
+        found = [f for f in host_functions(self.root) if f.symbol_name and not f.is_external]
+        if self.function is None:
+            return found
+        if named := [each for each in found if each.symbol_name == self.function]:
+            return named
+        hint = nearest(self.function, [each.symbol_name or "" for each in found])
+        raise UsageError(f"there is no function '{self.function}' with a body{hint}")
+
+    def entries(self) -> list[Function]:
+        """The one that was named, or else the public functions that no other one calls."""
+        functions = self.functions()
+        called = {op.target() for f in functions for op in f.walk(Call) if op.target() is not f}
+        outermost = [each for each in functions if each not in called] or functions
+        return [f for f in outermost if isinstance(f, Symbol) and f.is_public] or outermost
