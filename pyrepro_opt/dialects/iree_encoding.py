@@ -6,7 +6,7 @@ from typing import Any
 
 from pyrepro_opt.dialects.util.shapes import expect_dims
 from pyrepro_opt.ir.affine import AffineMap
-from pyrepro_opt.ir.attributes import ArrayAttr, Speller
+from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, Speller
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.constraints import TENSOR
 from pyrepro_opt.ir.declared import DeclaredAttr
@@ -140,6 +140,15 @@ class IdentityResolver(Resolver, name="#iree_encoding.identity_resolver"):
 
 class UnsupportedResolver(Resolver, name="#iree_encoding.unsupported_resolver"):
     """Resolves no encoding."""
+
+
+def is_identity(encoding: Attribute | None) -> bool:
+    """Whether a tensor with this encoding is known to lie in memory as one without does."""
+    if isinstance(encoding, Layout | Testing):
+        return encoding.layouts is not None and all(map(is_identity, encoding.layouts.items))
+    if isinstance(encoding, Padding):
+        return not any(encoding.padding)
+    return encoding is None or isinstance(encoding, Identity)
 
 
 class ChangesEncoding(Op):

@@ -118,18 +118,20 @@ class TensorClone(OnTensor, name="flow.tensor.clone"):
         return (constant,) if isinstance(constant := self.operand.constant, DenseAttr) else None
 
 
-class TensorBarrier(OnTensor, name="flow.tensor.barrier"):
-    """Says that a tensor must be ready on a device."""
+class Targeted(OnTensor):
+    """An op whose result is on the device that it names."""
 
     target = Property(ATTRIBUTE)
+
+
+class TensorBarrier(Targeted, name="flow.tensor.barrier"):
+    """Says that a tensor must be ready on a device."""
 
     syntax = f"$operand {_OPERAND} `on` $target attr-dict-with-keyword"
 
 
-class TensorTransfer(OnTensor, name="flow.tensor.transfer"):
+class TensorTransfer(Targeted, name="flow.tensor.transfer"):
     """A copy of a tensor on another device."""
-
-    target = Property(ATTRIBUTE)
 
     syntax = f"$operand {_OPERAND} `to` $target attr-dict-with-keyword"
 

@@ -55,11 +55,16 @@ class _SeenAs(Directive, name="hal.seen-as"):
         return out.show(outside) + ("" if outside is inside else f" as {out.show(inside)}")
 
 
-class Boundary(Op):
+class Pinning(Op):
+    """An op that meets a caller's buffer, so that its affinity fixes where its tensor lives."""
+
+    affinity = OptionalProperty(ATTRIBUTE)
+
+
+class Boundary(Pinning):
     """A tensor on one side, and a buffer on the other."""
 
     label = OptionalProperty(STRING, key="name")
-    affinity = OptionalProperty(ATTRIBUTE)
 
     is_pure = True
 
@@ -133,11 +138,10 @@ class TensorExport(Boundary, name="hal.tensor.export"):
         return [origin.source] if isinstance(origin, TensorImport) and origin.undoes(self) else None
 
 
-class WithStorage(Tied):
+class WithStorage(Pinning, Tied):
     source = Operand(ANY_TENSOR)
     source_dims = Operands(INDEX)
     storage = Operand(BUFFER_OR_VIEW)
-    affinity = OptionalProperty(ATTRIBUTE)
     result = Result(Like("source"))
 
     fixed_tie = "source"

@@ -116,6 +116,18 @@ class TensorExport(Placed, Passthrough, name="stream.tensor.export"):
     fixed_tie = "source"
     is_pure = pins_affinity = True
 
+    def fold(self) -> Sequence[Value] | None:
+        origin = self.source.op
+        undoes = (
+            isinstance(origin, TensorImport)
+            and not origin.consume
+            and origin.affinity is self.affinity
+            and origin.source.type is self.result.type
+            and origin.result_encoding is self.source_encoding
+            and origin.result_encoding_dims == self.source_encoding_dims
+        )
+        return origin.operands[:1] if origin and undoes else None
+
 
 class TensorSizeOf(TensorOp, Placed, name="stream.tensor.sizeof"):
     """How many bytes a tensor takes on a device."""
@@ -170,6 +182,19 @@ class TensorSplat(TensorOp, ToTensor, _Splatted, name="stream.tensor.splat"):
 
 class TensorCopy(TensorOp, ToTensor, FromTensor, Streamable, Copy):
     syntax = f"{ON} $source `:` {held('source')} `->` {held('result')} {ATTRIBUTES}"
+
+    def fold(self) -> Sequence[Value] | None:
+        """Resources are still values, so one with the same bytes in the same place will do."""
+        before, after = _layout(self.source_encoding), _layout(self.result_encoding)
+        if before is not after:
+            # Few programs have encodings, so their dialect is imported only now.
+            from pyrepro_opt.dialects.iree_encoding import is_identity
+
+            if not (is_identity(before) and is_identity(after)):
+                return None
+        maker = self.source.op
+        moves = isinstance(maker, Placed) and maker.result_affinity not in (None, self.affinity)
+        return None if moves or self.source.type is not self.result.type else (self.source,)
 
 
 def _layout(type: Type) -> Attribute | None:

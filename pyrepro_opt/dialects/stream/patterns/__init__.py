@@ -7,7 +7,17 @@ from pyrepro_opt.dialects.stream.patterns import (
     fills,
     resources,
     sinking,
+    tensors,
     timepoints,
 )
 
-__all__ = ["closures", "commands", "copies", "fills", "resources", "sinking", "timepoints"]
+__all__ = [
+    "closures",
+    "commands",
+    "copies",
+    "fills",
+    "resources",
+    "sinking",
+    "tensors",
+    "timepoints",
+]

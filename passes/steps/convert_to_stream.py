@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.passes.steps.lowering import Lowering, on_host
+
+_TO_TENSORS = (
+    "iree-stream-clone-to-consumers",
+    "iree-stream-conversion{static-sizes=false share-initializers=true}",
+    "iree-stream-verify-lowering-to-tensors",
+)
+_TO_ASYNC = (
+    on_host("canonicalize"),
+    "iree-stream-specialize-encodings",
+    on_host("iree-stream-encode-host-tensors"),
+    "iree-stream-encode-device-tensors",
+    "iree-stream-materialize-encodings",
+    on_host("iree-stream-verify-lowering-to-async-resources,canonicalize,cse"),
+    on_host("iree-stream-materialize-copy-on-write"),
+    "iree-stream-elide-async-copies",
+    on_host("canonicalize,iree-stream-emplace-allocations"),
+)
+
+
+class ConvertToStream(Lowering, name="convert-to-stream"):
+    """Takes what `iree-compile --compile-to=flow` writes to where `refine-usage` starts."""
+
+    earliest = Stage.FLOW
+
+    def on_stream(self, stage: Stage) -> str:
+        if stage > Stage.TENSORS:
+            return ""
+        return ",".join(_TO_TENSORS + _TO_ASYNC if stage is Stage.FLOW else _TO_ASYNC)

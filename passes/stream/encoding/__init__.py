@@ -1,0 +1,1 @@
+"""What the encoding passes share: how a tensor lies in bytes."""

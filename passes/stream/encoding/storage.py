@@ -1,0 +1,61 @@
+"""How many bits a tensor's elements take in memory."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pyrepro_opt.dialects.iree_encoding import PackedStorage, is_identity
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.diagnostics import IRError
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import IntegerType, TensorType, bit_width
+
+BYTE = 8
+_ALWAYS_PACKED = (2, 4)
+
+
+def stored_bits(tensor: TensorType) -> int | None:
+    """A width is rounded up to a power of two, and to a byte unless the elements are packed."""
+    width = bit_width(tensor.element)
+    if not width:
+        return None
+    asks_for_packing = isinstance(tensor.encoding, PackedStorage) and BYTE % width == 0
+    if width in _ALWAYS_PACKED or asks_for_packing:
+        return width
+    return max(BYTE, 1 << (width - 1).bit_length())
+
+
+def widened(tensor: TensorType) -> TensorType:
+    """The same tensor with integers as wide as they are stored."""
+    element, bits = tensor.element, stored_bits(tensor)
+    if not isinstance(element, IntegerType) or bits in (None, element.width):
+        return tensor
+    return tensor.with_element(IntegerType(bits or 0, element.sign))
+
+
+def needs_code_generator(op: Op, type: Type) -> IRError:
+    return op.error(f"takes {type}, whose layout only the target's code generator knows").note(
+        op, "compile without data tiling, or let iree-compile go on to iree-stream-refine-usage"
+    )
+
+
+class Storage(NamedTuple):
+    """A tensor whose elements lie back to back, in row-major order."""
+
+    tensor: TensorType
+    bits: int
+
+    @staticmethod
+    def of(op: Op, type: Type) -> Storage:
+        """Raises at `op` for a type that has no such layout."""
+        if not isinstance(type, TensorType):
+            raise op.error(f"needs a ranked tensor, not {type}")
+        if not (is_identity(type.encoding) or isinstance(type.encoding, PackedStorage)):
+            raise needs_code_generator(op, type)
+        if (bits := stored_bits(type)) is None:
+            raise op.error(f"takes {type}, whose elements have no size")
+        return Storage(type, bits)
+
+    @property
+    def is_packed(self) -> bool:
+        return self.bits < BYTE

@@ -1,0 +1,1 @@
+"""The parts of `iree-stream-conversion`: one pattern for each op that handles tensors."""

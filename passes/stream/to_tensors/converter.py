@@ -1,0 +1,160 @@
+"""What the patterns convert with: the resource that stands for each tensor, and where it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from pyrepro_opt.analysis.affinities import STATED, Affinities, default_affinity
+from pyrepro_opt.dialects.builtin import Module
+from pyrepro_opt.dialects.flow.collectives import CHANNEL as FLOW_CHANNEL
+from pyrepro_opt.dialects.hal.affinity import can_run_together
+from pyrepro_opt.dialects.stream.async_ops import AsyncTransfer
+from pyrepro_opt.dialects.stream.attributes import AFFINITY
+from pyrepro_opt.dialects.stream.tensor import TensorSizeOf
+from pyrepro_opt.dialects.stream.types import CHANNEL, UNKNOWN, resource_type
+from pyrepro_opt.dialects.util.globals import Global
+from pyrepro_opt.ir.attributes import Attribute, Type
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.types import TensorType
+
+ANY_RESOURCE = resource_type()
+Place = Attribute | None
+
+
+class Held(NamedTuple):
+    """A tensor as a resource."""
+
+    resource: Value
+    size: Value
+    place: Place
+    """None if it is not known, or if the program names no device."""
+    dims: Sequence[Value] = ()
+    """Its dynamic dims, where the op that made it gave them."""
+
+
+Pattern = Callable[[Any, "Converter"], Sequence[Held | Value] | None]
+_patterns: dict[type[Op], Pattern] = {}
+
+
+def converts(*ops: type[Op]) -> Callable[[Pattern], Pattern]:
+    """Makes `pattern(op, converter)` the conversion of these ops, or families of ops.
+
+    It returns what stands for each result, and the op is erased; or None, and the op stays.
+    """
+
+    def register(pattern: Pattern) -> Pattern:
+        _patterns.update(dict.fromkeys(ops, pattern))
+        return pattern
+
+    return register
+
+
+@cache
+def pattern_for(kind: type) -> Pattern:
+    return next(_patterns[base] for base in kind.__mro__ if base in _patterns)
+
+
+def is_tensor(value: Value) -> bool:
+    return isinstance(value.type, TensorType)
+
+
+def stream_type(type: Type) -> Type:
+    if isinstance(type, TensorType):
+        return ANY_RESOURCE
+    return CHANNEL if type is FLOW_CHANNEL else type
+
+
+def kept_attributes(op: Op) -> dict[str, Attribute]:
+    """The attributes that go on to the op that replaces this one."""
+    return {key: value for key, value in op.attributes.items() if key != STATED}
+
+
+class Converter(Builder):
+    """A builder that stands before the op being converted.
+
+    An erased op's tensors keep their types and their users until those are converted too.
+    """
+
+    def __init__(self, module: Module, affinities: Affinities, static_sizes: bool) -> None:
+        super().__init__(module.body.entry)
+        self.held: dict[Value, Held] = {}
+        self.size_globals: dict[Global, Global] = {}
+        self.affinities = affinities
+        self._default = default_affinity(module)
+        self._static_sizes = static_sizes
+
+    def stand_before(self, op: Op) -> None:
+        assert op.block is not None
+        self.block, self.anchor, self.location = op.block, op, op.location
+
+    def convert(self, op: Op) -> None:
+        self.stand_before(op)
+        if (results := pattern_for(type(op))(op, self)) is not None:
+            for old, new in zip(op.results, results, strict=True):
+                self.bind(old, new)
+            op.erase()
+
+    def bind(self, old: Value, new: Held | Value) -> None:
+        if isinstance(new, Held):
+            self.held[old] = new
+        else:
+            old.replace_with(new)
+
+    def carries_size(self, type: Type, is_public: bool = False) -> bool:
+        """Whether a value of this type travels with its size."""
+        if not isinstance(type, TensorType):
+            return False
+        return self._static_sizes or is_public or type.count is None
+
+    def place_of(self, op: Op) -> Place:
+        """Where an op runs, or a global lives. Of several devices the default is preferred."""
+        places = self.affinities.of_op(op)
+        place = self._default if not places or self._default in places else places[0]
+        if place and not AFFINITY.accepts(place):
+            raise op.error(f"is placed on {place}, which is not a device affinity")
+        return place
+
+    def origin_of(self, value: Value) -> Place:
+        """Where a tensor is that control flow or a call hands over, if it is just one place."""
+        places = self.affinities.origins(value) or [self._default]
+        return places[0] if len(places) == 1 else None
+
+    def size_of(self, type: Type, dims: Sequence[Value], place: Place) -> Value:
+        sizeof = self.create(TensorSizeOf, affinity=place, encoding=type, encoding_dims=dims)
+        return sizeof.storage_size
+
+    def transfer(self, held: Held, place: Place, lifetime: str = UNKNOWN) -> Held:
+        moved = self.create(
+            AsyncTransfer,
+            source=held.resource,
+            source_size=held.size,
+            result_size=held.size,
+            result=resource_type(lifetime),
+            source_affinity=held.place,
+            target_affinity=place,
+        )
+        return held._replace(resource=moved.result, place=place)
+
+    def is_at(self, held: Held, place: Place) -> bool:
+        if held.place is None:
+            return place is None
+        return can_run_together(held.place, place)
+
+    def at(self, tensor: Value, place: Place) -> Held:
+        """The tensor on a device, to which it is transferred if need be."""
+        held = self.held[tensor]
+        return held if self.is_at(held, place) else self.transfer(held, place)
+
+
+def described(side: str, held: Held, type: Type, dims: Sequence[Value]) -> dict[str, Any]:
+    """The four fields with which a `stream.tensor` op takes a tensor."""
+    return {
+        side: held.resource,
+        f"{side}_encoding": type,
+        f"{side}_encoding_dims": dims,
+        f"{side}_size": held.size,
+    }
