@@ -10,9 +10,11 @@ import numpy as np
 
 from pyrepro_opt.dialects.util.types import BytePattern, Composite, Uninitialized
 from pyrepro_opt.ir.attributes import Attribute, StringAttr
+from pyrepro_opt.ir.constants import ElementsAttr
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.ir.types import ShapedType
-from pyrepro_opt.numerics.arrays import Array, array_of, byte_size, to_bytes
+from pyrepro_opt.numerics.arrays import Array, array_of, byte_size, from_bytes, to_bytes
+from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Machine
 
 
@@ -33,6 +35,20 @@ def bytes_of(constant: Attribute, machine: Machine) -> Array:
     if getattr(constant, "name", "").endswith(".parameter.named"):
         return machine.state(Parameters).read(value.scope or "", value.key, 0, size, whole=True)
     return to_bytes(array_of(constant), type.element)
+
+
+def tensor_of(constant: Attribute, machine: Machine) -> Array:
+    if isinstance(constant, ElementsAttr):
+        return np.asarray(array_of(constant))
+    raw, type = bytes_of(constant, machine), getattr(constant, "type", None)
+    if not isinstance(type, ShapedType):
+        raise ValueError(f"cannot take {str(constant)[:80]} as a tensor")
+    return from_bytes(raw, type.element, type.shape)
+
+
+def text_of(buffer: Extent) -> str:
+    """The scope or the key of a parameter."""
+    return buffer.unchecked.tobytes().decode(errors="surrogateescape")
 
 
 class _Stored(NamedTuple):

@@ -12,18 +12,12 @@ from pyrepro_opt.dialects import iree_tensor_ext as ext
 from pyrepro_opt.dialects.tensor.slicing import dropped_axes
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import DYNAMIC, TensorType
+from pyrepro_opt.ir.types import TensorType
 from pyrepro_opt.numerics.arrays import Array, byte_size, dtype_of, from_bytes, to_bytes
 from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.tensor import box_index
-
-
-def shape_of(type: TensorType, dims: Sequence[Value], frame: Frame) -> tuple[int, ...]:
-    if type.encoding:
-        raise ValueError(f"cannot be run: only a code generator knows the layout of {type}")
-    dynamic = iter(frame.all(dims))
-    return tuple([int(next(dynamic)) if size == DYNAMIC else size for size in type.shape])
+from pyrepro_opt.run.tensors import shape_of
 
 
 class _Window:

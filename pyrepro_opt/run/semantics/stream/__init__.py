@@ -1,5 +1,5 @@
 """Stream, before and after scheduling and allocation."""
 
-from pyrepro_opt.run.semantics.stream import dispatch, resources, timeline, transfers
+from pyrepro_opt.run.semantics.stream import dispatch, resources, tensors, timeline, transfers
 
-__all__ = ["dispatch", "resources", "timeline", "transfers"]
+__all__ = ["dispatch", "resources", "tensors", "timeline", "transfers"]

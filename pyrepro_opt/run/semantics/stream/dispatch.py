@@ -10,7 +10,9 @@ from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorType
 from pyrepro_opt.dialects.stream import async_ops, cmd, executable
 from pyrepro_opt.dialects.stream.types import BINDING, is_resource
 from pyrepro_opt.ir.diagnostics import IRError, counted
+from pyrepro_opt.ir.graph import Region
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Frame, Machine, semantics
 from pyrepro_opt.run.semantics.stream.queue import Queue
@@ -27,19 +29,32 @@ class Workgroup:
 
     def is_asked_for_by(self, body: Function) -> bool:
         if body not in self._is_tiled:
-            self._is_tiled[body] = bool(body.walk(executable.WorkgroupQuery))
+            self._is_tiled[body] = any(".dispatch.workgroup." in op.name for op in body.walk())
         return self._is_tiled[body]
 
+    def answer(self, query: Op, dimension: int) -> int:
+        """For the queries of Flow and of Stream alike. A workgroup has one invocation."""
+        what = query.name.rpartition(".")[2]
+        listed = {"id": self.id, "count": self.count}.get(what, ())
+        return listed[dimension] if dimension < len(listed) else int(what != "id")
 
-def _launch(
+
+def launch(
     op: executable.Dispatch, bindings: list[Extent], uniforms: list[Any], frame: Frame
 ) -> None:
-    machine, exports = frame.machine, op.exports()
+    exports = op.exports()
     body = exports[0].function() if exports else None
     if body is None:
         raise ValueError(f"cannot be run: the body of {op.entry_points[0]} is not in this file")
     arguments = _arguments(body, bindings, uniforms)
-    group, grid = machine.state(Workgroup), exports[0].workgroup_count
+    run_workgroups(op, body, exports[0].workgroup_count, arguments, frame)
+
+
+def run_workgroups(
+    op: Any, body: Function, grid: Region, arguments: list[Any], frame: Frame
+) -> None:
+    """Runs `body` once for each workgroup that `grid` counts for the op's `workload`."""
+    machine, group = frame.machine, frame.machine.state(Workgroup)
     count = [1, 1, 1]
     if group.is_asked_for_by(body):
         workload = frame.all(op.workload)
@@ -55,7 +70,9 @@ def _launch(
                 error.note(op, "in this dispatch")
             raise
 
-    machine.state(Queue).do(op, work, sum(binding.size for binding in bindings))
+    machine.state(Queue).do(
+        op, work, sum(each.size for each in arguments if isinstance(each, Extent))
+    )
 
 
 def _arguments(body: Function, bindings: list[Extent], uniforms: list[Any]) -> list[Any]:
@@ -76,14 +93,14 @@ def dispatch(op: async_ops.AsyncDispatch, frame: Frame) -> Sequence[Any]:
         results.append(frame[tie] if tie else fresh(op, size, frame))
         bindings += [] if tie else results[-1:]
     uniforms = [frame[each] for each in op.resource_operands if not is_resource(each)]
-    _launch(op, bindings, uniforms, frame)
+    launch(op, bindings, uniforms, frame)
     return results
 
 
 @semantics(cmd.CmdDispatch)
 def dispatch_command(op: cmd.CmdDispatch, frame: Frame) -> None:
     bindings = [frame[b.resource].part(frame[b.offset], frame[b.length]) for b in op.bindings()]
-    _launch(op, bindings, frame.all(op.uniform_operands), frame)
+    launch(op, bindings, frame.all(op.uniform_operands), frame)
 
 
 @semantics(executable.BindingSubspan)
@@ -95,11 +112,4 @@ def subspan(op: executable.BindingSubspan, frame: Frame) -> Sequence[Any]:
 
 @semantics(executable.WorkgroupQuery)
 def workgroup(op: executable.WorkgroupQuery, frame: Frame) -> Sequence[Any]:
-    group = frame.machine.state(Workgroup)
-    answers = {executable.WorkgroupId: group.id, executable.WorkgroupCount: group.count}
-    listed = answers.get(type(op), ())
-    return [
-        listed[op.dimension]
-        if op.dimension < len(listed)
-        else int(not isinstance(op, executable.WorkgroupId))
-    ]
+    return [frame.machine.state(Workgroup).answer(op, op.dimension)]

@@ -20,8 +20,8 @@ from pyrepro_opt.run.calling import Convention
 from pyrepro_opt.run.extents import BufferView, Extent, buffer_name
 from pyrepro_opt.run.interpreter import Frame, Machine, semantics
 from pyrepro_opt.run.semantics.hal import expect_view
-from pyrepro_opt.run.semantics.iree_tensor_ext import shape_of
 from pyrepro_opt.run.semantics.stream.timeline import awaited
+from pyrepro_opt.run.tensors import shape_of, uploaded
 
 _PACK_ALIGNMENT = 64
 
@@ -117,8 +117,7 @@ def pack(op: resource.ResourcePack, frame: Frame) -> Sequence[Any]:
 def import_tensor(op: tensor.TensorImport, frame: Frame) -> Sequence[Any]:
     source, type = frame[op.source], op.result_encoding
     if isinstance(source, np.ndarray):
-        raw = np.array(to_bytes(source, element_of(type)))
-        source = Extent.of(frame.machine.device.wrap(raw, buffer_name(op)))
+        source = uploaded(source, type, op, frame)
     if isinstance(source, BufferView) and isinstance(type, TensorType):
         shape = shape_of(type, op.result_encoding_dims, frame)
         if byte_size(type.element, shape) != source.extent.size:

@@ -13,7 +13,7 @@ from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array, to_bytes
-from pyrepro_opt.run.constants import Parameters, bytes_of
+from pyrepro_opt.run.constants import Parameters, bytes_of, text_of
 from pyrepro_opt.run.extents import Extent, buffer_name
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.stream.queue import Queue
@@ -44,6 +44,18 @@ def _fill(op: Op, pattern: Value, target: Extent, frame: Frame) -> None:
     frame.machine.state(Queue).do(op, work, target.size)
 
 
+def repeated(op: Op, pattern: Value, size: int, frame: Frame) -> Extent:
+    _fill(op, pattern, result := fresh(op, size, frame), frame)
+    return result
+
+
+def copied(op: Op, source: Extent, size: int, frame: Frame) -> Extent:
+    """New memory of this size, which starts with as much of `source` as fits."""
+    result, common = fresh(op, size, frame), min(size, source.size)
+    _copy(op, source.part(0, common), result.part(0, common), frame)
+    return result
+
+
 def _part(op: Any, side: str, length: Value, frame: Frame) -> Extent:
     whole: Extent = frame[getattr(op, side)]
     return whole.part(frame[getattr(op, f"{side}_offset")], frame[length])
@@ -57,8 +69,7 @@ def _block_on(op: Timeline, frame: Frame) -> None:
 @semantics(async_ops.AsyncSplat)
 def splat(op: async_ops.AsyncSplat, frame: Frame) -> Sequence[Any]:
     _block_on(op, frame)
-    _fill(op, op.value, result := fresh(op, frame[op.result_size], frame), frame)
-    return [result]
+    return [repeated(op, op.value, frame[op.result_size], frame)]
 
 
 @semantics(async_ops.AsyncFill, cmd.CmdFill)
@@ -69,10 +80,8 @@ def fill(op: async_ops.AsyncFill | cmd.CmdFill, frame: Frame) -> Sequence[Any]:
 
 @semantics(async_ops.AsyncClone, async_ops.AsyncTransfer)
 def clone(op: async_ops.AsyncClone | async_ops.AsyncTransfer, frame: Frame) -> Sequence[Any]:
-    result = fresh(op, frame[op.result_size], frame)
-    size = min(frame[op.source_size], result.size)
-    _copy(op, frame[op.source].part(0, size), result.part(0, size), frame)
-    return [result]
+    size = min(frame[op.source_size], frame[op.result_size])
+    return [copied(op, frame[op.source].part(0, size), frame[op.result_size], frame)]
 
 
 @semantics(async_ops.AsyncSlice)
@@ -108,7 +117,7 @@ def transfer_file(op: file.FileTransfer, frame: Frame) -> Sequence[Any]:
     return [frame.machine.state(Queue).submit(op, work, target.size, awaited(op, frame))]
 
 
-def _holding(op: Op, data: Array, size: int, frame: Frame) -> Extent:
+def holding(op: Op, data: Array, size: int, frame: Frame) -> Extent:
     """Constants are in place from the start, so they need no task."""
     if data.size > size:
         raise ValueError(f"has {data.size} bytes of data for a resource of {size}")
@@ -120,13 +129,13 @@ def _holding(op: Op, data: Array, size: int, frame: Frame) -> Extent:
 @semantics(async_ops.AsyncConstant)
 def constant(op: async_ops.AsyncConstant, frame: Frame) -> Sequence[Any]:
     _block_on(op, frame)
-    return [_holding(op, bytes_of(op.value, frame.machine), frame[op.result_size], frame)]
+    return [holding(op, bytes_of(op.value, frame.machine), frame[op.result_size], frame)]
 
 
 @semantics(resource.ResourceConstants)
 def constants(op: resource.ResourceConstants, frame: Frame) -> Sequence[Any]:
     pairs = zip(op.values, frame.all(op.result_sizes), strict=True)
-    held = [_holding(op, bytes_of(value, frame.machine), size, frame) for value, size in pairs]
+    held = [holding(op, bytes_of(value, frame.machine), size, frame) for value, size in pairs]
     return [*held, frame.machine.device.immediate]
 
 
@@ -136,29 +145,28 @@ def _listed(op: Op, name: str, frame: Frame) -> list[Any]:
     return frame.all(field.all(op))
 
 
-def _parameters(op: Any, lengths: Sequence[int], frame: Frame) -> list[Array]:
-    def text(extent: Extent) -> str:
-        return extent.unchecked.tobytes().decode(errors="surrogateescape")
-
-    scope = text(frame[op.source_scope]) if op.source_scope else ""
+def read_parameters(op: Any, lengths: Sequence[int], frame: Frame) -> list[Array]:
+    scope = text_of(frame[op.source_scope]) if op.source_scope else ""
     places = zip(
         _listed(op, "source_key", frame), _listed(op, "source_offset", frame), lengths, strict=True
     )
-    return [frame.machine.state(Parameters).read(scope, text(key), *rest) for key, *rest in places]
+    return [
+        frame.machine.state(Parameters).read(scope, text_of(key), *rest) for key, *rest in places
+    ]
 
 
 @semantics(parameter.AsyncParameterLoad, parameter.CmdParameterLoad)
 def load_parameters(op: Timeline, frame: Frame) -> Sequence[Any]:
-    arrays = _parameters(op, _listed(op, "result_size", frame), frame)
+    arrays = read_parameters(op, _listed(op, "result_size", frame), frame)
     ready = frame.machine.device.join(awaited(op, frame), origin=op)
-    return [*(_holding(op, array, array.size, frame) for array in arrays), ready]
+    return [*(holding(op, array, array.size, frame) for array in arrays), ready]
 
 
 @semantics(parameter.Fetch)
 def fetch_parameters(op: Any, frame: Frame) -> Sequence[Any]:
     whole, device = frame[op.target], frame.machine.device
     targets = [whole.part(*frame.all(part)) for part in op.parts("target")]
-    arrays = _parameters(op, [target.size for target in targets], frame)
+    arrays = read_parameters(op, [target.size for target in targets], frame)
 
     def work() -> None:
         for target, array in zip(targets, arrays, strict=True):
