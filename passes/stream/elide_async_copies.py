@@ -95,10 +95,8 @@ class _Elider:
             if not isinstance(user, AsyncCopy | AsyncDispatch) or op.result in written_by(user):
                 return False
         for writer in self._sharing.writers_after(op.source, op):
-            is_direct = op.source in written_by(writer)
-            if is_direct and not _misses(writer, op):
-                return False
-            if not is_direct and self._sharing.is_needed_at(op.results, writer):
+            overlaps = op.source in written_by(writer) and not _misses(writer, op)
+            if overlaps or self._sharing.is_needed_at(op.results, writer):
                 return False
         for user in users:
             assert isinstance(user, AsyncCopy | AsyncDispatch)

@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cmp_to_key
 
+from pyrepro_opt.analysis.sharing import Sharing
 from pyrepro_opt.analysis.value_flow import Holder, ValueFlow, closure, written_by
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,
@@ -31,15 +32,16 @@ class EmplaceAllocations(Pass, name="iree-stream-emplace-allocations"):
 
     def run(self, op: Op) -> None:
         flow = ValueFlow(op)
+        sharing = Sharing(flow)
         for dispatch in flow.ops():
             if isinstance(dispatch, AsyncDispatch):
-                _emplace_results(dispatch, flow)
+                _emplace_results(dispatch, sharing)
 
 
-def _emplace_results(dispatch: AsyncDispatch, flow: ValueFlow) -> None:
+def _emplace_results(dispatch: AsyncDispatch, sharing: Sharing) -> None:
     untied = [result for result in dispatch.results if dispatch.tied_operand(result) is None]
     updates = _in_order(filter(None, [_sole_update(result, dispatch) for result in untied]))
-    placed = [update for update in updates if _emplace(dispatch, update, flow)]
+    placed = [update for update in updates if _emplace(dispatch, update, sharing)]
     if placed:
         count("emplaced results", len(placed))
         # An executable takes the operands and then the results, so all are tied, and in order.
@@ -56,11 +58,11 @@ def _in_order(ops: Iterable[O]) -> list[O]:
     return sorted(ops, key=cmp_to_key(compare))
 
 
-def _emplace(dispatch: AsyncDispatch, update: AsyncUpdate, flow: ValueFlow) -> bool:
+def _emplace(dispatch: AsyncDispatch, update: AsyncUpdate, sharing: Sharing) -> bool:
     is_own = update.target.op is dispatch
     target = dispatch.tied_operand(update.target) if is_own else update.target
     needed = _needed_first(dispatch, update, is_own)
-    if target is None or needed is None or not _is_safe(dispatch, update, target, needed, flow):
+    if target is None or needed is None or not _is_safe(dispatch, update, target, needed, sharing):
         return False
     for op in needed:
         op.move_before(dispatch)
@@ -101,14 +103,14 @@ def _can_move(op: Op) -> bool:
 
 
 def _is_safe(
-    dispatch: AsyncDispatch, update: AsyncUpdate, target: Value, needed: list[Op], flow: ValueFlow
+    dispatch: AsyncDispatch, update: AsyncUpdate, target: Value, needed: list[Op], sharing: Sharing
 ) -> bool:
     """Whether the update and what it needs can move up, past the dispatch's own accesses too."""
     moved = {update, *needed}
     for op in (update, *needed):
         for operand in [update.target] if op is update else filter(is_resource, op.operands):
             is_write = operand in written_by(op)
-            for name, peer in _users_between(dispatch, op, operand, flow):
+            for name, peer in _users_between(dispatch, op, operand, sharing):
                 if peer is dispatch and op is update:
                     if name is not target or not _is_clear(dispatch, update, target):
                         return False
@@ -118,11 +120,12 @@ def _is_safe(
 
 
 def _users_between(
-    start: Op, end: Op, value: Value, flow: ValueFlow
+    start: Op, end: Op, value: Value, sharing: Sharing
 ) -> Iterator[tuple[Holder, Op]]:
     """The ops from `start` up to `end` that use the value's memory, each with its name for it."""
     assert start.block is not None
-    for name in flow.aliases(value):
+    flow = sharing.flow
+    for name in sharing.names(value, end):
         for user in flow.with_calls(flow.loads[name]) if isinstance(name, Global) else name.users:
             peer = user.ancestor_in(start.block)
             if peer and not peer.is_before(start) and peer.is_before(end):

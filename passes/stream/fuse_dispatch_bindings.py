@@ -31,8 +31,10 @@ class FuseDispatchBindings(Pass, name="iree-stream-fuse-dispatch-bindings"):
             merged = len(kernel.bindings) - len(groups)
             if merged or not all(_is_whole(binding) for site in sites for binding in site):
                 _rewrite_code(kernel, groups)
+                accesses = tuple([_widest_access(sites, group) for group in groups])
                 for dispatch in kernel.dispatches:
                     _rewrite_dispatch(dispatch, groups, _zero_for(dispatch, zeros))
+                    dispatch.resource_accesses = accesses
                 count("merged bindings", merged)
 
 
@@ -47,6 +49,12 @@ def _groups(sites: list[list[Binding]], may_alias_writes: bool) -> list[list[int
         return binding.resource if may_alias_writes or binding.access == "ro" else place
 
     return equal_columns([[identity(*each) for each in enumerate(site)] for site in sites])
+
+
+def _widest_access(sites: list[list[Binding]], group: list[int]) -> str:
+    """An executable has one layout, so its dispatches must agree."""
+    accesses = {site[place].access for site in sites for place in group}
+    return accesses.pop() if len(accesses) == 1 else "rw"
 
 
 def _is_whole(binding: Binding) -> bool:
@@ -81,12 +89,8 @@ def _shift(subspan: BindingSubspan, offset: Value) -> None:
 def _rewrite_dispatch(dispatch: CmdDispatch, groups: list[list[int]], zero: Value) -> None:
     old = dispatch.bindings()
     offsets = [old[place].offset for group in groups for place in group]
-    accesses = [{old[place].access for place in group} for group in groups]
     kept = [old[group[0]] for group in groups]
     dispatch.uniform_operands = [*offsets, *dispatch.uniform_operands]
     dispatch.resources = [binding.resource for binding in kept]
     dispatch.resource_sizes = dispatch.resource_lengths = [binding.size for binding in kept]
     dispatch.resource_offsets = [zero] * len(kept)
-    dispatch.resource_accesses = tuple(
-        [each.pop() if len(each) == 1 else "rw" for each in accesses]
-    )

@@ -4,6 +4,7 @@ from pyrepro_opt.analysis.value_flow import written_by
 from pyrepro_opt.dialects.stream.async_ops import AsyncClone, AsyncCollective, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Placed, StreamOp
 from pyrepro_opt.dialects.stream.regions import AsyncRegion
+from pyrepro_opt.dialects.stream.tensor import TensorImport
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.graph import Value
@@ -35,11 +36,15 @@ def _targets(op: Op) -> list[Value]:
 
 def _is_owned(value: Value, user: Op) -> bool:
     """Whether nothing else can see the value's memory, and the user runs once for each value."""
+    target = value
     while len(value.users) == 1 and isinstance(maker := value.op, StreamOp):
         if _may_repeat(user, maker):
             return False
         if isinstance(maker, AsyncClone) or lifetime_of(value) == "constant":
             return isinstance(maker, AsyncClone)
+        if isinstance(maker, TensorImport):
+            # Storage for a result is written just as it was imported. An input is cast first.
+            return maker.consume or value.type is target.type
         viewed = maker.tied_operand(value) if isinstance(maker, Tied) else None
         if viewed is None or lifetime_of(viewed) is None or viewed in _targets(maker):
             return True

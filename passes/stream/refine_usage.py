@@ -10,9 +10,11 @@ from pyrepro_opt.dialects.stream.async_ops import (
     AsyncTransfer,
 )
 from pyrepro_opt.dialects.stream.calls import ExternalFunction
-from pyrepro_opt.dialects.stream.types import resource_type
+from pyrepro_opt.dialects.stream.types import is_resource, resource_type
 from pyrepro_opt.dialects.util.globals import Global
-from pyrepro_opt.ir.interfaces import Function, types_of
+from pyrepro_opt.ir.dominance import predecessors, reverse_postorder
+from pyrepro_opt.ir.graph import Region, replace_values
+from pyrepro_opt.ir.interfaces import Branch, Function, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import FunctionType
@@ -29,6 +31,8 @@ class RefineUsage(Pass, name="iree-stream-refine-usage"):
 
     def run(self, op: Op) -> None:
         flow = ValueFlow(op)
+        for function in flow.functions:
+            _drop_relayed_arguments(function.regions[0])
         chosen = choose_lifetimes(flow)
         count("refined resources", len(chosen))
         for holder, lifetime in chosen.items():
@@ -44,6 +48,20 @@ class RefineUsage(Pass, name="iree-stream-refine-usage"):
         for function in flow.functions:
             if not isinstance(function, ExternalFunction):  # It takes any lifetime for a `*`.
                 _update_signature(function)
+
+
+def _drop_relayed_arguments(body: Region) -> None:
+    """A block that one edge leads to can use that edge's resources by their own names."""
+    sources = predecessors(body)
+    for block in reverse_postorder(body):
+        branch = sources[block][0].terminator if len(sources[block]) == 1 else None
+        if isinstance(branch, Branch) and any(map(is_resource, block.arguments)):
+            place = branch.successors.index(block)
+            passed = dict(zip(block.arguments, list(branch.edges())[place].sources, strict=True))
+            kept = [argument for argument in block.arguments if not is_resource(argument)]
+            replace_values({each: passed[each] for each in block.arguments if is_resource(each)})
+            branch.set_forwarded(place, [passed[argument] for argument in kept])
+            block.set_arguments(kept)
 
 
 def _resolve_cast(cast: AsyncCast) -> None:

@@ -103,7 +103,8 @@ class ValueFlow:
             returned = [value for end in op.returns() for value in end.operands]
             return _crossing(op.regions[0].entry.arguments, returned)
         if isinstance(op, Call) and (callee := _defined_callee(op)):
-            pairs = list(zip(op.call_arguments, callee.regions[0].entry.arguments, strict=True))
+            parameters: Sequence[Value] = callee.regions[0].entry.arguments
+            pairs = list(zip(op.call_arguments, parameters, strict=True))
             for end in callee.returns():
                 pairs += zip(end.operands, op.results, strict=True)
             return pairs
@@ -136,6 +137,10 @@ class ValueFlow:
             for link in self.links(op)
             if link.source is holder
         ]
+
+    def hands_on(self, user: Op, value: Value) -> bool:
+        """Whether the user gives the value's memory another name, or to the outside."""
+        return any(link.source is value for op in self._forwarders(user) for link in self.links(op))
 
     def sources(self, holder: Holder) -> list[Holder | None]:
         """What it is handed from. Empty for fresh memory."""

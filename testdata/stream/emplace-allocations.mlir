@@ -1,0 +1,37 @@
+// RUN: pyrepro-opt --iree-stream-emplace-allocations %s | FileCheck %s
+
+!any = !stream.resource<*>
+
+// CHECK-LABEL: @results_are_bound_in_their_order
+// CHECK: %[[ROOM:.+]] = stream.async.alloca : !stream.resource<*>{%c8}
+// CHECK: %[[SPARE:.+]] = stream.async.alloca : !stream.resource<*>{%c4}
+// CHECK: %[[MADE:.+]]:3 = stream.async.dispatch
+// CHECK-SAME: (%[[ROOM]][%c4 to %c8 for %c4], %[[SPARE]][%c0 to %c4 for %c4], %[[ROOM]][%c0 to %c4 for %c4])
+// CHECK-NEXT: util.return %[[MADE]]#0
+util.func public @results_are_bound_in_their_order() -> !any {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %made:3 = stream.async.dispatch @kernels::@three() : () -> (!any{%c4}, !any{%c4}, !any{%c4})
+  %room = stream.async.alloca : !any{%c8}
+  %0 = stream.async.update %made#2, %room[%c0 to %c4] : !any{%c4} -> %room as !any{%c8}
+  %1 = stream.async.update %made#0, %0[%c4 to %c8] : !any{%c4} -> %0 as !any{%c8}
+  util.return %1 : !any
+}
+
+// CHECK-LABEL: @target_that_is_read_in_between
+// CHECK: stream.async.update
+util.func public @target_that_is_read_in_between(%room: !any, %c0: index, %n: index) -> (!any, !any) {
+  %made = stream.async.dispatch @kernels::@one() : () -> !any{%n}
+  %old = stream.async.clone %room : !any{%n} -> !any{%n}
+  %new = stream.async.update %made, %room[%c0 to %n] : !any{%n} -> %room as !any{%n}
+  util.return %old, %new : !any, !any
+}
+
+// CHECK-LABEL: @target_that_the_dispatch_reads
+// CHECK: stream.async.update
+util.func public @target_that_the_dispatch_reads(%room: !any, %c0: index, %n: index) -> !any {
+  %made = stream.async.dispatch @kernels::@reverse(%room[%c0 to %n for %n]) : (!any{%n}) -> !any{%n}
+  %new = stream.async.update %made, %room[%c0 to %n] : !any{%n} -> %room as !any{%n}
+  util.return %new : !any
+}

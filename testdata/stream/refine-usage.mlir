@@ -1,0 +1,79 @@
+// RUN: pyrepro-opt --split-input-file --iree-stream-refine-usage %s | FileCheck %s
+
+!any = !stream.resource<*>
+
+// CHECK-LABEL: @public_callee
+// CHECK-SAME: (%{{.+}}: !stream.resource<external>) -> !stream.resource<external>
+util.func public @public_callee(%value: !any) -> !any {
+  util.return %value : !any
+}
+// CHECK-LABEL: @private_callee
+// CHECK-SAME: (%{{.+}}: !stream.resource<transient>)
+util.func private @private_callee(%value: !any) {
+  util.return
+}
+// CHECK-LABEL: @caller_follows_its_callees
+// CHECK: splat {{.+}} -> !stream.resource<external>
+// CHECK: splat {{.+}} -> !stream.resource<transient>
+// CHECK: @public_callee({{.+}}) : (!stream.resource<external>) -> !stream.resource<external>
+util.func public @caller_follows_its_callees(%n: index, %word: i32) {
+  %seen = stream.async.splat %word : i32 -> !any{%n}
+  %hidden = stream.async.splat %word : i32 -> !any{%n}
+  %back = util.call @public_callee(%seen) : (!any) -> !any
+  util.call @private_callee(%hidden) : (!any) -> ()
+  util.return
+}
+
+// -----
+
+!any = !stream.resource<*>
+!variable = !stream.resource<variable>
+util.global private mutable @state : !variable
+
+// CHECK-LABEL: @mixed_constants
+// CHECK: constant : !stream.resource<constant>{{.+}} dense<1>
+// CHECK: constant : !stream.resource<variable>{{.+}} dense<2>
+util.func public @mixed_constants(%n: index, %c0: index) {
+  %read = stream.async.constant : !any{%n} = dense<1> : tensor<4xi32>
+  %stored = stream.async.constant : !any{%n} = dense<2> : tensor<4xi32>
+  %sum = stream.async.dispatch @kernels::@sum(%read[%c0 to %n for %n]) : (!any{%n}) -> !any{%n}
+  %kept = stream.async.clone %stored : !any{%n} -> !variable{%n}
+  util.global.store %kept, @state : !variable
+  util.return
+}
+
+// -----
+
+!any = !stream.resource<*>
+!constant = !stream.resource<constant>
+!external = !stream.resource<external>
+
+// CHECK-LABEL: @only_the_exported_part_of_a_weight_is_copied
+// CHECK: %[[WEIGHT:.+]] = stream.async.clone {{.+}} -> !stream.resource<constant>
+// CHECK: %[[ROOM:.+]] = stream.async.alloca : !stream.resource<external>
+// CHECK: %[[PART:.+]] = stream.async.copy %[[WEIGHT]]{{.+}}, %[[ROOM]]
+// CHECK-NEXT: util.return %[[PART]]
+util.func public @only_the_exported_part_of_a_weight_is_copied(
+    %weight: !constant, %n: index, %half: index) -> !external {
+  %value = stream.async.clone %weight : !constant{%n} -> !any{%n}
+  %part = stream.async.slice %value[%half to %n] : !any{%n} -> !any{%half}
+  %result = stream.async.cast %part : !any{%half} -> !external{%half}
+  util.return %result : !external
+}
+
+// CHECK-LABEL: @written_constant_is_transferred
+// CHECK: transfer {{.+}} !stream.resource<constant>{{.+}} -> !stream.resource<transient>
+util.func public @written_constant_is_transferred(
+    %weight: !constant, %n: index, %c0: index, %word: i32) {
+  %value = stream.async.cast %weight : !constant{%n} -> !any{%n}
+  %filled = stream.async.fill %word, %value[%c0 to %n for %n] : i32 -> %value as !any{%n}
+  util.return
+}
+
+// CHECK-LABEL: @lifetime_stops_at_another_device
+// CHECK: transfer {{.+}} to(#hal.device.promise<@b>) !stream.resource<transient>
+util.func public @lifetime_stops_at_another_device(%input: !external, %n: index) {
+  %moved = stream.async.transfer %input : !external{%n}
+      from(#hal.device.promise<@a>) -> to(#hal.device.promise<@b>) !any{%n}
+  util.return
+}
