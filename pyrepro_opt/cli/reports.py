@@ -72,8 +72,10 @@ def _text(text: str, style: str = "") -> Text:
 def _table(content: Table) -> list[RenderableType]:
     shown = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, name in enumerate(content.columns):
-        justify = "right" if index < content.numeric else "left"
-        shown.add_column(name, justify=justify, overflow="fold", no_wrap=justify == "right")
+        if index < content.numeric:
+            shown.add_column(name, justify="right", no_wrap=True)
+        else:
+            shown.add_column(name, overflow="fold")
     for row in content.rows[: content.brief]:
         shown.add_row(*map(_text, row))
     rest = len(content.rows) - shown.row_count

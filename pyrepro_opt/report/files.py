@@ -38,7 +38,7 @@ def _json(kind: str, entries: Sequence[Entry]) -> str:
     for pid, (name, events) in enumerate([t for each in entries for t in each.report.traces], 1):
         process = {"ph": "M", "name": "process_name", "args": {"name": name}}
         document.setdefault("traceEvents", []).extend({**e, "pid": pid} for e in (process, *events))
-    return json.dumps(document, indent=1) + "\n"
+    return json.dumps(document) + "\n"
 
 
 def _html(kind: str, entries: Sequence[Entry]) -> str:

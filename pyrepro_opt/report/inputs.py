@@ -38,7 +38,7 @@ def completed(function: Function, given: Sequence[Any]) -> Inputs:
         return Inputs(list(given), [])
     unshaped = [argument for argument, type in shapes.items() if type is None]
     if len(given) != len(unshaped):
-        listed = ", ".join(f"argument {each.index} ({each.type})" for each in unshaped)
+        listed = ", ".join(f"argument {each.index}" for each in unshaped)
         needs = f"an --input for {listed}" if unshaped else "no --input"
         raise IRError(
             function.location,

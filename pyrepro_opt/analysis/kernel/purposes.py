@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple
 
 from pyrepro_opt.analysis.kernel.hazards import Hazard, Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
-from pyrepro_opt.analysis.kernel.program import Drain, Event, Step
+from pyrepro_opt.analysis.kernel.program import Drain, Event, Program, Step
+from pyrepro_opt.analysis.symbolic import Symbolic
 from pyrepro_opt.dialects.hacc import is_entry
+from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir.op import Op
 
 __all__ = ["Purpose", "Shared", "purposes", "shared_bytes"]
@@ -22,10 +24,18 @@ class Purpose(NamedTuple):
     hazards: list[Hazard]
     drained: list[Step]
     """Work that could outlast the kernel."""
+    served: list[Op]
+    """The ops that use its flag inside themselves."""
     partners: list[Op]
     """The waits of a set, and the sets of a wait."""
-    verdict: Literal["orders", "drains", "balances", "nothing"]
-    """A flag `balances` if it orders nothing itself, but takes turns with one that does."""
+    balances: bool = False
+    """Whether it only takes turns with sync that is needed."""
+
+    @property
+    def verdict(self) -> Literal["orders", "drains", "serves", "balances", "nothing"]:
+        if self.hazards or self.drained:
+            return "orders" if self.hazards else "drains"
+        return "serves" if self.served else "balances" if self.balances else "nothing"
 
 
 class Shared(NamedTuple):
@@ -44,31 +54,32 @@ def purposes(hazards: Hazards) -> list[Purpose]:
             nodes.setdefault(node.op, []).append(node)
     ordered, partners = hazards.ordered_by(), _partners(hazards)
     drained = _drained(hazards, {op: own for op, own in nodes.items() if not ordered[op]})
-    needed = [op for op in nodes if ordered[op] or drained.get(op)]
-    in_use = set(needed)
-    for op in needed:
-        needed += [each for each in partners.get(op, ()) if each not in in_use]
-        in_use.update(partners.get(op, ()))
-    found = []
-    for op, own in nodes.items():
-        lost = sorted(dict.fromkeys(ordered[op]), key=lambda h: h.earlier.pipe == h.later.pipe)
-        late = drained.get(op, [])
-        found.append(
-            Purpose(
-                op,
-                own,
-                lost,
-                late,
-                list(partners.get(op, ())),
-                "orders"
-                if lost
-                else "drains"
-                if late
-                else "balances"
-                if op in in_use
-                else "nothing",
-            )
+    inner = _inner_flags(hazards.program)
+    found = {
+        op: Purpose(
+            op,
+            own,
+            sorted(dict.fromkeys(ordered[op]), key=lambda h: h.earlier.pipe == h.later.pipe),
+            drained.get(op, []),
+            [u for n in own if isinstance(n, Event) for u in inner.get((n.pipes, n.id), ())],
+            list(partners.get(op, ())),
         )
+        for op, own in nodes.items()
+    }
+    needed = [purpose for purpose in found.values() if purpose.verdict != "nothing"]
+    for purpose in needed:
+        for op in purpose.partners:
+            if found[op].verdict == "nothing":
+                found[op] = found[op]._replace(balances=True)
+                needed.append(found[op])
+    return list(found.values())
+
+
+def _inner_flags(program: Program) -> dict[tuple[tuple[str, str], Symbolic], list[Op]]:
+    found: dict[tuple[tuple[str, str], Symbolic], list[Op]] = {}
+    for op in program.function.walk(Work):
+        for source, target, id in op.inner_flags():
+            found.setdefault(((source, target), program.integers.of(id)), []).append(op)
     return found
 
 

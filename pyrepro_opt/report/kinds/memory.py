@@ -88,7 +88,7 @@ def _call(function: Function, request: Request) -> Report:
     if unknowns.assumed:
         listed = "; ".join(f"{name} = {value}" for name, value in unknowns.assumed.items())
         blocks.append(
-            f"Only a run knows some numbers. Unless --input gives them, they are taken as: {listed}."
+            f"Numbers that only a run knows, and no --input gives, are taken as: {listed}."
         )
     if unsized := [op_text(each.op) for each in plan.allocations if each.size is None]:
         blocks.append(f"These have no known size, and count as nothing: {', '.join(unsized)}.")

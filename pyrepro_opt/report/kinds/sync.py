@@ -120,6 +120,8 @@ def _names(purpose: Purpose) -> str:
 def _effects(purpose: Purpose, hazards: Hazards) -> list[list[str]]:
     if purpose.verdict == "nothing":
         return [["", "", "orders nothing", ""]]
+    if purpose.verdict == "serves":
+        return [["", op_text(op), "uses the flag inside", ""] for op in purpose.served]
     if purpose.verdict == "balances":
         return [["", "", "balances its flag", ""]]
     ends = [[op_text(step.op), "the kernel's end", "undrained", ""] for step in purpose.drained]
@@ -157,6 +159,7 @@ def _purpose_data(purpose: Purpose, hazards: Hazards) -> Json:
         "verdict": purpose.verdict,
         "orders": [_hazard_data(hazard, hazards) for hazard in purpose.hazards],
         "drains": [op_data(step.op) for step in purpose.drained],
+        "serves": [op_data(op) for op in purpose.served],
         "partners": [op_data(op) for op in purpose.partners],
     }
 
