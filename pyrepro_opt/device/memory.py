@@ -96,7 +96,7 @@ class Buffer:
         if self.allocation and not self._allocated(ancestry):
             message = f"{free} frees {self.name}, but does not wait for {self.allocation}"
             other = self.allocation.party()
-            raise UseBeforeAllocationError(message, free.party(), other, self.name, whole)
+            raise UseAfterFreeError(message, free.party(), other, self.name, whole)
         if access := self.history.unordered(ancestry):
             raise self._freed_under(access, free)
         self.freed = free
