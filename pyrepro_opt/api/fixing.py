@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from pyrepro_opt.api.library import transform
 from pyrepro_opt.api.linting import Linted, is_log, lint_part, parts_of, settings_for
+from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, Source
 from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.symbols import allowing_missing_symbols
-from pyrepro_opt.lint.engine import named_functions, with_callees
-from pyrepro_opt.lint.findings import Finding
+from pyrepro_opt.lint.engine import check, named_functions, with_callees
+from pyrepro_opt.lint.findings import Finding, Verdict
 from pyrepro_opt.lint.history import added
 from pyrepro_opt.lint.settings import Settings
 from pyrepro_opt.text import print_document, read_document
@@ -27,7 +29,7 @@ class Fix(NamedTuple):
     repaired: int
     """How many findings are gone."""
     refusals: list[Diagnostic]
-    """A remark for each part whose repair was tried and thrown away."""
+    """A remark for each function whose repair was tried and thrown away."""
 
 
 def fix(text: str, name: str = "<string>", *, ignore: Sequence[str] = ()) -> Fix:
@@ -61,12 +63,28 @@ def _fix_part(source: Source, settings: Settings) -> Fix:
     faulty = [each.name for each in before.outcomes if _hazards(each.findings)]
     if not faulty:
         return Fix(source.text, 0, [])
+    fixed = _attempt(source, before, faulty, settings)
+    if fixed.refusals and len(faulty) > 1:
+        # A function that no sync can mend must not hold up the others.
+        fixed = Fix(source.text, 0, [])
+        for name in faulty:
+            source = Source(source.name, fixed.text, source.first_line)
+            text, repaired, refusals = _attempt(
+                source, lint_part(source, settings), [name], settings
+            )
+            fixed = Fix(text, fixed.repaired + repaired, fixed.refusals + refusals)
+    return fixed
+
+
+def _attempt(source: Source, before: Linted, functions: Sequence[str], settings: Settings) -> Fix:
     try:
         with allowing_missing_symbols(settings.allow_missing_symbols):
-            fixed = _synced(source, faulty, settings.allow_unregistered_dialect)
+            fixed = _synced(source, functions, settings.allow_unregistered_dialect)
         repaired = _repaired(before, lint_part(fixed, settings)) if fixed.text != source.text else 0
     except IRError as error:
-        message = f"{source.name}:{source.first_line}: not fixed: {error.diagnostic.message}"
+        message = (
+            f"{', '.join(functions)} in {source.name} is not fixed: {error.diagnostic.message}"
+        )
         return Fix(source.text, 0, [Diagnostic("remark", Location(), message)])
     return Fix(fixed.text if repaired else source.text, repaired, [])
 
@@ -86,18 +104,24 @@ def _synced(source: Source, functions: Collection[str], allow_unregistered: bool
 
 
 def _inject_sync(document: Document, functions: Collection[str]) -> None:
-    """The functions that these do not call sit the step out, with copies in their place."""
+    """The functions that these do not call sit the step out. A sound one leaves a copy in its
+    place, for what it does to globals; a faulty one could make the step fail."""
     named = {name: op for name, op in named_functions(document.root) if isinstance(op, Function)}
     reached = set(with_callees(named[name] for name in functions))
-    others = [op for op in named.values() if op not in reached]
-    copies = [op.clone() for op in others]
-    for op, copy in zip(others, copies, strict=True):
-        copy.move_before(op)
+    faulty = {each.name for each in check(document.root) if each.verdict is Verdict.FAULTY}
+    stand_ins = {
+        op: Module.build(body=Region([Block()])) if name in faulty else op.clone()
+        for name, op in named.items()
+        if op not in reached
+    }
+    for op, stand_in in stand_ins.items():
+        stand_in.move_before(op)
         op.detach()
-    transform(document, "inject-sync")
-    for op, copy in zip(others, copies, strict=True):
-        op.move_before(copy)
-        copy.erase()
+    with allowing_missing_symbols():
+        transform(document, "inject-sync")
+    for op, stand_in in stand_ins.items():
+        op.move_before(stand_in)
+        stand_in.erase()
 
 
 def _repaired(before: Linted, after: Linted) -> int:

@@ -65,6 +65,13 @@ def test_what_sync_cannot_mend_stays(rule):
     assert pyrepro_opt.fix(rule.bad_example()) == (rule.bad_example(), 0, [])
 
 
+def test_a_hopeless_function_holds_up_no_other():
+    hopeless = rules.DoubleFree.bad_example().partition("\n")[2].replace("@f", "@g")
+    text, repaired, (remark,) = pyrepro_opt.fix(UNSYNCED + hopeless)
+    assert (text, repaired) == (SYNCED + hopeless, 1)
+    assert remark.message.startswith("@g in <string> is not fixed: ")
+
+
 def test_a_single_dump_is_fixed_but_a_log_is_not():
     header = "// -----// IR Dump After CSE (cse) //----- //\n"
     assert pyrepro_opt.fix(header + UNSYNCED).text == header + SYNCED
