@@ -23,7 +23,7 @@ from pyrepro_opt.dialects.stream.timepoint import (
 from pyrepro_opt.dialects.stream.types import TIMEPOINT, ResourceType, is_resource
 from pyrepro_opt.dialects.util.globals import Global, GlobalAddress, GlobalLoad, GlobalStore
 from pyrepro_opt.dialects.util.ties import TIES, UNTIED
-from pyrepro_opt.ir.attributes import DictionaryAttr, SymbolRef, Type
+from pyrepro_opt.ir.attributes import ArrayAttr, DictionaryAttr, SymbolRef, Type
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Return, types_of
 from pyrepro_opt.ir.op import Op
@@ -163,7 +163,7 @@ def _widen_properties(op: Op, inputs: Sequence[Type], outputs: Sequence[Type]) -
             op.arg_attrs = _widened(op.arg_attrs, inputs, DictionaryAttr(()))
         if op.res_attrs:
             op.res_attrs = _widened(op.res_attrs, outputs, DictionaryAttr(()))
-    if given := op.properties.get("tied_operands"):
+    if isinstance(given := op.properties.get("tied_operands"), ArrayAttr):
         places = _places(inputs)
         ties = [UNTIED if tie == UNTIED else places[tie] for tie in TIES.decode(given)]
         ties = [*ties, *[UNTIED] * len(outputs)][: len(outputs)]

@@ -2,11 +2,12 @@ from __future__ import annotations
 
 from pyrepro_opt.dialects.stream.families import Streamable
 from pyrepro_opt.dialects.stream.regions import WorkRegion
-from pyrepro_opt.ir.dominance import Dominance
-from pyrepro_opt.ir.graph import Block
+from pyrepro_opt.ir.dominance import reverse_postorder
+from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.passes.common.canonicalize import Canonicalize
 from pyrepro_opt.passes.stream.scheduling.dependences import Dependences
+from pyrepro_opt.passes.stream.scheduling.guards import Guards
 from pyrepro_opt.passes.stream.scheduling.partitions import partition
 from pyrepro_opt.passes.stream.scheduling.submissions import Submitter
 from pyrepro_opt.pipeline import Pass, count
@@ -21,17 +22,23 @@ class ScheduleExecution(Pass, name="iree-stream-schedule-execution", on=Function
     """
 
     def run(self, function: Function) -> None:
-        dominance = Dominance()
-        blocks = list(function.regions[0].blocks)
+        guards = Guards()
+        blocks = _in_order(function.regions[0])
         for block in blocks:  # It grows: outer blocks go first, as they hand cheap ops down.
-            _schedule(block, dominance)
+            _schedule(block, guards)
             holders = [op for op in block.ops if op.regions and not isinstance(op, WorkRegion)]
-            blocks += [inner for op in holders for region in op.regions for inner in region.blocks]
+            blocks += [
+                inner for op in holders for region in op.regions for inner in _in_order(region)
+            ]
         if blocks:
             Canonicalize().run(function)
 
 
-def _schedule(block: Block, dominance: Dominance) -> None:
+def _in_order(region: Region) -> list[Block]:
+    return list(dict.fromkeys([*reverse_postorder(region), *region.blocks]))
+
+
+def _schedule(block: Block, guards: Guards) -> None:
     work = [op for op in block.ops if isinstance(op, Streamable)]
     for op in work:
         if op.phase == "tensor":
@@ -41,5 +48,5 @@ def _schedule(block: Block, dominance: Dominance) -> None:
     if work:
         dependences = Dependences(block)
         partitions = partition(dependences)
-        Submitter(dependences, partitions, dominance).run()
+        Submitter(dependences, partitions, guards).run()
         count("execution regions", len(partitions))

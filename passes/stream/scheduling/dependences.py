@@ -51,7 +51,7 @@ class Dependences:
         It need not be if it only hands on a buffer of which it touches another part.
         """
         self.spoils: dict[Op, list[Op]] = {}
-        """For an op that writes in place, the earlier readers of those bytes."""
+        """For an op that writes in place, the earlier ops that touch those bytes."""
         self._merged: dict[Hashable, Hashable] = {}
         self._offsets: dict[Value, int | None] = {}
         self._blurred: set[Hashable] = set()
@@ -130,8 +130,9 @@ class Dependences:
                 if start is not None and key not in self._blurred:
                     length = _number(part.length) if isinstance(part, Bytes) else None
                     access = _Access(op, start, _NO_END if length is None else start + length)
-                if readers := self._record(history, access, is_write):
-                    self.spoils.setdefault(op, []).extend(readers)
+                earlier = self._record(history, access, is_write)
+                if earlier and is_write:
+                    self.spoils.setdefault(op, []).extend(earlier)
 
     def _start(self, buffer: Value, part: Part) -> int | None:
         base = self._offsets.get(buffer, 0)
@@ -145,19 +146,19 @@ class Dependences:
                 self._record(history, _Access(op), isinstance(effect, Write))
 
     def _record(self, history: _History, access: _Access, is_write: bool) -> list[Op]:
-        """Orders an access after those that it conflicts with, and returns the readers of those."""
-        op, readers = access.op, []
+        """Orders an access after those that it conflicts with, and returns their ops."""
+        op = access.op
         if is_write and len(history.writes) >= _WRITES_KEPT_APART:
             access = _Access(op)
-        writers = [old.op for old in history.writes if old.op is not op and old.overlaps(access)]
+        rivals = history.writes + history.reads if is_write else history.writes
+        earlier = [old.op for old in rivals if old.op is not op and old.overlaps(access)]
         if is_write:
-            readers = [old.op for old in history.reads if old.op is not op and old.overlaps(access)]
             history.reads = [old for old in history.reads if not access.covers(old)]
             history.writes = [*(old for old in history.writes if not access.covers(old)), access]
         else:
             history.reads.append(access)
-        self.before[op].update(dict.fromkeys(writers + readers, True))
-        return readers
+        self.before[op].update(dict.fromkeys(earlier, True))
+        return earlier
 
 
 def written_through(op: Op) -> list[Value]:

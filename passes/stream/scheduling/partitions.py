@@ -62,7 +62,7 @@ class _Partitioner:
         self.block = dependences.block
         self.before = dependences.before
         self.positions = {op: position for position, op in enumerate(dependences.ops)}
-        self.spoiled = {reader for readers in dependences.spoils.values() for reader in readers}
+        self.spoiled = {op for earlier in dependences.spoils.values() for op in earlier}
         self.partitions: list[Partition] = []
         self.homes: dict[Op, Partition] = {}
         self.floors: dict[Op, int] = dict.fromkeys(dependences.ops, 0)

@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 
-from pyrepro_opt.dialects.stream.async_ops import AsyncBarrier, AsyncOp, AsyncTransfer, HostLoad
+from pyrepro_opt.dialects.stream.async_ops import AsyncBarrier, AsyncOp, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Timeline
-from pyrepro_opt.dialects.stream.overwrites import is_writable, overwritten_by, passes_on
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
-from pyrepro_opt.dialects.stream.resource import ResourceSize
-from pyrepro_opt.dialects.stream.sizes import size_of
-from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointJoin
+from pyrepro_opt.dialects.stream.timepoint import TimepointJoin
 from pyrepro_opt.ir.attributes import Attribute
-from pyrepro_opt.ir.dominance import Dominance
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.scheduling.dependences import Dependences, written_through
 from pyrepro_opt.passes.stream.scheduling.enclosing import enclose, outside_users, redirect
+from pyrepro_opt.passes.stream.scheduling.guards import Guards, await_resources, guard
 from pyrepro_opt.passes.stream.scheduling.partitions import Partition
 
 Unit = Op | Partition
@@ -28,12 +25,12 @@ class Submitter:
     """Rewrites one block."""
 
     def __init__(
-        self, dependences: Dependences, partitions: Sequence[Partition], dominance: Dominance
+        self, dependences: Dependences, partitions: Sequence[Partition], guards: Guards
     ) -> None:
         self.dependences = dependences
         self.block = dependences.block
         self.partitions = partitions
-        self.dominance = dominance
+        self.guards = guards
         self.homes = {op: each for each in partitions for op in each.ops}
         self.executes: dict[Partition, AsyncExecute] = {}
 
@@ -54,7 +51,7 @@ class Submitter:
             execute.set_awaited(TimepointJoin.of(Builder.before(execute), waits))
         self.wait_for_results(executes)
         self.wait_for_readers()
-        self.wait_before_leaving(executes)
+        self.guards.before_leaving(self.block, executes)
         for op in self.homes:
             if isinstance(op, AsyncBarrier):
                 op.replace_with([op.source])
@@ -116,68 +113,20 @@ class Submitter:
                     groups.append([index])
             builder = Builder.after(execute)
             for group in filter(None, [[index for _, index in sorted(near)], *groups]):
-                ready = _awaited(builder, execute.result_timepoint, [outputs[i] for i in group])
+                ready = await_resources(
+                    builder, execute.result_timepoint, [outputs[i] for i in group]
+                )
                 names.update(zip([yielded[i] for i in group], ready, strict=True))
         redirect(list(users), names)
 
     def wait_for_readers(self) -> None:
-        """A loop or a call that writes a resource in place waits for the work that reads it."""
+        """A loop or a call that writes a resource in place waits for the work that touches it."""
         for op, spoiled in self.dependences.spoils.items():
-            readers = [self.homes[reader] for reader in spoiled if reader in self.homes]
-            if readers and op not in self.homes:
-                waits = [self.executes[each].result_timepoint for each in readers]
+            earlier = [self.homes[each] for each in spoiled if each in self.homes]
+            if earlier and op not in self.homes:
+                waits = [self.executes[each].result_timepoint for each in earlier]
                 for resource in written_through(op):
-                    _guard(Builder.before(op), waits, resource, op.walk())
-
-    def wait_before_leaving(self, executes: Sequence[AsyncExecute]) -> None:
-        """So does a later block, or a later trip of a loop."""
-        end, region = self.block.terminator, self.block.region
-        readers: dict[Value, list[Value]] = {}
-        for execute in executes:
-            if _is_awaited_before(execute, end):
-                continue
-            for resource in filter(is_writable, execute.resource_operands):
-                readers.setdefault(resource, []).append(execute.result_timepoint)
-        for resource, waits in readers.items():
-            if isinstance(resource.op, AsyncExecute):  # Later blocks know it by its awaited name.
-                awaits = [user for user in resource.users if isinstance(user, TimepointAwait)]
-                resource = next((a.outputs[a.operands.index(resource)] for a in awaits), resource)
-            later = [end] * (end in resource.users)
-            for user in resource.users if end.successors else ():
-                holder = next(
-                    (op for op in (user, *user.ancestors()) if op.parent is end.parent), None
-                )
-                block = holder and holder.block
-                if block and block.region is region and block is not self.block:
-                    later += [user] * self.dominance.block_dominates(self.block, block)
-            if any(passes_on(op, resource) or resource in overwritten_by(op) for op in later):
-                _guard(Builder.before(end), waits, resource, later)
-
-
-def _is_awaited_before(execute: AsyncExecute, end: Op) -> bool:
-    """Whether the host reads a result of it, which is a wait that no pass can move."""
-    awaits = [user for user in execute.result_timepoint.users if isinstance(user, TimepointAwait)]
-    users = (user for each in awaits for ready in each.outputs for user in ready.users)
-    return any(isinstance(user, HostLoad) and user.block is end.block for user in users)
-
-
-def _guard(builder: Builder, waits: list[Value], resource: Value, users: list[Op]) -> None:
-    timepoint = TimepointJoin.of(builder, waits)
-    assert timepoint is not None
-    resource.replace_with(_awaited(builder, timepoint, [resource])[0], within=users)
-
-
-def _awaited(builder: Builder, timepoint: Value, resources: list[Value]) -> Sequence[Value]:
-    sizes = [
-        size_of(each, builder.anchor) or builder.create(ResourceSize, operand=each).result
-        for each in resources
-    ]
-    return builder.create(
-        TimepointAwait,
-        await_timepoint=timepoint,
-        resource_operands=resources,
-        resource_operand_sizes=sizes,
-    ).outputs
+                    guard(Builder.before(op), waits, resource, op.walk())
 
 
 def _take_waits(ops: Sequence[Op]) -> list[Value]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from pyrepro_opt.dialects.stream.families import Streamable, StreamOp
 from pyrepro_opt.dialects.stream.regions import Closure
 from pyrepro_opt.dialects.stream.types import lifetime_of
@@ -40,9 +42,10 @@ def passes_on(op: Op, value: Value) -> bool:
     return forwards or any(result.type is value.type for result in op.results)
 
 
+def changing_users(value: Value) -> Iterator[Op]:
+    """The users that could lead to a write of the value's bytes."""
+    return (user for user in value.users if passes_on(user, value) or value in overwritten_by(user))
+
+
 def may_change(value: Value, ignoring: Op | None = None) -> bool:
-    """Whether any use of the value could lead to a write of its bytes."""
-    return any(
-        user is not ignoring and (passes_on(user, value) or value in overwritten_by(user))
-        for user in value.users
-    )
+    return any(user is not ignoring for user in changing_users(value))

@@ -11,6 +11,8 @@ from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
 
 _SINKING = (AsyncAlloca, AsyncSplat, TimepointAwait)
+_MOST_BLOCKS = 128
+"""In a larger region an op stays in its block, since each move costs a walk over all."""
 
 
 @pattern(*_SINKING)
@@ -51,6 +53,8 @@ def _is_settled(op: Op, target: Op) -> bool:
 def _last_on_the_way(home: Block, blocks: list[Block]) -> Block:
     """The last block on every way from `home` to the others that runs no more often than it."""
     assert home.region is not None
+    if len(home.region.blocks) > _MOST_BLOCKS:
+        return home
     above = immediate_dominators(home.region)
     ways = []
     for block in blocks:

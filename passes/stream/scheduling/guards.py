@@ -1,0 +1,97 @@
+"""Waits that keep the host from overwriting what submitted work still reads.
+
+The writer is given the awaited resource, so no later pass can take the wait away from it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyrepro_opt.dialects.stream.async_ops import HostLoad
+from pyrepro_opt.dialects.stream.overwrites import changing_users, is_writable
+from pyrepro_opt.dialects.stream.regions import AsyncExecute
+from pyrepro_opt.dialects.stream.resource import ResourceSize
+from pyrepro_opt.dialects.stream.sizes import size_of
+from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointJoin
+from pyrepro_opt.ir.dominance import Dominance
+from pyrepro_opt.ir.graph import Block, Value
+from pyrepro_opt.ir.interfaces import Return
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.rewriter import Builder
+
+
+class Guards:
+    """For one function, whose blocks are scheduled each before those that it dominates."""
+
+    def __init__(self) -> None:
+        self.dominance = Dominance()
+        self.writers: dict[Value, dict[Op, Value]] = {}
+        """The ops that may write a resource, each with the awaited name it has for it by now."""
+
+    def before_leaving(self, block: Block, executes: Sequence[AsyncExecute]) -> None:
+        """Guards what a later block, or a later trip of a loop, may write."""
+        end = block.terminator
+        readers: dict[Value, list[Value]] = {}
+        for execute in executes:
+            if not _is_loaded_from(execute):
+                for resource in filter(is_writable, execute.resource_operands):
+                    readers.setdefault(resource, []).append(execute.result_timepoint)
+        awaited = {
+            resource: ready
+            for execute in executes
+            for wait in _awaits(execute)
+            for resource, ready in zip(wait.resource_operands, wait.outputs, strict=True)
+        }
+        for captured, waits in readers.items():
+            resource = awaited.get(captured, captured)
+            if end.successors:
+                self.guard_later_blocks(end, waits, resource)
+            if end in resource.users and not isinstance(end, Return):
+                guard(Builder.before(end), waits, resource, [end])
+
+    def guard_later_blocks(self, end: Op, waits: list[Value], resource: Value) -> None:
+        if resource not in self.writers:
+            self.writers[resource] = dict.fromkeys(changing_users(resource), resource)
+        names, builder = self.writers[resource], Builder.before(end)
+        for op, name in names.items():
+            if op in name.users and self.follows(op, builder.block):
+                names[op] = guard(builder, waits, name, [op])
+
+    def follows(self, op: Op, block: Block) -> bool:
+        homes = (each.block for each in (op, *op.ancestors()))
+        home = next((each for each in homes if each and each.region is block.region), block)
+        return home is not block and self.dominance.block_dominates(block, home)
+
+
+def guard(builder: Builder, waits: list[Value], resource: Value, users: list[Op]) -> Value:
+    """Makes the users get the resource only once the timepoints are reached."""
+    if isinstance(resource.op, TimepointAwait):
+        waits = [each for each in waits if each is not resource.op.await_timepoint]
+    if not (timepoint := TimepointJoin.of(builder, waits)):
+        return resource
+    (ready,) = await_resources(builder, timepoint, [resource])
+    resource.replace_with(ready, within=users)
+    return ready
+
+
+def await_resources(builder: Builder, timepoint: Value, resources: list[Value]) -> Sequence[Value]:
+    sizes = [
+        size_of(each, builder.anchor) or builder.create(ResourceSize, operand=each).result
+        for each in resources
+    ]
+    return builder.create(
+        TimepointAwait,
+        await_timepoint=timepoint,
+        resource_operands=resources,
+        resource_operand_sizes=sizes,
+    ).outputs
+
+
+def _awaits(execute: AsyncExecute) -> list[TimepointAwait]:
+    return [user for user in execute.result_timepoint.users if isinstance(user, TimepointAwait)]
+
+
+def _is_loaded_from(execute: AsyncExecute) -> bool:
+    """Whether the host reads a result in the same block, which is a wait that nothing moves."""
+    users = (user for wait in _awaits(execute) for ready in wait.outputs for user in ready.users)
+    return any(isinstance(user, HostLoad) and user.block is execute.block for user in users)

@@ -1,0 +1,49 @@
+// RUN: pyrepro-opt --iree-stream-propagate-timepoints --canonicalize %s | FileCheck %s
+
+!r = !stream.resource<variable>
+
+// CHECK: util.global private mutable @state__timepoint = #stream.timepoint<immediate>
+util.global private mutable @state : !r
+
+// CHECK-LABEL: @step
+// CHECK-SAME: %[[X:[a-z0-9]+]]: !stream.resource<variable>, %[[READY:[a-z0-9]+]]: !stream.timepoint)
+// CHECK-SAME: -> (%[[X]], !stream.timepoint)
+// CHECK: %[[Y:.+]], %[[DONE:.+]] = stream.async.execute await(%[[READY]]) => with(%[[X]] as
+// CHECK-NOT: stream.timepoint.await
+// CHECK: util.return %[[Y]], %[[DONE]]
+util.func private @step(%n: index, %x: !r) -> %x {
+  %c0 = arith.constant 0 : index
+  %y, %t = stream.async.execute with(%x as %a: !r{%n}) -> %x{%n} {
+    %b = stream.async.dispatch @e::@f(%a[%c0 to %n for %n]) : (!r{%n}) -> %a{%n}
+    stream.yield %b : !r{%n}
+  } => !stream.timepoint
+  %z = stream.timepoint.await %t => %y : !r{%n}
+  util.return %z : !r
+}
+
+// CHECK-LABEL: @host_never_waits
+// CHECK: %[[LOADED:.+]] = util.global.load @state__timepoint
+// CHECK-NOT: stream.timepoint.await
+// CHECK: %[[END:.+]]:2 = scf.for {{.+}} = %[[LOADED]])
+// CHECK-NOT: stream.timepoint.await
+// CHECK: util.global.store %[[END]]#1, @state__timepoint
+// CHECK-NEXT: util.global.store %[[END]]#0, @state
+util.func public @host_never_waits(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %old = util.global.load @state : !r
+  %new = scf.for %i = %c0 to %n step %c1 iter_args(%x = %old) -> !r {
+    %y = util.call @step(%n, %x) : (index, !r) -> %x
+    scf.yield %y : !r
+  }
+  util.global.store %new, @state : !r
+  util.return
+}
+
+// CHECK-LABEL: @public_result_is_ready
+// CHECK: %[[READY:.+]] = stream.timepoint.await
+// CHECK-NEXT: util.return %[[READY]] :
+util.func public @public_result_is_ready() -> !r {
+  %old = util.global.load @state : !r
+  util.return %old : !r
+}
