@@ -33,6 +33,7 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
                 "iree-stream-automatic-reference-counting{thorough}",
                 "iree-stream-reuse-allocations",
                 on_host("canonicalize,cse"),
+                "iree-stream-pin-forwarded-awaits",
                 *self._budget(),
             ]
         )

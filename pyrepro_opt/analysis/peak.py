@@ -18,6 +18,7 @@ from pyrepro_opt.analysis.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import lifetime_of
+from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.effects import Allocate, Bytes, Free, Index, View
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
@@ -139,8 +140,8 @@ class _Tracer:
     def _regions(self, holder: Op) -> None:
         edges = list(holder.edges()) if isinstance(holder, ControlFlow) else []
         for op in [op for region in holder.regions for block in region.blocks for op in block.ops]:
-            if isinstance(op, StreamOp):
-                self._stream_op(op)
+            if isinstance(op, StreamOp | OptimizationBarrier):
+                self._apply(op)
             elif isinstance(op, Call) and (callee := op.target()):
                 self.call(callee, op.call_arguments, op.results)
             else:
@@ -155,7 +156,7 @@ class _Tracer:
                 known = self.places.get(target, [])
                 self.places[target] = list(dict.fromkeys(known + self.places[source]))
 
-    def _stream_op(self, op: StreamOp) -> None:
+    def _apply(self, op: Op) -> None:
         for effect in op.effects():
             if isinstance(effect, Allocate) and (lifetime := lifetime_of(effect.buffer)):
                 self.now += 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.foreign import ForeignOp
-from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.interfaces import ControlFlow, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import MemRefType, TensorType
 
@@ -111,7 +111,9 @@ def stage_of(op: Op) -> Stage | None:
         return Stage.UNSCHEDULED if is_work and not is_placed else Stage.SCHEDULED
     if op.name.startswith("stream."):
         return Stage.COMMANDS
-    computes = isinstance(op, ForeignOp) or (op.is_pure and op.operands)
+    computes = isinstance(op, ForeignOp) or (
+        (op.is_pure or op.regions) and op.operands and not isinstance(op, ControlFlow)
+    )
     is_source = computes and any(isinstance(type, TensorType) for type in types)
     return (
         Stage.SOURCE if is_source or op.name.startswith(("torch.", "stablehlo.", "tosa.")) else None

@@ -110,6 +110,13 @@ def test_transients_are_freed_once_through_control_flow(name):
     assert to_text(after) == to_text(transform(parse(to_text(after)), "reuse-allocations"))
 
 
+def test_no_awaited_resource_is_handed_straight_to_a_loop():
+    ops = transform(parse(CONTROL_FLOW["for"]), STEPS).root.walk()
+    waits = [op for op in ops if op.name == "stream.timepoint.await"]
+    users = {user.name for wait in waits for ready in wait.results for user in ready.users}
+    assert users == {"util.optimization_barrier", "stream.tensor.export"}
+
+
 def test_the_peak_names_the_buffers_in_a_shared_allocation():
     passes = "schedule-execution,iree-stream-schedule-allocation,iree-stream-layout-slices"
     plan = plan_of(transform(parse(CHAIN), passes))

@@ -11,6 +11,7 @@ from pyrepro_opt.dialects.stream.regions import CmdExecute
 from pyrepro_opt.dialects.stream.resource import ResourceAlloca
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
 from pyrepro_opt.dialects.stream.types import is_resource
+from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.effects import HOST, Free, Observable, Read, View, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function
@@ -86,6 +87,8 @@ class Lives:
                 for source, target in zip(edge.sources, edge.targets, strict=True)
                 if edge.op is user and source is value
             }
+        if isinstance(user, OptimizationBarrier):
+            return {each: True for each in user.results if user.tied_operand(each) is value}
         if isinstance(user, Call):
             return {} if self._is_only_lent(value, user) else None
         return _declared_views(user, value) if isinstance(user, StreamOp) else None
