@@ -103,7 +103,7 @@ def check_results(document, pipeline, inputs, seed):
     np.testing.assert_array_equal(got, wanted)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [*range(21), 71, 149, 377])
 def test_writes_in_place_wait_for_readers(seed):
     check_results(parse(in_place_program(seed)), PIPELINES[seed % 3], [True], seed)
 

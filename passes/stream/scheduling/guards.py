@@ -31,6 +31,8 @@ class Guards:
     def before_leaving(self, block: Block, executes: Sequence[AsyncExecute]) -> None:
         """Guards what a later block, or a later trip of a loop, may write."""
         end = block.terminator
+        if isinstance(end, Return):
+            return
         readers: dict[Value, list[Value]] = {}
         for execute in executes:
             if not _is_loaded_from(execute):
@@ -42,12 +44,13 @@ class Guards:
             for wait in _awaits(execute)
             for resource, ready in zip(wait.resource_operands, wait.outputs, strict=True)
         }
+        for captured, waits in readers.items() if end.successors else ():
+            self.guard_later_blocks(end, waits, awaited.get(captured, captured))
+        by_origin: dict[Value, list[Value]] = {}
         for captured, waits in readers.items():
-            resource = awaited.get(captured, captured)
-            if end.successors:
-                self.guard_later_blocks(end, waits, resource)
-            if end in resource.users and not isinstance(end, Return):
-                guard(Builder.before(end), waits, resource, [end])
+            by_origin.setdefault(_unawaited(captured), []).extend(waits)
+        for operand in dict.fromkeys(end.operands):
+            guard(Builder.before(end), by_origin.get(_unawaited(operand), []), operand, [end])
 
     def guard_later_blocks(self, end: Op, waits: list[Value], resource: Value) -> None:
         if resource not in self.writers:
@@ -85,6 +88,12 @@ def await_resources(builder: Builder, timepoint: Value, resources: list[Value]) 
         resource_operands=resources,
         resource_operand_sizes=sizes,
     ).outputs
+
+
+def _unawaited(resource: Value) -> Value:
+    while isinstance(resource.op, TimepointAwait):
+        resource = resource.op.operands[resource.index]
+    return resource
 
 
 def _awaits(execute: AsyncExecute) -> list[TimepointAwait]:
