@@ -76,6 +76,9 @@ class ResourceAlloc(Allocation, name="stream.resource.alloc"):
         f"(`uninitialized` $uninitialized^)? {ON} attr-dict `:` util.sized($result, $storage_size)"
     )
 
+    def work(self, on: Queue) -> Iterable[Effect]:
+        return super().work(on) if self.uninitialized else fresh(self.result, self.storage_size, on)
+
 
 class ResourceAlloca(Timeline, Allocation, name="stream.resource.alloca"):
     """Allocates memory in queue order. It can be used once the timepoint is reached."""
