@@ -209,7 +209,7 @@ class Checks:
 
 
 def _kind(earlier: Access, later: Access, is_host: bool) -> Kind:
-    if later.mode is Mode.FREE and earlier.mode is not Mode.ALLOCATE:
+    if later.mode is Mode.FREE:
         return "use-after-free"
     if earlier.mode is Mode.ALLOCATE and not isinstance(later.op, Return):
         return "use-before-allocation"

@@ -126,7 +126,8 @@ class _Explorer:
                 for owner in dict.fromkeys([function, hazard.op.ancestor(Function) or function]):
                     hazards.setdefault(owner, []).append(hazard)
             if gap := gaps.get(function):
-                gaps.setdefault(gap.op.ancestor(Function) or function, gap)
+                for callee in filter(_is_private, self.flows[function].callees):
+                    gaps.setdefault(callee, gap)
 
 
 def _is_private(function: Function) -> bool:

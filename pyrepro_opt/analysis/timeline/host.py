@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
 from pyrepro_opt.analysis.timeline.dispatches import Dispatches
@@ -9,6 +11,7 @@ from pyrepro_opt.analysis.timeline.findings import Hazard, Note
 from pyrepro_opt.analysis.timeline.flow import handles_of, is_fence, is_handle
 from pyrepro_opt.analysis.timeline.memory import Access, Buffer, Mode, Ref, span_of
 from pyrepro_opt.analysis.timeline.numbers import HostIntegers, is_integer
+from pyrepro_opt.analysis.timeline.spans import EVERYTHING
 from pyrepro_opt.analysis.timeline.state import Holder, State
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import TIMEPOINT, is_resource, lifetime_of
@@ -28,7 +31,7 @@ from pyrepro_opt.ir.effects import (
     Write,
 )  # fmt: skip
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Return
+from pyrepro_opt.ir.interfaces import Call, Return
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import INDEX
 
@@ -42,6 +45,12 @@ class Module:
         self.dispatches = Dispatches()
         self.settled: dict[str, Symbolic | None] = {}
         """For an immutable global, the number that it holds or the size of its resource."""
+        self._effects: dict[Op, list[Effect]] = {}
+
+    def effects(self, op: Op) -> list[Effect]:
+        if (effects := self._effects.get(op)) is None:
+            effects = self._effects[op] = list(op.effects())
+        return effects
 
 
 class Host:
@@ -63,7 +72,7 @@ class Host:
             self._load(op)
         elif isinstance(op, GlobalStore):
             self._store(op)
-        elif effects := list(op.effects()):
+        elif effects := self.module.effects(op):
             self._start(op, effects)
         elif op.regions and handles_of(op):
             self._opaque(op)
@@ -119,7 +128,10 @@ class Host:
                 self._opaque(op)
                 return
         accesses: list[Access] = []
+        known = len(state.histories)
         self._work(op, effects, accesses)
+        if isinstance(op, WorkRegion):
+            accesses = self._seen_outside(op, accesses, known)
         if accesses or is_host:
             # Work that signals nothing is not scheduled yet, and the host waits for it.
             is_host = is_host or not signalled
@@ -193,10 +205,20 @@ class Host:
         members = []
         for inner in op.contents():
             members.append(own := [])
-            self._work(inner, list(inner.effects()), own)
+            self._work(inner, self.module.effects(inner), own)
             accesses += own
         if op.is_concurrent:
             self.checks.side_by_side(op, members, self.state)
+
+    def _seen_outside(self, op: Op, accesses: list[Access], known: int) -> list[Access]:
+        """Forgets the buffers that a region made, after the first `known`, and does not yield."""
+        histories, refs = self.state.histories, self.state.refs
+        yielded = {refs[each].buffer for each in op.results if each in refs}
+        made = islice(reversed(histories), len(histories) - known)
+        private = {each: None for each in made if not (each.is_foreign or each in yielded)}
+        for buffer in private:
+            del histories[buffer]
+        return [each for each in accesses if each.ref.buffer not in private]
 
     def _view(self, op: Op, view: View) -> None:
         result, source, part = view
@@ -239,6 +261,10 @@ class Host:
         self.checks.cannot_see(op, "has effects that are not known")
         if any(map(_is_event, handles)):
             state.doubt = op
+        elif isinstance(op, Call):  # With no event to wait for, it may use its buffers at once.
+            reads = [Access(op, Mode.READ, each, state.refs[each]) for each in known]
+            vague = [each.over(EVERYTHING.widened()) for each in reads]
+            self._check(op, vague, state.host, is_host=True)
         for value in handles:
             if ref := state.refs.get(value):
                 state.promises.pop(ref.buffer, None)

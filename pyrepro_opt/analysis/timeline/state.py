@@ -121,7 +121,7 @@ class Snapshot(NamedTuple):
         ours, theirs = self.numbers, other.numbers
         pairs = zip(self.buffers, other.buffers, strict=True)
         return self._replace(
-            buffers=tuple([b if a.is_blank and not b.is_blank else a for a, b in pairs]),
+            buffers=tuple([a._replace(is_blank=a.is_blank and b.is_blank) for a, b in pairs]),
             timepoints=tuple(dict.fromkeys((*self.timepoints, *other.timepoints))),
             facts={**other.facts, **self.facts},
             numbers=Numbers(
