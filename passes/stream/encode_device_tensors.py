@@ -44,10 +44,10 @@ def _adapt(access: Op, element: Type) -> None:
         extended = at.create(ExtUI, source=access.value, result=wide)
         access.value = extended.result
         if (folded := extended.fold()) and isinstance(folded[0], Attribute):
-            narrow = extended.source.op
-            assert narrow is not None
-            extended.replace_with([Builder.before(narrow).constant(folded[0])])
-            if not narrow.results[0].users:
-                narrow.erase()
+            constant = extended.source.op
+            assert constant is not None
+            extended.replace_with([Builder.before(constant).constant(folded[0])])
+            if not constant.results[0].users:
+                constant.erase()
     else:
         raise access.error(f"takes a binding whose elements are stored as {element}")

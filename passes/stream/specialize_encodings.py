@@ -9,7 +9,7 @@ from pyrepro_opt.dialects import iree_encoding as encodings
 from pyrepro_opt.dialects.hal.affinity import Affinity
 from pyrepro_opt.dialects.hal.targets import DeviceFallback, DeviceSelect, DeviceTarget
 from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorType
-from pyrepro_opt.dialects.stream.executable import BindingSubspan, Executable
+from pyrepro_opt.dialects.stream.executable import BindingSubspan, Executable, ExecutableExport
 from pyrepro_opt.dialects.stream.families import Dims
 from pyrepro_opt.dialects.stream.tensor import TensorDispatch, TensorOp
 from pyrepro_opt.dialects.stream.types import BINDING
@@ -22,7 +22,8 @@ from pyrepro_opt.passes.stream.encoding.storage import needs_code_generator
 from pyrepro_opt.pipeline import Pass
 
 _RESOLVER = "iree.encoding.resolver"
-Bindings = tuple[Type, ...]
+Layouts = tuple[Attribute | None, ...]
+"""The encoding of each binding of a dispatch."""
 
 
 class SpecializeEncodings(Pass, name="iree-stream-specialize-encodings"):
@@ -41,10 +42,7 @@ class SpecializeEncodings(Pass, name="iree-stream-specialize-encodings"):
 
 
 def _is_open(type: Type) -> bool:
-    """Whether it has an encoding that a device has yet to choose a layout for."""
-    encoding = getattr(type, "encoding", None)
-    is_test = isinstance(encoding, encodings.Testing) and encoding.layouts is None
-    return is_test or isinstance(encoding, encodings.Encoding)
+    return encodings.is_open(getattr(type, "encoding", None))
 
 
 def _specialize(op: TensorOp) -> bool:
@@ -97,47 +95,42 @@ def _layout(type: TensorType, resolver: Attribute | None, op: Op) -> Attribute:
     raise needs_code_generator(op, type)
 
 
-def _bindings(op: TensorDispatch) -> Bindings:
+def _layouts(op: TensorDispatch) -> Layouts:
     fresh = [type for type, tie in zip(op.result_encodings, op.ties(), strict=True) if not tie]
-    return tuple([type for type in (*op.operand_encodings, *fresh) if isinstance(type, TensorType)])
+    passed = (*op.operand_encodings, *fresh)
+    return tuple([type.encoding for type in passed if isinstance(type, TensorType)])
 
 
 def _specialize_executables(dispatches: list[TensorDispatch]) -> None:
-    variants: dict[tuple[Op, str], dict[Bindings, list[TensorDispatch]]]
-    variants = defaultdict(lambda: defaultdict(list))
+    variants: dict[ExecutableExport, dict[Layouts, list[TensorDispatch]]] = defaultdict(dict)
     for op in dispatches:
         for export in op.exports():
-            assert export.parent is not None
-            variants[export.parent, export.sym_name][_bindings(op)].append(op)
-    for (executable, export), groups in variants.items():
-        assert isinstance(executable, Executable) and executable.parent is not None
-        # Tensors that differ in nothing but their shapes share the code as they did before.
-        layouts: dict[tuple[Attribute | None, ...], list[TensorDispatch]] = defaultdict(list)
-        for bindings, ops in groups.items():
-            layouts[tuple([getattr(type, "encoding", None) for type in bindings])] += ops
-        first, *others = layouts.values()
-        last = executable
-        for index, ops in enumerate(others):
+            variants[export].setdefault(_layouts(op), []).append(op)
+    for export, groups in variants.items():
+        first, *others = groups
+        executable = last = export.ancestor(Executable)
+        assert executable is not None and last is not None and executable.parent is not None
+        for index, layouts in enumerate(others):
             copy = executable.clone()
             copy.sym_name = fresh_name(executable.parent, f"{executable.sym_name}_dup{index}")
             copy.move_after(last)
             last = copy
-            old, new = (SymbolRef((each.sym_name, export)) for each in (executable, copy))
-            for op in ops:
+            old, new = (SymbolRef((each.sym_name, export.sym_name)) for each in (executable, copy))
+            for op in groups[layouts]:
                 op.entry_points = tuple([new if name is old else name for name in op.entry_points])
-            _bind(ops[0], copy, export)
-        _bind(first[0], executable, export)
+            copied = copy.body.entry.symbols[export.sym_name]
+            assert isinstance(copied, ExecutableExport)
+            _bind(copied, layouts)
+        _bind(export, first)
 
 
-def _bind(op: TensorDispatch, executable: Executable, name: str) -> None:
-    """Has an export see its bindings with the encodings that `op` passes."""
-    export = next(e for e in op.exports() if e.parent is executable and e.sym_name == name)
+def _bind(export: ExecutableExport, layouts: Layouts) -> None:
     if not (function := export.function()) or function.is_external:
         return
     arguments = [each for each in function.regions[0].entry.arguments if each.type is BINDING]
-    for argument, passed in zip(arguments, _bindings(op), strict=False):
+    for argument, layout in zip(arguments, layouts, strict=False):
         for subspan in argument.users:
             type = subspan.result.type if isinstance(subspan, BindingSubspan) else None
             if isinstance(type, DispatchTensorType) and _is_open(seen := type.tensor):
-                bound = TensorType(seen.shape, seen.element, getattr(passed, "encoding", None))
+                bound = TensorType(seen.shape, seen.element, layout)
                 subspan.results[0].set_type(type.of(access=type.access, bound=bound))

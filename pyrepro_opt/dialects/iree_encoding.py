@@ -151,6 +151,12 @@ def is_identity(encoding: Attribute | None) -> bool:
     return encoding is None or isinstance(encoding, Identity)
 
 
+def is_open(encoding: Attribute | None) -> bool:
+    """Whether a device has yet to choose its layout."""
+    is_test = isinstance(encoding, Testing) and encoding.layouts is None
+    return is_test or isinstance(encoding, Encoding)
+
+
 class ChangesEncoding(Op):
     source = Operand(TENSOR)
     result = Result(TENSOR)

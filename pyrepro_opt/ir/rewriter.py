@@ -34,6 +34,10 @@ class Builder:
         assert op.block is not None
         return cls(op.block, op.next, op.location)
 
+    def stand_before(self, op: Op) -> None:
+        assert op.block is not None
+        self.block, self.anchor, self.location = op.block, op, op.location
+
     def insert(self, op: O) -> O:
         self.block.insert(op, self.anchor)
         return op

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyrepro_opt.dialects.iree_encoding import is_identity
+from pyrepro_opt.dialects.iree_encoding import is_identity, is_open
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -19,7 +19,8 @@ from pyrepro_opt.run.interpreter import Frame
 def shape_of(type: Type, dims: Sequence[Value], frame: Frame) -> tuple[int, ...]:
     if not isinstance(type, TensorType):
         raise ValueError(f"can only be run on a ranked tensor, not on {type}")
-    if not is_identity(type.encoding):
+    # Until a layout is chosen, the plain one is as good as any.
+    if not (is_identity(type.encoding) or is_open(type.encoding)):
         raise ValueError(f"cannot be run: only a code generator knows the layout of {type}")
     dynamic = iter(frame.all(dims))
     return tuple([int(next(dynamic)) if size == DYNAMIC else size for size in type.shape])

@@ -35,10 +35,6 @@ class Arithmetic(Builder):
         self._unused = {op.value: op for op in reversed(entry.ops) if isinstance(op, Constant)}
         self._constants: dict[Attribute, Value] = {}
 
-    def stand_before(self, op: Op) -> None:
-        assert op.block is not None
-        self.block, self.anchor, self.location = op.block, op, op.location
-
     def constant(self, value: Attribute, type: Type | None = None) -> Value:
         if value not in self._constants:
             op = self._unused.get(value) or super().constant(value, type).op

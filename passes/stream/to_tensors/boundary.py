@@ -233,7 +233,7 @@ def dim(op: Dim, to: Converter) -> Sequence[Value]:
 
 def cross_boundary(op: Op, to: Converter) -> None:
     """Exports the tensors that an op takes, and imports those that it gives."""
-    if op.is_pure and any(map(is_tensor, op.results)):
+    if any(map(is_tensor, op.results)) and (op.regions or op.is_removable()):
         raise op.error("computes on tensors outside of a dispatch").note(
             op, "`iree-compile --compile-to=flow` puts such work in dispatches"
         )

@@ -16,7 +16,7 @@ from pyrepro_opt.dialects.stream.tensor import TensorSizeOf
 from pyrepro_opt.dialects.stream.types import CHANNEL, UNKNOWN, resource_type
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import Attribute, Type
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import TensorType
@@ -83,13 +83,10 @@ class Converter(Builder):
         super().__init__(module.body.entry)
         self.held: dict[Value, Held] = {}
         self.size_globals: dict[Global, Global] = {}
-        self.affinities = affinities
+        self._affinities = affinities
         self._default = default_affinity(module)
         self._static_sizes = static_sizes
-
-    def stand_before(self, op: Op) -> None:
-        assert op.block is not None
-        self.block, self.anchor, self.location = op.block, op, op.location
+        self._shared_sizes: dict[tuple[Block, Type, Place], Value] = {}
 
     def convert(self, op: Op) -> None:
         self.stand_before(op)
@@ -112,7 +109,7 @@ class Converter(Builder):
 
     def place_of(self, op: Op) -> Place:
         """Where an op runs, or a global lives. Of several devices the default is preferred."""
-        places = self.affinities.of_op(op)
+        places = self._affinities.of_op(op)
         place = self._default if not places or self._default in places else places[0]
         if place and not AFFINITY.accepts(place):
             raise op.error(f"is placed on {place}, which is not a device affinity")
@@ -120,11 +117,16 @@ class Converter(Builder):
 
     def origin_of(self, value: Value) -> Place:
         """Where a tensor is that control flow or a call hands over, if it is just one place."""
-        places = self.affinities.origins(value) or [self._default]
+        places = self._affinities.origins(value) or [self._default]
         return places[0] if len(places) == 1 else None
 
     def size_of(self, type: Type, dims: Sequence[Value], place: Place) -> Value:
+        key = self.block, type, place
+        if size := self._shared_sizes.get(key):
+            return size
         sizeof = self.create(TensorSizeOf, affinity=place, encoding=type, encoding_dims=dims)
+        if not self.carries_size(type):
+            self._shared_sizes[key] = sizeof.storage_size
         return sizeof.storage_size
 
     def transfer(self, held: Held, place: Place, lifetime: str = UNKNOWN) -> Held:

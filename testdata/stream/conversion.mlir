@@ -1,0 +1,73 @@
+// RUN: pyrepro-opt --split-input-file --verify-diagnostics --iree-stream-conversion %s | FileCheck %s
+
+// CHECK: util.global private mutable @state : !stream.resource<variable>
+// CHECK-NEXT: util.global private mutable @state__size : index
+// CHECK-NEXT: util.initializer
+// CHECK-NEXT: stream.tensor.constant : tensor<2xf32> in !stream.resource<variable> = #stream.parameter.named<"m"::"w">
+util.global private mutable @state = #flow.parameter.named<"m"::"w"> : tensor<2xf32>
+// CHECK-LABEL: @globals_keep_their_sizes
+util.func public @globals_keep_their_sizes() -> tensor<2xf32> {
+  // CHECK: %[[SIZE:.+]] = util.global.load @state__size
+  // CHECK: %[[VALUE:.+]] = stream.async.transfer
+  // CHECK: util.return %[[VALUE]], %[[SIZE]]
+  %0 = util.global.load @state : tensor<2xf32>
+  util.return %0 : tensor<2xf32>
+}
+
+// -----
+
+// CHECK: @tied(%arg0: !stream.resource<*>, %arg1: index, %arg2: !stream.resource<*> {a.b}, %arg3: index) -> (%arg2, index)
+util.func private @tied(%a: tensor<4xf32>, %b: tensor<?xf32> {a.b}) -> %b
+// CHECK-LABEL: @ties_follow_their_operands
+util.func public @ties_follow_their_operands(%a: tensor<4xf32>, %b: tensor<?xf32>) {
+  // CHECK: util.call @tied(%arg0, %arg1, %arg2, %arg3) : {{.+}} -> (%arg2, index)
+  %0 = util.call @tied(%a, %b) : (tensor<4xf32>, tensor<?xf32>) -> %b
+  util.return
+}
+
+// -----
+
+// CHECK-LABEL: @work_follows_its_operands
+util.func public @work_follows_its_operands(%x: f32) -> tensor<4xf32> {
+  // CHECK: %[[SPLAT:.+]] = stream.tensor.splat on(#hal.device.promise<@a>)
+  %0 = flow.tensor.splat %x : tensor<4xf32>
+  // CHECK: %[[FIRST:.+]] = stream.tensor.dispatch on(#hal.device.promise<@a>) @e::@f(%[[SPLAT]])
+  %1 = flow.dispatch @e::@f(%0) {stream.affinity = #hal.device.promise<@a>} : (tensor<4xf32>) -> tensor<4xf32>
+  // CHECK: %[[MOVED:.+]] = stream.async.transfer %[[FIRST]] {{.+}} from(#hal.device.promise<@a>) -> to(#hal.device.promise<@b>)
+  // CHECK: %[[SECOND:.+]] = stream.tensor.dispatch on(#hal.device.promise<@b>) @e::@f(%[[MOVED]])
+  %2 = flow.dispatch @e::@f(%1) {stream.affinity = #hal.device.promise<@b>} : (tensor<4xf32>) -> %1
+  // CHECK-NOT: transfer
+  // CHECK: stream.tensor.dispatch on(#hal.device.promise<@b>) @e::@f(%[[SECOND]])
+  %3 = flow.dispatch @e::@f(%2) : (tensor<4xf32>) -> tensor<4xf32>
+  util.return %3 : tensor<4xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @collective
+util.func public @collective(%x: tensor<?x4xf32>, %n: index) -> tensor<?x4xf32> {
+  // CHECK: %[[CHANNEL:.+]] = stream.channel.create
+  %channel = flow.channel.default : !flow.channel
+  %0 = flow.tensor.empty : tensor<?x4xf32>{%n}
+  // CHECK: %[[COUNT:.+]] = arith.muli %arg2
+  // CHECK: stream.async.collective<all_reduce with sum : f32>[%[[COUNT]]] channel(%[[CHANNEL]])
+  %1 = flow.collective.all_reduce sum, f32, %0, %x, %channel : (tensor<?x4xf32>, tensor<?x4xf32>, !flow.channel) -> %0 as tensor<?x4xf32>{%n}
+  util.return %1 : tensor<?x4xf32>
+}
+
+// -----
+
+util.func public @columns_are_no_range_of_bytes(%x: tensor<4x4xf32>, %i: index, %j: index) {
+  // expected-error @+1 {{to be one contiguous range of tensor<4x4xf32>}}
+  %0 = flow.tensor.slice %x[%i, %i for %j, %j] : tensor<4x4xf32> -> tensor<2x2xf32>
+  util.return
+}
+
+// -----
+
+util.func public @work_outside_of_a_dispatch(%x: tensor<4xf32>) {
+  // expected-error @+2 {{computes on tensors outside of a dispatch}}
+  // expected-note @+1 {{--compile-to=flow}}
+  %0 = arith.addf %x, %x : tensor<4xf32>
+  util.return
+}
