@@ -98,8 +98,6 @@ def draw_slab(parent: Element, slab: Slab) -> None:
         y = plot.bottom - offset / size * tall
         add(svg, "line", class_="grid", x1=left - 4, x2=left + plot.width, y1=y, y2=y)
         plot.level(y, size_text(offset))
-    for box in slab.boxes:
-        plot.box(box, plot.bottom - box.high / size * tall, (box.high - box.low) / size * tall)
 
     totals = _Plot(svg, left, plot.bottom + 16, short, times)
     totals.time_axis("moment")
@@ -117,6 +115,8 @@ def draw_slab(parent: Element, slab: Slab) -> None:
         x = plot.x(slab.peak + 0.5)
         add(svg, "line", class_="peak", x1=x, x2=x, y1=_TOP - 4, y2=totals.bottom)
         add(svg, "text", "peak", x=x, y=_TOP - 8, text_anchor="middle")
+    for box in slab.boxes:
+        plot.box(box, plot.bottom - box.high / size * tall, (box.high - box.low) / size * tall)
 
 
 def _bytes_alive(boxes: Sequence[Box]) -> list[tuple[float, int]]:

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyrepro_opt.dialects.hal.views import BufferViewDim
+from pyrepro_opt.dialects.hal.views import BufferViewAssert, BufferViewDim, ElementType
 from pyrepro_opt.dialects.stream.tensor import TensorImport
-from pyrepro_opt.ir.diagnostics import IRError, Location, counted
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import IndexType, IntegerType, ShapedType
+from pyrepro_opt.ir.types import DYNAMIC, IndexType, IntegerType, ShapedType, TensorType
 from pyrepro_opt.numerics.arrays import dtype_of
 from pyrepro_opt.run.calling import convention_for
 from pyrepro_opt.run.interpreter import Machine, RunOptions
@@ -38,16 +39,13 @@ def completed(function: Function, given: Sequence[Any]) -> Inputs:
         return Inputs(list(given), [])
     unshaped = [argument for argument, type in shapes.items() if type is None]
     if len(given) != len(unshaped):
-        listed = ", ".join(f"argument {each.index}" for each in unshaped)
-        needs = f"an --input for {listed}" if unshaped else "no --input"
+        listed = ", ".join(str(each.index) for each in unshaped)
+        needs = f"an --input for argument{'s' * (len(unshaped) > 1)} {listed}"
         raise IRError(
             function.location,
-            f"@{function.symbol_name} needs {needs}, but was given {len(given)}",
-        ).note(
-            Location(),
-            f"arrays of a fixed shape are zeros, unless all {counted(len(shapes), 'input')}"
-            " are given",
-        )
+            f"@{function.symbol_name} needs {needs if unshaped else 'no --input'},"
+            f" but was given {len(given)}",
+        ).note(Location(), "arrays of a fixed shape are zeros, unless every input is given")
     rest = iter(given)
     values = [
         next(rest) if type is None else np.zeros(type.shape, dtype_of(type.element))
@@ -82,10 +80,16 @@ def _about(function: Function, argument: Value, what: str) -> IRError:
 
 
 def _fixed_shape(argument: Value) -> ShapedType | None:
-    """A buffer view has no shape of its own: it is that of the tensor that it is imported as."""
-    imports = [op.result_encoding for op in _users(argument) if isinstance(op, TensorImport)]
-    types = [argument.type, *imports]
+    """A buffer view has no shape of its own, so its users have to say."""
+    types = [argument.type, *map(_expected_type, _users(argument))]
     return next((t for t in types if isinstance(t, ShapedType) and not t.dynamic_rank), None)
+
+
+def _expected_type(user: Op) -> Type | None:
+    if isinstance(user, BufferViewAssert) and isinstance(code := user.element_type.op, ElementType):
+        sizes = [DYNAMIC if each.constant_int is None else each.constant_int for each in user.shape]
+        return TensorType(tuple(sizes), code.element)
+    return user.result_encoding if isinstance(user, TensorImport) else None
 
 
 def _users(argument: Value) -> Iterator[Op]:

@@ -65,6 +65,14 @@ def test_page_draws_buffers_by_offset_and_time(opt, tmp_path):
     assert xs[0] < xs[1] < xs[2] and ys[0] > ys[1] > ys[2]
 
 
+def test_a_long_program_is_drawn_again_around_its_peak(opt, tmp_path):
+    last = SLAB.splitlines(keepends=True)[11]
+    for repeats, charts in ((1, 1), (100, 2)):
+        text = SLAB.replace(last, last * repeats)
+        opt("--report=memory", f"--report-file={tmp_path}/m.html", text=text)
+        assert (tmp_path / "m.html").read_text(encoding="utf-8").count("<svg") == charts
+
+
 def test_earlier_ir_is_told_its_step(opt):
     for passes, step in [
         ("", "refine-usage"),

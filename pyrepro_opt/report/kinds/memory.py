@@ -30,6 +30,8 @@ from pyrepro_opt.report.request import Request
 
 _BRIEF = 12
 _MOST_DRAWN = 8
+_CLOSE_UP = 30
+"""How many moments around the peak of a long program are drawn again, larger."""
 
 _Peaks = dict[tuple[str, str], Peak]
 """By device and lifetime."""
@@ -142,6 +144,17 @@ def _slabs(plan: MemoryPlan, peaks: _Peaks) -> Iterator[Slab]:
         )
         boxes = [_box(buffer, moment) for buffer in each.buffers]
         yield Slab(title, each.size or 0, boxes, range(each.start, each.end + 1), moment)
+        if each.end - each.start > 3 * _CLOSE_UP and each.start <= moment <= each.end:
+            start = min(max(moment - _CLOSE_UP // 2, each.start), each.end + 1 - _CLOSE_UP)
+            stop = start + _CLOSE_UP
+            near = [
+                box._replace(start=max(box.start, start), end=min(box.end, stop))
+                for box in boxes
+                if box.start < stop and start < box.end
+            ]
+            yield Slab(
+                "The same, around the peak", each.size or 0, near, range(start, stop), moment
+            )
 
 
 def _box(buffer: Buffer, peak: int) -> Box:
