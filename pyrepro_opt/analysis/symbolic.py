@@ -128,6 +128,8 @@ class Symbolic:
         other = number(other)
         if not (other.terms and self.terms):
             return self if self.terms else other
+        if self.constant is not None and other.constant is not None:
+            return _constant(self.constant + other.constant)
         return _collected([*self.terms.items(), *other.terms.items()])
 
     def __mul__(self, other: Operand) -> Symbolic:
