@@ -27,7 +27,7 @@ from pyrepro_opt.text import PrintOptions, print_document, read_document
 if TYPE_CHECKING:
     from pyrepro_opt.cli.reports import Reporter
 
-_RUN_FLAGS = "function inputs output_dir custom_ops parameters schedule seed cores chip"
+_RUN_FLAGS = "function inputs output_dir custom_ops parameters schedule seed cores ranks chip"
 
 
 class Driver:

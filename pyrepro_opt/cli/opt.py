@@ -67,6 +67,7 @@ reporting = Section("Reports")
     help="Whether to reorder all that the sync allows.",
 )
 @running.value("--seed", metavar="N", type=COUNT, help="The seed of that reordering.")
+@running.value("--ranks", metavar="N", type=SOME, help="How many copies run, joined by channels.")
 @running.value("--cores", metavar="N", type=SOME, help="How many cores run a kernel.")
 @running.value("--chip", metavar="NAME", help="Whose memories they have, such as Ascend310B.")
 @watching.flag("--check-passes", help="Lint and run after each pass; stop at one that breaks it.")

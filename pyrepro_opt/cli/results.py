@@ -18,8 +18,9 @@ from pyrepro_opt.cli.terminal import plain
 from pyrepro_opt.ir.attributes import identifier
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.run.interpreter import RunOptions
+from pyrepro_opt.run.interpreter import Machine, RunOptions
 from pyrepro_opt.run.program import Outcome, Program
+from pyrepro_opt.run.ranks import on_ranks
 from pyrepro_opt.run.values import read_input, show_array
 
 _PATIENCE = 1.0
@@ -39,21 +40,33 @@ def run_options(flags: SimpleNamespace) -> RunOptions:
 
 def run_and_show(document: Document, flags: SimpleNamespace) -> str:
     """The results as comments, so that the output is still IR."""
-    inputs, lines = [read_input(text) for text in flags.inputs], []
+    root, count = document.root, flags.ranks or 1
+    inputs = [[read_input(t.replace("{rank}", str(k))) for t in flags.inputs] for k in range(count)]
+
+    def calls(machine: Machine) -> dict[str, Outcome]:
+        program = Program(root, machine.options, machine)
+        names = [flags.function.removeprefix("@")] if flags.function else program.entry_points()
+        return {name: program.call(name, *inputs[machine.world.rank]) for name in names}
+
     with _progress() as on_work:
         options = run_options(flags)._replace(
             on_work=on_work,
             on_print=lambda op, text: print(plain(f"{op.location}: {text}"), file=sys.stderr),
         )
-        program = Program(document.root, options)
-        names = [flags.function.removeprefix("@")] if flags.function else program.entry_points()
-        outcomes = {name: program.call(name, *inputs) for name in names}
-    for name, outcome in outcomes.items():
-        lines.append(f"// EXEC @{identifier(name)}\n")
-        lines += [f"// result[{i}]: {show_array(a)}\n" for i, a in enumerate(outcome.results)]
-        lines += [f"// arg[{i}]: {show_array(a)}\n" for i, a in outcome.arguments.items()]
-    if flags.output_dir:
-        _save(Path(flags.output_dir), list(outcomes.values()))
+        ranks = (
+            on_ranks(root, options, count, calls) if count > 1 else [calls(Machine(root, options))]
+        )
+    lines = []
+    for rank, outcomes in enumerate(ranks):
+        for name, outcome in outcomes.items():
+            lines.append(
+                f"// EXEC @{identifier(name)}{f' on rank {rank}' if flags.ranks else ''}\n"
+            )
+            lines += [f"// result[{i}]: {show_array(a)}\n" for i, a in enumerate(outcome.results)]
+            lines += [f"// arg[{i}]: {show_array(a)}\n" for i, a in outcome.arguments.items()]
+        if flags.output_dir:
+            folder = Path(flags.output_dir, f"rank_{rank}" if flags.ranks else "")
+            _save(folder, list(outcomes.values()))
     return "".join(lines)
 
 

@@ -40,7 +40,8 @@ class Scheduler:
         self.immediate.state, self.immediate.ordered = State.DONE, True
         self._random = random.Random(seed)
         self._longest = 1e-3
-        self._host = Ancestry(0, 0)
+        self.host = Ancestry(0, 0)
+        """All that the host has done or waited for."""
         self._numbered = 0
         self._running: Task | None = None
         self._pending: dict[Task, None] = {}
@@ -133,7 +134,7 @@ class Scheduler:
     def poll(self, task: Task) -> bool:
         """Whether `task` is done. No time passes, and a yes orders the host as a wait does."""
         if task.done:
-            self._host = self._host.union(task.ancestry)
+            self.host = self.host.union(task.ancestry)
         return task.done
 
     def advance(self, task: Task, timeout: float = FOREVER) -> bool:
@@ -156,7 +157,7 @@ class Scheduler:
             pass
         if self._pending:
             raise self.deadlock(next(iter(self._pending)))
-        self._host = Ancestry(self._numbered, 0)
+        self.host = Ancestry(self._numbered, 0)
         self._foreseen.clear()
 
     def drop(self, tasks: Iterable[Task]) -> None:
@@ -194,15 +195,15 @@ class Scheduler:
         return DeadlockError(message, waiter.party(), culprit.span.party())
 
     def _here(self) -> Ancestry:
-        return self._running.ancestry if self._running else self._host
+        return self._running.ancestry if self._running else self.host
 
     def _actor(self, origin: object) -> Task:
         """The running task, or else a task that stands for one step of the host."""
         if self._running:
             return self._running
-        step = Task(Span("the host", origin, None), self._host)
+        step = Task(Span("the host", origin, None), self.host)
         self._number(step)
-        self._host = step.ancestry
+        self.host = step.ancestry
         return step
 
     def _number(self, task: Task) -> None:

@@ -14,7 +14,6 @@ from pyrepro_opt.ir.constants import ElementsAttr
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.ir.types import ShapedType
 from pyrepro_opt.numerics.arrays import Array, array_of, byte_size, from_bytes, to_bytes
-from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Machine
 
 
@@ -44,11 +43,6 @@ def tensor_of(constant: Attribute, machine: Machine) -> Array:
     if not isinstance(type, ShapedType):
         raise ValueError(f"cannot take {str(constant)[:80]} as a tensor")
     return from_bytes(raw, type.element, type.shape)
-
-
-def text_of(buffer: Extent) -> str:
-    """The scope or the key of a parameter."""
-    return buffer.unchecked.tobytes().decode(errors="surrogateescape")
 
 
 class _Stored(NamedTuple):

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyrepro_opt.device import Buffer, Device, Mode, OutOfBoundsError
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.numerics.arrays import Array, byte_size, from_bytes
+from pyrepro_opt.ir.types import ShapedType, element_of
+from pyrepro_opt.numerics.arrays import Array, byte_size, from_bytes, like, to_bytes
 
 
 class Extent(NamedTuple):
@@ -38,10 +39,36 @@ class Extent(NamedTuple):
         """The bytes themselves, for an access that is recorded apart."""
         return self.buffer.data[self.offset : self.offset + self.size]
 
+    @property
+    def text(self) -> str:
+        """A host buffer's string."""
+        return self.unchecked.tobytes().decode(errors="surrogateescape")
+
     def access(self, device: Device, mode: Mode, origin: Op | None) -> Array:
         """The bytes themselves, once the device has found the access free of hazards."""
         device.touch(self.buffer.part(self.offset, self.size), mode, origin)
         return self.unchecked
+
+    def load(self, type: Type, device: Device, origin: Op) -> Any:
+        """The scalar or vector at its start, which the host reads now."""
+        shape = type.shape if isinstance(type, ShapedType) else ()
+        array = BufferView(self, element_of(type), shape).array(device, origin)
+        return array if shape else like(array, ())
+
+    def store(self, value: Any, type: Type, device: Device, origin: Op) -> None:
+        raw = to_bytes(value, element_of(type))
+        self.part(0, raw.size).access(device, Mode.WRITE, origin)[:] = raw
+
+    def copy_from(self, source: Extent, device: Device) -> None:
+        data = source.access(device, Mode.READ, None)
+        self.access(device, Mode.WRITE, None)[:] = data
+
+    def fill(self, pattern: Array, device: Device) -> None:
+        """Repeats 1, 2, 4 or 8 bytes."""
+        if self.size % pattern.size:
+            raise ValueError(f"cannot fill {self.size} bytes with a pattern of {pattern.size}")
+        word = f"u{pattern.size}"
+        self.access(device, Mode.WRITE, None).view(word)[:] = pattern.view(word)
 
 
 class BufferView(NamedTuple):

@@ -73,13 +73,28 @@ class RunOptions(NamedTuple):
     """The chip whose memories a kernel has, in place of its module's target."""
 
 
+class World(NamedTuple):
+    """Which of the copies of a program this is, and the channels that they all share."""
+
+    rank: int
+    size: int
+    groups: dict[Any, Any]
+
+
 class Machine:
     """What lasts from call to call: the device, and whatever state the dialects keep."""
 
-    def __init__(self, root: Op, options: RunOptions) -> None:
+    def __init__(
+        self,
+        root: Op,
+        options: RunOptions,
+        world: World | None = None,
+        device: Device | None = None,
+    ) -> None:
         self.root = root
         self.options = options
-        self.device = Device(schedule=options.schedule, seed=options.seed)  # type: ignore[arg-type]
+        self.world = world or World(0, 1, {})
+        self.device = device or Device(schedule=options.schedule, seed=options.seed)  # type: ignore[arg-type]
         self._states: dict[Callable[[Machine], Any], Any] = {}
         self._depth = 0
 

@@ -25,8 +25,8 @@ class Outcome(NamedTuple):
 class Program:
     """Globals keep their state from call to call."""
 
-    def __init__(self, root: Op, options: RunOptions) -> None:
-        self._machine = Machine(root, options)
+    def __init__(self, root: Op, options: RunOptions, machine: Machine | None = None) -> None:
+        self._machine = machine or Machine(root, options)
         self.device = self._machine.device
         ops = [root] if isinstance(root, Function) else root.regions[0].entry.ops
         functions = [op for op in ops if isinstance(op, Function)]

@@ -17,12 +17,13 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup, lookup_in
 from pyrepro_opt.ir.types import TensorType, element_of
 from pyrepro_opt.numerics.arrays import Array, as_array, byte_size, from_bytes, like, to_bytes
-from pyrepro_opt.run.constants import Parameters, tensor_of, text_of
+from pyrepro_opt.run.constants import Parameters, tensor_of
 from pyrepro_opt.run.interpreter import Frame, semantics
-from pyrepro_opt.run.semantics.stream.dispatch import Workgroup, run_workgroups
+from pyrepro_opt.run.semantics.stream.dispatch import run_workgroups
 from pyrepro_opt.run.semantics.stream.resources import fresh
 from pyrepro_opt.run.tensors import box, downloaded, shape_of, uploaded, with_box
 from pyrepro_opt.run.values import show_array
+from pyrepro_opt.run.workgroups import Workgroup
 
 
 def _tensor(value: Value, dims: Sequence[Value], frame: Frame) -> Array:
@@ -94,9 +95,9 @@ def trace(op: tensors.TensorTrace, frame: Frame) -> None:
 @semantics(tensors.ParameterLoad)
 def load_parameter(op: tensors.ParameterLoad, frame: Frame) -> Sequence[Any]:
     element, shape = element_of(op.result.type), shape_of(op.result.type, op.result_dims, frame)
-    scope = text_of(frame[op.source_scope]) if op.source_scope else ""
+    scope = frame[op.source_scope].text if op.source_scope else ""
     raw = frame.machine.state(Parameters).read(
-        scope, text_of(frame[op.source_key]), frame[op.source_offset], byte_size(element, shape)
+        scope, frame[op.source_key].text, frame[op.source_offset], byte_size(element, shape)
     )
     return [from_bytes(raw, element, shape)]
 

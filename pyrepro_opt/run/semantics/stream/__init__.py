@@ -1,5 +1,12 @@
 """Stream, before and after scheduling and allocation."""
 
-from pyrepro_opt.run.semantics.stream import dispatch, resources, tensors, timeline, transfers
+from pyrepro_opt.run.semantics.stream import (
+    collectives,
+    dispatch,
+    resources,
+    tensors,
+    timeline,
+    transfers,
+)
 
-__all__ = ["dispatch", "resources", "tensors", "timeline", "transfers"]
+__all__ = ["collectives", "dispatch", "resources", "tensors", "timeline", "transfers"]

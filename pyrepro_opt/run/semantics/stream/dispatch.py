@@ -3,40 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import product
+from functools import partial
 from typing import Any
 
 from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorType
 from pyrepro_opt.dialects.stream import async_ops, cmd, executable
 from pyrepro_opt.dialects.stream.types import BINDING, is_resource
-from pyrepro_opt.ir.diagnostics import IRError, counted
+from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.graph import Region
 from pyrepro_opt.ir.interfaces import Function
-from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.extents import Extent
-from pyrepro_opt.run.interpreter import Frame, Machine, semantics
-from pyrepro_opt.run.semantics.stream.queue import Queue
+from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.queue import Queue
 from pyrepro_opt.run.semantics.stream.resources import fresh
-
-
-class Workgroup:
-    """The workgroup whose run of a body is under way."""
-
-    def __init__(self, machine: Machine) -> None:
-        self.id: Sequence[int] = ()
-        self.count: Sequence[int] = ()
-        self._is_tiled: dict[Function, bool] = {}
-
-    def is_asked_for_by(self, body: Function) -> bool:
-        if body not in self._is_tiled:
-            self._is_tiled[body] = any(".dispatch.workgroup." in op.name for op in body.walk())
-        return self._is_tiled[body]
-
-    def answer(self, query: Op, dimension: int) -> int:
-        """For the queries of Flow and of Stream alike. A workgroup has one invocation."""
-        what = query.name.rpartition(".")[2]
-        listed = {"id": self.id, "count": self.count}.get(what, ())
-        return listed[dimension] if dimension < len(listed) else int(what != "id")
+from pyrepro_opt.run.workgroups import Workgroup
 
 
 def launch(
@@ -54,25 +34,13 @@ def run_workgroups(
     op: Any, body: Function, grid: Region, arguments: list[Any], frame: Frame
 ) -> None:
     """Runs `body` once for each workgroup that `grid` counts for the op's `workload`."""
-    machine, group = frame.machine, frame.machine.state(Workgroup)
-    count = [1, 1, 1]
-    if group.is_asked_for_by(body):
+    machine, count = frame.machine, [1, 1, 1]
+    if machine.state(Workgroup).is_asked_for_by(body):
         workload = frame.all(op.workload)
         count = Frame(machine).run(grid, workload) if grid.blocks else [*workload, 1, 1, 1][:3]
-
-    def work() -> None:
-        try:
-            for group.id in product(*map(range, count)):
-                group.count = count
-                machine.call(body, arguments)
-        except IRError as error:
-            if error.diagnostic.location != op.location:
-                error.note(op, "in this dispatch")
-            raise
-
-    machine.state(Queue).do(
-        op, work, sum(each.size for each in arguments if isinstance(each, Extent))
-    )
+    size = sum(each.size for each in arguments if isinstance(each, Extent))
+    work = partial(machine.state(Workgroup).run_all, op, body, count, arguments)
+    machine.state(Queue).do(op, work, size)
 
 
 def _arguments(body: Function, bindings: list[Extent], uniforms: list[Any]) -> list[Any]:

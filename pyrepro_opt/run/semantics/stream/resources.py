@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from pyrepro_opt.device import Buffer, Mode
 from pyrepro_opt.dialects.hal.types import BUFFER_VIEW
 from pyrepro_opt.dialects.stream import async_ops, file, resource, tensor
 from pyrepro_opt.dialects.stream.types import ResourceType
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import I8, ShapedType, TensorType, element_of
-from pyrepro_opt.numerics.arrays import Array, byte_size, dtype_of, like, to_bytes
+from pyrepro_opt.ir.types import I8, TensorType
+from pyrepro_opt.numerics.arrays import Array, byte_size, dtype_of, to_bytes
 from pyrepro_opt.run.calling import Convention
 from pyrepro_opt.run.extents import BufferView, Extent, buffer_name
-from pyrepro_opt.run.interpreter import Frame, Machine, semantics
-from pyrepro_opt.run.semantics.hal import expect_view
+from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.semantics.hal.buffers import Allocator
+from pyrepro_opt.run.semantics.hal.views import expect_view
 from pyrepro_opt.run.semantics.stream.timeline import awaited
 from pyrepro_opt.run.tensors import shape_of, uploaded
 
@@ -60,18 +59,10 @@ def dealloca(op: resource.ResourceDealloca, frame: Frame) -> Sequence[Any]:
     return [frame.machine.device.free_async(frame[op.operand].buffer, awaited(op, frame), op)]
 
 
-class _OtherOwners(Counter[Buffer]):
-    def __init__(self, machine: Machine) -> None:
-        super().__init__()
-
-
 @semantics(resource.Ownership)
 def ownership(op: resource.Ownership, frame: Frame) -> Sequence[Any]:
-    owners, buffer = frame.machine.state(_OtherOwners), frame[op.operand].buffer
-    is_terminal = int(owners[buffer] == 0)
-    owners[buffer] += isinstance(op, resource.ResourceRetain) - isinstance(
-        op, resource.ResourceRelease
-    )
+    change = isinstance(op, resource.ResourceRetain) - isinstance(op, resource.ResourceRelease)
+    is_terminal = frame.machine.state(Allocator).count_owner(frame[op.operand].buffer, change)
     return [is_terminal] * len(op.results)
 
 
@@ -145,16 +136,12 @@ def export_tensor(op: tensor.TensorExport, frame: Frame) -> Sequence[Any]:
 
 @semantics(async_ops.HostLoad)
 def load(op: async_ops.HostLoad, frame: Frame) -> Sequence[Any]:
-    type = op.result.type
-    shape = type.shape if isinstance(type, ShapedType) else ()
     extent = frame[op.source].part(frame[op.source_offset])
-    array = BufferView(extent, element_of(type), shape).array(frame.machine.device, op)
-    return [array if shape else like(array, ())]
+    return [extent.load(op.result.type, frame.machine.device, op)]
 
 
 @semantics(async_ops.AsyncStore, resource.ResourceStore)
 def store(op: async_ops.AsyncStore | resource.ResourceStore, frame: Frame) -> Sequence[Any]:
-    raw = to_bytes(frame[op.value], element_of(op.value.type))
-    part = frame[op.target].part(frame[op.target_offset], raw.size)
-    part.access(frame.machine.device, Mode.WRITE, op)[:] = raw
+    extent = frame[op.target].part(frame[op.target_offset])
+    extent.store(frame[op.value], op.value.type, frame.machine.device, op)
     return [frame[op.target]] * len(op.results)

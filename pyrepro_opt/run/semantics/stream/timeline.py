@@ -11,8 +11,8 @@ from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.types import TimepointType
 from pyrepro_opt.run.calling import Array, Convention
 from pyrepro_opt.run.interpreter import Frame, semantics
-from pyrepro_opt.run.semantics.hal import reached, signal
-from pyrepro_opt.run.semantics.stream.queue import Queue
+from pyrepro_opt.run.queue import Queue
+from pyrepro_opt.run.semantics.hal.fences import reached, signal
 
 
 class _Timepoint(Convention, of=TimepointType):

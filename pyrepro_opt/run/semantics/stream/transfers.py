@@ -2,45 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pyrepro_opt.device import Device, Mode
 from pyrepro_opt.dialects.stream import async_ops, cmd, file, parameter, resource
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array, to_bytes
-from pyrepro_opt.run.constants import Parameters, bytes_of, text_of
+from pyrepro_opt.run.constants import Parameters, bytes_of
 from pyrepro_opt.run.extents import Extent, buffer_name
 from pyrepro_opt.run.interpreter import Frame, semantics
-from pyrepro_opt.run.semantics.stream.queue import Queue
+from pyrepro_opt.run.queue import Queue
 from pyrepro_opt.run.semantics.stream.resources import fresh
 from pyrepro_opt.run.semantics.stream.timeline import awaited
 
 
-def _copying(source: Extent, target: Extent, device: Device) -> Callable[[], None]:
-    def work() -> None:
-        data = source.access(device, Mode.READ, None)
-        target.access(device, Mode.WRITE, None)[:] = data
-
-    return work
-
-
 def _copy(op: Op, source: Extent, target: Extent, frame: Frame) -> None:
-    frame.machine.state(Queue).do(op, _copying(source, target, frame.machine.device), target.size)
+    work = partial(target.copy_from, source, frame.machine.device)
+    frame.machine.state(Queue).do(op, work, target.size)
 
 
 def _fill(op: Op, pattern: Value, target: Extent, frame: Frame) -> None:
-    raw, device = to_bytes(frame[pattern], pattern.type), frame.machine.device
-    if target.size % raw.size:
-        raise ValueError(f"cannot fill {target.size} bytes with a pattern of {raw.size}")
-
-    def work() -> None:
-        target.access(device, Mode.WRITE, None).view(f"u{raw.size}")[:] = raw.view(f"u{raw.size}")
-
+    work = partial(target.fill, to_bytes(frame[pattern], pattern.type), frame.machine.device)
     frame.machine.state(Queue).do(op, work, target.size)
 
 
@@ -113,7 +100,7 @@ def keep_coherent(op: cmd.CacheCommand, frame: Frame) -> None:
 @semantics(file.FileTransfer)
 def transfer_file(op: file.FileTransfer, frame: Frame) -> Sequence[Any]:
     source, target = (_part(op, side, op.length, frame) for side in ("source", "target"))
-    work = _copying(source, target, frame.machine.device)
+    work = partial(target.copy_from, source, frame.machine.device)
     return [frame.machine.state(Queue).submit(op, work, target.size, awaited(op, frame))]
 
 
@@ -146,13 +133,11 @@ def _listed(op: Op, name: str, frame: Frame) -> list[Any]:
 
 
 def read_parameters(op: Any, lengths: Sequence[int], frame: Frame) -> list[Array]:
-    scope = text_of(frame[op.source_scope]) if op.source_scope else ""
+    scope = frame[op.source_scope].text if op.source_scope else ""
     places = zip(
         _listed(op, "source_key", frame), _listed(op, "source_offset", frame), lengths, strict=True
     )
-    return [
-        frame.machine.state(Parameters).read(scope, text_of(key), *rest) for key, *rest in places
-    ]
+    return [frame.machine.state(Parameters).read(scope, key.text, *rest) for key, *rest in places]
 
 
 @semantics(parameter.AsyncParameterLoad, parameter.CmdParameterLoad)
@@ -164,13 +149,8 @@ def load_parameters(op: Timeline, frame: Frame) -> Sequence[Any]:
 
 @semantics(parameter.Fetch)
 def fetch_parameters(op: Any, frame: Frame) -> Sequence[Any]:
-    whole, device = frame[op.target], frame.machine.device
+    whole = frame[op.target]
     targets = [whole.part(*frame.all(part)) for part in op.parts("target")]
     arrays = read_parameters(op, [target.size for target in targets], frame)
-
-    def work() -> None:
-        for target, array in zip(targets, arrays, strict=True):
-            target.access(device, Mode.WRITE, None)[:] = array
-
-    done = frame.machine.state(Queue).submit(op, work, whole.size, awaited(op, frame))
+    done = frame.machine.state(Queue).write(op, targets, arrays, awaited(op, frame))
     return [whole, done][-len(op.results) :]

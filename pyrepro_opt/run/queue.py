@@ -1,13 +1,15 @@
-"""Where the work of a Stream op goes: into a submission, or straight to the host."""
+"""Where the work of an op goes: into a submission, or straight to the host."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from pyrepro_opt.device import DeviceError, Lane, Task
+from pyrepro_opt.device import DeviceError, Lane, Mode, Task
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.numerics.arrays import Array
+from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Machine, blame
 
 _BYTES_PER_TICK = 2**20
@@ -27,11 +29,15 @@ class Queue:
 
     def do(self, op: Op, work: Callable[[], object], size: int) -> None:
         """`work` may run much later, so it must not look at the frame. It moves `size` bytes."""
-        task = self.submit(op, work, size, self._after or ())
+        self.add(op, lambda after: self.submit(op, work, size, after))
+
+    def add(self, op: Op, submit: Callable[[Sequence[Task]], Task]) -> None:
+        """Calls `submit` with what the op's tasks must follow. It returns the last of them."""
+        task = submit(self._after or ())
         if self._after is None:
             self.machine.device.wait(task, origin=op)
         else:
-            self._add([task])
+            self._follow([task])
 
     def submit(self, op: Op, work: Callable[[], object], size: int, after: Sequence[Task]) -> Task:
         def action() -> None:
@@ -46,7 +52,18 @@ class Queue:
             action, after, name=op.name, origin=op, lane=self._lane, duration=duration
         )
 
-    def _add(self, tasks: list[Task]) -> None:
+    def write(
+        self, op: Op, targets: Sequence[Extent], arrays: Sequence[Array], after: Sequence[Task]
+    ) -> Task:
+        """Submits the copying of bytes from outside of the device."""
+
+        def work() -> None:
+            for target, array in zip(targets, arrays, strict=True):
+                target.access(self.machine.device, Mode.WRITE, None)[:] = array
+
+        return self.submit(op, work, sum(target.size for target in targets), after)
+
+    def _follow(self, tasks: list[Task]) -> None:
         if self._siblings is None:
             self._after = tasks
         else:
@@ -75,4 +92,4 @@ class Queue:
         yield
         ends = self._siblings or self._after or []
         self._after, self._siblings = start, siblings
-        self._add([self.machine.device.join(ends)] if len(ends) > 1 else ends)
+        self._follow([self.machine.device.join(ends)] if len(ends) > 1 else ends)
