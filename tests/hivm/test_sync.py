@@ -179,6 +179,17 @@ def test_a_carried_flag_has_an_id_for_each_iteration_of_its_distance(synced):
     assert [op.flag for op in opened] == [("PIPE_V", "PIPE_MTE2", id) for id in range(3)]
 
 
+def test_an_op_may_have_more_rotations_than_can_be_followed_together(synced):
+    lines = [f"%c{n} = arith.constant {n} : index" for n in (3, 5)]
+    lines += ["%w = h.pointer_cast(%a2) : ub<8x8xf32>", LOOP]
+    for n, column in ((2, 0), (3, 4), (5, 4)):
+        lines.append(f"%r{n} = arith.remui %i, %c{n} : index")
+        lines.append(window(f"%s{n}", f"%r{n}", column, "1, 4"))
+    lines += ["h.vadd ins[%s3, %s5] outs[%s2]", "%z = memref.alloc() : gm<1x4xf32>"]
+    root = synced(*lines, "h.store ins[%s2] outs[%z]", "}")
+    assert any(op.dynamic_event_id for op in root.walk(FlagOp))
+
+
 @pytest.mark.parametrize("in_loop", [False, True])
 def test_flags_are_merged_when_ids_run_out(synced, in_loop):
     names = [f"%b{n}" for n in range(12)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -45,6 +45,13 @@ class Conflicts:
             found = tuple({each: None for number in extent.numbers for each in number.selectors})
             self._selectors[extent] = found if settings(found) != [{}] else ()
         return self._selectors[extent]
+
+    def groups(self, accesses: Sequence[Access]) -> list[tuple[Sequence[Access], tuple[Atom, ...]]]:
+        """Accesses with their selectors: all together, unless that makes too many cases."""
+        together = tuple({each: None for a in accesses for each in self.selectors(a.extent)})
+        if not together or settings(together) != [{}]:
+            return [(accesses, together)]
+        return [([access], self.selectors(access.extent)) for access in accesses]
 
     def settled(self, extent: Extent, facts: Facts) -> Extent:
         key = extent, facts

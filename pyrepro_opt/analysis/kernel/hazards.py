@@ -130,14 +130,13 @@ class Hazards:
         pipes &= conflicts.rivals(step, masks) & ~(step.bit & _IN_ORDER)
         if not pipes:
             return answer
-        own = step.accesses if accesses is None else accesses
-        selectors = tuple({s: None for each in own for s in conflicts.selectors(each.extent)})
         reach, touched = _SCALAR | step.bit & ~_ANY, masks.reads | masks.writes
-        for known in self.paths.within(step.body):
-            for facts in known.cases(selectors):
-                settled = [(each, conflicts.settled(each.extent, facts)) for each in own]
-                walk = _Walk(self, step, settled, scope, answer)
-                walk.run(_Trail(pipes, reach, frozenset(), masks.writes, touched, None, facts))
+        for group, selectors in conflicts.groups(step.accesses if accesses is None else accesses):
+            for known in self.paths.within(step.body):
+                for facts in known.cases(selectors):
+                    settled = [(each, conflicts.settled(each.extent, facts)) for each in group]
+                    walk = _Walk(self, step, settled, scope, answer)
+                    walk.run(_Trail(pipes, reach, frozenset(), masks.writes, touched, None, facts))
         return answer
 
 
