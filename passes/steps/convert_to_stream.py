@@ -18,6 +18,7 @@ _TO_ASYNC = (
     on_host("iree-stream-materialize-copy-on-write"),
     "iree-stream-elide-async-copies",
     on_host("canonicalize,iree-stream-emplace-allocations"),
+    "symbol-dce",  # IREE cannot finish an executable that nothing dispatches.
 )
 
 

@@ -134,3 +134,10 @@ def test_a_box_outside_of_its_tensor_stops_the_run(opt, pipeline):
     body = "%y = flow.tensor.slice %x[%c1 for %n] : tensor<?xf32>{%n} -> tensor<?xf32>{%n}"
     result = opt(f"--pass-pipeline={pipeline}", "--run", "--input=4xf32=1", text=program(body))
     assert "takes [1, 5) of axis 0, which has 4" in result.stderr
+
+
+def test_an_executable_that_nothing_dispatches_goes(opt):
+    result = opt(
+        "--convert-to-stream", text=program(PROGRAMS["a loaded global outlives a store"][0])
+    )
+    assert "stream.async.fill" in result.stdout and "executable" not in result.stdout
