@@ -320,6 +320,22 @@ def test_a_leak_on_one_path_names_the_path():
     assert "never freed" in told and "this condition is false" in told
 
 
+def test_an_export_to_a_tensor_reads_at_once():
+    body = """
+    %end = fill %r[%c0] after %now
+    %tensor = stream.tensor.export %r : tensor<64xi32> in !r{%c256} -> tensor<64xi32>"""
+    assert labels(program(body)) == ["not-ready"]
+
+
+def test_a_submission_need_not_await_what_the_host_has():
+    body = """
+    %first = fill %r[%c0] after %now
+    %ready = stream.timepoint.await %first => %r : !r{%c256}
+    %second = fill %ready[%c0] after %first
+    %end = free %ready after %second"""
+    assert [each.rule.name for each in lint(program(body)).findings] == ["redundant-sync"]
+
+
 def test_recursion_is_not_analysed():
     document = program("%end = util.call @f(%r, %n, %p) : (!r, index, i1) -> !t")
     assert lint(document).verdicts == [("@f", Verdict.NOT_ANALYSED)]

@@ -33,7 +33,7 @@ from pyrepro_opt.ir.effects import (
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Return
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import INDEX
+from pyrepro_opt.ir.types import INDEX, TensorType
 
 
 class Module:
@@ -138,7 +138,8 @@ class Host:
             if is_host:
                 self._expect_signalled(op, awaited)
             elif awaited:
-                is_idle = not awaited & ~state.host
+                # A deallocation names its last use as a matter of form.
+                is_idle = isinstance(op, WorkRegion) and not awaited & ~state.host
                 self.idle_waits[op] = is_idle and self.idle_waits.get(op, True)
                 if self._open_fence(awaited):
                     state.doubt = op  # It runs after work that is yet to be submitted.
@@ -194,6 +195,9 @@ class Host:
                     self.checks.contents(access, state)
             elif isinstance(effect, View):
                 self._view(op, effect)
+                if isinstance(effect.result.type, TensorType) and is_resource(effect.source):
+                    # A tensor is a value, so the host takes its contents there and then.
+                    accesses.append(Access(op, Mode.READ, effect.source, self._ref(effect.source)))
             elif isinstance(effect, Allocate) and is_handle(effect.buffer.type):
                 self._allocate(op, effect, accesses)
             elif isinstance(effect, Free) and is_handle(effect.buffer.type):

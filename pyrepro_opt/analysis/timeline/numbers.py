@@ -15,6 +15,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import INDEX, IntegerType
 
 _LARGEST_INDEX = (1 << 53) - 1  # What IREE assumes of a dim.
+_MOST_DECIDED = 8
 
 
 def is_integer(value: Value) -> bool:
@@ -127,8 +128,10 @@ class Numbers:
             atom: value for atom, value in self.bound.items() if atom in needed or is_global(atom)
         }
         needed.update(atom for value in bound.values() for atom in value.unknowns)
-        decided = {a: n for a, n in self.decided.items() if needed.issuperset(a.value.unknowns)}
-        return Numbers(self.integers, bound, decided)
+        decided = [
+            each for each in self.decided.items() if needed.issuperset(each[0].value.unknowns)
+        ]
+        return Numbers(self.integers, bound, dict(decided[-_MOST_DECIDED:]))
 
     @property
     def key(self) -> Hashable:

@@ -17,7 +17,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Return
 
 _MOST_APART = 8
-"""So many states of a node are kept apart by their numbers. Any more are merged."""
+"""So many states of a node are kept apart by their numbers. With any more, all are merged."""
 _MOST_SHAPES = 128
 _EXACT_AGES = 3
 _GUESSED_TRIPS = 4
@@ -36,9 +36,13 @@ class Meeting:
 
     def add(self, new: Snapshot) -> None:
         shape = new.shape
-        key = shape, new.numbers.key
-        if key not in self.snapshots and len(self.snapshots) >= self.most_apart:
-            key = shape, None
+        key = shape, new.numbers.key if self.most_apart else None
+        if self.most_apart and key not in self.snapshots and len(self.snapshots) >= self.most_apart:
+            apart = [*self.snapshots.values(), new]
+            self.most_apart, self.snapshots, self._changed = 0, {}, {}
+            for each in apart:
+                self.add(each)
+            return
         self.shapes[shape] = None
         old = self.snapshots.get(key)
         merged = self.snapshots[key] = old.merged(new) if old else new
