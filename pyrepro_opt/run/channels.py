@@ -21,8 +21,13 @@ from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Machine
 from pyrepro_opt.run.queue import Queue
 
-_REDUCTIONS = {"sum": np.add, "average": np.add, "product": np.multiply}
-_REDUCTIONS |= {"minimum": np.minimum, "maximum": np.maximum}
+_REDUCTIONS: dict[str, np.ufunc] = {
+    "sum": np.add,
+    "average": np.add,
+    "product": np.multiply,
+    "minimum": np.minimum,
+    "maximum": np.maximum,
+}
 _ROOTED = ("broadcast", "reduce")
 
 
@@ -102,7 +107,7 @@ class Collective(NamedTuple):
 
     op: Any
     channel: Channel
-    count: int
+    length: int
     peer: int | None
     source: Extent | None
     target: Extent | None
@@ -116,7 +121,7 @@ class Collective(NamedTuple):
 
         def hand_in() -> None:
             if kind != "recv" and (kind != "broadcast" or rank == self.peer):
-                count = self.count * (group.size if kind == "reduce_scatter" else 1)
+                count = self.length * (group.size if kind == "reduce_scatter" else 1)
                 meeting.sent[rank] = self._elements(self.source, count, Mode.READ, device).copy()
 
         def take() -> None:
@@ -124,7 +129,7 @@ class Collective(NamedTuple):
                 data = self._received(meeting.sent)
                 self._elements(self.target, data.size, Mode.WRITE, device)[:] = data
 
-        queue, size = machine.state(Queue), self.count * self._dtype.itemsize
+        queue, size = machine.state(Queue), self.length * self._dtype.itemsize
         handed_in = queue.submit(self.op, hand_in, size, after)
         meeting.arrive(rank, self.op, self._agreement(), handed_in)
         return queue.submit(self.op, take, size, [handed_in, meeting.complete])
@@ -139,7 +144,7 @@ class Collective(NamedTuple):
         kind = "a transfer" if what.kind in ("send", "recv") else what.kind
         reduction = f" with {what.reduction}" if what.reduction else ""
         root = f" at rank {self.peer}" if what.kind in _ROOTED else ""
-        return f"{kind}{reduction} of {self.count} {what.element_type}{root}"
+        return f"{kind}{reduction} of {self.length} {what.element_type}{root}"
 
     def _elements(self, extent: Extent | None, count: int, mode: Mode, device: Device) -> Array:
         if extent is None:
@@ -152,13 +157,13 @@ class Collective(NamedTuple):
         if kind in ("broadcast", "recv"):
             return sent[self.peer or 0]
         if kind == "send_recv":  # The source is the high half of the pair, and -1 is none.
-            return sent.get((self.peer or 0) >> 16, np.zeros(self.count, self._dtype))
+            return sent.get((self.peer or 0) >> 16, np.zeros(self.length, self._dtype))
         each = [sent[other] for other in range(group.size)]
         if kind == "all_gather":
             return np.concatenate(each)
         if kind == "all_to_all":
-            if self.count % group.size:
-                raise ValueError(f"cannot share {self.count} elements among {group.size} ranks")
+            if self.length % group.size:
+                raise ValueError(f"cannot share {self.length} elements among {group.size} ranks")
             return np.concatenate([np.split(data, group.size)[rank] for data in each])
         if (reduction := self.op.op.reduction) not in _REDUCTIONS:
             raise ValueError(f"needs a reduction for {kind}")

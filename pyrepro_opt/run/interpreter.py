@@ -6,7 +6,7 @@ nobody writes to. Each dialect chooses the values of its own types.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -48,8 +48,13 @@ def load_semantics(dialect: str) -> None:
         import_module(module)
 
 
+def semantics_of(op: Op | type[Op]) -> Semantics | None:
+    kind: Any = op if isinstance(op, type) else type(op)
+    return _inherited(kind)
+
+
 @cache
-def semantics_of(kind: type[Op]) -> Semantics | None:
+def _inherited(kind: Any) -> Semantics | None:
     load_semantics(registry.dialect_of(kind.name))
     import_module("pyrepro_opt.run.semantics.families")
     if not any(base in _semantics for base in kind.__mro__):
@@ -94,7 +99,7 @@ class Machine:
         self.root = root
         self.options = options
         self.world = world or World(0, 1, {})
-        self.device = device or Device(schedule=options.schedule, seed=options.seed)  # type: ignore[arg-type]
+        self.device = device or Device(schedule=options.schedule, seed=options.seed)
         self._states: dict[Callable[[Machine], Any], Any] = {}
         self._depth = 0
 
@@ -127,7 +132,7 @@ class Frame(dict[Value, Any]):
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
 
-    def all(self, items: Sequence[Value | int]) -> list[Any]:
+    def all(self, items: Iterable[Value | int | None]) -> list[Any]:
         """The values of a list, in which a plain int stands for itself."""
         return [self[item] if isinstance(item, Value) else item for item in items]
 
@@ -144,7 +149,7 @@ class Frame(dict[Value, Any]):
             if op is None:
                 return []
             if not op.successors:
-                if semantics_of(type(op)):
+                if semantics_of(op):
                     self.execute(op)
                 return [self[value] for value in op.operands]
             (index,) = self.execute(op) or ()
@@ -153,7 +158,7 @@ class Frame(dict[Value, Any]):
 
     def execute(self, op: Op) -> Sequence[Any] | None:
         """Computes one op from its operands here, and does not keep the results."""
-        function = semantics_of(type(op))
+        function = semantics_of(op)
         try:
             if function:
                 return function(op, self)

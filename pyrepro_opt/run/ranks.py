@@ -31,7 +31,7 @@ class _SharedDevice(Device):
 
 def on_ranks(root: Op, options: RunOptions, count: int, job: Callable[[Machine], T]) -> Sequence[T]:
     """What `job` gives on each rank's machine."""
-    device = _SharedDevice(schedule=options.schedule, seed=options.seed)  # type: ignore[arg-type]
+    device = _SharedDevice(schedule=options.schedule, seed=options.seed)
     start, groups, results = device.host, dict[Any, Any](), dict[int, T]()
 
     def play(rank: int, player: Player) -> None:

@@ -45,7 +45,8 @@ def box(array: Array, starts: Sequence[int], lengths: Sequence[int]) -> Array:
     for axis, (start, length, size) in enumerate(zip(starts, lengths, array.shape, strict=True)):
         if not 0 <= start <= start + length <= size:
             raise ValueError(f"takes [{start}, {start + length}) of axis {axis}, which has {size}")
-    return array[*[slice(s, s + n) for s, n in zip(starts, lengths, strict=True)], ...]
+    index: Any = (*[slice(s, s + n) for s, n in zip(starts, lengths, strict=True)], ...)
+    return np.asarray(array[index])
 
 
 def with_box(array: Array, starts: Sequence[int], part: Array) -> Array:

@@ -52,7 +52,8 @@ class _Output(NamedTuple):
     def updated(self, old: Array | None, terms: list[Array], box: Box) -> Array:
         if not self.ops:  # Of several writes to one element, the last stays.
             starts = [-1 if axis in self.axes else 0 for axis in range(terms[0].ndim)]
-            return terms[0][(*[slice(start, None) for start in starts], ...)]
+            index: Any = (*[slice(start, None) for start in starts], ...)
+            return np.asarray(terms[0][index])
         combiner = self.ops[0]
         assert isinstance(combiner, Scalar) and old is not None
         trips = [len(each) if loop in self.axes else 1 for loop, each in enumerate(box)]
@@ -64,7 +65,7 @@ class _Output(NamedTuple):
             new = ufunc(old, ufunc.reduce(widened(terms[0]), self.axes, keepdims=True))
         else:
             (new,) = combiner.evaluate(old, reduce_in_halves(combiner, terms[0], self.axes))
-        return new
+        return np.asarray(new)
 
 
 def _reduction(old: Value | None, new: Value, axes: Loops) -> _Output | None:

@@ -59,7 +59,7 @@ def contract(left: Array, right: Array, axes: Sequence[int]) -> Array:
     products = _matmul(matrices(left, rows, axes), matrices(right, axes, columns))
     order = [*batch, *rows, *columns, *axes]
     sizes = [1 if axis in axes else shape[axis] for axis in order]
-    return products.reshape(sizes).transpose(np.argsort(order))
+    return np.transpose(products.reshape(sizes), np.argsort(order))
 
 
 def _matmul(left: Array, right: Array) -> Any:

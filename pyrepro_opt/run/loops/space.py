@@ -110,7 +110,8 @@ def load(array: Array, map: AffineMap, box: Box) -> Array:
         ends = [at + sum([side(move[axis], 0) for move in moves]) for axis, at in enumerate(first)]
         check_indices(ends, array.shape)
     strides = [sum([a * b for a, b in zip(s, array.strides, strict=True)]) for s in slopes]
-    corner = array[(*[slice(start, None) for start in first], ...)]
+    index: Any = (*[slice(start, None) for start in first], ...)
+    corner = array[index]
     # The array interface, which `as_strided` goes through, cannot name the narrow floats.
     return as_strided(corner.view(f"V{array.itemsize}"), shape, strides).view(array.dtype)
 

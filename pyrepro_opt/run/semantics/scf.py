@@ -13,6 +13,7 @@ from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.scf.parallel import Forall, Nest, Parallel
 from pyrepro_opt.dialects.tensor.parts import ParallelInsertSlice
 from pyrepro_opt.ir.constants import wrap
+from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.tensor import write_slice
 
@@ -71,7 +72,7 @@ def parallel(op: Parallel, frame: Frame) -> Sequence[Any]:
 @semantics(Forall)
 def for_all(op: Forall, frame: Frame) -> Sequence[Any]:
     inits = frame.all(op.inits)
-    outputs = dict(zip(op.shared, map(np.array, inits), strict=True))
+    outputs: dict[Value, Any] = dict(zip(op.shared, map(np.array, inits), strict=True))
     for point in _points(op, frame):
         frame.run(op.body, [*point, *inits])
         for update in op.updates:

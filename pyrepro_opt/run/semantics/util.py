@@ -143,7 +143,7 @@ def size_of(op: integers.SizeOf, frame: Frame) -> Sequence[Any]:
 
 @semantics(integers.RangeBound)
 def bound(op: integers.RangeBound, frame: Frame) -> Sequence[Any]:
-    return [type(op).choose(frame.all(op.values))]
+    return [op.choose(frame.all(op.values))]
 
 
 @semantics(integers.RangeExtents)

@@ -38,8 +38,9 @@ class _Fence(Convention, of=types.FenceType):
 
 def reached(waited: Sequence[Task | None], machine: Machine) -> list[Task]:
     """What to wait for, given fences that may be null."""
+    callers = machine.state(CallersFences)
     for fence in waited:
-        if fence in machine.state(CallersFences) and not fence.signalled:
+        if isinstance(fence, Fence) and not fence.signalled and fence in callers:
             machine.device.signal(fence, ())
     return [fence for fence in waited if fence is not None]
 

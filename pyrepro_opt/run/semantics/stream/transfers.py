@@ -137,7 +137,7 @@ def read_parameters(op: Any, lengths: Sequence[int], frame: Frame) -> list[Array
     places = zip(
         _listed(op, "source_key", frame), _listed(op, "source_offset", frame), lengths, strict=True
     )
-    return [frame.machine.state(Parameters).read(scope, key.text, *rest) for key, *rest in places]
+    return [frame.machine.state(Parameters).read(scope, key.text, at, n) for key, at, n in places]
 
 
 @semantics(parameter.AsyncParameterLoad, parameter.CmdParameterLoad)
