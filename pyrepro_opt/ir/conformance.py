@@ -22,7 +22,8 @@ class Conformance:
     def __init__(self) -> None:
         self._rules: dict[Hashable, tuple[list[_Rule], set[Hashable]]] = {}
 
-    def check(self, op: Op) -> None:
+    def check(self, op: Op) -> Hashable:
+        """Returns the op's shape: its class, counts, properties and types."""
         values = op.operands + op.results
         counts = (
             type(op), op.bounds, len(op.operands), len(values), len(op.regions), len(op.successors)
@@ -38,6 +39,7 @@ class Conformance:
                 for field, own, like in rules:
                     _check_types(op, field, types[own], types[like])
             sound.add(types)
+        return counts, properties, types
 
 
 def _rules_for(op: Op) -> list[_Rule]:

@@ -274,6 +274,7 @@ class ArrayOf(Kind[tuple[T, ...]]):
     def __init__(self, item: Kind[T], brackets: bool = True) -> None:
         self.item = item
         self.brackets = brackets
+        self._decoded: dict[ArrayAttr, tuple[T, ...]] = {}
         self.is_versioned = item.is_versioned
         self.description = f"an array, each item {item.description}"
         self.grammar = f"`[` ({item.grammar}),* `]`" if brackets else f"({item.grammar}),+"
@@ -282,7 +283,9 @@ class ArrayOf(Kind[tuple[T, ...]]):
         return isinstance(attribute, ArrayAttr) and all(map(self.item.accepts, attribute.items))
 
     def decode(self, attribute: ArrayAttr) -> tuple[T, ...]:
-        return tuple([self.item.decode(item) for item in attribute.items])
+        if (items := self._decoded.get(attribute)) is None:
+            items = self._decoded[attribute] = tuple(map(self.item.decode, attribute.items))
+        return items
 
     def encode(self, value: tuple[T, ...]) -> Attribute:
         return ArrayAttr(tuple([self.item.encode(item) for item in value]))

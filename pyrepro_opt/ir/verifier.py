@@ -5,6 +5,8 @@ It looks again only at what changed since it last passed, so running it after ea
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from pyrepro_opt.ir.conformance import Conformance
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.dominance import dominator_tree
@@ -32,20 +34,29 @@ class _Verifier:
     def __init__(self) -> None:
         self.symbol_users: list[Op] = []
         self.conformance = Conformance()
+        self.shapes: set[Hashable] = set()
+        """Those of the ops so far that are verified by their shape, in the current table."""
 
     def visit(self, op: Op, visible: set[Value], symbols_changed: bool) -> None:
         changed = not op.verified
-        if changed:
-            self.conformance.check(op)
+        if changed or (symbols_changed and op.is_verified_by_shape):
+            shape = self.conformance.check(op)
         if op.parents and (op.parent is None or op.parent.name not in op.parents):
             raise op.error(f"must stand directly in {' or '.join(map(repr, op.parents))}")
+        if op.is_verified_by_shape and (changed or symbols_changed):
+            if shape in self.shapes:
+                op.verified = True
+                return
+            self.shapes.add(shape)
         if op.regions:
+            outer, self.shapes = self.shapes, set() if op.is_symbol_table else self.shapes
             if changed:
                 _check_regions(op)
             if changed or not op.is_isolated or (symbols_changed and not op.is_symbol_table):
                 inherited = symbols_changed and not op.is_symbol_table
                 for region in op.regions:
                     self.visit_region(op, region, set() if op.is_isolated else visible, inherited)
+            self.shapes = outer
         if changed or op.is_terminator:
             op.verify()
         if (changed or symbols_changed) and type(op).verify_symbols is not Op.verify_symbols:
