@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pyrepro_opt.analysis.affinities import STATED, Affinities, default_affinity
@@ -18,8 +17,8 @@ from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import TensorType
+from pyrepro_opt.pipeline.conversion import Driver, Patterns
 
 ANY_RESOURCE = resource_type()
 Place = Attribute | None
@@ -36,26 +35,7 @@ class Held(NamedTuple):
     """Its dynamic dims, where the op that made it gave them."""
 
 
-Pattern = Callable[[Any, "Converter"], Sequence[Held | Value] | None]
-_patterns: dict[type[Op], Pattern] = {}
-
-
-def converts(*ops: type[Op]) -> Callable[[Pattern], Pattern]:
-    """Makes `pattern(op, converter)` the conversion of these ops, or families of ops.
-
-    It returns what stands for each result, and the op is erased; or None, and the op stays.
-    """
-
-    def register(pattern: Pattern) -> Pattern:
-        _patterns.update(dict.fromkeys(ops, pattern))
-        return pattern
-
-    return register
-
-
-@cache
-def pattern_for(kind: type) -> Pattern:
-    return next(_patterns[base] for base in kind.__mro__ if base in _patterns)
+converts: Patterns[Held | Value] = Patterns()
 
 
 def is_tensor(value: Value) -> bool:
@@ -73,27 +53,17 @@ def kept_attributes(op: Op) -> dict[str, Attribute]:
     return {key: value for key, value in op.attributes.items() if key != STATED}
 
 
-class Converter(Builder):
-    """A builder that stands before the op being converted.
-
-    An erased op's tensors keep their types and their users until those are converted too.
-    """
+class Converter(Driver[Held | Value]):
+    """An erased op's tensors keep their types and their users until those are converted too."""
 
     def __init__(self, module: Module, affinities: Affinities, static_sizes: bool) -> None:
-        super().__init__(module.body.entry)
+        super().__init__(module.body.entry, converts)
         self.held: dict[Value, Held] = {}
         self.size_globals: dict[Global, Global] = {}
         self._affinities = affinities
         self._default = default_affinity(module)
         self._static_sizes = static_sizes
         self._shared_sizes: dict[tuple[Block, Type, Place], Value] = {}
-
-    def convert(self, op: Op) -> None:
-        self.stand_before(op)
-        if (results := pattern_for(type(op))(op, self)) is not None:
-            for old, new in zip(op.results, results, strict=True):
-                self.bind(old, new)
-            op.erase()
 
     def bind(self, old: Value, new: Held | Value) -> None:
         if isinstance(new, Held):
