@@ -71,6 +71,11 @@ def default_affinity(op: Op) -> Attribute | None:
     return _inherited(op, _DEFAULT)
 
 
+def declared_affinity(op: Op) -> Attribute | None:
+    """Where the op, or what is around it, says that it runs."""
+    return _stated(op) or default_affinity(op)
+
+
 class Affinities:
     """Each answer is sorted. It is empty where nothing but the module's default applies."""
 

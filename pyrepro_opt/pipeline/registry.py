@@ -10,7 +10,13 @@ from pyrepro_opt.ir.registry import load_installed_plugins
 from pyrepro_opt.pipeline.base import Pass, declared
 
 _PASSES = "pyrepro_opt.passes"
-_FOLDERS = {"stream": "iree-stream-", "hivm": "hivm-", "steps": "", "common": ""}
+_FOLDERS = {
+    "stream": "iree-stream-",
+    "hal": "iree-hal-",
+    "hivm": "hivm-",
+    "steps": "",
+    "common": "",
+}
 """A pass lives in the file of its name, less its folder's prefix."""
 
 

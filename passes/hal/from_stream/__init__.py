@@ -1,0 +1,1 @@
+"""The patterns of `iree-hal-conversion`."""

@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.passes.steps.lowering import Lowering, on_host
+from pyrepro_opt.pipeline import option
+
+_CONVERT = (
+    "iree-stream-pack-dispatch-operands",
+    on_host("canonicalize"),
+    "iree-hal-materialize-interfaces",
+    "iree-hal-prune-executables",
+    "iree-hal-conversion{defer-workgroup-counts}",
+    "iree-hal-outline-memoize-regions",
+)
+_LINK = (
+    "iree-hal-link-all-executables",
+    "iree-hal-resolve-export-ordinals",
+    "iree-hal-materialize-resource-caches",
+    "iree-hal-initialize-devices",
+)
+
+
+@dataclass(frozen=True)
+class ConvertToHal(Lowering, name="convert-to-hal"):
+    """Lowers what `reuse-allocations` leaves to HAL.
+
+    `iree-compile --compile-from=executable-sources` makes the machine code from there.
+    """
+
+    link: bool = option(
+        False,
+        "Also links the executables, and adds the initializers that find devices and load them.",
+    )
+
+    earliest = Stage.COMMANDS
+
+    def on_stream(self, stage: Stage) -> str:
+        return ",".join([*_CONVERT, *(_LINK if self.link else ()), on_host("canonicalize,cse")])
