@@ -155,6 +155,18 @@ class Stream:
         tasks.append(self._submit(Command(name="the end of a graph"), tasks, self._lane))
         self._entries.append(tasks)
 
+    def enqueue(self, submit: Callable[[Task], Task]) -> Task:
+        """Gives one entry to tasks that the caller submits itself.
+
+        `submit` gets the task that they must follow, and returns the one that ends them.
+        """
+        self._require_ungrouped("enqueue tasks")
+        if self._branch:
+            raise CaptureError(f"{self.name} stores its tasks, so it cannot take submitted ones")
+        self._make_room()
+        self._entries.append([submit(self._tail)])
+        return self._tail
+
     def synchronize(self, timeout: float = FOREVER) -> None:
         """Blocks the host until every task is done, and raises the first failure among them.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from pyrepro_opt.device import DeviceError, Lane, Mode, Task
+from pyrepro_opt.device import DeviceError, Lane, Mode, Stream, Task
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array
@@ -21,6 +21,8 @@ class Queue:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self._lanes: dict[Attribute | None, Lane] = {}
+        self._streams: dict[Task, Stream] = {}
+        """By the end of the last submission on each."""
         self._lane: Lane | None = None
         self._after: list[Task] | None = None
         """What the next piece of work follows, while a region is being submitted."""
@@ -69,20 +71,35 @@ class Queue:
         else:
             self._siblings += tasks
 
-    @contextmanager
-    def submission(self, affinity: Attribute | None, after: list[Task]) -> Iterator[list[Task]]:
-        """The list holds the submission's last tasks once the block ends."""
-        name = str(affinity or "the device")
-        self._lane, self._after, ends = (
-            self._lanes.setdefault(affinity, Lane(name)),
-            after,
-            list[Task](),
-        )
-        try:
-            yield ends
-            ends += self._after
-        finally:
-            self._lane = self._after = self._siblings = None
+    def submission(
+        self, op: Op, affinity: Attribute | None, after: Sequence[Task], record: Callable[[], None]
+    ) -> Task:
+        """Puts the work that `record` adds on a stream, as one entry, and returns its end."""
+        device, stream = self.machine.device, self._stream_after(after)
+
+        def submit(earlier: Task) -> Task:
+            lane = self._lanes.setdefault(affinity, Lane(str(affinity or "the device")))
+            self._lane, self._after = lane, [*dict.fromkeys([earlier, *after])]
+            try:
+                record()
+                return device.join(self._after, f"the end of {op.name}", op)
+            finally:
+                self._lane = self._after = self._siblings = None
+
+        end = stream.enqueue(submit)
+        self._streams[end] = stream
+        return end
+
+    def _stream_after(self, after: Sequence[Task]) -> Stream:
+        """A stream orders its entries, so a submission shares one only with what it awaits."""
+        device = self.machine.device
+        if awaited := next((task for task in after if task in self._streams), None):
+            return self._streams.pop(awaited)
+        if not device.available_streams:
+            oldest = next((end for end in self._streams if device.advance(end)), None)
+            if oldest:
+                self._streams.pop(oldest).destroy(force=True)
+        return device.stream()
 
     @contextmanager
     def group(self, is_concurrent: bool) -> Iterator[None]:

@@ -184,3 +184,17 @@ def test_false_check_fails_the_run(opt, last, fails):
     )
     result = opt("--run", text=text)
     assert (result.exit_code, "failed: at [1]" in result.stderr) == (fails, fails)
+
+
+def test_more_unordered_submissions_than_the_device_has_streams():
+    loop = "%n = arith.constant 2100 : index scf.for %i = %c0 to %n step %c1 {"
+    program = load(
+        parse(
+            function(
+                "%c1 = arith.constant 1 : index", loop, ALLOCA, execute("%a", "%made", fill()), "}"
+            )
+        )
+    )
+    program.call("f")
+    assert program.device.available_streams == 0
+    assert sum(span.name == "stream.cmd.fill" for span in program.device.timeline) == 2100

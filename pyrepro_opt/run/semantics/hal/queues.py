@@ -12,13 +12,15 @@ from pyrepro_opt.dialects.hal import (
 )
 from pyrepro_opt.run.extents import buffer_name
 from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.queue import Queue
 from pyrepro_opt.run.semantics.hal.buffers import Allocator, bound, present
 from pyrepro_opt.run.semantics.hal.commands import command_buffer, copy, fill, snapshot
 from pyrepro_opt.run.semantics.hal.fences import reached, signal
 
 
-def between_fences(op: Any, frame: Frame, submit: Callable[[list[Task]], Task]) -> None:
-    done = submit(reached([frame[op.wait_fence]], frame.machine))
+def between_fences(op: Any, frame: Frame, submit: Callable[[Sequence[Task]], Task]) -> None:
+    queue, after = frame.machine.state(Queue), reached([frame[op.wait_fence]], frame.machine)
+    done = queue.submission(op, None, after, lambda: queue.add(op, submit))
     signal(frame[op.signal_fence], [done], op, frame.machine)
 
 

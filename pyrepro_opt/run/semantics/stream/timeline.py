@@ -41,9 +41,11 @@ def _run_body(op: regions.WorkRegion, frame: Frame) -> list[Any]:
 
 @semantics(regions.AsyncExecute, regions.CmdExecute)
 def execute(op: regions.AsyncExecute | regions.CmdExecute, frame: Frame) -> Sequence[Any]:
-    with frame.machine.state(Queue).submission(op.affinity, awaited(op, frame)) as ends:
-        results = _run_body(op, frame)
-    return [*results, frame.machine.device.join(ends, f"the end of {op.name}", op)]
+    results: list[Any] = []
+    end = frame.machine.state(Queue).submission(
+        op, op.affinity, awaited(op, frame), lambda: results.extend(_run_body(op, frame))
+    )
+    return [*results, end]
 
 
 @semantics(regions.AsyncConcurrent, regions.CommandGroup)
