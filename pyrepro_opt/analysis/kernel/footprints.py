@@ -23,7 +23,7 @@ from pyrepro_opt.ir.interfaces import Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 
-__all__ = ["ANYWHERE", "Footprints", "roots_of", "turn_of"]
+__all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of", "turn_of", "view_of"]
 
 ANYWHERE = span(None, unknown(), unknown())
 
@@ -59,7 +59,7 @@ def roots_of(value: Value) -> list[Value]:
     pending = [value]
     while pending:
         last = pending.pop()
-        sources = [view.source] if (view := _view_of(last)) else _sources(last)
+        sources = [view.source] if (view := view_of(last)) else sources_of(last)
         roots += [] if sources else [last]
         pending += [each for each in sources if each not in reached]
         reached.update(dict.fromkeys(sources))
@@ -80,6 +80,17 @@ class Footprints:
         ]
         return [self._shared.setdefault((e.memory, e.width, e.numbers), e) for e in extents]
 
+    def is_exact(self, buffer: Value, part: Part = None) -> bool:
+        """Whether that part is all of one of its extents, and not just bounded by them."""
+        while any(window.axes is None for window in self._resolve(buffer)):
+            view = view_of(buffer)
+            if part or not view:
+                return not (part or sources_of(buffer))
+            if not isinstance(buffer.op, Regroups | Converts | Bitcast | AssumeAlignment):
+                return False
+            buffer = view.source
+        return True
+
     def _resolve(self, value: Value) -> list[_Window]:
         known, pending = self._windows, [value]
         while value not in known:
@@ -95,7 +106,7 @@ class Footprints:
         """The memrefs that `value` is made from, and how."""
         op, of = value.op or value.block.parent, self._integers.of
         if isinstance(op, Select | If):
-            return _sources(value), lambda *both: _merged(
+            return sources_of(value), lambda *both: _merged(
                 both, lambda *x: choose(of(op.condition), *x)
             )
         if isinstance(op, For | While) and (cycle := _cycle(op, value)):
@@ -105,7 +116,7 @@ class Footprints:
             return roots_of(value), lambda *all: [
                 _loosened(window) for each in all for window in each
             ]
-        if view := _view_of(value):
+        if view := view_of(value):
             return [view.source], lambda each: [self._narrowed(w, view.part, value) for w in each]
         return (), lambda: [self._root(value)]
 
@@ -243,12 +254,12 @@ def _merged(options: Sequence[list[_Window]], pick: Callable[..., Symbolic]) -> 
     return [_Window(extent, pick(*bases) if len(bases) == len(chosen) else None, chosen[0].axes)]
 
 
-def _view_of(value: Value) -> View | None:
+def view_of(value: Value) -> View | None:
     effects = value.op.effects() if value.op else ()
     return next((e for e in effects if isinstance(e, View) and e.result is value), None)
 
 
-def _sources(value: Value) -> list[Value]:
+def sources_of(value: Value) -> list[Value]:
     """What a select or control flow may hand to it."""
     op = value.op or value.block.parent
     if isinstance(op, Select):

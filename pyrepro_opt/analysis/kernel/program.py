@@ -162,9 +162,9 @@ class Compound(Node):
 class Program:
     """Raises IRError for a function whose work or control flow is not of a kind that it knows."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, integers: Integers | None = None) -> None:
         self.function = function
-        self.integers = Integers()
+        self.integers = integers or Integers()
         self.footprints = Footprints(self.integers)
         self.nodes: list[Node] = []
         """All that stand for the function's own text, by position."""
