@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.stream import executable as stream
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.regions import CmdExecute
 from pyrepro_opt.dialects.stream.types import BINDING
-from pyrepro_opt.ir.attributes import ArrayAttr, DictionaryAttr, StringAttr, SymbolRef
+from pyrepro_opt.ir.attributes import ArrayAttr, StringAttr, SymbolRef
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Function, types_of
@@ -25,6 +25,7 @@ from pyrepro_opt.ir.symbols import fresh_name
 from pyrepro_opt.ir.types import I32, FunctionType
 from pyrepro_opt.passes.hal.base import ProgramPass, host_ops, members, symbol_of
 from pyrepro_opt.passes.hal.devices import Devices, fixed_global
+from pyrepro_opt.passes.stream.dispatch_sites import stated_about
 
 _READ_ONLY, _INDIRECT = DESCRIPTOR_FLAGS.of("ReadOnly"), DESCRIPTOR_FLAGS.of("Indirect")
 _QUERIES: dict[type[Op], type[Op]] = {
@@ -207,18 +208,17 @@ def _workgroup_count(export: stream.ExecutableExport) -> Region:
 
 
 def _take_from_interface(function: Function, layout: PipelineLayout) -> None:
-    stated = function.properties.get("arg_attrs")
-    facts = dict(enumerate(stated.items if isinstance(stated, ArrayAttr) else ()))
+    if not function.is_external:
+        _replace_arguments(Builder.before(function.regions[0].entry.ops[0]), layout)
     function.set_property("arg_attrs", None)
     function.set_property("function_type", FunctionType((), function.signature.outputs))
-    if function.is_external:
-        return
-    entry = function.regions[0].entry
-    top = Builder(entry, entry.first, function.location)
+
+
+def _replace_arguments(top: Builder, layout: PipelineLayout) -> None:
+    entry = top.block
     constants = bindings = 0
     for argument in entry.arguments:
-        known = facts.get(argument.index)
-        about = dict(known.entries) if isinstance(known, DictionaryAttr) else {}
+        about = stated_about(argument)
         aligned, values = about.get("stream.alignment"), about.get("stream.values")
         alignment = aligned.value if isinstance(aligned, IntegerAttr) else None
         if argument.type is BINDING:

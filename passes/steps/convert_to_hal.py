@@ -7,6 +7,7 @@ from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 from pyrepro_opt.pipeline import option
 
 _CONVERT = (
+    "iree-stream-annotate-dispatch-assumptions",
     "iree-stream-pack-dispatch-operands",
     on_host("canonicalize"),
     "iree-hal-materialize-interfaces",

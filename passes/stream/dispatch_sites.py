@@ -11,7 +11,7 @@ from pyrepro_opt.analysis.value_flow import is_public
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.executable import Dispatch, ExecutableExport
 from pyrepro_opt.dialects.stream.types import BINDING
-from pyrepro_opt.ir.attributes import ArrayAttr, DictionaryAttr
+from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr
 from pyrepro_opt.ir.graph import Argument
 from pyrepro_opt.ir.interfaces import Function, types_of
 from pyrepro_opt.ir.op import Op
@@ -42,6 +42,14 @@ class Kernel(NamedTuple):
         function.regions[0].entry.set_arguments(arguments)
         type = FunctionType(types_of(arguments), function.signature.outputs)
         function.set_property("function_type", type)
+
+
+def stated_about(argument: Argument) -> dict[str, Attribute]:
+    """The attributes of a function's argument."""
+    function = argument.block.parent
+    listed = function.properties.get("arg_attrs") if function else None
+    stated = listed.items[argument.index] if isinstance(listed, ArrayAttr) else None
+    return dict(stated.entries) if isinstance(stated, DictionaryAttr) else {}
 
 
 def kernels(root: Op) -> list[Kernel]:

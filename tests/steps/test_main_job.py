@@ -10,6 +10,7 @@ from pyrepro_opt import load, parse, parse_file, to_text, transform
 
 EXAMPLES = Path(__file__).parents[2] / "testdata" / "examples"
 STEPS = ["refine-usage", "schedule-execution", "inject-sync", "reuse-allocations"]
+LOWERINGS = ["convert-to-hal", "convert-to-hal{link}"]
 SHAPES = {
     "mlp": [(3, 32)],
     "kv-decode": [(1, 32)] + [(32, 32)] * 4,
@@ -89,3 +90,36 @@ def test_nothing_to_do_draws_a_remark(opt):
 def test_steps_show_what_they_expand_to(opt):
     result = opt(EXAMPLES / "mlp.mlir", "--refine-usage", "--dump-pass-pipeline")
     assert "refine-usage: iree-stream-refine-usage,iree-stream-elide-async-copies" in result.stderr
+
+
+def check_lowering(document, inputs, seed, step):
+    wanted = two_calls(document, inputs, seed)
+    text = to_text(transform(document, [*STEPS, step]))
+    assert "!stream." not in text and "stream.cmd" not in text
+    for got, expected in zip(two_calls(parse(text), inputs, seed), wanted, strict=True):
+        np.testing.assert_array_equal(got, expected)
+    assert to_text(transform(parse(text), step)) == text
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_program_in_hal(seed):
+    inputs = np.random.default_rng(seed).integers(100, size=(2, 4), dtype=np.int32)
+    check_lowering(parse(Generator(seed).text()), list(inputs), seed, LOWERINGS[seed % 2])
+
+
+@pytest.mark.parametrize("step", LOWERINGS)
+@pytest.mark.parametrize("name", ["mlp", "kv-decode"])
+def test_real_model_in_hal(name, step):
+    rng = np.random.default_rng(0)
+    inputs = [rng.normal(0, 0.1, shape).astype(np.float32) for shape in SHAPES[name]]
+    check_lowering(parse_file(EXAMPLES / f"{name}.mlir"), inputs, 1, step)
+
+
+def test_every_hal_op_keeps_a_place_in_the_text():
+    document = transform(parse_file(EXAMPLES / "control-flow.mlir"), [*STEPS, LOWERINGS[1]])
+    assert [op.name for op in document.root.walk() if op.location.source is None] == []
+
+
+def test_hal_needs_commands(opt):
+    result = opt(EXAMPLES / "mlp.mlir", *(f"--{step}" for step in STEPS[:3]), "--convert-to-hal")
+    assert result.exit_code == 1 and "run reuse-allocations first" in result.stderr

@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.hal.executables import CalculateWorkgroups, Export, Va
 from pyrepro_opt.dialects.hal.types import BUFFER, COMMAND_BUFFER
 from pyrepro_opt.dialects.stream import cmd
 from pyrepro_opt.dialects.stream.calls import CmdCall, CmdFunc
-from pyrepro_opt.dialects.stream.regions import CmdExecute, CommandGroup, WorkRegion
+from pyrepro_opt.dialects.stream.regions import CmdExecute, CommandGroup, WorkRegion, Yield
 from pyrepro_opt.dialects.stream.types import ResourceType, is_resource
 from pyrepro_opt.dialects.util.functions import Initializer, UtilCall, UtilFunc
 from pyrepro_opt.ir.attributes import SymbolRef, Type
@@ -42,21 +42,27 @@ _AFTER = EXECUTION_STAGE.of("CommandIssue", "Dispatch", "Transfer")
 @converts(CmdExecute)
 def execute(op: CmdExecute, to: Converter) -> Sequence[Value]:
     queue = to.queue(op)
-    buffers = dict(zip(op.body.entry.arguments, op.resource_operands, strict=True))
-    work = [each for each in op.walk(cmd.Command) if not isinstance(each, cmd.CacheCommand)]
-    if all(isinstance(each, WorkRegion | cmd.Command) for each in op.contents()):
-        match work:
-            case []:
-                return to.submit(queues.QueueBarrier, op, queue)
-            case [cmd.CmdFill() as only] if only.target in buffers:
-                fields = {"target": buffers[only.target], **_filled(only)}
-                return to.submit(queues.QueueFill, op, queue, **fields)
-            case [cmd.CmdCopy() as only] if only.source in buffers and only.target in buffers:
-                fields = {key: buffers.get(each, each) for key, each in moved_range(only).items()}
-                return to.submit(queues.QueueCopy, op, queue, **fields)
-    if not (to.memoizes and _is_reusable(op)):
-        commands = _record(op, queue, buffers, None, to)
-        return to.submit(queues.QueueExecute, op, queue, command_buffer=commands)
+    arguments: Sequence[Value] = op.body.entry.arguments
+    buffers = dict(zip(arguments, op.resource_operands, strict=True))
+    match work := _work(op):  # A lone transfer needs no command buffer.
+        case []:
+            return to.submit(queues.QueueBarrier, op, queue)
+        case [cmd.CmdFill() as only]:
+            target = buffers[only.target]
+            return to.submit(queues.QueueFill, op, queue, target=target, **_filled(only))
+        case [cmd.CmdCopy() as only]:
+            fields = {key: buffers.get(each, each) for key, each in moved_range(only).items()}
+            return to.submit(queues.QueueCopy, op, queue, **fields)
+    if to.memoizes and _is_reusable(op, work):
+        return _submit_reusable(op, queue, buffers, to)
+    commands = _record(op, queue, buffers, None, to)
+    return to.submit(queues.QueueExecute, op, queue, command_buffer=commands)
+
+
+def _submit_reusable(
+    op: CmdExecute, queue: Queue, buffers: dict[Value, Value], to: Converter
+) -> Sequence[Value]:
+    """The buffers of immutable globals are recorded as they are. All others take slots."""
     slots = [argument for argument, buffer in buffers.items() if not fixed_global(buffer)]
     memoize = to.create(
         DeviceMemoize, outputs=[COMMAND_BUFFER], body=Region([Block()]), **queue._asdict()
@@ -78,21 +84,23 @@ def execute(op: CmdExecute, to: Converter) -> Sequence[Value]:
     )
 
 
-def _is_reusable(op: CmdExecute) -> bool:
+def _is_reusable(op: CmdExecute, work: list[Op]) -> bool:
     """Whether nothing but its buffers differs from one call to the next."""
-    if op.once or op.ancestor(Initializer):
+    if op.once or op.ancestor(Initializer) is not None:
         return False
     # A subview needs its buffer, and an external function may record anything.
-    recorded = all(isinstance(each, cmd.Command | WorkRegion) for each in _commands(op))
-    return recorded and not op.walk(CmdCall) and all(map(is_fixed, op.body.captures()))
+    recorded = all(isinstance(each, cmd.Command) and not isinstance(each, CmdCall) for each in work)
+    return recorded and all(map(is_fixed, op.body.captures()))
 
 
-def _commands(op: WorkRegion) -> list[Op]:
-    return [each for each in op.body.walk() if not each.is_terminator]
+def _work(op: CmdExecute) -> list[Op]:
+    """The ops inside that leave something in HAL."""
+    idle = WorkRegion | Yield | cmd.CacheCommand
+    return [each for each in op.body.walk() if not isinstance(each, idle)]
 
 
 def _record(
-    op: CmdExecute, queue: Queue, buffers: dict[Any, Value], slots: int | None, to: Converter
+    op: CmdExecute, queue: Queue, buffers: dict[Value, Value], slots: int | None, to: Converter
 ) -> Value:
     """With no number of slots, the command buffer is for one submission."""
     categories = ["Transfer", "Dispatch"] if op.walk(cmd.Bound) else ["Transfer"]
