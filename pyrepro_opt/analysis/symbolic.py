@@ -43,6 +43,10 @@ class Atom(str):
     def value(self) -> Symbolic:
         return Symbolic({(self,): 1})
 
+    @property
+    def counts_iterations(self) -> bool:
+        return bool(self.loops) and self.subject is self.loops[-1]
+
 
 class Symbolic:
     """An integer without a width. `//` and `%` round down. `==` compares the polynomials."""

@@ -23,8 +23,6 @@ def test_a_wait_is_added_in_the_users_own_words():
 
 
 def test_a_kernel_gets_new_lines_and_loses_none():
-    if pyrepro_opt.lint(KERNEL).verdicts == [("@f", pyrepro_opt.Verdict.NOT_ANALYSED)]:
-        pytest.skip("no check covers the hazards between pipes")
     assert changes(KERNEL, pyrepro_opt.fix(KERNEL).text) == [
         "+   hivm.hir.pipe_barrier[<PIPE_ALL>]"
     ]

@@ -9,21 +9,18 @@ from pyrepro_opt.lint import rules
 each_rule = pytest.mark.parametrize("rule", rules.all_rules(), ids=lambda rule: rule.name)
 
 
-def drawn(text, rule):
-    found = [finding for finding in lint(text).findings if finding.is_certain]
-    if rule is not rules.NotAnalysed and [each.rule for each in found] == [rules.NotAnalysed]:
-        pytest.skip(found[0].diagnostic.message)
-    return [finding.rule for finding in found]
+def drawn(text):
+    return [finding.rule for finding in lint(text).findings if finding.is_certain]
 
 
 @each_rule
 def test_the_bad_example_draws_its_rule(rule):
-    assert rule in drawn(rule.bad_example(), rule)
+    assert rule in drawn(rule.bad_example())
 
 
 @each_rule
 def test_the_good_example_draws_nothing(rule):
-    assert drawn(rule.good_example(), rule) == []
+    assert drawn(rule.good_example()) == []
 
 
 @pytest.mark.parametrize(

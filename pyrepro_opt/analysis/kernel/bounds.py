@@ -1,0 +1,127 @@
+"""How far each access stays inside the memrefs that it goes through."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.kernel.footprints import roots_of, sources_of, view_of
+from pyrepro_opt.analysis.kernel.paths import Paths
+from pyrepro_opt.analysis.kernel.program import Body, Step
+from pyrepro_opt.analysis.kernel.whole import Kernel, Touch
+from pyrepro_opt.analysis.symbolic import Symbolic, maximum, minimum
+from pyrepro_opt.ir.effects import Elements, Part
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.types import DYNAMIC, MemRefType
+
+__all__ = ["Reach", "guards_around", "unproved_reaches"]
+
+_DEEPEST = 6
+
+
+class Reach(NamedTuple):
+    """An access uses `first` up to `end` of `limit`, unless one of its `sizes` is 0."""
+
+    step: Step
+    touch: Touch
+    within: Value
+    axis: int | None
+    """The numbers are indices along this axis of `within`, or without one its bytes."""
+    first: Symbolic
+    end: Symbolic
+    limit: Symbolic
+    sizes: tuple[Symbolic, ...]
+
+
+def unproved_reaches(kernel: Kernel, paths: Paths) -> Iterator[Reach]:
+    proved: dict[tuple[Symbolic, Body], bool] = {}
+
+    def holds(margin: Symbolic, body: Body) -> bool:
+        if margin.low < 0 and (margin, body) not in proved:
+            given = _assumptions(body)
+            proved[margin, body] = all(
+                _is_nonnegative(margin.substitute(case.values), given)
+                for facts in paths.within(body)
+                for case in facts.cases(margin.selectors)
+            )
+        return margin.low >= 0 or proved[margin, body]
+
+    for step, touches in kernel.touches.items():
+        for reach in [each for touch in touches for each in _reaches(kernel, step, touch)]:
+            if not (holds(reach.first, step.body) and holds(reach.limit - reach.end, step.body)):
+                yield reach
+
+
+def guards_around(body: Body) -> list[Symbolic | None]:
+    """Each is 1 while the body runs. None stands for a condition that is not known."""
+    guards = []
+    while body.owner:
+        guards.append(body.guard)
+        body = body.owner.body
+    return guards
+
+
+def _reaches(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
+    of, is_by_index = kernel.integers.of, True
+    pending: list[tuple[Value, Part]] = [(touch.buffer, touch.part)]
+    for buffer, part in pending:
+        if isinstance(part, Elements) and isinstance(buffer.type, MemRefType):
+            sizes = tuple(map(of, part.sizes))
+            for axis, limit in enumerate(buffer.type.shape):
+                start = of(part.offsets[axis])
+                last = start + (sizes[axis] - 1) * (stride := of(part.strides[axis]))
+                ends = (
+                    (start, last)
+                    if stride.low >= 0
+                    else (minimum(start, last), maximum(start, last))
+                )
+                if limit == DYNAMIC:
+                    is_by_index = False
+                else:
+                    yield Reach(step, touch, buffer, axis, ends[0], ends[1] + 1, of(limit), sizes)
+        elif part:
+            is_by_index = False
+        view = view_of(buffer)
+        inner = [(view.source, view.part)] if view else [(s, None) for s in sources_of(buffer)]
+        pending += [each for each in inner if each not in pending]
+    if not is_by_index and touch.is_exact:
+        yield from _in_root(kernel, step, touch)
+
+
+def _in_root(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
+    roots = roots_of(touch.buffer)
+    for root in roots:
+        (whole,) = kernel.footprints.of(root)
+        for extent in touch.extents:
+            if (
+                whole.memory
+                and extent.memory == whole.memory
+                and (whole.memory.root or len(roots) == 1)
+            ):
+                numbers = [each - whole.first for each in (extent.first, extent.end, whole.end)]
+                sizes = tuple([axis.size for axis in extent.axes])
+                yield Reach(step, touch, root, None, numbers[0], numbers[1], numbers[2], sizes)
+
+
+def _assumptions(body: Body) -> list[Symbolic]:
+    """Numbers that are not negative while the body runs."""
+    found = []
+    for guard in filter(None, guards_around(body)):
+        if (atom := guard.atom) and atom.kind == "nonnegative":
+            found.append(atom.arguments[0])
+        elif (atom := (1 - guard).atom) and atom.kind == "nonnegative":
+            found.append(-atom.arguments[0] - 1)
+    return found
+
+
+def _is_nonnegative(number: Symbolic, given: list[Symbolic], depth: int = 0) -> bool:
+    """It looks inside minima and maxima, where a range alone would lose what cancels."""
+    if number.low >= 0 or any((number - each).low >= 0 for each in given):
+        return True
+    for monomial, factor in number.terms.items() if depth < _DEEPEST else ():
+        if len(monomial) == 1 and (atom := monomial[0]).kind in ("min", "max"):
+            rest = number - atom.value * factor
+            settle = any if (atom.kind == "max") == (factor > 0) else all
+            cases = [rest + each * factor for each in atom.arguments]
+            return settle(_is_nonnegative(case, given, depth + 1) for case in cases)
+    return False

@@ -1,0 +1,150 @@
+"""What holds between the cores of a grid, for any number of blocks and any trip counts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement, product
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.kernel.bounds import guards_around
+from pyrepro_opt.analysis.kernel.extents import Extent, may_meet
+from pyrepro_opt.analysis.kernel.program import Step
+from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel, Meeting, Touch
+from pyrepro_opt.analysis.symbolic import ZERO, Atom, Symbolic, unknown
+from pyrepro_opt.dialects.hivm import machine
+from pyrepro_opt.dialects.scf.loops import For
+
+__all__ = ["unproved_meetings", "unproved_pairs"]
+
+Values = dict[Atom, Symbolic | int]
+(_BLOCK,), (_BLOCKS,), (_SUB_BLOCK,) = BLOCK.unknowns, BLOCKS.unknowns, SUB_BLOCK.unknowns
+
+
+class _Use(NamedTuple):
+    kernel: Kernel
+    step: Step
+    touch: Touch
+    extent: Extent
+
+
+def unproved_meetings(halves: Sequence[Kernel]) -> Iterator[Meeting]:
+    """The waits that may go unanswered. A barrier is safe if all cores take one way to it."""
+    for kernel in halves:
+        for meeting in kernel.meetings:
+            is_barrier = isinstance(meeting.previous, Meeting) and meeting.previous.op is meeting.op
+            guards = guards_around(meeting.body)
+            guards += [
+                kernel.integers.trip_count(each.op)
+                for each in meeting.body.loops
+                if isinstance(each.op, For)
+            ]
+            is_uniform = all(
+                guard and all(_is_common(kernel, atom) for atom in guard.unknowns)
+                for guard in guards
+            )
+            if not (meeting.peers or (is_barrier and is_uniform and len(halves) == 1)):
+                yield meeting
+
+
+def unproved_pairs(halves: Sequence[Kernel]) -> Iterator[tuple[Step, Step]]:
+    """Steps that may conflict in global memory when two cores run them. Each is second once."""
+    uses: dict[int, list[_Use]] = {}
+    for kernel in halves:
+        for step, touches in kernel.touches.items():
+            for touch, extent in [(each, extent) for each in touches for extent in each.extents]:
+                memory = extent.memory
+                if memory and memory.root and kernel.is_argument(memory.root):
+                    uses.setdefault(memory.root.index, []).append(_Use(kernel, step, touch, extent))
+    has_grid, found = any(each.has_grid for each in halves), set[Step]()
+    for group in uses.values():
+        distinct = {(u.extent, u.step.body, u.touch.writes, _phase(u)): u for u in group}.values()
+        if any(use.touch.writes for use in distinct):
+            for a, b in combinations_with_replacement(distinct, 2):
+                if b.step not in found and _may_race(a, b, has_grid):
+                    found.add(b.step)
+                    yield a.step, b.step
+
+
+def _is_common(kernel: Kernel, atom: Atom) -> bool:
+    """Whether it has one value on all cores, in iterations of the same number."""
+    return atom.counts_iterations or atom == _BLOCKS or kernel.is_argument(atom.subject)
+
+
+def _phase(use: _Use) -> tuple[str, int]:
+    return use.step.pipe, sum(each.position < use.step.position for each in use.kernel.meetings)
+
+
+def _may_race(a: _Use, b: _Use, has_grid: bool) -> bool:
+    if not (a.touch.writes or b.touch.writes) or (a.touch.is_atomic and b.touch.is_atomic):
+        return False
+    if _is_behind_barrier(a, b):
+        return False
+    memory = a.extent.memory
+    is_shared = has_grid and memory is not None and memory.root not in a.kernel.workspaces
+    return any(
+        _may_meet(*pair, mine, theirs)
+        for pair in ((a, b), (b, a))
+        for mine, theirs in _placements(*pair, is_shared)
+    )
+
+
+def _is_behind_barrier(a: _Use, b: _Use) -> bool:
+    """Whether all cores of the kernel meet between the two, outside of any loop or branch."""
+    return a.kernel is b.kernel and any(
+        each.peers in (machine.SAME_KIND, machine.ALL_CORES)
+        and isinstance(each.next, Meeting)
+        and each.next.op is each.op
+        and each.pipe in (a.step.pipe, machine.PIPE_ALL)
+        and each.body.owner is None
+        and a.step.position < each.position < b.step.position
+        for each in a.kernel.meetings
+    )
+
+
+def _placements(a: _Use, b: _Use, across_blocks: bool) -> Iterator[tuple[Values, Values]]:
+    """The indices of two distinct cores. That of `b` is not in an earlier block."""
+    subs = list(product(range(a.kernel.sub_blocks), range(b.kernel.sub_blocks)))
+    for mine, theirs in subs:
+        if a.kernel is not b.kernel or mine != theirs:
+            yield {_SUB_BLOCK: mine}, {_SUB_BLOCK: theirs}
+    if not across_blocks:
+        return
+    later = BLOCK + unknown(None, 1, BLOCK.high)
+    blocks = later + unknown(None, 1, BLOCK.high)
+    for (mine, theirs), (my_turn, their_turn) in product(subs, _turns(a, b)):
+        yield (
+            {_SUB_BLOCK: mine, _BLOCKS: blocks, **my_turn},
+            {_SUB_BLOCK: theirs, _BLOCKS: blocks, _BLOCK: later, **their_turn},
+        )
+
+
+def _turns(a: _Use, b: _Use) -> list[tuple[Values, Values]]:
+    """In a loop that strides by the grid: `b` in no earlier iteration than `a`, then in one."""
+    strided = [
+        next(
+            (atom for m in use.extent.first.terms if _BLOCKS in m for atom in m if atom.loops), None
+        )
+        for use in (a, b)
+    ]
+    mine, theirs = strided
+    if not (mine and theirs and mine.low >= 0 and theirs.low >= 0):
+        return [({}, {})]
+    turn, lead = unknown(None, 0), unknown(None, 0)
+    return [({mine: turn}, {theirs: turn + lead}), ({mine: turn + lead + 1}, {theirs: turn})]
+
+
+def _may_meet(a: _Use, b: _Use, mine: Values, theirs: Values) -> bool:
+    for use, values in ((a, mine), (b, theirs)):
+        indices = {atom: values[atom] for atom in (_BLOCK, _SUB_BLOCK) if atom in values}
+        if any(g and g.substitute(indices) == ZERO for g in guards_around(use.step.body)):
+            return False
+    private: Values = {
+        atom: unknown(None, atom.low, atom.high, atom.divisor)
+        for number in b.extent.numbers
+        for atom in number.unknowns
+        if atom not in (_BLOCK, _BLOCKS) and not b.kernel.is_argument(atom.subject)
+    }
+    other = b.extent.substitute(private | theirs)
+    return may_meet(
+        a.extent.substitute(mine), Extent(a.extent.memory, other.origin, other.axes, other.width)
+    )

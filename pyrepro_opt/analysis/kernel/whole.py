@@ -1,0 +1,183 @@
+"""All of a kernel: its callees, the lives of its buffers, and its meetings with other cores."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.integers import Integers
+from pyrepro_opt.analysis.kernel.extents import Extent
+from pyrepro_opt.analysis.kernel.footprints import roots_of
+from pyrepro_opt.analysis.kernel.program import Body, Drain, Event, Node, Program, Step
+from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number, unknown
+from pyrepro_opt.dialects.hacc import is_entry
+from pyrepro_opt.dialects.hivm import machine, scalar
+from pyrepro_opt.dialects.hivm.work import memrefs
+from pyrepro_opt.dialects.memref.views import Dim
+from pyrepro_opt.dialects.memref_ext import AllocWorkspace
+from pyrepro_opt.ir import effects
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Call, Function, Return
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import MemRefType
+
+__all__ = ["BLOCK", "BLOCKS", "SUB_BLOCK", "Birth", "Kernel", "Meeting", "Touch", "inlined"]
+
+_MOST_BLOCKS = 1 << 16
+_MOST_INLINED_OPS = 200_000
+BLOCK = unknown("the block", 0, _MOST_BLOCKS - 1)
+BLOCKS = unknown("the number of blocks", 1, _MOST_BLOCKS)
+SUB_BLOCK = unknown("the sub-block", 0, machine.SUB_BLOCKS_PER_BLOCK - 1)
+
+
+def inlined(function: Function) -> Function:
+    """A detached copy with bodies in place of calls. Calls that cannot be followed stay."""
+    if not function.walk(Call):
+        return function
+    copy, room = function.clone(), _MOST_INLINED_OPS
+    pairs = zip(copy.walk(Call), function.walk(Call), strict=True)
+    pending: list[tuple[Call, Call, tuple[Function, ...]]] = [(*p, (function,)) for p in pairs]
+    for call, original, callers in pending:
+        callee = original.target()
+        if not callee or callee in callers or len(callee.regions[0].blocks) != 1 or room < 0:
+            continue
+        block = callee.regions[0].entry
+        *ops, end = block.ops
+        if not isinstance(end, Return):
+            continue
+        values: dict[Value, Value] = dict(zip(block.arguments, call.call_arguments, strict=True))
+        for op in ops:
+            (twin := op.clone(values)).move_before(call)
+            pairs = zip(twin.walk(Call), op.walk(Call), strict=True)
+            pending += [(*pair, (*callers, callee)) for pair in pairs]
+            room -= len(twin.walk())
+        call.replace_with([values[each] for each in end.operands])
+    return copy
+
+
+class Meeting(Node):
+    """Signals to `peers` from a pipe, or without them waits for other cores."""
+
+    op: Op
+
+    def __init__(self, body: Body, op: Op, id: Symbolic, pipe: str, peers: str | None) -> None:
+        super().__init__(body, op, 0)
+        self.id = id
+        self.pipe = pipe
+        self.peers = peers
+
+
+class Birth(Node):
+    """Each time that control passes it, `buffer` is fresh memory."""
+
+    def __init__(self, body: Body, op: Op, buffer: Value) -> None:
+        super().__init__(body, op, 0)
+        self.buffer = buffer
+
+
+class Touch(NamedTuple):
+    """An access as its op declares it. It lies in one of the extents."""
+
+    buffer: Value
+    part: effects.Part
+    extents: list[Extent]
+    writes: bool
+    is_atomic: bool
+    is_exact: bool
+
+
+class Kernel(Program):
+    """A deallocation is a step that writes its buffer on the scalar pipe."""
+
+    def __init__(self, function: Function) -> None:
+        self.original = function
+        self.kind = machine.core_of(function) or machine.VECTOR
+        self.is_mixed = "_mix_ai" in (function.symbol_name or "")
+        is_split = self.is_mixed and self.kind == machine.VECTOR
+        self.sub_blocks = machine.SUB_BLOCKS_PER_BLOCK if is_split else 1
+        self.touches: dict[Step, list[Touch]] = {}
+        self.frees: dict[Step, Value] = {}
+        self.meetings: list[Meeting] = []
+        super().__init__(inlined(function), Integers(self._given))
+        self.is_entry = is_entry(function)
+        self.events = [event for event in self.events if event.family == event.pipes]
+        self.riddles = [step for step in self.steps if step.pipe == machine.PIPE_ALL]
+        """Steps that may do anything."""
+
+    @cached_property
+    def has_grid(self) -> bool:
+        """Whether it is written for several blocks. If not, it is taken to run on one."""
+        return bool(self.function.walk(scalar.GetBlockIdx)) or any(
+            each.peers in (machine.SAME_KIND, machine.ALL_CORES) for each in self.meetings
+        )
+
+    @cached_property
+    def workspaces(self) -> set[Value]:
+        """The arguments of which each block has a share of its own."""
+        wholes = [op.workspace for op in self.function.walk(AllocWorkspace) if op.workspace]
+        return {root for each in wholes for root in roots_of(each)}
+
+    def is_argument(self, value: object) -> bool:
+        return isinstance(value, Value) and not value.op and value.block.parent is self.function
+
+    def _given(self, value: Value) -> Symbolic | None:
+        match op := value.op:
+            case scalar.GetBlockIdx():
+                return BLOCK
+            case scalar.GetBlockNum():
+                return BLOCKS
+            case scalar.GetSubBlockIdx():
+                return SUB_BLOCK if self.sub_blocks > 1 or not self.is_mixed else ZERO
+            case scalar.GetSubBlockNum() if self.is_mixed:
+                return number(self.sub_blocks)
+            case Dim():
+                return self._size(op.source, op.index.constant_int)
+        return None
+
+    def _size(self, buffer: Value, axis: int | None) -> Symbolic:
+        extent, *others = self.footprints.of(buffer)
+        rank = buffer.type.rank if isinstance(buffer.type, MemRefType) else -1
+        is_plain = not others and len(extent.axes) == rank
+        if is_plain and axis in range(rank) and self.footprints.is_exact(buffer, effects.Bytes()):
+            return extent.axes[axis or 0].size
+        return self.integers.opaque(buffer, 0, inf)
+
+    def _touch(
+        self, body: Body, op: Op, pipe: str, buffer: Value, effect: effects.Read | effects.Write
+    ) -> None:
+        super()._touch(body, op, pipe, buffer, effect)
+        if memrefs([buffer]) and isinstance(step := self.nodes[-1], Step):
+            footprints, part = self.footprints, effect.part
+            modes = isinstance(effect, effects.Write), isinstance(effect, effects.AtomicWrite)
+            is_exact = footprints.is_exact(buffer, part)
+            touch = Touch(buffer, part, footprints.of(buffer, part), *modes, is_exact)
+            self.touches.setdefault(step, []).append(touch)
+
+    def _leaf(self, body: Body, op: Op) -> None:
+        declared = list(op.effects())
+        for effect in declared:
+            if isinstance(effect, effects.Allocate):
+                self._append(Birth(body, op, effect.buffer))
+        super()._leaf(body, op)
+        for effect in declared:
+            if isinstance(effect, effects.Free):
+                self._append(step := Step(body, op, 0, machine.PIPE_S))
+                self._touch(body, op, step.pipe, effect.buffer, effects.Write(effect.buffer))
+                self.frees[step] = effect.buffer
+            elif isinstance(effect, effects.SignalPeers | effects.WaitPeers):
+                self._meet(body, op, effect)
+
+    def _meet(self, body: Body, op: Op, effect: effects.SignalPeers | effects.WaitPeers) -> None:
+        peers = effect.peers if isinstance(effect, effects.SignalPeers) else None
+        meeting = Meeting(body, op, self.integers.of(effect.id), machine.pipe_of(effect.on), peers)
+        last = self.nodes[-1]
+        self._append(meeting)
+        self.meetings.append(meeting)
+        if isinstance(last, Meeting) and last.op is op:  # The core waits for its own signal too.
+            if last.pipe == machine.PIPE_ALL:
+                self._append(Drain(body, None, 0, last.pipe))
+                return
+            for sets in (True, False):
+                self._append(event := Event(body, None, 0, sets, (last.pipe, meeting.pipe), ZERO))
+                event.family = op

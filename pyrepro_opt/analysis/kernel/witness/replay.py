@@ -1,0 +1,317 @@
+"""Plays unrolled kernels on their pipes, and finds the faults of that one run.
+
+Each pipe has a clock: for every pipe, how many of its steps are known to be complete. Sets carry
+clocks to waits. Two conflicting steps race unless the clock of one covers the other.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from pyrepro_opt.analysis.kernel.program import Drain, Event, Step
+from pyrepro_opt.analysis.kernel.whole import Meeting
+from pyrepro_opt.analysis.kernel.witness.boxes import common_bytes
+from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, Unrolling, Use
+from pyrepro_opt.dialects.hivm import machine
+from pyrepro_opt.dialects.hivm.machine import IN_ORDER_PIPES, PIPE_ALL, PIPE_S, PIPES
+
+__all__ = ["Fault", "Kind", "Replay", "Task"]
+
+Kind = Literal[
+    "race", "race between cores", "use after free", "double free", "deadlock", "set twice",
+    "left set", "undrained", "no such id",
+]  # fmt: skip
+Clock = tuple[int, ...]
+
+_LOOK_BACK = 64
+"""An access is compared with so many unordered ones of each pipe."""
+
+
+class Task:
+    """An occurrence that the scalar pipe has handed to its own."""
+
+    __slots__ = ("at", "core", "pipe", "issued", "number", "clock", "phases", "sequel")
+
+    def __init__(self, at: Occurrence, core: Unrolling, pipe: _Pipe, issued: Clock) -> None:
+        self.at, self.core, self.pipe, self.issued = at, core, pipe, issued
+        self.number = 0
+        """Its place among the steps of its pipe, from 1, once it has started."""
+        self.clock = issued
+        self.phases: list[Task] = []
+        """The earlier steps of its op."""
+        self.sequel: Task | None = None
+        """The step of its op that cannot be complete before this one is."""
+
+    def is_covered(self, clock: Clock) -> bool:
+        if 0 < self.number <= clock[self.pipe.index]:
+            return True
+        return self.sequel is not None and self.sequel.is_covered(clock)
+
+
+class Fault(NamedTuple):
+    kind: Kind
+    task: Task
+    other: Task | None = None
+    """The earlier party, or for a deadlock the set that is held up."""
+    uses: tuple[Use, Use] | None = None
+    """The earlier and the later."""
+    shared: tuple[int, int] = (0, 0)
+
+
+class _Pipe:
+    def __init__(self, name: str, index: int, zero: Clock) -> None:
+        self.name, self.index = name, index
+        self.known = zero
+        """What is complete before its next step starts."""
+        self.gathered = zero
+        """What else is complete once its steps so far are."""
+        self.steps = 0
+        self.last: Task | None = None
+        self.queue: deque[Task] = deque()
+
+    def completion(self) -> Clock:
+        clock = list(map(max, self.known, self.gathered))
+        clock[self.index] = self.steps
+        return tuple(clock)
+
+
+class _Core:
+    def __init__(self, unrolling: Unrolling, first: int, zero: Clock) -> None:
+        self.unrolling = unrolling
+        self.pipes = {name: _Pipe(name, first + at, zero) for at, name in enumerate(PIPES)}
+        self.scalar = self.pipes[PIPE_S]
+        self.occurrences = iter(unrolling)
+        self.is_done = False
+        self.phases: list[Task] = []
+        self.raised: dict[Hashable, deque[Clock]] = defaultdict(deque)
+        self.unconsumed: dict[Hashable, deque[Task]] = defaultdict(deque)
+        """In program order: the sets that no wait has followed, or else such waits."""
+        self.told = zero
+        """All that it has signalled to cores that are not played."""
+
+
+def _join(a: Clock, b: Clock) -> Clock:
+    return a if a is b else tuple(map(max, a, b))
+
+
+class Replay:
+    """`is_alone` plays one core, whose waits for others end as late as they can."""
+
+    def __init__(self, unrollings: Sequence[Unrolling], is_alone: bool) -> None:
+        zero = (0,) * len(PIPES) * len(unrollings)
+        self._cores = [_Core(each, at * len(PIPES), zero) for at, each in enumerate(unrollings)]
+        self._is_alone = is_alone
+        self._history: dict[Hashable, dict[tuple[_Pipe, bool], list[tuple[Task, Use]]]] = {}
+        self._freed: dict[Hashable, tuple[Task, Use]] = {}
+        self._arrivals: dict[Hashable, dict[_Core, deque[Clock]]] = {}
+        self._found: list[Fault] = []
+        self.is_exhaustive = True
+        """Whether it would have found any fault of this run."""
+
+    def faults(self) -> Iterator[Fault]:
+        is_moving = True
+        while is_moving:
+            is_moving = False
+            for core in self._cores:
+                is_moving |= self._run_queues(core)
+                while not (core.scalar.queue or core.is_done):
+                    self._dispatch(core)
+                    is_moving = True
+                    yield from self._flush()
+                yield from self._flush()
+        unrollings = [core.unrolling for core in self._cores]
+        self.is_exhaustive &= all(each.is_complete and each.is_exact for each in unrollings)
+        if not any(each.obstacle for each in unrollings):
+            stuck = [fault for core in self._cores for fault in self._deadlock(core)]
+            yield from stuck[:1] or [fault for core in self._cores for fault in self._end(core)]
+
+    def _flush(self) -> list[Fault]:
+        found, self._found = self._found, []
+        return found
+
+    def _dispatch(self, core: _Core) -> None:
+        at = next(core.occurrences, None)
+        if at is None:
+            core.is_done = True
+            return
+        node = at.node
+        assert isinstance(node, Step | Event | Drain | Meeting)
+        name = node.pipes[not node.sets] if isinstance(node, Event) else node.pipe
+        task = Task(at, core.unrolling, core.pipes.get(name, core.scalar), core.scalar.known)
+        if node.head is node:
+            core.phases = []
+        if isinstance(node, Step):
+            task.phases = core.phases[:]
+            core.phases.append(task)
+        elif isinstance(node, Event):
+            self._count(core, task, node)
+        elif isinstance(node, Meeting) and at.id not in machine.PEER_FLAG_IDS:
+            self._found.append(Fault("no such id", task))
+        task.pipe.queue.append(task)
+        self._run_queues(core)
+
+    def _count(self, core: _Core, task: Task, event: Event) -> None:
+        waiting = core.unconsumed[event.pipes, task.at.id]
+        if task.at.id not in machine.EVENT_IDS:
+            self._found.append(Fault("no such id", task))
+        if waiting and _sets(waiting[0]) != event.sets:
+            waiting.popleft()
+            return
+        if waiting and event.sets:
+            self._found.append(Fault("set twice", task, waiting[-1]))
+        waiting.append(task)
+
+    def _run_queues(self, core: _Core) -> bool:
+        has_moved = False
+        while ready := [
+            p for p in core.pipes.values() if p.queue and self._start(core, p.queue[0])
+        ]:
+            has_moved = True
+            for pipe in ready:
+                pipe.queue.popleft()
+        return has_moved
+
+    def _start(self, core: _Core, task: Task) -> bool:
+        """Does the task, unless it has to wait."""
+        node, pipe = task.at.node, task.pipe
+        pipe.known = _join(pipe.known, task.issued)
+        if isinstance(node, Step):
+            return self._step(core, task, node)
+        if isinstance(node, Event):
+            raised = core.raised[node.pipes, task.at.id]
+            if not node.sets:
+                return _consume(pipe, raised)
+            raised.append(pipe.completion())
+            return True
+        assert isinstance(node, Drain | Meeting)
+        if isinstance(node, Meeting) and not node.peers:
+            return _consume(pipe, deque([core.told]) if self._is_alone else core.raised[task.at.id])
+        clock = pipe.completion()
+        if node.pipe == PIPE_ALL:
+            if any(each.queue for each in core.pipes.values() if each is not pipe):
+                return False
+            clock = tuple(map(max, *[each.completion() for each in core.pipes.values()]))
+        if isinstance(node, Meeting) and node.peers:
+            self._signal(core, task.at.id, node.peers, clock)
+        elif node.pipe != PIPE_S:
+            pipe.known = clock
+        return True
+
+    def _signal(self, core: _Core, id: int, peers: str, clock: Clock) -> None:
+        core.told = _join(core.told, clock)
+        me, cores = core.unrolling, self._cores
+        if peers in (machine.HALVES, machine.SUB_BLOCKS):
+            cores = [each for each in cores if each.unrolling.block == me.block]
+        senders = [
+            c for c in cores if c.unrolling.kernel is me.kernel or peers == machine.ALL_CORES
+        ]
+        others = [each for each in cores if each not in senders]
+        arrivals = self._arrivals.setdefault((id, peers, senders[0]), {s: deque() for s in senders})
+        arrivals[core].append(clock)
+        if all(arrivals.values()):
+            clock = tuple(map(max, clock, *[each.popleft() for each in arrivals.values()]))
+            for receiver in others if peers == machine.HALVES else senders:
+                receiver.raised[id].append(clock)
+
+    def _step(self, core: _Core, task: Task, step: Step) -> bool:
+        pipe, clock = task.pipe, task.pipe.known
+        for phase in [each for each in task.phases if each.pipe is not pipe]:
+            if not phase.number:
+                return False
+            phase.sequel, clock = task, _join(clock, phase.clock)
+        pipe.gathered = _join(pipe.gathered, clock) if task.phases else pipe.gathered
+        pipe.steps += 1
+        task.number, task.clock, pipe.last = pipe.steps, clock, task
+        kernel = core.unrolling.kernel
+        for use in task.at.uses:
+            root, key = use.memory.root, (core, use.memory, use.life)
+            place: Hashable = key
+            if root and kernel.is_argument(root):
+                place = root.index, core.unrolling.block if root in kernel.workspaces else None
+            if freed := self._freed.get(place):
+                kind: Kind = "double free" if step in kernel.frees else "use after free"
+                self._found.append(Fault(kind, task, freed[0], (freed[1], use)))
+                continue
+            self._compare(task, use, self._history.setdefault(place, {}))
+            if step in kernel.frees:
+                self._freed[place] = task, use
+        return True
+
+    def _compare(
+        self, task: Task, use: Use, history: dict[tuple[_Pipe, bool], list[tuple[Task, Use]]]
+    ) -> None:
+        box, touch, clock = use.box, use.touch, task.clock
+        for (pipe, writes), records in history.items():
+            is_in_order = pipe is task.pipe and pipe.name in IN_ORDER_PIPES
+            if is_in_order or not (writes or touch.writes):
+                continue
+            for back, (other, theirs) in enumerate(reversed(records)):
+                if other.number <= clock[pipe.index] or back > _LOOK_BACK:
+                    self.is_exhaustive &= back <= _LOOK_BACK
+                    break
+                if theirs.box.end <= box.first or box.end <= theirs.box.first:
+                    continue
+                if other is task or other in task.phases or other.is_covered(clock):
+                    continue
+                if touch.is_atomic and theirs.touch.is_atomic:
+                    continue
+                if shared := common_bytes(theirs.box, box):
+                    self._found.append(
+                        Fault(_kind(other, task), task, other, (theirs, use), shared)
+                    )
+                    break
+                self.is_exhaustive &= box.is_listed and theirs.box.is_listed
+        history.setdefault((task.pipe, touch.writes), []).append((task, use))
+
+    def _deadlock(self, core: _Core) -> Iterator[Fault]:
+        heads = [pipe.queue[0] for pipe in core.pipes.values() if pipe.queue]
+        waits = [task for task in heads if _is_wait(task)]
+        # A wait that comes before its set is the cause, and the others are held up by it.
+        early = [t for queue in core.unconsumed.values() for t in queue if t in waits]
+        for wait in sorted(early or waits, key=lambda task: task.at.node.position)[:1]:
+            node = wait.at.node
+            queued = core.pipes[node.pipes[0]].queue if isinstance(node, Event) else ()
+            sets = [t for t in queued if _sets(t) and _flag(t) == _flag(wait)]
+            yield Fault("deadlock", wait, sets[0] if sets else None)
+
+    def _end(self, core: _Core) -> Iterator[Fault]:
+        for tasks in core.unconsumed.values():
+            if tasks:
+                yield Fault("left set", tasks[-1])
+        for pipe in core.pipes.values() if core.unrolling.kernel.is_entry else ():
+            if (
+                pipe.last
+                and pipe is not core.scalar
+                and not pipe.last.is_covered(core.scalar.known)
+            ):
+                yield Fault("undrained", pipe.last)
+
+
+def _consume(pipe: _Pipe, raised: deque[Clock]) -> bool:
+    if not raised:
+        return False
+    pipe.known = _join(pipe.known, raised.popleft())
+    return True
+
+
+def _kind(earlier: Task, later: Task) -> Kind:
+    if earlier.core is not later.core:
+        return "race between cores"
+    return "use after free" if later.at.node in later.core.kernel.frees else "race"
+
+
+def _sets(task: Task) -> bool:
+    return isinstance(task.at.node, Event) and task.at.node.sets
+
+
+def _is_wait(task: Task) -> bool:
+    node = task.at.node
+    return (
+        not node.sets if isinstance(node, Event) else isinstance(node, Meeting) and not node.peers
+    )
+
+
+def _flag(task: Task) -> Hashable:
+    return (task.at.node.pipes, task.at.id) if isinstance(task.at.node, Event) else None

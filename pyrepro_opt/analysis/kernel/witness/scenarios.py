@@ -1,0 +1,68 @@
+"""Inputs to try a kernel on: small trip counts first, and values that turn its conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from random import Random
+
+from pyrepro_opt.analysis.kernel.program import Compound
+from pyrepro_opt.analysis.kernel.whole import Kernel
+from pyrepro_opt.analysis.symbolic import Atom, Symbolic
+from pyrepro_opt.dialects.scf.loops import For
+
+__all__ = ["Scenario", "scenarios"]
+
+_OPENINGS = (2, 1), (0, 0), (3, 0), (1, 1), (4, 1), (0, 1), (1, 0), (6, 0)
+"""One number for all integers, and one truth value for all conditions."""
+_SMALL = 0, 0, 1, 1, 2, 2, 3, 3, 4, 5
+
+
+class Scenario:
+    """It settles an input when it is first asked for."""
+
+    def __init__(self, index: int, landmarks: dict[Atom, list[int]]) -> None:
+        self._random = Random(index)
+        self._opening = _OPENINGS[index] if index < len(_OPENINGS) else None
+        self._landmarks = landmarks
+        self.arguments: dict[int, int] = {}
+        self.is_the_only_one = True
+        """Whether nothing was asked of it, so that any other would do the same."""
+
+    def argument(self, index: int, atom: Atom) -> int:
+        if index not in self.arguments:
+            drawn = self.datum(atom)
+            self.arguments[index] = self._opening[atom.high == 1] if self._opening else drawn
+        return self.arguments[index]
+
+    def datum(self, atom: Atom) -> int:
+        self.is_the_only_one = False
+        if atom.high == 1:
+            return self._random.randrange(2)
+        landmarks = self._landmarks.get(atom)
+        drawn = self._random.choice(
+            landmarks if landmarks and self._random.randrange(2) else _SMALL
+        )
+        return int(min(max(drawn, atom.low), atom.high))
+
+
+def scenarios(halves: Sequence[Kernel]) -> Iterator[Scenario]:
+    found: dict[Atom, set[int]] = {}
+    for kernel in halves:
+        for node in kernel.nodes:
+            if isinstance(node, Compound):
+                tested = [body.guard for body in node.bodies if body.guard]
+                if isinstance(node.op, For):
+                    tested.append(kernel.integers.trip_count(node.op))
+                for number in tested:
+                    near = {v for c in _constants(number) for v in (c - 1, c, c + 1, 2 * c, 3 * c)}
+                    for atom in number.unknowns:
+                        found.setdefault(atom, set()).update(near)
+    landmarks = {atom: sorted(values) for atom, values in found.items()}
+    return (Scenario(index, landmarks) for index in count())
+
+
+def _constants(number: Symbolic) -> set[int]:
+    found = {abs(factor) for factor in number.terms.values() if abs(factor) < 1 << 24}
+    inner = [each for monomial in number.terms for atom in monomial for each in atom.arguments]
+    return found.union(*map(_constants, inner))

@@ -1,0 +1,171 @@
+"""One way through a kernel: its steps and sync in program order, with ids and bytes worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.kernel.extents import Memory
+from pyrepro_opt.analysis.kernel.program import Body, Compound, Drain, Event, Node, Step
+from pyrepro_opt.analysis.kernel.whole import Birth, Kernel, Meeting, Touch
+from pyrepro_opt.analysis.kernel.witness.boxes import Box
+from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
+from pyrepro_opt.analysis.kernel.witness.world import Lost, World
+from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
+from pyrepro_opt.dialects.scf.loops import For, While
+
+__all__ = ["Budget", "Choice", "Occurrence", "Unrolling", "Use"]
+
+_MOST_CHOSEN_TRIPS = 48
+"""A loop that the inputs make longer than this shows nothing that a shorter one would not."""
+
+
+class Budget:
+    """The nodes that unrolling may still pass."""
+
+    def __init__(self, nodes: int) -> None:
+        self.nodes = nodes
+
+
+class Choice(NamedTuple):
+    """The way that control took at a branch or loop. They form a chain back to the start."""
+
+    at: Compound
+    taken: Body | None
+    previous: Choice | None
+
+
+class Use(NamedTuple):
+    touch: Touch
+    memory: Memory
+    life: Hashable
+    box: Box
+
+
+class Occurrence(NamedTuple):
+    node: Node
+    id: int
+    uses: list[Use]
+    iterations: tuple[int, ...]
+    """One for each of `node.body.loops`."""
+    choice: Choice | None
+
+
+class _Stop(Exception):
+    pass
+
+
+class Unrolling:
+    """If it cannot go on, what it gave so far is still how a real run begins."""
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        scenario: Scenario,
+        budget: Budget,
+        block: int,
+        sub_block: int,
+        blocks: int,
+    ) -> None:
+        self.kernel, self.block, self.sub_block = kernel, block, sub_block
+        self._world = World(kernel, scenario, block, sub_block, blocks)
+        self._budget = budget
+        self.choice: Choice | None = None
+        self.is_complete = False
+        self.is_exact = True
+        """Whether it knew the bytes of every access."""
+        self.obstacle: tuple[Node, str] | None = None
+
+    def __iter__(self) -> Iterator[Occurrence]:
+        try:
+            yield from self._body(self.kernel.body, ())
+            self.is_complete = True
+        except _Stop:
+            return
+
+    def _stop(self, node: Node, why: str) -> _Stop:
+        self.obstacle = node, why
+        return _Stop()
+
+    def _body(self, body: Body, iterations: tuple[int, ...]) -> Iterator[Occurrence]:
+        world = self._world
+        for node in body:
+            self._budget.nodes -= 1
+            try:
+                if isinstance(node, Step):
+                    yield Occurrence(node, 0, self._uses(node), iterations, self.choice)
+                elif isinstance(node, Event | Meeting):
+                    # What stands for no op is the proof's view of a meeting.
+                    if node.op and (id := world.value(node.id)) >= 0:
+                        yield Occurrence(node, id, [], iterations, self.choice)
+                elif isinstance(node, Drain) and node.op:
+                    yield Occurrence(node, 0, [], iterations, self.choice)
+                elif isinstance(node, Birth):
+                    world.give_birth(node.buffer)
+                elif isinstance(node, Compound):
+                    yield from (self._loop if node.is_loop else self._branch)(node, iterations)
+            except Lost:
+                what = "the way through this" if isinstance(node, Compound) else "this id"
+                raise self._stop(node, f"{what} depends on a value that is not known") from None
+        if body.owner and body.region.blocks:
+            world.hand_on(body.owner.op, body.region.entry.last)
+
+    def _holds(self, body: Body) -> bool:
+        if body.guard is not None:
+            return bool(self._world.value(body.guard))
+        if body.owner and not body.owner.op.always_runs(body.region):
+            raise Lost
+        return True
+
+    def _branch(self, node: Compound, iterations: tuple[int, ...]) -> Iterator[Occurrence]:
+        taken = next(filter(self._holds, node.bodies), None)
+        self.choice = Choice(node, taken, self.choice)
+        if taken:
+            self._world.hand_on(node.op, node.op)
+            yield from self._body(taken, iterations)
+
+    def _loop(self, node: Compound, iterations: tuple[int, ...]) -> Iterator[Occurrence]:
+        op, world = node.op, self._world
+        if not isinstance(op, For | While):
+            raise Lost
+        world.hand_on(op, op)
+        trips = self.kernel.integers.trip_count(op) if isinstance(op, For) else None
+        last = world.value(trips) if trips else None
+        for iteration in count():
+            if last is not None and iteration >= last:
+                break
+            is_chosen = trips is None or trips.constant is None
+            if self._budget.nodes < 0 or (is_chosen and iteration > _MOST_CHOSEN_TRIPS):
+                raise self._stop(node, f"this loop was followed for only {iteration} iterations")
+            self._budget.nodes -= 1
+            world.enter(op, iteration)
+            if isinstance(op, While):
+                yield from self._body(node.bodies[0], (*iterations, iteration))
+                if not self._holds(node.bodies[1]):
+                    break
+            yield from self._body(node.bodies[-1], (*iterations, iteration))
+        if iteration == 0:
+            self.choice = Choice(node, None, self.choice)
+
+    def _uses(self, step: Step) -> list[Use]:
+        if step.pipe == PIPE_ALL:
+            raise self._stop(step, "what this does is not known")
+        uses = []
+        for touch in self.kernel.touches[step]:
+            try:
+                uses.append(self._use(touch))
+            except Lost:
+                self.is_exact = False
+        return uses
+
+    def _use(self, touch: Touch) -> Use:
+        extents, life = touch.extents, 0
+        memory = extents[0].memory
+        if len(extents) > 1 or (memory and memory.root and memory.root.op):
+            root, life = self._world.allocation(touch.buffer)
+            (whole,) = self.kernel.footprints.of(root)
+            extents = [each for each in extents if each.memory == whole.memory]
+        if len(extents) != 1 or not touch.is_exact or not extents[0].memory:
+            raise Lost
+        return Use(touch, extents[0].memory, life, self._world.box(extents[0]))

@@ -1,0 +1,192 @@
+"""What each number of a kernel is, on one core, at one moment of one scenario."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import cached_property
+
+from pyrepro_opt.analysis.integers import Integers
+from pyrepro_opt.analysis.kernel.extents import Extent
+from pyrepro_opt.analysis.kernel.footprints import roots_of, view_of
+from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel
+from pyrepro_opt.analysis.kernel.witness.boxes import Box, box_of
+from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
+from pyrepro_opt.analysis.symbolic import Atom, Symbolic, number
+from pyrepro_opt.dialects.arith.comparisons import Select
+from pyrepro_opt.dialects.hivm.machine import PIPE_S
+from pyrepro_opt.dialects.hivm.work import memrefs
+from pyrepro_opt.ir.effects import Read
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Structured
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import FloatType
+
+__all__ = ["Lost", "World"]
+
+_DEEPEST = 60
+_LONG_AXIS = 1 << 12
+_FUNCTIONS: dict[str, Callable[..., int]] = {
+    "mod": operator.mod,
+    "div": operator.floordiv,
+    "min": min,
+    "max": max,
+    "nonnegative": lambda gap: int(gap >= 0),
+    "zero": lambda gap: int(gap == 0),
+}
+
+
+class Lost(Exception):
+    """A number is neither an input nor follows from the inputs."""
+
+
+class World:
+    def __init__(
+        self,
+        kernel: Kernel,
+        scenario: Scenario,
+        block: int = 0,
+        sub_block: int = 0,
+        blocks: int = 1,
+    ) -> None:
+        self._kernel, self._scenario = kernel, scenario
+        places = (BLOCK, block), (SUB_BLOCK, sub_block), (BLOCKS, blocks)
+        self._held: dict[Atom, int] = {each.unknowns[0]: value for each, value in places}
+        self._varying: dict[object, list[Atom]] = {}
+        self._iterations: dict[object, int] = {}
+        self._numbers: dict[Value, int | None] = {}
+        self._buffers: dict[Value, tuple[Value, int]] = {}
+        self._births: dict[Value, int] = {}
+        self._boxes: dict[Extent, Box] = {}
+        self._depth = 0
+
+    def enter(self, loop: Op, iteration: int) -> None:
+        self._iterations[loop] = iteration
+        for atom in self._varying.pop(loop, ()):
+            del self._held[atom]
+
+    def give_birth(self, buffer: Value) -> None:
+        self._births[buffer] = self._births.get(buffer, 0) + 1
+
+    def hand_on(self, op: Structured, sender: Op | None) -> None:
+        """Gives new values to the arguments and results that `sender` forwards to."""
+        pairs = [
+            pair
+            for edge in op.edges()
+            if edge.op is sender
+            for pair in zip(edge.targets, edge.sources, strict=True)
+        ]
+        numbers = {t: self._try(s) for t, s in pairs if not memrefs([s])}
+        self._buffers |= {t: self.allocation(s) for t, s in pairs if memrefs([s])}
+        self._numbers |= numbers
+
+    def allocation(self, buffer: Value) -> tuple[Value, int]:
+        """The root that it is a view of, and which of the root's lives."""
+        while buffer not in self._buffers:
+            if view := view_of(buffer):
+                buffer = view.source
+            elif isinstance(op := buffer.op, Select):
+                is_true = self.value(self._kernel.integers.of(op.condition))
+                buffer = op.true_value if is_true else op.false_value
+            else:
+                return buffer, self._births.get(buffer, 0)
+        return self._buffers[buffer]
+
+    def box(self, extent: Extent) -> Box:
+        if extent in self._boxes:
+            return self._boxes[extent]
+        box = box_of([self.value(each) for each in extent.numbers], extent.width)
+        if extent.is_fixed:
+            self._boxes[extent] = box
+        return box
+
+    def value(self, symbolic: Symbolic) -> int:
+        if symbolic.constant is not None:
+            return symbolic.constant
+        total = 0
+        for monomial, term in symbolic.terms.items():
+            for atom in monomial:
+                term *= self._atom(atom)
+            total += term
+        return total
+
+    def _try(self, value: Value) -> int | None:
+        try:
+            return self.value(self._kernel.integers.of(value))
+        except Lost:
+            return None
+
+    def _atom(self, atom: Atom) -> int:
+        if atom.kind == "unknown":
+            if atom not in self._held:
+                self._held[atom] = self._unknown(atom)
+                if atom.loops:
+                    self._varying.setdefault(atom.loops[-1], []).append(atom)
+            return self._held[atom]
+        if atom.kind == "choose":
+            condition, yes, no = atom.arguments
+            return self.value(yes if self.value(condition) else no)
+        try:
+            return _FUNCTIONS[atom.kind](*map(self.value, atom.arguments))
+        except ZeroDivisionError:
+            raise Lost from None
+
+    def _unknown(self, atom: Atom) -> int:
+        subject = atom.subject
+        if not isinstance(subject, Value):
+            found = self._iterations.get(subject)
+        elif memrefs([subject]):
+            found = self._layouts.get(atom)
+            self._scenario.is_the_only_one = False
+        elif self._kernel.is_argument(subject):
+            found = self._scenario.argument(subject.index, atom)
+        elif subject in self._numbers or subject.op is None:
+            found = self._numbers.get(subject)
+        elif self._is_data(subject.op):
+            found = self._scenario.datum(atom)
+        else:
+            found = self._computed(subject)
+        if found is None:
+            raise Lost
+        return found
+
+    def _is_data(self, op: Op) -> bool:
+        """Whether its result comes from the contents of the kernel's arrays."""
+        if op.is_pure:
+            return any(isinstance(each.type, FloatType) for each in op.operands)
+        read = [e.buffer for e in op.effects() if isinstance(e, Read)]
+        roots = [root for each in read if isinstance(each, Value) for root in roots_of(each)]
+        return bool(roots) and self._scalar_variables.isdisjoint(roots)
+
+    def _computed(self, value: Value) -> int | None:
+        """What has no polynomial still has a value, once its operands do."""
+        if self._depth > _DEEPEST:
+            return None
+        self._depth += 1
+        try:
+            of = self._kernel.integers.of
+            integers = Integers(lambda v: None if v is value else number(self.value(of(v))))
+            return integers.of(value).constant
+        finally:
+            self._depth -= 1
+
+    @cached_property
+    def _scalar_variables(self) -> set[Value]:
+        """The buffers in which the kernel may keep numbers of its own."""
+        scalar = [each for step, each in self._kernel.touches.items() if step.pipe == PIPE_S]
+        return {root for each in scalar for t in each if t.writes for root in roots_of(t.buffer)}
+
+    @cached_property
+    def _layouts(self) -> dict[Atom, int]:
+        """What the types of the arguments leave open: they are large, dense and apart."""
+        found: dict[Atom, int] = {}
+        for argument in memrefs(self._kernel.function.regions[0].entry.arguments):
+            (extent,) = self._kernel.footprints.of(argument)
+            is_placed = extent.memory and not extent.memory.root
+            found |= dict.fromkeys(extent.origin.unknowns, argument.index << 40 if is_placed else 0)
+            pitch = 1
+            for axis in reversed(extent.axes):
+                found |= dict.fromkeys(axis.size.unknowns, _LONG_AXIS)
+                found = dict.fromkeys(axis.stride.unknowns, pitch) | found
+                pitch *= axis.size.constant or _LONG_AXIS
+        return found
