@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING, Literal
 
+from pyrepro_opt.analysis.limits import limits_at
 from pyrepro_opt.analysis.packing import Buffer, Effort, Packing, pack
 from pyrepro_opt.dialects.stream.resource import ResourcePack, Slice
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation.indices import Indices, aligned
-from pyrepro_opt.passes.stream.allocation.limits import limits_at
 from pyrepro_opt.pipeline import Pass, count, option
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.limits import limits_at, too_large
 from pyrepro_opt.dialects.scf.base import Yield
 from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.dialects.stream.attributes import NamedParameter
@@ -25,7 +26,6 @@ from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I8, I64, VectorType
 from pyrepro_opt.passes.stream.allocation.indices import Indices, aligned
-from pyrepro_opt.passes.stream.allocation.limits import limits_at, too_large
 from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count
 

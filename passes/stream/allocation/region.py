@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.limits import limits_at
 from pyrepro_opt.dialects.stream.async_ops import AsyncConstant
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.regions import AsyncExecute, Capture, CmdExecute
@@ -23,7 +24,6 @@ from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation import commands
 from pyrepro_opt.passes.stream.allocation.devices import Devices
 from pyrepro_opt.passes.stream.allocation.indices import Indices
-from pyrepro_opt.passes.stream.allocation.limits import limits_at
 from pyrepro_opt.passes.stream.allocation.sharing import borrow, within_limit
 from pyrepro_opt.passes.stream.allocation.storage import Place, RegionStorage, Storage
 from pyrepro_opt.passes.stream.allocation.timepoints import joined
