@@ -53,6 +53,12 @@ class Dispatches:
             if piece.writes == isinstance(effect, Write)
         ]
 
+    def of_body(self, function: Function, uniforms: tuple[Symbolic, ...]) -> list[list[Piece]]:
+        """What the function touches of each of its bindings, when it is given these numbers."""
+        if (function, uniforms) not in self._bodies:
+            self._bodies[function, uniforms] = _Body(function, uniforms).pieces()
+        return self._bodies[function, uniforms]
+
     def _pieces(self, op: AsyncDispatch | CmdDispatch, numbers: Numbers) -> _Given:
         ranges, uniforms = _arguments(op)
         functions = [each for export in op.exports() if (each := export.function())]
@@ -64,10 +70,8 @@ class Dispatches:
             counts = inputs.count(BINDING), len(inputs)
             if function.is_external or counts != (len(ranges), len(ranges) + len(uniforms)):
                 return {}
-            key = function, tuple(map(numbers.of, uniforms))
-            if key not in self._bodies:
-                self._bodies[key] = _Body(*key).pieces()
-            for each, pieces in zip(ranges, self._bodies[key], strict=True):
+            touched = self.of_body(function, tuple(map(numbers.of, uniforms)))
+            for each, pieces in zip(ranges, touched, strict=True):
                 if len(functions) > 1:  # Only one of the variants runs.
                     pieces = [piece._replace(is_exact=False) for piece in pieces]
                 given.setdefault(each, []).extend(pieces)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.timeline.findings import WARNINGS, Analysis, Gap, Hazard
 from pyrepro_opt.analysis.timeline.flow import Flow, TooHard
-from pyrepro_opt.analysis.timeline.host import Module, initial_number
+from pyrepro_opt.analysis.timeline.host import Module, Watcher, initial_number
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.state import Snapshot, State, snapshot
 from pyrepro_opt.analysis.timeline.walk import Meeting, Proof, Unrolling
@@ -23,7 +23,7 @@ __all__ = ["analyse"]
 _MOST_ROUNDS = 12
 
 
-def analyse(root: Op, *, checks_contents: bool = True) -> Analysis:
+def analyse(root: Op, *, checks_contents: bool = True, watch: Watcher | None = None) -> Analysis:
     """Without `checks_contents` it looks only at order and lifetimes, which is much cheaper.
 
     A caller is taken to pass buffers that are ready and share no bytes, and to wait for the
@@ -35,7 +35,7 @@ def analyse(root: Op, *, checks_contents: bool = True) -> Analysis:
             modules.setdefault(function.parent, []).append(function)
     analysis = Analysis({}, {})
     for functions in modules.values():
-        _Explorer(Module(checks_contents), analysis).explore(functions)
+        _Explorer(Module(checks_contents, watch), analysis).explore(functions)
     return analysis
 
 

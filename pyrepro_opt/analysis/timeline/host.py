@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import islice
 
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number
@@ -35,12 +36,16 @@ from pyrepro_opt.ir.interfaces import Call, Return
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import INDEX, TensorType
 
+Watcher = Callable[[Op, State], None]
+"""Called after each op of a region of work and each store to a global, on every path."""
+
 
 class Module:
     """What all walks over a module's functions share."""
 
-    def __init__(self, checks_contents: bool) -> None:
+    def __init__(self, checks_contents: bool, watch: Watcher | None = None) -> None:
         self.checks_contents = checks_contents
+        self.watch = watch or (lambda op, state: None)
         self.integers = HostIntegers()
         self.dispatches = Dispatches()
         self.settled: dict[str, Symbolic | None] = {}
@@ -72,6 +77,7 @@ class Host:
             self._load(op)
         elif isinstance(op, GlobalStore):
             self._store(op)
+            self.module.watch(op, self.state)
         elif effects := self.module.effects(op):
             self._start(op, effects)
         elif op.regions and handles_of(op):
@@ -210,6 +216,7 @@ class Host:
         for inner in op.contents():
             members.append(own := [])
             self._work(inner, self.module.effects(inner), own)
+            self.module.watch(inner, self.state)
             accesses += own
         if op.is_concurrent:
             self.checks.side_by_side(op, members, self.state)
