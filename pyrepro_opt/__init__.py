@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pyrepro_opt.api.arguments import kernel_arguments, read_kernel_arguments
     from pyrepro_opt.api.fixing import fix
     from pyrepro_opt.api.library import load, parse, parse_file, to_text, transform, verify
     from pyrepro_opt.api.linting import lint
@@ -15,15 +16,16 @@ if TYPE_CHECKING:
     from pyrepro_opt.lint.findings import Finding, Verdict
     from pyrepro_opt.pipeline import Pass, option
 
+__version__ = "0.1.0"
 __all__ = [
     "Block", "Builder", "Diagnostic", "Document", "Finding", "IRError", "Op", "Pass", "Region",
-    "UsageError", "Value", "Verdict", "fix", "lint", "listening", "load", "option", "parse",
-    "parse_file", "to_text", "transform", "verify",
+    "UsageError", "Value", "Verdict", "fix", "kernel_arguments", "lint", "listening", "load",
+    "option", "parse", "parse_file", "read_kernel_arguments", "to_text", "transform", "verify",
 ]  # fmt: skip
 
 _HOMES = (
     "ir.diagnostics", "ir.graph", "ir.rewriter", "pipeline", "api.library", "lint.findings",
-    "api.linting", "api.fixing",
+    "api.linting", "api.fixing", "api.arguments",
 )  # fmt: skip
 
 # The first import of a subpackage binds its name here, and `lint` is to mean the function.

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from pyrepro_opt import __version__
 from pyrepro_opt.api.batch import Job, Result, files_in, run_all
 from pyrepro_opt.cli.flags import Section, Tool
 from pyrepro_opt.cli.terminal import plain, render, say, write_output
@@ -49,7 +50,7 @@ output, fixing = Section("Output"), Section("Fixing")
 )
 @fixing.flag("--fix", help="Add the missing sync to the files.")
 @fixing.flag("--diff", help="Show what --fix would change, and write nothing.")
-@click.version_option(package_name="pyrepro-opt", message="%(prog)s %(version)s")
+@click.version_option(__version__, message="%(prog)s %(version)s")
 def main(**given: Any) -> int:
     """Finds races, deadlocks and lifetime faults in Stream and HIVM IR, from the text alone.
 

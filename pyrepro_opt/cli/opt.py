@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from pyrepro_opt import __version__
 from pyrepro_opt.cli.flags import MlirTool, Section
 
 FILE = click.Path(dir_okay=False, exists=True)
@@ -72,8 +73,11 @@ reporting = Section("Reports")
 @running.value("--chip", metavar="NAME", help="Whose memories they have, such as Ascend310B.")
 @watching.flag("--check-passes", help="Lint and run after each pass; stop at one that breaks it.")
 @watching.value("--compare", metavar="BEFORE", type=FILE, help="Lint and run against that version.")
-@reporting.value("--report", metavar="NAME", help="Describe the result: memory, sync, timeline.")
+@reporting.value("--report", metavar="NAME", help="One of memory, sync, timeline, kernel-args.")
 @reporting.value("--report-file", metavar="FILE", help="Write it to a .json or .html file.")
+@reporting.value(
+    "--interleave", metavar="KERNEL=N,...", multiple=True, help="Where kernel-args puts outputs."
+)
 @watching.value(
     "--mlir-print-ir-before", metavar="PASS,...", multiple=True, help="Dump before these."
 )
@@ -95,7 +99,7 @@ reporting = Section("Reports")
 @about.flag("--list-passes", help="List the passes and their options.")
 @about.flag("--show-dialects", help="List the dialects.")
 @about.value("--dump-grammar", metavar="OP", help="Print an op's Lark grammar.")
-@click.version_option(package_name="pyrepro-opt", message="%(package)s %(version)s")
+@click.version_option(__version__, message="pyrepro-opt %(version)s")
 @click.pass_context
 def main(context: click.Context, /, **given: Any) -> int:
     """Reads Stream, HAL or HIVM IR from FILE or standard input, runs passes, and prints it.
