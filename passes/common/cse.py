@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from pyrepro_opt.ir.dominance import dominator_tree
-from pyrepro_opt.ir.effects import Allocate, Place, Read, View
+from pyrepro_opt.ir.effects import Allocate, Effect, Place, Read, View, Write
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Pass, count
@@ -44,17 +44,36 @@ def _merge_block(block: Block, known: dict[Hashable, Op]) -> None:
             _merge_region(region, {} if op.is_isolated else known)
         if op.is_terminator:
             continue
-        kinds = {type(effect) for inner in op.walk() for effect in inner.effects()}
+        effects = [effect for inner in op.walk() for effect in inner.effects()]
+        kinds = {type(effect) for effect in effects}
+        is_pure = op.is_pure and not kinds >= {Read, Write}
+        if op.is_pure and not is_pure and _is_read_only_copy(op, effects):
+            kinds = {Read}
         if not kinds <= {View, Read, Allocate, Place}:
             reads.clear()
         if op.results and not any(result.users for result in op.results) and op.is_removable():
             op.erase()
             count("dead ops")
-        elif op.results and (op.is_pure or kinds <= {View, Read}):
+        elif op.results and (is_pure or kinds <= {View, Read}):
             first = (reads if Read in kinds else known).setdefault(_identity(op, {}), op)
             if first is not op:
                 op.replace_with(first.results)
                 count("merged ops")
+
+
+def _is_read_only_copy(op: Op, effects: list[Effect]) -> bool:
+    """Whether it writes only new memory, which nothing writes again. Two of those can be one."""
+    fresh = [effect.buffer for effect in effects if isinstance(effect, Allocate)]
+    written = [effect.buffer for effect in effects if isinstance(effect, Write)]
+    return all(each in fresh for each in written) and all(map(_is_only_read, op.results))
+
+
+def _is_only_read(value: Value) -> bool:
+    for user in value.users:
+        naming = [effect for effect in user.effects() if value in effect[:2]]
+        if not naming or not all(isinstance(effect, Read) for effect in naming):
+            return False
+    return True
 
 
 def _identity(op: Op, inner: dict[Value | Block, int]) -> Hashable:

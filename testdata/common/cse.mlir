@@ -45,3 +45,17 @@ func.func @only_what_dominates_is_reused(%c: i1, %a: i32) -> i32 {
   %1 = arith.muli %a, %a : i32
   return %1 : i32
 }
+
+// CHECK-LABEL: @copies_merge_unless_written
+// CHECK: %[[READ:.+]] = stream.async.slice
+// CHECK-NEXT: %[[WRITTEN:.+]] = stream.async.slice
+// CHECK-NEXT: stream.async.copy %[[READ]]{{.+}}, %[[WRITTEN]]
+// CHECK-NEXT: stream.async.copy %[[READ]]
+util.func @copies_merge_unless_written(%r: !stream.resource<*>, %i: index, %n: index) -> !stream.resource<*> {
+  %0 = stream.async.slice %r[%i to %n] : !stream.resource<*>{%n} -> !stream.resource<*>{%n}
+  %1 = stream.async.slice %r[%i to %n] : !stream.resource<*>{%n} -> !stream.resource<*>{%n}
+  %2 = stream.async.slice %r[%i to %n] : !stream.resource<*>{%n} -> !stream.resource<*>{%n}
+  %3 = stream.async.copy %0[%i to %n], %2[%i to %n], %n : !stream.resource<*>{%n} -> %2 as !stream.resource<*>{%n}
+  %4 = stream.async.copy %1[%i to %n], %3[%i to %n], %n : !stream.resource<*>{%n} -> %3 as !stream.resource<*>{%n}
+  util.return %4 : !stream.resource<*>
+}
