@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute
@@ -25,8 +26,11 @@ class Canonicalize(Pass, name="canonicalize"):
     each constant at the top of its function.
     """
 
-    region_simplify: str = option("normal", "`disabled` leaves blocks and their arguments alone.")
+    region_simplify: Literal["disabled", "normal", "aggressive"] = option(
+        "normal", "`disabled` leaves blocks and their arguments alone."
+    )
     top_down: bool = option(True, "Whether to visit ops in the order of the text at first.")
+    test_convergence: bool = option(False, "Changes nothing: not to converge is always an error.")
 
     def run(self, op: Op) -> None:
         driver, ops = _Driver(), op.walk()[1:]

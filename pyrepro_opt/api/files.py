@@ -17,14 +17,13 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
         mode = None
-    if mode is not None and not stat.S_ISREG(mode):
-        Path(path).write_bytes(data)
-        return
-
     target = Path(path).resolve()
     # Not tempfile: its files are private, and a new file should get the mode that umask gives.
     temporary = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
+        if mode is not None and not stat.S_ISREG(mode):
+            Path(path).write_bytes(data)
+            return
         with temporary.open("xb") as file:
             if mode is not None:
                 temporary.chmod(stat.S_IMODE(mode))

@@ -87,6 +87,8 @@ class Driver:
                 )
 
     def _reporter(self) -> Reporter | None:
+        if self.flags.interleave and self.flags.report != "kernel-args":
+            raise UsageError("--interleave needs --report=kernel-args")
         if self.flags.report is None:
             if self.flags.report_file is not None:
                 raise UsageError("--report-file needs --report")
@@ -115,6 +117,8 @@ class Driver:
 
     def _source(self, path: str) -> Source:
         if path == "-":
+            if sys.stdin is None:
+                raise UsageError("standard input is closed")
             return decode("<stdin>", sys.stdin.buffer.read())
         with open(path, "rb") as file:
             return decode(path, file.read())

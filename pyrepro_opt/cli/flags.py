@@ -15,6 +15,9 @@ from pyrepro_opt.ir.diagnostics import IRError, UsageError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+_STACK_FRAMES = 4000
+"""Enough to print the deepest attribute in the deepest region that the reader takes."""
+
 
 class Grouped(click.Option):
     def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
@@ -40,7 +43,14 @@ class Section:
 class Tool(click.Command):
     """Turns every failure into a message and an exit status: 1 for the input, 2 for the call."""
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:  # From the help or the version, which print before `invoke`.
+            sys.exit(self.fail(f"standard output: {error.strerror}", 1))
+
     def invoke(self, ctx: click.Context) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
         gc.disable()  # The graph is one big cycle that lives to the end.
         try:
             status = super().invoke(ctx)
@@ -109,6 +119,6 @@ class MlirTool(Tool):
             elif not has_value or click.BOOL.convert(value, option[1], ctx):
                 kept.append(option[0])
             else:
-                kept += option[1].secondary_opts
+                kept = [each for each in kept if each != option[0]] + option[1].secondary_opts
         ctx.meta["flags"] = list(options)
         return super().parse_args(ctx, kept)

@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from pyrepro_opt.ir.diagnostics import Diagnostic
+from pyrepro_opt.ir.diagnostics import Diagnostic, UsageError
 from pyrepro_opt.ir.locations import LocationAttr
 
 _COLOURS = {"error": "red", "warning": "magenta", "note": "cyan", "remark": "blue"}
@@ -29,6 +29,8 @@ def say(text: str) -> None:
 
 
 def write_output(text: str) -> None:
+    if sys.stdout is None:
+        raise UsageError("standard output is closed")
     sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
     sys.stdout.flush()
 

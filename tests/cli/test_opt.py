@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from pyrepro_opt import Pass
+from pyrepro_opt import Pass, __version__
 
 TWICE = """\
 func.func @f(%a: i32) -> i32 {
@@ -176,3 +176,39 @@ def test_closed_pipe_ends_quietly():
         process.stdin.write(TWICE.encode())
         process.stdin.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_the_last_of_a_repeated_flag_wins(opt):
+    printed = opt("--mlir-print-op-generic", "--mlir-print-op-generic=false", text=TWICE).stdout
+    assert printed.startswith("module")
+
+
+def test_version_needs_no_package_metadata(opt, monkeypatch):
+    monkeypatch.delattr("importlib.metadata.version")
+    assert opt("--version").stdout == f"pyrepro-opt {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("<&-", "standard input is closed"),
+        ("</dev/null >&-", "standard output is closed"),
+        ("--help >/dev/full", "standard output: No space"),
+        ("</dev/null -o /dev/full", "/dev/full: No space"),
+    ],
+)
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_stream_that_cannot_be_used_is_named(rest, message):
+    call = f"'{sys.executable}' -c 'from pyrepro_opt.cli.opt import main; main()' {rest}"
+    result = subprocess.run(call, shell=True, capture_output=True, text=True, check=False)
+    assert result.returncode and message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_canonicalize_checks_its_options(opt):
+    assert opt("--canonicalize=region-simplify=no", text=TWICE).exit_code == 2
+    assert opt("--canonicalize=test-convergence", text=TWICE).exit_code == 0
+
+
+def test_unfoldable_constant_with_a_sign_stays(opt):
+    text = "util.func @f() -> ui8 { %0 = util.unfoldable_constant 3 : ui8 util.return %0 : ui8 }"
+    assert "unfoldable_constant 3 : ui8" in opt("--canonicalize", text=text).stdout

@@ -43,6 +43,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
+from pyrepro_opt.ir.types import IntegerType, element_of
 
 _LOOK_BACK = 32
 """How many ops a store looks past for the load of its value."""
@@ -70,6 +71,8 @@ def cast_null(op: Cast, rewriter: Rewriter) -> bool:
 def hide_behind_barrier(op: UnfoldableConstant, rewriter: Rewriter) -> bool:
     if not isinstance(op.value, IntegerAttr | FloatAttr | ElementsAttr):
         return False
+    if isinstance(element := element_of(op.value.type), IntegerType) and element.sign:
+        return False  # No arith.constant has a sign.
     return _become(op, rewriter, OptimizationBarrier, inputs=[rewriter.constant(op.value)])
 
 
