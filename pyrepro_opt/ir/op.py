@@ -224,6 +224,12 @@ class Op(Node):
     def spell_out(self, older: bool) -> None:
         """Builds what the custom form implies, for the generic form of one version to show."""
 
+    def verify_newer(self) -> None:
+        """Raises for what only the older version of MLIR allows. Called on reading the newer."""
+
+    def convert(self, older: bool) -> None:
+        """Replaces the op if that version of MLIR gives it other results."""
+
     def is_removable(self) -> bool:
         """Whether nothing is lost if it goes while its results are unused."""
         return not self.is_terminator and all(map(_leaves_no_trace, self.walk()))

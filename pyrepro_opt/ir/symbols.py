@@ -67,6 +67,15 @@ def allowing_missing_symbols(allow: bool = True) -> Iterator[None]:
         _missing_are_external.reset(token)
 
 
+def is_lone_dump(op: Op) -> bool:
+    """Whether it may be a symbol that was dumped without the op around it."""
+    return op.symbol_name is not None and (op.parent is None or op.parent.parent is None)
+
+
+def allows_missing_symbols() -> bool:
+    return _missing_are_external.get()
+
+
 def references(op: Op) -> Iterator[SymbolRef]:
     """Each symbol that the op's own properties and attributes name, however deeply."""
     pending: list[Attribute] = [*op.properties.values(), *op.attributes.values()]

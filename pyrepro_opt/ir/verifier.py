@@ -13,6 +13,7 @@ from pyrepro_opt.ir.dominance import dominator_tree
 from pyrepro_opt.ir.foreign import ForeignOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.symbols import allows_missing_symbols, is_lone_dump
 
 
 def verify(root: Op) -> None:
@@ -42,7 +43,7 @@ class _Verifier:
         if changed or (symbols_changed and op.is_verified_by_shape):
             shape = self.conformance.check(op)
         if op.parents and (op.parent is None or op.parent.name not in op.parents):
-            raise op.error(f"must stand directly in {' or '.join(map(repr, op.parents))}")
+            _check_stray(op)
         if op.is_verified_by_shape and (changed or symbols_changed):
             if shape in self.shapes:
                 op.verified = True
@@ -108,6 +109,15 @@ class _Verifier:
             defined += op.results
             op = op.next
         return defined
+
+
+def _check_stray(op: Op) -> None:
+    """An op may stand outside of its parents only as a dump of its own."""
+    error = op.error(f"must stand directly in {' or '.join(map(repr, op.parents))}")
+    if not is_lone_dump(op):
+        raise error
+    if not allows_missing_symbols():
+        raise error.note(op, "if this is a part of a program, --allow-missing-symbols accepts it")
 
 
 def _definitions(block: Block) -> list[Value]:

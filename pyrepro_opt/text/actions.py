@@ -36,6 +36,7 @@ from pyrepro_opt.ir.types import (
     ComplexType,
     FloatType,
     FunctionType,
+    IndexType,
     MemRefType,
     ShapedType,
     StridedLayout,
@@ -43,8 +44,11 @@ from pyrepro_opt.ir.types import (
     TupleType,
     UnrankedType,
     VectorType,
+    bit_width,
 )
 from pyrepro_opt.text.elements import read_elements, scalar_bits
+from pyrepro_opt.text.lexemes import integer
+from pyrepro_opt.text.limits import bounded
 
 
 class Actions:
@@ -69,7 +73,7 @@ class Actions:
 
 
 def _sizes(shape: str | None) -> tuple[int, ...]:
-    return tuple([DYNAMIC if "?" in size else int(size) for size in _axes(shape)])
+    return tuple([DYNAMIC if "?" in size else integer(size.strip()) for size in _axes(shape)])
 
 
 def _axes(shape: str | None) -> list[str]:
@@ -154,6 +158,10 @@ class AttributeActions(Actions):
         return DictionaryAttr.of(self.mapping(*[(key, value or UNIT) for key, value in entries]))
 
     def dense_array(self, element: Type, *items: float | IntegerAttr) -> Attribute:
+        if isinstance(element, IndexType) or any(
+            isinstance(item, IntegerAttr) != (bit_width(element) == 1) for item in items
+        ):
+            raise ValueError("an array holds true and false as i1, or other integers or floats")
         numbers = [item.value if isinstance(item, IntegerAttr) else item for item in items]
         return DenseArrayAttr(element, tuple([scalar_bits(each, element) for each in numbers]))
 
@@ -246,21 +254,23 @@ class AffineActions:
         return self.value(name, is_symbol=True)
 
     def literal(self, value: int) -> AffineExpr:
+        if abs(value) > 1 << 63:
+            raise ValueError("a constant of an affine expression must fit in 64 bits")
         return affine.Literal(int(value))
 
     def negate(self, operand: AffineExpr) -> AffineExpr:
         return operand * -1
 
     def add(self, left: AffineExpr, right: AffineExpr) -> AffineExpr:
-        return left + right
+        return bounded(left + right)
 
     def subtract(self, left: AffineExpr, right: AffineExpr) -> AffineExpr:
-        return left - right
+        return bounded(left - right)
 
     def multiply(self, left: AffineExpr, right: AffineExpr) -> AffineExpr:
         if not (left.is_symbolic or right.is_symbolic):
             raise ValueError("a product of two dimensions is not affine")
-        return left * right
+        return bounded(left * right)
 
     def division(self, kind: str) -> str:
         return kind
@@ -268,7 +278,7 @@ class AffineActions:
     def divide(self, left: AffineExpr, kind: str, right: AffineExpr) -> AffineExpr:
         if not right.is_symbolic:
             raise ValueError(f"'{kind}' by a dimension is not affine")
-        return affine.combine(kind, left, right)
+        return bounded(affine.combine(kind, left, right))
 
 
 class Applied(NamedTuple):

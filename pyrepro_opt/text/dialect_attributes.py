@@ -13,6 +13,7 @@ from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.ir.vendors import OLDER_DIALECTS, VENDOR_DIALECTS
 from pyrepro_opt.text.lexemes import GAP, LEXEME, STRING, SUFFIX, WORD
+from pyrepro_opt.text.limits import bounded
 from pyrepro_opt.text.scanner import Scanner
 from pyrepro_opt.text.syntax import syntax_of
 
@@ -34,8 +35,15 @@ class AttributeReader(Scanner):
             problem = "is defined twice" if name in self.aliases else "cannot have a dot"
             raise self.error(start, f"the alias {name} {problem}")
         read = self.type if name[0] == "!" else self.attribute
-        self.aliases[name], end = read(self.skip(value_start))
+        value, end = read(self.skip(value_start))
+        self.aliases[name] = self._bounded(value, start)
         return end
+
+    def _bounded(self, value: Attribute, start: int) -> Attribute:
+        try:
+            return bounded(value)
+        except ValueError as error:
+            raise self.error(start, str(error)) from None
 
     def prefixed(self, name: str, start: int) -> tuple[str, Attribute, int]:
         end = start + len(name)
@@ -93,7 +101,8 @@ class AttributeReader(Scanner):
         """Locations alone may be used before they are defined."""
         if name not in self._read_ahead and name in self._location_definitions:
             self._read_ahead[name] = None
-            self._read_ahead[name] = self.attribute(self._location_definitions[name])[0]
+            value, _ = self.attribute(self._location_definitions[name])
+            self._read_ahead[name] = self._bounded(value, start)
         if isinstance(location := self._read_ahead.get(name), LocationAttr):
             return location
         if name in self._read_ahead:

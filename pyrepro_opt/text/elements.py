@@ -22,6 +22,15 @@ from pyrepro_opt.text.lexemes import STRING, Hex, integer, unquote
 _SCALAR = rf"({STRING}|-?0x[\da-fA-F]+|-?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?|true|false)|//[^\r\n]*"
 
 
+MAX_CONSTANT_WIDTH = 8192
+"""Any such integer has few enough digits for Python to print it."""
+
+
+def _check_width(type: Type) -> None:
+    if isinstance(type, IntegerType) and type.width > MAX_CONSTANT_WIDTH:
+        raise ValueError(f"this constant is wider than the limit of {MAX_CONSTANT_WIDTH} bits")
+
+
 def scalar_bits(number: float, type: Type) -> int:
     """A literal as an integer of `type`, or as the bits of a float."""
     if isinstance(type, FloatType):
@@ -36,12 +45,14 @@ def scalar_bits(number: float, type: Type) -> int:
         raise ValueError(f"a number cannot have the type {type}")
     if isinstance(number, float):
         raise ValueError(f"a float cannot have the type {type}")
+    _check_width(type)
     return fitted(number, type)
 
 
 def read_elements(text: str, type: Type) -> ElementsAttr:
     if not isinstance(type, ShapedType) or type.count is None:
         raise ValueError(f"a constant needs a type of static shape, not {type}")
+    _check_width(type.element)
     is_numeric = bit_width(type.element) is not None
     if is_numeric and text.startswith('"0x') and text.endswith('"'):
         return _from_hex(text[3:-1], type)

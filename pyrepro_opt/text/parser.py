@@ -27,7 +27,7 @@ from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import table_of_file
 
 MAX_NESTING = 64
-MAX_RESULTS = 1_000_000
+MAX_RESULTS = 10_000
 
 _LINE = compiled(rf"([^\n]{{1,2000}}+)(?<!\{{)\n{GAP}(?=\^|{NEXT_STATEMENT})")
 _HEAD = compiled(rf"(?:({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})")
@@ -53,6 +53,8 @@ class Parser(AttributeReader):
         self.structure = table_of_file("structure", "generic", "label", "resources")
         self.versioned: list[Op] = []
         """Generic ops whose properties mean what the file's version of MLIR says they do."""
+        self.stricter: list[Op] = []
+        """Ops of which the newer version of MLIR asks more."""
         self._depth = 0
         self._lines: dict[str, dict[tuple[str, ...], Statement]] = defaultdict(dict)
         """By default dialect, the statements that took just one line, less their names."""
@@ -87,6 +89,8 @@ class Parser(AttributeReader):
         ]
         op = self._make(statement, names, start, offset, regions, successors)
         self.is_older |= op.is_only_older
+        if recipe.kind.verify_newer is not Op.verify_newer:
+            self.stricter.append(op)
         if issubclass(recipe.kind, ForeignOp):
             op.name = name
         elif head[2][0] == '"' and op.is_versioned:

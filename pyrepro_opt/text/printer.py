@@ -40,20 +40,30 @@ class PrintOptions(NamedTuple):
 
 def print_document(document: Document, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008
     older = document.older if options.older is None else options.older
-    names = Names(document.root, options.generic, older)
+    root = document.root if options.older is None else _converted(document.root, older)
+    names = Names(root, options.generic, older)
     printer = Printer(names, options, older, {})
-    body = printer.op(document.root)
+    body = printer.op(root)
     aliases = printer.ordered_aliases()
     if any(printer.aliases[each][0] != name for each, name in aliases.items()):
         # Aliases are numbered in their final order, which only the first try could tell.
         printer = Printer(names, options, older, aliases)
-        body = printer.op(document.root)
+        body = printer.op(root)
     before: list[str] = []
     after: list[str] = []
     for each, name in aliases.items():
         is_deferred = isinstance(each, LocationAttr) and each not in printer.needed_first
         (after if is_deferred else before).append(f"{name} = {printer.aliases[each][1]}\n")
     return "".join([*before, body, "\n", *after, printer.resources(document.resources)])
+
+
+def _converted(root: Op, older: bool) -> Op:
+    """A copy for one version of MLIR, if any op in it differs between them."""
+    if any(type(op).convert is not Op.convert for op in root.walk()):
+        root = root.clone()
+        for op in root.walk()[1:]:
+            op.convert(older)
+    return root
 
 
 class Printer(AliasSpeller):

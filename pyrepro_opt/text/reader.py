@@ -40,12 +40,16 @@ def read_with(parser: Parser, implicit_module: bool = True) -> Document:
             else:
                 offset = parser.statement(offset, block, labels, "builtin")
     except RecursionError:
-        raise parser.error(offset, "attributes nest too deeply in here") from None
+        raise parser.error(
+            offset, "attributes in here nest deeper than the limit of the stack"
+        ) from None
     labels.finish()
     parser.values.finish()
     for op in parser.versioned if parser.is_older else ():
         for key, value in op.properties.items():
             op.set_property(key, op.property_fields[key].kind.converted(value, to_older=False))
+    for op in () if parser.is_older else parser.stricter:
+        op.verify_newer()
     return Document(_root(block, source, implicit_module), parser.is_older, resources)
 
 

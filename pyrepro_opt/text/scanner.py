@@ -70,7 +70,7 @@ class RegionText(NamedTuple):
 
 @cache
 def _scalar_type(word: str) -> Type | None:
-    if integer := re.fullmatch(r"([su]?)i(\d{1,9})", word):
+    if integer := re.fullmatch(r"([su]?)i(\d{1,99})", word):
         return IntegerType(int(integer[2]), integer[1])
     return FloatType(word) if word in FORMATS else {"index": INDEX, "none": NoneType()}.get(word)
 

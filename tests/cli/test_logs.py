@@ -39,3 +39,9 @@ def test_each_dump_is_read_apart_and_messages_are_not(opt):
 
 def test_errors_have_the_lines_of_the_log(opt):
     assert opt(text=LOG).stderr.startswith("<stdin>:17:10: error: %gone")
+
+
+def test_dump_of_a_variant_needs_no_executable_around_it(opt):
+    text = 'hal.executable.variant public @v target(<"llvm-cpu", "elf">) {\n}\n'
+    assert "--allow-missing-symbols" in opt(text=text).stderr
+    assert "variant public @v" in opt("--allow-missing-symbols", text=text).stdout

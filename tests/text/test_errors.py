@@ -20,6 +20,13 @@ def body(text):
         (body("cf.br ^gone\n^here:"), r"2:7: error: the block \^gone is not defined"),
         (body('cf.assert %a, "open'), "2:15: error: this string is not closed"),
         ("func.func @f() {\nreturn", "1:16: error: this '{' is never closed"),
+        ("module attributes {a.b = array<i1: 1>} {}", "1:19: error: an array holds"),
+        ("module attributes {a.b = array<index: 1>} {}", "1:19: error: an array holds"),
+        (
+            '"stream.async.func"() <{function_type = () -> i32, sym_name = "f",'
+            ' sym_visibility = "private", tied_operands = [7 : index]}> ({}) : () -> ()',
+            "1:1: error: .* tie",
+        ),
         ("}", "1:1: error: expected an op"),
         ("module {" * 100 + "}" * 100, "limit"),
         (body("%0 = arith.addi %1, %a : i32\n%1 = arith.addi %a, %a : i32"), "2:6: .* dominate"),

@@ -38,3 +38,24 @@ def test_enum_is_numbered_as_its_version_does(opt, context, number):
     generic = opt("--mlir-print-op-generic", text=function(body)).stdout
     assert f"kind = {number} : i64" in generic
     assert "atomic_rmw maxnumf" in opt(text=generic).stdout
+
+
+@pytest.mark.parametrize(("flavor", "name"), [("older", "%0 = "), ("newer", "")])
+def test_assume_alignment_has_a_result_only_in_the_newer(opt, flavor, name):
+    body = f"{name}memref.assume_alignment %m, 4 : memref<f32>\n"
+    body += f"memref.store %x, {'%0' if name else '%m'}[] : memref<f32>"
+    printed = opt(f"--mlir-flavor={flavor}", text=function(body)).stdout
+    assert ("= memref.assume_alignment" in printed) == (flavor == "newer")
+    assert "assume_alignment %arg0, 4" in printed and "store %arg1, %arg0[]" in printed
+
+
+@pytest.mark.parametrize(
+    ("context", "value", "status"),
+    [
+        (KERNEL, "dense<1> : tensor<2xui8>", 0),
+        ("", "dense<1> : tensor<2xui8>", 1),
+        (KERNEL, "1 : ui8", 1),
+    ],
+)
+def test_only_the_older_has_constants_with_signed_elements(opt, context, value, status):
+    assert opt(text=function(f"%0 = arith.constant {value}\n{context}")).exit_code == status

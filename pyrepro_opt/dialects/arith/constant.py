@@ -60,11 +60,16 @@ class Constant(Op, name="arith.constant"):
             raise self.error(_NEEDS_NUMBERS)
         if value.type is not type:
             raise self.error(f"has a value of type {value.type}, but a result of type {type}")
-        if isinstance(element := element_of(type), IntegerType) and element.sign:
-            raise self.error(f"needs its integers to be signless, unlike {element}")
+        if isinstance(type, IntegerType):
+            self.verify_newer()
         is_splat = isinstance(value, DenseAttr) and value.is_splat
         if isinstance(type, VectorType) and type.scalable and not is_splat:
             raise self.error("can only fill a scalable vector with one repeated value")
+
+    def verify_newer(self) -> None:
+        for result in self.results:
+            if isinstance(element := element_of(result.type), IntegerType) and element.sign:
+                raise self.error(f"needs its integers to be signless, unlike {element}")
 
 
 def uniform(constant: Attribute | None) -> IntegerAttr | FloatAttr | None:

@@ -35,6 +35,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.kinds import Attr, Int
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import (
     DYNAMIC,
     I8,
@@ -394,6 +395,15 @@ class AssumeAlignment(Op, name="memref.assume_alignment"):
 
     def effects(self) -> Iterable[Effect]:
         yield effects.View(self.result, self.memref) if self.result else effects.Observable()
+
+    def convert(self, older: bool) -> None:
+        if older == bool(self.results):
+            types = [] if older else [self.memref.type]
+            other = AssumeAlignment(
+                self.operands, types, self.properties, self.attributes, location=self.location
+            )
+            Builder.before(self).insert(other)
+            self.replace_with([self.memref] if older else [])
 
 
 class DistinctObjects(Op, name="memref.distinct_objects"):

@@ -11,7 +11,7 @@ from pyrepro_opt.dialects.stream.attributes import ACCESSES
 from pyrepro_opt.dialects.stream.cmd import Binding, Bound
 from pyrepro_opt.dialects.stream.families import ATTRIBUTES, ON, Sizes, StreamOp
 from pyrepro_opt.dialects.stream.types import PRIMITIVE, ResourceType, is_resource, resource_type
-from pyrepro_opt.dialects.util.ties import TIES
+from pyrepro_opt.dialects.util.ties import TIES, check_ties
 from pyrepro_opt.ir.attributes import DictionaryAttr, Type
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.fields import Operands, OptionalProperty, Property, Results
@@ -50,6 +50,11 @@ class AsyncFunc(ExternalFunction, name="stream.async.func"):
         f" {ATTRIBUTES} ($body^)?"
     )
     phase = "async"
+
+    def verify(self) -> None:
+        super().verify()
+        type = self.function_type
+        check_ties(self, self.tied_operands or (), len(type.inputs), len(type.outputs))
 
 
 class AsyncCall(Invocation, WithArgumentAttributes, name="stream.async.call"):

@@ -1,0 +1,48 @@
+"""Short text that stands for something huge is refused, with its place and the limit."""
+
+import re
+
+import pytest
+
+
+def holding(attribute):
+    return f"module attributes {{a.b = {attribute}}} {{}}"
+
+
+def aliases(first, step, count, sigil="#"):
+    """A chain of aliases, each made of the one before, and a use of the last."""
+    lines = [f"{sigil}a{i + 1} = {step.replace('X', f'{sigil}a{i}')}" for i in range(count)]
+    return "\n".join([f"{sigil}a0 = {first}", *lines, holding(f"{sigil}a{count}")])
+
+
+def affine_sum(terms):
+    return f"affine_map<(d0) -> ({' + '.join(f'd0 floordiv {i + 2}' for i in range(terms))})>"
+
+
+TOO_MUCH = {
+    "doubling attribute": (aliases("[1]", "[X, X]", 22), "1000000"),
+    "doubling type": (aliases("i32", "tuple<X, X>", 22, "!"), "1000000"),
+    "doubling foreign attribute": (aliases("[1]", "#vm.x<X, X>", 22), "1000000"),
+    "chain of aliases": (aliases("[1]", "[X]", 3000), "256"),
+    "chain of locations": (aliases('loc("a":1:1)', 'loc("n"(X))', 3000), "256"),
+    "affine sum": (holding(affine_sum(3000)), "256"),
+    "affine constant": (holding(f"affine_map<() -> ({10**20})>"), "64"),
+    "results": ("%0:999999 = vm.x\n", "10000"),
+    "type width": (holding("i99999999999"), "16777215"),
+    "constant width": (holding("1 : i99999"), "8192"),
+    "dense width": (holding("dense<1> : tensor<i99999>"), "8192"),
+    "dimension": (holding(f"tensor<{'9' * 5000}xf32>"), "4000"),
+}
+
+
+@pytest.mark.parametrize("case", TOO_MUCH)
+def test_refusal_names_the_limit(opt, case):
+    text, limit = TOO_MUCH[case]
+    assert re.match(rf"<stdin>:\d+:\d+: error: .*\b{limit}\b", opt(text=text).stderr)
+
+
+def test_the_deepest_attribute_prints_in_the_deepest_region(opt):
+    *definitions, use = aliases("[1]", "[X]", 250).split("\n")
+    text = "\n".join([*definitions, "module {" * 62, use, holding(affine_sum(250)), "}" * 62])
+    printed = opt("--cse", text=text).stdout
+    assert "[" * 251 in printed and "d0 floordiv 251" in printed
