@@ -36,11 +36,43 @@ iterator_types = ["parallel", "parallel"]}} ins(%6, %a : {T}, {T}) outs(%4 : {T}
 }}
 """
 
+_CHAIN = """\
+!buffer = !stream.resource<transient>
+util.func public @main(%value: i32) -> !stream.timepoint {{
+  %c0 = arith.constant 0 : index
+  %size = arith.constant 256 : index
+  %r0, %made0 = stream.resource.alloca uninitialized : !buffer{{%size}} => !stream.timepoint
+  %done0 = stream.cmd.execute await(%made0) => with(%r0 as %x: !buffer{{%size}}) {{
+    stream.cmd.fill %value, %x[%c0 for %size] : i32 -> !buffer{{%size}}
+  }} => !stream.timepoint
+{links}\
+  %end = stream.resource.dealloca await(%done{last}) => %r{last} : !buffer{{%size}} \
+=> !stream.timepoint
+  util.return %end : !stream.timepoint
+}}
+"""
+_LINK = """\
+  %r{new}, %made{new} = stream.resource.alloca uninitialized await(%done{old}) \
+=> !buffer{{%size}} => !stream.timepoint
+  %done{new} = stream.cmd.execute await(%made{new}) \
+=> with(%r{old} as %x: !buffer{{%size}}, %r{new} as %y: !buffer{{%size}}) {{
+    stream.cmd.copy %x[%c0], %y[%c0], %size : !buffer{{%size}} -> !buffer{{%size}}
+  }} => !stream.timepoint
+  %freed{old} = stream.resource.dealloca await(%done{new}) => %r{old} : !buffer{{%size}} \
+=> !stream.timepoint
+"""
+
 
 def core_program(ops: int) -> str:
     """Core dialects only, so that xdsl-opt can read it. Each function has its own shapes."""
     functions = (_FUNCTION.format(d=d, T=f"tensor<{d}x{d}xf32>") for d in range(2, 2 + ops // 25))
     return "#id = affine_map<(i, j) -> (i, j)>\n" + "".join(functions)
+
+
+def command_chain(commands: int) -> str:
+    """Copies between short-lived buffers, each in a submission that awaits the one before."""
+    links = (_LINK.format(old=i, new=i + 1) for i in range(commands))
+    return _CHAIN.format(links="".join(links), last=commands)
 
 
 def models() -> dict[str, str]:

@@ -10,9 +10,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean
+from subprocess import DEVNULL
 from typing import NamedTuple
 
-from programs import core_program, models
+from programs import command_chain, core_program, models
 
 MAIN_JOB = "--pass-pipeline=refine-usage,schedule-execution,inject-sync,reuse-allocations"
 _SCHEDULE = "iree-stream-schedule-execution,iree-stream-schedule-concurrency,canonicalize"
@@ -32,7 +33,7 @@ class Cost(NamedTuple):
 
 
 def cost(command: Command, file: str) -> Cost:
-    with subprocess.Popen([*command, file], stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*command, file], stdout=DEVNULL, stderr=DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command[0]} failed")
@@ -53,6 +54,10 @@ def compare(work: str, text: str, ours: Command, peer: Command, runs: int = 3) -
     return ratio
 
 
+def planned(text: str) -> str:
+    return subprocess.check_output(["pyrepro-opt", MAIN_JOB], input=text, text=True)
+
+
 def native(peers: Path, name: str) -> Path:
     """The binary itself, without the Python launcher in front of it."""
     return next(peers.glob(f"lib/*/site-packages/**/{name}"))
@@ -71,6 +76,10 @@ def main() -> None:
         for name, text in models().items()
     ]
     print(f"| Main job, geometric mean | | iree-opt | | {geometric_mean(ratios):.2f} |")
+    for name, text in models().items():
+        compare(f"Lint {name}, planned", planned(text), ["pyrepro-lint"], ours)
+    for count in (2_000, 20_000):
+        compare(f"Lint {count:,} commands", command_chain(count), ["pyrepro-lint"], ours)
 
 
 if __name__ == "__main__":
