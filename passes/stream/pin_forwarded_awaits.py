@@ -1,28 +1,30 @@
 from __future__ import annotations
 
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
-from pyrepro_opt.dialects.util.values import OptimizationBarrier
+from pyrepro_opt.dialects.util.globals import GlobalStore
 from pyrepro_opt.ir.interfaces import ControlFlow, Function, Structured
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.passes.stream.allocation.timepoints import pin
 from pyrepro_opt.pipeline import Pass, count
 
 
 class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Function):
-    """Puts an optimization barrier between a host wait and the control flow that takes its result.
+    """Puts an optimization barrier between a host wait and what hands its result on.
 
-    IREE 3.14's `elide-timepoints` takes a value that control flow merges for the awaited resource
-    among its sources. The program then reads the wrong buffer, or never finishes compiling.
+    IREE 3.14's `elide-timepoints` takes a value that control flow merges, or that is loaded from a
+    global, for the awaited resource among its sources. The program then reads the wrong buffer, or
+    never finishes compiling.
     """
 
     def run(self, function: Function) -> None:
+        # What an initializer stores is loaded in other functions, where IREE leaves it alone.
+        takers = (ControlFlow, GlobalStore) if function.symbol_name else (ControlFlow,)
         for wait in function.walk(TimepointAwait):
             for ready in wait.outputs:
-                if users := list(filter(_hands_on, ready.users)):
-                    barrier = OptimizationBarrier([ready], [ready.type], location=wait.location)
-                    ready.replace_with(Builder.after(wait).insert(barrier).results[0], users)
+                if users := [op for op in ready.users if isinstance(op, takers) or _yields(op)]:
+                    pin(ready, users)
                     count("barriers")
 
 
-def _hands_on(op: Op) -> bool:
-    return isinstance(op, ControlFlow) or (op.is_terminator and isinstance(op.parent, Structured))
+def _yields(op: Op) -> bool:
+    return op.is_terminator and isinstance(op.parent, Structured)

@@ -1,0 +1,38 @@
+// RUN: pyrepro-opt --iree-stream-pin-forwarded-awaits %s | FileCheck %s
+
+!r = !stream.resource<variable>
+util.global private mutable @g : !r
+
+// CHECK-LABEL: util.initializer
+// CHECK-NOT: optimization_barrier
+util.initializer {
+  %n = arith.constant 4 : index
+  %new, %made = stream.resource.alloca uninitialized : !r{%n} => !stream.timepoint
+  %ready = stream.timepoint.await %made => %new : !r{%n}
+  util.global.store %ready, @g : !r
+  util.return
+}
+
+// CHECK-LABEL: @stored
+// CHECK: %[[READY:.+]] = stream.timepoint.await
+// CHECK: %[[PINNED:.+]] = util.optimization_barrier %[[READY]]
+// CHECK: util.global.store %[[PINNED]]
+// CHECK: util.return %[[READY]]
+util.func @stored(%a: !r, %n: index, %t: !stream.timepoint) -> !r {
+  %ready = stream.timepoint.await %t => %a : !r{%n}
+  util.global.store %ready, @g : !r
+  util.return %ready : !r
+}
+
+// CHECK-LABEL: @selected
+// CHECK: %[[PINNED:.+]] = util.optimization_barrier
+// CHECK: scf.yield %[[PINNED]]
+util.func @selected(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) -> !r {
+  %ready = stream.timepoint.await %t => %a : !r{%n}
+  %either = scf.if %p -> !r {
+    scf.yield %ready : !r
+  } else {
+    scf.yield %b : !r
+  }
+  util.return %either : !r
+}
