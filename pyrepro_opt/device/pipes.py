@@ -49,6 +49,7 @@ class Core:
         name: str = "a task",
         origin: object = None,
         duration: float = 0.0,
+        start_up: float = 0.0,
     ) -> Task:
         """Submits work to a pipe. `after` orders the stages of an op that spans two pipes."""
         queue = self._pipe(pipe)
@@ -65,6 +66,7 @@ class Core:
             origin=origin,
             lane=queue.lane,
             duration=duration,
+            start_up=start_up,
         )
         queue.issued.append(task)
         return task

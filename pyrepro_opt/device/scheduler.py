@@ -61,12 +61,14 @@ class Scheduler:
         origin: object = None,
         lane: Lane | None = None,
         duration: float = 0.0,
+        start_up: float = 0.0,
         check_now: bool = False,
     ) -> Task:
         """Queues `action` to run after the given tasks, and returns at once.
 
         `reads` and `writes` are checked just before it runs, and it reports any other access with
         `touch`. With `check_now` they are also checked here, against other tasks so submitted.
+        `start_up` is the part of `duration` that can pass while the lane is still busy.
         """
         if not duration >= 0:
             raise DeviceError(f"{name} cannot last {duration}")
@@ -74,7 +76,7 @@ class Scheduler:
         if uses:
             action = partial(self._touch_then, uses, action)
         span = Span(name, origin, lane.name if lane else None)
-        task = Task(span, self._here(), action, lane, duration)
+        task = Task(span, self._here(), action, lane, duration, start_up)
         task.after = tuple(after)
         if check_now and all(earlier.ordered for earlier in task.after):
             self._order(task)
@@ -254,15 +256,17 @@ class Scheduler:
                 span.cause = earlier.span
         if task.action is None and not task.duration:
             return False
+        hidden = 0.0
         if self.adversarial and task.action:
             # Delays of every scale let one task overtake a neighbour or a whole chain.
             self._longest = max(self._longest, task.duration)
             span.start += self._longest * 2 ** (self._random.random() * 12 - 6)
         elif lane:
             if lane.last and lane.last.end > span.start:
+                hidden = min(task.start_up, lane.last.end - span.start)
                 span.start, span.cause = lane.last.end, lane.last
             lane.last = span
-        span.end = span.start + task.duration
+        span.end = span.start + task.duration - hidden
         task.state = State.SCHEDULED
         heappush(self._agenda, (span.end, lane.priority if lane else 0, next(self._ties), task))
         return True

@@ -92,6 +92,7 @@ class Task:
         "lane",
         "ordered",
         "span",
+        "start_up",
         "state",
     )
 
@@ -102,12 +103,14 @@ class Task:
         action: Action | None = None,
         lane: Lane | None = None,
         duration: float = 0.0,
+        start_up: float = 0.0,
     ) -> None:
         self.span = span
         self.ancestry = ancestry
         self.action = action
         self.lane = lane
         self.duration = duration
+        self.start_up = start_up
         self.state = State.WAITING
         # Whether `ancestry` already includes everything in `after`.
         self.ordered = False

@@ -65,7 +65,14 @@ class Core:
         self._end = self.device.immediate
         self.results: list[Any] = []
 
+    def siblings(self, kind: str) -> list[Core]:
+        """The cores of one kind in its block."""
+        return [each for each in self.grid.cores if each.block == self.block and each.kind == kind]
+
     def memory(self, space: str) -> Buffer:
+        """In a mixed kernel, that of the first core of the kind that has such a memory."""
+        if self.kind != (kind := hivm.owner_of(space)) and (owners := self.siblings(kind)):
+            return owners[0].memory(space)
         if space not in self._memories:
             memory = self.grid.memories.get(space)
             if memory is None:
@@ -85,9 +92,9 @@ class Core:
         """Submits work on `amount` bytes, or multiply-adds, to a pipe."""
         if pipe in hivm.IN_ORDER_PIPES and pipe in self._latest:
             after = [*after, self._latest[pipe]]
-        duration = hivm.cycles(pipe, amount)
+        start_up, total = hivm.cycles(pipe, amount)
         task = self.pipes.issue(
-            pipe, action, after, name=f"'{op.name}'", origin=op, duration=duration
+            pipe, action, after, name=f"'{op.name}'", origin=op, duration=total, start_up=start_up
         )
         self._latest[pipe] = task
         if pipe != hivm.PIPE_S:

@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 import pytest
-from report_inputs import ABS, EXAMPLES, LOAD, MAIN_JOB, SYNCED, kernel, line
+from report_inputs import ABS, DRAIN, EXAMPLES, LOAD, MAIN_JOB, SYNCED, kernel, line
 
 
 def test_busy_time_path_and_stalls_of_a_kernel(report):
@@ -16,6 +16,13 @@ def test_busy_time_path_and_stalls_of_a_kernel(report):
         for s in run["stalls"]
     ]
     assert stalls == [(149, "store", "vabs", [12, 13]), (132, "vabs", "load", [9, 10])]
+
+
+@pytest.mark.parametrize(("between", "length"), [("", 136), ("MTE2", 264)])
+def test_a_barrier_within_a_pipe_costs_a_start(report, between, length):
+    barrier = between and DRAIN.replace("ALL", between)
+    text = kernel(LOAD, barrier, LOAD.replace("%x", "%y"), DRAIN)
+    assert report("timeline", text=text)["parts"][0]["length"] == length
 
 
 def test_chrome_trace(report):

@@ -122,18 +122,23 @@ def space_of(type: Type) -> str | None:
     return ADDRESS_SPACE.decode(space) if space and ADDRESS_SPACE.accepts(space) else None
 
 
+def owner_of(space: str) -> str:
+    """The kind of core that an on-chip memory is part of."""
+    return VECTOR if space == "ub" else CUBE
+
+
 def pipe_of(queue: Queue) -> str:
     """The pipe that an effect happens on. What names none is the scalar unit's work."""
     return queue if isinstance(queue, str) and queue != HOST else PIPE_S
 
 
-def cycles(pipe: str, amount: int) -> int:
-    """How long a task on `amount` bytes takes; on M, on that many multiply-adds.
+def cycles(pipe: str, amount: int) -> tuple[int, int]:
+    """How long a task takes to start, and in all, on `amount` bytes or, on M, multiply-adds.
 
     No chip has calibrated this.
     """
     start, rate = _COSTS.get(pipe, _COSTS[PIPE_V])
-    return start - -amount // rate
+    return start, start - -amount // rate
 
 
 def halves_of(function: Function) -> list[Function]:
