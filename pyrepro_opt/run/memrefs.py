@@ -21,11 +21,10 @@ def dense_strides(sizes: Sequence[int]) -> tuple[int, ...]:
 
 
 def bits_of(element: Type, is_on_chip: bool = False) -> int:
-    """The room that an element takes. On chip, masks have a bit a lane."""
+    """The room that an element takes. Those of 2 or 4 bits are packed, and masks on chip."""
     width = bit_width(element)
-    if width in (2, 4):
-        raise ValueError(f"cannot be run: there are no memrefs of {element}")
-    return 1 if width == 1 and is_on_chip else 8 * dtype_of(element).itemsize
+    is_packed = width in (2, 4) or (width == 1 and is_on_chip)
+    return width if is_packed else 8 * dtype_of(element).itemsize
 
 
 def span_of(offset: int, sizes: Sequence[int], strides: Sequence[int]) -> range:
@@ -80,14 +79,14 @@ class MemRef(NamedTuple):
         return self.box(indices, self.sizes, self.sizes)._replace(sizes=(), strides=())
 
     def region(self, op: Op) -> Region:
-        """Its bytes, for `op` to touch. Those of a mask run from its first bit to its last."""
+        """Its bytes, for `op` to touch. Packed elements count from the first to the last."""
         extent, base, size = self._extent, self.allocation.start, len(self.allocation)
         if extent and (extent.start < 0 or extent.stop > size):
             name = self.buffer.name
             name = name if size == self.buffer.size else f"the buffer at {base} in {name}"
             where = f"bytes [{extent.start}, {extent.stop}) of {name}, which has {size} bytes"
             raise out_of_bounds(op, where)
-        if self.bits == 1 or not extent:
+        if self.bits < 8 or not extent:
             return self.buffer.part(base + extent.start, len(extent))
         return self.buffer.view(self.start, self.sizes, self._byte_strides, self.dtype.itemsize)
 
@@ -101,20 +100,27 @@ class MemRef(NamedTuple):
     def _packed(self) -> Array:
         return self.buffer.data[self.allocation.start : self.allocation.stop]
 
+    def _unpacked(self) -> Array:
+        """The whole allocation with a byte for each element. The first lies in the lowest bits."""
+        spare = 8 - self.bits
+        topmost = self._packed()[:, None] << np.arange(spare, -1, -self.bits, dtype=np.uint8)
+        return (topmost.view(np.int8 if self.dtype.kind == "i" else np.uint8) >> spare).ravel()
+
     def array(self) -> Array:
         """Its elements, unchecked. Pass the array to `keep` after changing it."""
         if 0 in self.sizes:
             return np.empty(self.sizes, self.dtype)
-        if self.bits == 1:
-            return self._over(np.unpackbits(self._packed(), bitorder="little"), self.offset)
+        if self.bits < 8:
+            return self._over(self._unpacked(), self.offset)
         return self._over(self.buffer.data, self.start)
 
     def keep(self, array: Array) -> None:
-        """Stores what `array()` gave. Only a mask needs it: all else is changed in place."""
-        if self.bits == 1 and array.size:
-            lanes = np.unpackbits(self._packed(), bitorder="little")
+        """Stores what `array()` gave. Only packed elements need it: others change in place."""
+        if self.bits < 8 and array.size:
+            lanes = self._unpacked().view(np.uint8)
             self._over(lanes, self.offset)[...] = array
-            self._packed()[...] = np.packbits(lanes, bitorder="little")
+            bits = np.unpackbits(lanes[:, None], axis=1, count=self.bits, bitorder="little")
+            self._packed()[...] = np.packbits(bits, bitorder="little")
 
 
 def out_of_bounds(op: Op, where: str) -> OutOfBoundsError:

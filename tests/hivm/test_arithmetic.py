@@ -258,7 +258,6 @@ def test_a_custom_op_runs_the_user_s_function(run):
     [
         ("h.vconcat dim(0) ins[%a, %b] outs[%a]", r"gives the shape \[3\] for \[2\]"),
         ("h.vgather ins[%a] indices[%a] outs[%a]", "out-of-bounds: .* element 7 of 2"),
-        ("h.copy ins[%g] outs[%a]", "no pipe joins"),
         (
             'h.debug {debugtype = "assert", hex = false, prefix = "why"} %b : ub<1xi32>',
             "fails: why",
@@ -268,3 +267,23 @@ def test_a_custom_op_runs_the_user_s_function(run):
 def test_what_cannot_run_is_an_error_at_the_op(run, text, message):
     with pytest.raises(IRError, match=f"kernel.mlir:2:.*{message}"):
         run(text, a=i32([0, 7]), b=i32([0]), g=i32([0, 0]))
+
+
+def test_i4s_saturate_and_share_a_byte(run):
+    text = """
+      %at = arith.constant 0 : i64
+      %n = h.pointer_cast(%at) : ub<4xi4>
+      %b = h.pointer_cast(%at) : ub<2xi8>
+      h.vcast ins[%a] outs[%n]
+      h.pipe_barrier[<PIPE_ALL>]
+      h.vcast ins[%n] outs[%o]
+      h.copy ins[%b] outs[%g]"""
+    got = run(text, a=f16([1, 9, -3, -20]), o=f16([0] * 4), g=i8([0, 0]))
+    assert (got.o.tolist(), got.g.tobytes()) == ([1, 7, -3, -8], b"\x71\x8d")
+
+
+def test_channel_split_halves_the_tiles(run):
+    tile = f32(range(256)).reshape(1, 1, 16, 16)
+    text = "h.fixpipe {channel_split = true} ins[%a] outs[%g]"
+    got = run(text, a=tile, g=np.zeros((2, 1, 16, 8), "f4"))
+    np.testing.assert_array_equal(got.g[:, 0], [tile[0, 0, :, :8], tile[0, 0, :, 8:]])

@@ -171,3 +171,35 @@ def test_the_halves_of_a_mixed_kernel_run_side_by_side(run, waits):
         assert run(f"{vector}\n{cube}") == [-4, -4, 0, 0, -4, 0, 0, 0]
     else:
         assert failure(run, f"{vector}\n{cube}")[0] == "race"
+
+
+@pytest.mark.parametrize(
+    ("mode", "half", "places"),
+    [("ROW", "1x4", [0, 1, 2, 3, 4, 5, 6, 7]), ("COLUMN", "2x2", [0, 1, 4, 5, 2, 3, 6, 7])],
+)
+def test_fixpipe_gives_each_vector_core_a_half(run, mode, half, places):
+    cube = kernel(
+        "%m = memref.expand_shape %x [[0, 1]] output_shape [2, 4] : gm<8xf32> into gm<2x4xf32>",
+        "%s = h.pointer_cast(%a0) : cc<2x4xf32>",
+        f"%half = h.pointer_cast(%a0) : ub<{half}xf32>",
+        "h.load ins(%m : gm<2x4xf32>) outs[%s]",
+        DRAIN,
+        f"h.fixpipe ins[%s] outs[%half] dual_dst_mode = <{mode}_SPLIT>",
+        "h.sync_block_set[<CUBE>, <PIPE_FIX>, <PIPE_MTE3>] flag = 0",
+        DRAIN,
+        name="k_mix_aic",
+        core="AIC",
+    )
+    part = "memref<4xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>"
+    vector = kernel(
+        "%b = h.get_sub_block_idx -> i64 %i = arith.index_cast %b : i64 to index",
+        "%at = arith.muli %i, %c4 : index",
+        f"%part = memref.subview %y[%at] [4] [1] : gm<8xf32> to {part}",
+        "%mine = h.pointer_cast(%a0) : ub<4xf32>",
+        "h.sync_block_wait[<VECTOR>, <PIPE_FIX>, <PIPE_MTE3>] flag = 0",
+        "h.store ins[%mine] outs[%part]",
+        DRAIN,
+        name="k_mix_aiv",
+    )
+    assert run(f"{vector}\n{cube}") == X[places].tolist()
+    assert failure(run, f"{vector}\n{cube}".replace("<PIPE_FIX>", "<PIPE_S>"))[0] == "race"

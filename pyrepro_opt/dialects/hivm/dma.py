@@ -149,7 +149,9 @@ class Store(_Plain, name="hivm.hir.store"):
 
 _COPY_PIPES = {
     ("ub", "ub"): PIPE_V,
+    ("gm", "ub"): PIPE_MTE2,
     ("gm", "cbuf"): PIPE_MTE2,
+    ("ub", "gm"): PIPE_MTE3,
     ("ub", "cbuf"): PIPE_MTE3,
     ("cc", "gm"): PIPE_FIX,
 }

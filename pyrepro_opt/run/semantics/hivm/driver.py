@@ -27,10 +27,11 @@ from pyrepro_opt.run.memrefs import MemRef, out_of_bounds
 class Data:
     """The operands of one op as arrays: `data[op.src]` to read, and `data.outs` to change."""
 
-    def __init__(self, op: Work, frame: Frame, atomic_kind: str) -> None:
+    def __init__(self, op: Work, frame: Frame, core: Core) -> None:
         self.op = op
         self.options = frame.machine.options
-        self.atomic_kind = atomic_kind
+        self._core = core
+        self.atomic_kind = core.atomic_kind
         """How `set_atomic` has stores to global memory combine with what is there."""
         self._values = {operand: frame[operand] for operand in (*op.operands, *op.scratch)}
         self._read_earlier: dict[Value, Array] = {}
@@ -56,9 +57,20 @@ class Data:
     def writable(self, value: Value) -> Array:
         """A memref's own elements, or a copy of a tensor."""
         held = self._values[value]
-        if not isinstance(held, MemRef):
-            return np.array(held)
-        self._changed.append((held, held.array()))
+        return self._to_change(held) if isinstance(held, MemRef) else np.array(held)
+
+    def on_second_vector_core(self, value: Value) -> Array:
+        """The elements to change at an output's address in the block's other vector buffer."""
+        held, core = self._values[value], self._core
+        others = [each for each in core.siblings(machine.VECTOR) if each.sub_block]
+        if not (others and isinstance(held, MemRef) and held.buffer is core.memory("ub")):
+            raise ValueError("cannot be run: two destinations need a mixed kernel, and an address")
+        twin = held._replace(buffer=others[0].memory("ub"))
+        core.device.touch(twin.region(self.op), Mode.WRITE)
+        return self._to_change(twin)
+
+    def _to_change(self, memref: MemRef) -> Array:
+        self._changed.append((memref, memref.array()))
         return self._changed[-1][1]
 
     def put(self, *arrays: Array) -> None:
@@ -109,11 +121,17 @@ def computes(*ops: type[Work]) -> Callable[[Arithmetic], Arithmetic]:
     return register
 
 
-def cannot_run(why: str, *ops: type[Op]) -> None:
-    def refuse(op: Op, frame: Frame) -> None:
-        raise ValueError(f"cannot be run: {why}")
+class Refusal(NamedTuple):
+    """The semantics of an op that has none. The reference page gives the reason too."""
 
-    semantics(*ops)(refuse)
+    why: str
+
+    def __call__(self, op: Op, frame: Frame) -> None:
+        raise ValueError(f"cannot be run: {self.why}")
+
+
+def cannot_run(why: str, *ops: type[Op]) -> None:
+    semantics(*ops)(Refusal(why))
 
 
 class _Access(NamedTuple):
@@ -144,7 +162,7 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
     if op.pipe is None:
         raise ValueError("cannot be run: no pipe joins these two memories")
     core = this_core()
-    data = Data(op, frame, core.atomic_kind)
+    data = Data(op, frame, core)
     steps = [(pipe, list(group)) for pipe, group in groupby(op.effects(), _pipe_if_access)]
     last = max([index for index, (pipe, _) in enumerate(steps) if pipe], default=None)
     tasks: list[Task] = []

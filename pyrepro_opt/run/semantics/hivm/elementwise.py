@@ -10,7 +10,7 @@ import numpy as np
 
 from pyrepro_opt.dialects.hivm import elementwise as ops
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.types import I32, FloatType, element_of
+from pyrepro_opt.ir.types import I32, FloatType, bit_width, element_of
 from pyrepro_opt.numerics import floats, integers
 from pyrepro_opt.numerics.arrays import Array, dtype_of
 from pyrepro_opt.numerics.rounding import rounded
@@ -116,12 +116,13 @@ _ROUNDINGS = {
 """How each mode rounds to a whole number, and to a narrower float."""
 
 
-def saturated(whole: Array, dtype: np.dtype[Any]) -> Array:
-    """Whole numbers, clamped to an integer type. A NaN gives zero."""
-    limits = np.iinfo(dtype)
+def saturated(whole: Array, dtype: np.dtype[Any], width: int) -> Array:
+    """Whole numbers, clamped to the integers of `width` bits. A NaN gives zero."""
+    limits, spare = np.iinfo(dtype), 8 * dtype.itemsize - width
+    least, most = limits.min >> spare, limits.max >> spare
     wide = np.nan_to_num(whole.astype(np.int64 if whole.dtype.kind in "iub" else np.float64))
-    inside = np.where(wide <= limits.min, limits.min, wide.astype(dtype))
-    return np.where(wide >= limits.max, limits.max, inside).astype(dtype)
+    inside = np.where(wide <= least, least, wide.astype(dtype))
+    return np.where(wide >= most, most, inside).astype(dtype)
 
 
 def _to_float(x: Array, target: FloatType, mode: str) -> Array:
@@ -141,7 +142,9 @@ def _converted(x: Array, source: Type, target: Type, dtype: np.dtype[Any], mode:
         return x.astype(dtype)
     if isinstance(source, FloatType) and (source is target or dtype.kind in "iu"):
         x = np.asarray(_ROUNDINGS[mode][0](source, x))
-    return _to_float(x, target, mode) if isinstance(target, FloatType) else saturated(x, dtype)
+    if isinstance(target, FloatType):
+        return _to_float(x, target, mode)
+    return saturated(x, dtype, bit_width(target))
 
 
 @computes(ops.VCast)
@@ -152,6 +155,6 @@ def cast(op: ops.VCast, data: Data) -> None:
         data.put(x.view(stored))
         return
     if op.cast == "cast_unsigned":
-        x = bits(x) if x.dtype.kind == "i" else x
+        x = bits(x) & (1 << bit_width(source)) - 1 if x.dtype.kind == "i" else x
         dtype = np.dtype(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
     data.put(_converted(x, source, target, dtype, op.round_mode).view(stored))

@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from pyrepro_opt.dialects.hivm import cube, dma
+from pyrepro_opt.ir.types import bit_width, element_of
 from pyrepro_opt.numerics.arrays import Array
 from pyrepro_opt.run.semantics.hivm.driver import Data, cannot_run, computes
 from pyrepro_opt.run.semantics.hivm.elementwise import saturated
@@ -69,20 +70,43 @@ def nz2nd(op: dma.NZ2ND, data: Data) -> None:
 
 @computes(dma.Fixpipe)
 def fixpipe(op: dma.Fixpipe, data: Data) -> None:
-    if op.channel_split or op.dual_dst_mode not in (None, "NO_DUAL"):
-        raise ValueError("cannot be run: only one core takes its output, and in whole tiles")
     if op.pre_relu not in ("NO_RELU", "NORMAL_RELU"):
         raise ValueError(f"cannot be run: the slope of {op.pre_relu} is not in the IR")
     x, (out,) = data[op.src], data.outs
-    if op.dma_mode != "normal":
-        x = _untiled(x, out, transposes=op.dma_mode == "nz2dn")
-    elif x.size == out.size:
-        x = x.reshape(out.shape)
     if op.pre_relu == "NORMAL_RELU":
         x = np.maximum(x, 0)
     if op.quant_scale:
         x = x * data[op.quant_scale]
-    deliver(op, data, saturated(np.rint(x), out.dtype) if op.pre_quant == "S322I8" else x)
+    if op.pre_quant == "S322I8":
+        x = saturated(np.rint(x), out.dtype, 8)
+    if op.dual_dst_mode not in (None, "NO_DUAL"):
+        _share_out(op, data, x)
+    elif op.dma_mode != "normal":
+        deliver(op, data, _untiled(x, out, transposes=op.dma_mode == "nz2dn"))
+    elif op.channel_split:
+        deliver(op, data, _cut_like(_rows(x), out))
+    else:
+        deliver(op, data, x.reshape(out.shape) if x.size == out.size else x)
+
+
+def _extent(matrix: Array) -> tuple[int, int]:
+    height, width = _rows(matrix).shape[-2:]
+    return height, width
+
+
+def _cut_like(rows: Array, out: Array) -> Array:
+    """As much of a matrix as `out` has room for, in the tiles that `out` has."""
+    return _tiles(_corner(rows, *_extent(out)), out.shape)
+
+
+def _share_out(op: dma.Fixpipe, data: Data, matrix: Array) -> None:
+    """Gives each vector core of the block its half, at the same address."""
+    if op.dma_mode == "nz2dn":
+        raise ValueError("cannot both transpose its output and split it")
+    rows, (first,), second = _rows(matrix), data.outs, data.on_second_vector_core(op.dst)
+    height, width = _extent(first)
+    rest = rows[..., height:, :] if op.dual_dst_mode == "ROW_SPLIT" else rows[..., width:]
+    first[...], second[...] = _cut_like(rows, first), _cut_like(rest, second)
 
 
 def _factors(op: cube.LocalMmad | cube.Matmul, data: Data) -> list[Array]:
@@ -94,8 +118,8 @@ def _factors(op: cube.LocalMmad | cube.Matmul, data: Data) -> list[Array]:
 
 @computes(cube.LocalMmad)
 def mmad(op: cube.LocalMmad, data: Data) -> None:
-    if op.enable_i4:
-        raise ValueError("cannot be run: there are no memrefs of i4")
+    if op.enable_i4 and bit_width(element_of(op.a.type)) != 4:
+        raise ValueError("cannot be run: how wider elements hold its i4s is not documented")
     (a, b), (out,) = _factors(op, data), data.outs
     m, k, n = map(data.number, op.multiply_adds)
     rows = _rows(out)

@@ -52,7 +52,7 @@ def padded(op: dma.Padding, data: Data) -> None:
         prefill(op, data)
         left = data.number(op.left_padding_num)
     if source.shape == out.shape or op.pad_mode is None:
-        data.put(source)
+        deliver(op, data, source)
         return
     if source.shape[:-1] != out.shape[:-1] or not 0 <= left <= out.shape[-1] - source.shape[-1]:
         raise ValueError(f"cannot put {list(source.shape)} at {left} in {list(out.shape)}")
