@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.dialects.stream.attributes import ResourceConfig
+from pyrepro_opt.dialects.stream.claims import Claims, set_claims
 from pyrepro_opt.dialects.stream.cmd import Binding, CmdDispatch
 from pyrepro_opt.dialects.stream.executable import BindingSubspan
 from pyrepro_opt.dialects.stream.regions import CmdExecute
@@ -70,6 +71,7 @@ def _zero_for(dispatch: CmdDispatch, zeros: dict[Op, Value]) -> Value:
 
 def _rewrite_code(kernel: Kernel, groups: list[list[int]]) -> None:
     bindings, uniforms, offsets = kernel.bindings, kernel.uniforms, []
+    set_claims(kernel.function, dict.fromkeys(bindings, Claims()))  # They were about other slices.
     for group in groups:
         for place in group:
             binding = bindings[place]

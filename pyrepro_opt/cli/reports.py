@@ -38,7 +38,8 @@ class Reporter:
         flags = self._flags
         function = flags.function and flags.function.removeprefix("@")
         inputs = [read_input(text) for text in flags.inputs]
-        report = self._describe(Request(document.root, function, inputs, run_options(flags)))
+        request = Request(document.root, function, inputs, run_options(flags), flags.interleave)
+        report = self._describe(request)
         self._entries.append(Entry(source.name, source.first_line, report))
 
     def finish(self, succeeded: bool) -> None:

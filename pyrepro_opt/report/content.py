@@ -76,6 +76,8 @@ class Report(NamedTuple):
     """For programs."""
     traces: Sequence[tuple[str, Sequence[Json]]] = ()
     """The name and the Chrome trace events of each run."""
+    lists: Sequence[tuple[str, Sequence[Json]]] = ()
+    """Named lists for the top of the JSON file, where those of all parts are joined."""
 
 
 def size_text(size: float) -> str:

@@ -34,6 +34,8 @@ def blocks_of(entries: Sequence[Entry]) -> list[Block]:
 def _json(kind: str, entries: Sequence[Entry]) -> str:
     parts = [{"file": file, "line": line, **report.data} for file, line, report in entries]
     document: Json = {"version": VERSION, "report": kind, "parts": parts}
+    for name, items in [named for each in entries for named in each.report.lists]:
+        document.setdefault(name, []).extend(items)
     # A trace viewer reads this one key, and ignores the others.
     for pid, (name, events) in enumerate([t for each in entries for t in each.report.traces], 1):
         process = {"ph": "M", "name": "process_name", "args": {"name": name}}

@@ -17,6 +17,8 @@ class Request(NamedTuple):
     function: str | None = None
     inputs: Sequence[Any] = ()
     options: RunOptions = RunOptions()
+    interleave: Sequence[str] = ()
+    """Where kernels take their outputs, each as `KERNEL=POSITION,...`."""
 
     def functions(self) -> list[Function]:
         """The one that was named, or else all that have a name and a body."""

@@ -2,6 +2,8 @@
 
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.lint.findings import Rule, declared
+from pyrepro_opt.lint.rules.bindings import MisalignedBinding, PartialOverlap
+from pyrepro_opt.lint.rules.hal import BufferUsage, CommandBufferState
 from pyrepro_opt.lint.rules.memory import (
     DoubleFree,
     Leak,
@@ -25,10 +27,11 @@ from pyrepro_opt.lint.rules.sync import (
 from pyrepro_opt.lint.rules.text import Invalid, NotAnalysed, Syntax, VendorRefuses
 
 __all__ = [
-    "Deadlock", "DoubleFree", "Invalid", "Leak", "Misaligned", "NotAnalysed", "NotReady",
-    "OnChipOverflow", "OutOfBounds", "Race", "RedundantSync", "ReservedEventId", "Syntax",
-    "UnbalancedFlag", "Undrained", "UninitializedRead", "UseAfterFree", "UseBeforeAllocation",
-    "VendorRefuses", "WriteToConstant", "all_rules", "rule_named",
+    "BufferUsage", "CommandBufferState",
+    "Deadlock", "DoubleFree", "Invalid", "Leak", "Misaligned", "MisalignedBinding", "NotAnalysed",
+    "NotReady", "OnChipOverflow", "OutOfBounds", "PartialOverlap", "Race", "RedundantSync",
+    "ReservedEventId", "Syntax", "UnbalancedFlag", "Undrained", "UninitializedRead", "UseAfterFree",
+    "UseBeforeAllocation", "VendorRefuses", "WriteToConstant", "all_rules", "rule_named",
 ]  # fmt: skip
 
 

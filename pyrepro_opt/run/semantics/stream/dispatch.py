@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -15,8 +16,11 @@ from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.queue import Queue
+from pyrepro_opt.run.semantics.stream.claims import Launches
 from pyrepro_opt.run.semantics.stream.resources import fresh
 from pyrepro_opt.run.workgroups import Workgroup
+
+_Around = Callable[[], AbstractContextManager[None]]
 
 
 def launch(
@@ -27,11 +31,19 @@ def launch(
     if body is None:
         raise ValueError(f"cannot be run: the body of {op.entry_points[0]} is not in this file")
     arguments = _arguments(body, bindings, uniforms)
-    run_workgroups(op, body, exports[0].workgroup_count, arguments, frame)
+    around: _Around = nullcontext
+    if isinstance(op, cmd.CmdDispatch) and "arg_attrs" in body.properties:
+        around = partial(frame.machine.state(Launches).checked, op, body, arguments)
+    run_workgroups(op, body, exports[0].workgroup_count, arguments, frame, around)
 
 
 def run_workgroups(
-    op: Any, body: Function, grid: Region, arguments: list[Any], frame: Frame
+    op: Any,
+    body: Function,
+    grid: Region,
+    arguments: list[Any],
+    frame: Frame,
+    around: _Around = nullcontext,
 ) -> None:
     """Runs `body` once for each workgroup that `grid` counts for the op's `workload`."""
     machine, count = frame.machine, [1, 1, 1]
@@ -39,7 +51,11 @@ def run_workgroups(
         workload = frame.all(op.workload)
         count = Frame(machine).run(grid, workload) if grid.blocks else [*workload, 1, 1, 1][:3]
     size = sum(each.size for each in arguments if isinstance(each, Extent))
-    work = partial(machine.state(Workgroup).run_all, op, body, count, arguments)
+
+    def work() -> None:
+        with around():
+            machine.state(Workgroup).run_all(op, body, count, arguments)
+
     machine.state(Queue).do(op, work, size)
 
 

@@ -1,0 +1,152 @@
+"""The slices and numbers that a dispatch is given, on each path that leads to it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from math import gcd
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.integers import Integers
+from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, equal, unknown
+from pyrepro_opt.analysis.timeline.explore import analyse
+from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap
+from pyrepro_opt.analysis.timeline.state import State
+from pyrepro_opt.analysis.value_flow import closure, is_public
+from pyrepro_opt.dialects.stream.cmd import CmdDispatch
+from pyrepro_opt.dialects.stream.regions import Closure
+from pyrepro_opt.dialects.stream.resource import ResourcePack
+from pyrepro_opt.dialects.stream.types import is_resource
+from pyrepro_opt.dialects.util.globals import GlobalLoad, GlobalStore
+from pyrepro_opt.ir.effects import Allocate, Bytes, View
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+
+
+class Slice(NamedTuple):
+    root: int
+    """Numbers the allocations of one launch."""
+    origin: Value
+    """The first value to name the allocation."""
+    span: Span
+    is_traced: bool = True
+    """If not, `origin` may itself be any part of any allocation."""
+
+    def overlaps(self, other: Slice) -> Truth:
+        if self.root == other.root:
+            return overlap(self.span, other.span)
+        return Truth.NO if self.is_traced and other.is_traced else Truth.MAYBE
+
+    def equals(self, other: Slice) -> Truth:
+        if self.root != other.root:
+            return self.overlaps(other)
+        ours, theirs = self.span, other.span
+        if ours == theirs:
+            return Truth.YES
+        differs = ZERO in (equal(ours.start, theirs.start), equal(ours.end, theirs.end))
+        differs = differs or equal(ours.end - ours.start, theirs.end - theirs.start) == ZERO
+        return Truth.NO if differs or overlap(ours, theirs) is Truth.NO else Truth.MAYBE
+
+
+class Launch(NamedTuple):
+    slices: tuple[Slice, ...]
+    uniforms: tuple[Symbolic, ...]
+    workload: tuple[Symbolic, ...]
+
+
+class _Located(NamedTuple):
+    """Where a resource lies."""
+
+    allocation: object
+    origin: Value
+    offset: Symbolic
+    is_traced: bool = True
+
+
+class Sightings:
+    """Give `watch` to the walk over a program."""
+
+    def __init__(self, root: Op) -> None:
+        self.launches: dict[CmdDispatch, dict[Launch, None]] = defaultdict(dict)
+        self._stored: dict[Op | None, dict[tuple[Value, Symbolic], None]] = defaultdict(dict)
+        self._skews: dict[Op | None, Symbolic] = {}
+        # The walk gives a pack's slices made-up offsets, which keep them apart and no more.
+        self._is_laid_out = not any(each.walk(ResourcePack) for each in host_functions(root))
+
+    @classmethod
+    def of_all_paths(cls, root: Op) -> Sightings:
+        """Every dispatch has launches that cover all of its runs, however little they say."""
+        found, integers = cls(root), Integers()
+        gaps = analyse(root, checks_contents=False, watch=found.watch).gaps
+        for function in host_functions(root):
+            has_unseen_callers = gaps and function.symbol_name and not is_public(function)
+            is_doubtful = function in gaps or has_unseen_callers or not found._is_laid_out
+            for op in function.walk():
+                if isinstance(op, CmdDispatch) and (is_doubtful or op not in found.launches):
+                    places = [_located_nearby(each, integers) for each in op.resources]
+                    found.launches[op] = {_launch(op, places, integers.of): None}
+                elif isinstance(op, GlobalStore) and is_doubtful and is_resource(op.value):
+                    _, origin, offset, is_traced = _located_nearby(op.value, integers)
+                    found._stored[op.target()][origin, offset if is_traced else unknown()] = None
+        return found
+
+    def watch(self, op: Op, state: State) -> None:
+        if isinstance(op, CmdDispatch) and self._is_laid_out:
+            refs = [state.refs[each] for each in op.resources]
+            settled = state.numbers.settled
+            places = [_Located(r.buffer, r.buffer.origin, settled(r.offset)) for r in refs]
+            self.launches[op][_launch(op, places, state.numbers.of)] = None
+        elif isinstance(op, GlobalStore) and (ref := state.refs.get(op.value)):
+            self._stored[op.target()][ref.buffer.origin, ref.offset] = None
+
+    def address(self, slice: Slice) -> Symbolic:
+        """Its distance from the aligned start of an allocation."""
+        return (self._skew(slice.origin) if slice.is_traced else unknown()) + slice.span.start
+
+    def _skew(self, origin: Value) -> Symbolic:
+        """The walk takes a global's resource for an allocation, but it may be a part of one."""
+        if not isinstance(origin.op, GlobalLoad):
+            return ZERO
+        if (variable := origin.op.target()) not in self._skews:
+            feeding = closure([variable], self._copied_into)
+            offsets = [offset for each in feeding for _, offset in self._stored[each]]
+            if len(offsets) == 1 and not self._copied_into(variable) and not offsets[0].unknowns:
+                self._skews[variable] = offsets[0]
+            else:
+                divisor = gcd(*[each.divisor for each in offsets])
+                self._skews[variable] = unknown(divisor=divisor) if divisor else ZERO
+        return self._skews[variable]
+
+    def _copied_into(self, variable: Op | None) -> list[Op | None]:
+        makers = [origin.op for origin, _ in self._stored[variable]]
+        return [each.target() for each in makers if isinstance(each, GlobalLoad)]
+
+
+def _launch(op: CmdDispatch, places: Sequence[_Located], of: Callable[[Value], Symbolic]) -> Launch:
+    roots: dict[object, int] = {}
+    slices = []
+    for place, binding in zip(places, op.bindings(), strict=True):
+        start, root = (
+            place.offset + of(binding.offset),
+            roots.setdefault(place.allocation, len(roots)),
+        )
+        span = Span(start, start + of(binding.length))
+        slices.append(Slice(root, place.origin, span, place.is_traced))
+    return Launch(tuple(slices), tuple(map(of, op.uniform_operands)), tuple(map(of, op.workload)))
+
+
+def _located_nearby(value: Value, integers: Integers) -> _Located:
+    """Follows captures and views, but no control flow."""
+    offset = ZERO
+    while True:
+        if value.op is None and isinstance(region := value.block.parent, Closure):
+            value = region.capture_of(value).resource
+            continue
+        effects = list(value.op.effects()) if value.op else []
+        view = next((e for e in effects if isinstance(e, View) and e.result is value), None)
+        if view is None:
+            is_fresh = any(isinstance(e, Allocate) and e.buffer is value for e in effects)
+            return _Located(value, value, offset, is_fresh)
+        offset += integers.of(view.part.offset) if isinstance(view.part, Bytes) else ZERO
+        value = view.source

@@ -1,0 +1,79 @@
+"""What a kernel makes of its arguments: the tensors in its bindings, and its workgroups."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.integers import Integers
+from pyrepro_opt.analysis.symbolic import ONE, Symbolic, unknown
+from pyrepro_opt.dialects.stream.claims import claims_of
+from pyrepro_opt.dialects.stream.cmd import CmdDispatch
+from pyrepro_opt.dialects.stream.executable import XYZ, BindingSubspan, ExecutableExport
+from pyrepro_opt.dialects.stream.types import BINDING
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.types import DYNAMIC, INDEX, ShapedType
+
+
+class Tensor(NamedTuple):
+    """Its numbers are in terms of the kernel's operands."""
+
+    subspan: BindingSubspan
+    type: ShapedType
+    offset: Symbolic
+    sizes: dict[int, Symbolic]
+    """By dynamic dimension."""
+
+
+class Signature:
+    def __init__(self, kernel: Function) -> None:
+        arguments = kernel.regions[0].entry.arguments
+        self.kernel = kernel
+        self.claims = claims_of(kernel)
+        self.bindings: list[Value] = [each for each in arguments if each.type is BINDING]
+        self.uniforms: list[Value] = [each for each in arguments if each.type is not BINDING]
+        operands = {each: unknown() for each in self.uniforms}
+        self._places = {each.unknowns[0]: place for place, each in enumerate(operands.values())}
+        self.tensors: dict[Value, list[Tensor]] = {each: [] for each in self.bindings}
+        integers = Integers(operands.get)
+        for op in kernel.walk(BindingSubspan):
+            type = getattr(op.result.type, "tensor", op.result.type)
+            if op.binding in self.tensors and isinstance(type, ShapedType):
+                dynamic = [place for place, size in enumerate(type.shape) if size == DYNAMIC]
+                sizes = dict(zip(dynamic, map(integers.of, op.dynamic_dims), strict=False))
+                tensor = Tensor(op, type, integers.of(op.byte_offset), sizes)
+                self.tensors[op.binding].append(tensor)
+
+    def operands_of(self, value: Symbolic) -> tuple[int, ...] | None:
+        """The places of those that it is made from. None if it takes more than operands."""
+        if not all(atom in self._places for atom in value.unknowns):
+            return None
+        return tuple(sorted(self._places[atom] for atom in value.unknowns))
+
+    def given(self, value: Symbolic, uniforms: Sequence[Symbolic]) -> Symbolic:
+        return value.substitute(dict(zip(self._places, uniforms, strict=True)))
+
+
+class Signatures:
+    def __init__(self) -> None:
+        self._known: dict[Function, Signature] = {}
+
+    def of(self, op: CmdDispatch) -> list[Signature]:
+        """One for each of its entry points whose code is in the file."""
+        kernels = [f for each in op.exports() if (f := each.function()) and not f.is_external]
+        self._known.update({each: Signature(each) for each in kernels if each not in self._known})
+        return [self._known[each] for each in kernels]
+
+
+def workgroups(export: ExecutableExport, workload: Sequence[Symbolic]) -> list[int | None]:
+    """In x, y and z. A count that code generation has yet to choose is not known."""
+    if not export.workgroup_count.blocks:
+        return [each.constant for each in (*workload, ONE, ONE, ONE)][: len(XYZ)]
+    block, *others = export.workgroup_count.blocks
+    if others or block.last is None:
+        return [None] * len(XYZ)
+    parameters = [each for each in block.arguments if each.type is INDEX]
+    given: dict[Value, Symbolic] = dict(zip(parameters, workload, strict=True))
+    integers = Integers(given.get)
+    return [integers.of(each).constant for each in block.last.operands]

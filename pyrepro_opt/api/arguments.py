@@ -1,0 +1,77 @@
+"""Kernel arguments, from IR or from a saved report."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cache
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from pyrepro_opt.analysis.launch import arguments
+from pyrepro_opt.analysis.launch.records import KernelArguments
+from pyrepro_opt.analysis.stage import Stage, expect_stage
+from pyrepro_opt.api.library import verify
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source
+from pyrepro_opt.ir.document import Document
+from pyrepro_opt.report.files import VERSION
+
+_fields_of = cache(get_type_hints)
+
+
+def kernel_arguments(
+    document: Document,
+    *,
+    alignments: Mapping[str, int] | None = None,
+    interleave: Mapping[str, Sequence[int]] | None = None,
+) -> list[KernelArguments]:
+    """A record for each `stream.cmd.dispatch`, in the order of the text.
+
+    `alignments` says what a "parameter", "constant" or "allocated" buffer is aligned to.
+    `interleave` gives, by the name of an export, the position of each of its outputs.
+    """
+    verify(document)
+    expect_stage(document.root, Stage.COMMANDS, "kernel_arguments")
+    return list(arguments.kernel_arguments(document.root, alignments, interleave).values())
+
+
+def read_kernel_arguments(text: str, name: str = "<string>") -> list[KernelArguments]:
+    """The same records, from the JSON of `--report=kernel-args`. Raises IRError if it is wrong."""
+    source = Source(name, text)
+    try:
+        return _dispatches(json.loads(text))
+    except json.JSONDecodeError as error:
+        raise IRError(Location(source, error.pos), f"this is not JSON: {error.msg}") from None
+    except ValueError as error:
+        raise IRError(Location(source), str(error)) from None
+
+
+def _dispatches(report: Any) -> list[KernelArguments]:
+    if not isinstance(report, dict) or report.get("report") != "kernel-args":
+        raise ValueError("this is not a kernel-args report")
+    if (version := report.get("version")) != VERSION:
+        raise ValueError(f"this report has version {version}, and only {VERSION} can be read")
+    dispatches = _typed(report.get("dispatches"), tuple[KernelArguments, ...], "dispatches")
+    for place, dispatch in enumerate(dispatches):
+        try:
+            dispatch.verify()
+        except ValueError as error:
+            raise ValueError(f"in dispatches[{place}], {error}") from None
+    return list(dispatches)
+
+
+def _typed(value: Any, kind: Any, path: str) -> Any:
+    """JSON as a record, a tuple, an optional or a scalar. Keys that a record lacks are ignored."""
+    if get_origin(kind) is UnionType:
+        return None if value is None else _typed(value, get_args(kind)[0], path)
+    if get_origin(kind) is tuple:
+        items = enumerate(_typed(value, list, path))
+        return tuple([_typed(item, get_args(kind)[0], f"{path}[{at}]") for at, item in items])
+    if hasattr(kind, "_fields"):
+        given, fields = _typed(value, dict, path), _fields_of(kind)
+        if missing := [key for key in fields if key not in given]:
+            raise ValueError(f"{path} lacks '{missing[0]}'")
+        return kind(*[_typed(given[key], each, f"{path}.{key}") for key, each in fields.items()])
+    if type(value) is not kind:
+        raise ValueError(f"{path} must be of type {kind.__name__}")
+    return value
