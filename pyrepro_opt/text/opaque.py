@@ -9,6 +9,7 @@ import re
 from collections.abc import Container
 from typing import TYPE_CHECKING
 
+from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.foreign import UNKNOWN_TYPE, OpaqueOp, OpaqueText, Slot
@@ -35,6 +36,7 @@ _PIECE = compiled(
     rf"|[ \t]*loc\(|{WORD}<?|{STRING}|->|>=|."
 )
 _GOES_ON = compiled(r"\s*(?:[:,(\[=]|->|\{(?!-#))")
+_CLAUSE = compiled(r"([ \t]*)([A-Za-z_]\w*+)(?![.$]) *([({])?")
 _DEFINITION = compiled(
     rf"({RESULT_LIST})|({VALUE}) ?:|\b(?:as|->) ({VALUE})|\(([^()]*)\) (?:in|=) "
 )
@@ -42,10 +44,12 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 def read_opaque(
-    reader: AttributeReader, start: int, results: int, visible: Container[str], in_function: bool
+    reader: AttributeReader, start: int, results: int, visible: Container[str], dialect: str
 ) -> tuple[Recipe, Draft, int]:
-    """Reads from after the op's name. `visible` has the names of the values in scope."""
-    pieces, end = _pieces(reader, start)
+    """Reads from after the op's name. `visible` has the names of the values in scope, and
+    `dialect` is the default one there."""
+    pieces, end = _pieces(reader, start, dialect)
+    in_function = dialect != "builtin"
     text = reader.text[start:end]
     defined = {n for match in _DEFINITION.finditer(text) for n in NAMES.findall(match[0])}
     has_region = any(piece == "{" for piece, _ in pieces)
@@ -80,7 +84,18 @@ def read_opaque(
     )
 
 
-def _pieces(reader: AttributeReader, start: int) -> tuple[list[tuple[str | Attribute, int]], int]:
+def _goes_on(text: str, offset: int, indent: str, dialect: str) -> bool:
+    """Whether the line at `offset` belongs to the op above it, as `cond {` does to a loop."""
+    if clause := _CLAUSE.match(text, offset):
+        spaces, word, bracket = clause.groups()
+        is_op = registry.lookup(f"{dialect}.{word}") or registry.lookup(f"builtin.{word}")
+        return not is_op and bool(bracket or len(spaces) > len(indent))
+    return bool(_GOES_ON.match(text, offset))
+
+
+def _pieces(
+    reader: AttributeReader, start: int, dialect: str
+) -> tuple[list[tuple[str | Attribute, int]], int]:
     """The op's text in pieces, each with the number of braces around it; and where it ends."""
     text, offset = reader.text, start
     line = text[text.rfind("\n", 0, start) + 1 : start]
@@ -91,7 +106,7 @@ def _pieces(reader: AttributeReader, start: int) -> tuple[list[tuple[str | Attri
         piece: str | Attribute = match[0]
         word, end = match[0], match.end()
         if word.endswith("\n") or end == offset or (end == len(text) and not word.strip()):
-            if not closers and not _GOES_ON.match(text, end) and text[offset - 1] not in ",:=":
+            if not (closers or text[offset - 1] in ",:=" or _goes_on(text, end, indent, dialect)):
                 break
             if end == len(text):
                 raise reader.error(start, "this op has a bracket that is never closed")

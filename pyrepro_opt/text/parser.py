@@ -140,9 +140,8 @@ class Parser(AttributeReader):
 
             if results > MAX_RESULTS:
                 raise ValueError(f"has more results than the limit of {MAX_RESULTS}")
-            in_function = dialect != "builtin"
             end, visible = start + len(spelling), self.values.visible
-            return name, *read_opaque(self, end, results, visible, in_function)
+            return name, *read_opaque(self, end, results, visible, dialect)
         if kind.syntax is None:
             raise ValueError("has no custom form; write it in generic form")
         return name, *self._custom(kind, start + len(spelling))

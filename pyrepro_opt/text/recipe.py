@@ -14,6 +14,7 @@ from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import ValueField
 from pyrepro_opt.ir.graph import NO_ATTRIBUTES
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import I32
 
 SEGMENT_SIZES = "operandSegmentSizes"
 
@@ -115,6 +116,7 @@ def generic_bounds(kind: type[Op], draft: Draft, count: int) -> tuple[int, ...]:
     if kind.has_even_operands:
         return kind.share_evenly("operands", count)
     sizes = draft.properties.pop(SEGMENT_SIZES, None) or draft.attributes.pop(SEGMENT_SIZES, None)
-    if not isinstance(sizes, DenseArrayAttr) or len(sizes.values) != len(kind.operand_fields):
-        raise ValueError(f"needs '{SEGMENT_SIZES}', an array<i32> of {len(kind.operand_fields)}")
+    groups = len(kind.operand_fields)
+    if not isinstance(sizes, DenseArrayAttr) or (sizes.element, len(sizes.values)) != (I32, groups):
+        raise ValueError(f"needs '{SEGMENT_SIZES}', an array<i32> of {groups}")
     return tuple(accumulate(sizes.values, initial=0))

@@ -37,3 +37,24 @@ func.func @renamed(%memory: memref<8xf32>, %i: index, %pad: f32) -> f32 {
 ^next(%result: f32):
   return %result : f32
 }
+
+// A clause on a line of its own belongs to the op above it.
+// CHECK-LABEL: @clauses
+// CHECK: %0 = stablehlo.while(%it = %arg0)
+// CHECK-NEXT: cond {
+// CHECK: %1 = stablehlo.reduce(%arg1 init: %0)
+// CHECK-NEXT: reducer(%x: tensor<i1>, %y: tensor<i1>)
+// CHECK: return %1
+func.func @clauses(%start: tensor<i1>, %all: tensor<4xi1>) -> tensor<i1> {
+  %last = stablehlo.while(%it = %start) : tensor<i1>
+  cond {
+    stablehlo.return %it : tensor<i1>
+  } do {
+    stablehlo.return %it : tensor<i1>
+  }
+  %any = stablehlo.reduce(%all init: %last) across dimensions = [0] : (tensor<4xi1>, tensor<i1>) -> tensor<i1>
+   reducer(%x: tensor<i1>, %y: tensor<i1>)  {
+    stablehlo.return %x : tensor<i1>
+  }
+  return %any : tensor<i1>
+}

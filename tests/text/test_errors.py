@@ -27,6 +27,11 @@ def body(text):
             ' sym_visibility = "private", tied_operands = [7 : index]}> ({}) : () -> ()',
             "1:1: error: .* tie",
         ),
+        ('%0 = "util.unfoldable_constant"() <{value = 1}> : () -> i32', "1:6: .* result's type"),
+        (
+            '%0 = "memref.alloc"() <{operandSegmentSizes = array<i64: 0, 0>}> : () -> memref<f32>',
+            "1:6: .* array<i32>",
+        ),
         ("}", "1:1: error: expected an op"),
         ("module {" * 100 + "}" * 100, "limit"),
         (body("%0 = arith.addi %1, %a : i32\n%1 = arith.addi %a, %a : i32"), "2:6: .* dominate"),

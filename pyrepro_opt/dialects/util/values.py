@@ -140,6 +140,10 @@ class UnfoldableConstant(Op, name="util.unfoldable_constant"):
     def effects(self) -> Iterable[Effect]:
         yield Observable()
 
+    def verify(self) -> None:
+        if type_of(self.value) is not self.result.type:
+            raise self.error(f"needs a value of its result's type, {self.result.type}")
+
 
 def constant_type(draft: Draft) -> Type:
     """The type of the `value` that an op has read."""
