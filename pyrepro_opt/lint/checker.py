@@ -53,6 +53,11 @@ class CannotAnalyse(Exception):
 
 class Checker:
     def __init_subclass__(cls, dialect: str) -> None:
+        cls.cover(dialect)
+
+    @classmethod
+    def cover(cls, dialect: str) -> None:
+        """One instance serves all the dialects that its class covers."""
         _checkers[dialect] = cls
 
     def __init__(self, root: Op) -> None:

@@ -34,9 +34,9 @@ def check(root: Op) -> list[Outcome]:
 
 class _Engine:
     def __init__(self, root: Op) -> None:
-        self.root = root
         self._dialects = cache(_dialects)
-        self.checkers: dict[str, Checker | None] = {}
+        self._kind_for = cache(checker_for)
+        self._checker = cache(lambda kind: kind(root))
 
     def outcome(self, name: str, function: Op) -> Outcome:
         findings, is_analysed = list[Finding](), True
@@ -64,13 +64,8 @@ class _Engine:
         dialects = sorted(
             {dialect for function in functions for dialect in self._dialects(function)}
         )
-        return [checker for dialect in dialects if (checker := self._checker(dialect))]
-
-    def _checker(self, dialect: str) -> Checker | None:
-        if dialect not in self.checkers:
-            kind = checker_for(dialect)
-            self.checkers[dialect] = kind(self.root) if kind else None
-        return self.checkers[dialect]
+        kinds = dict.fromkeys(map(self._kind_for, dialects))
+        return [self._checker(kind) for kind in kinds if kind]
 
 
 def with_callees(functions: Iterable[Function]) -> list[Function]:

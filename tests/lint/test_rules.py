@@ -27,13 +27,12 @@ def test_the_good_example_draws_nothing(rule):
     ("body", "verdict"),
     [
         ("%0 = arith.addi %n, %n : i64", Verdict.CLEAN),
-        ("func.call @f(%n, %fence) : (i64, !hal.fence) -> ()", Verdict.CLEAN),
-        ("hal.fence.signal<%fence : !hal.fence>", Verdict.NOT_ANALYSED),
+        ("func.call @f(%n) : (i64) -> ()", Verdict.CLEAN),
         ("gpu.barrier", Verdict.NOT_ANALYSED),
     ],
 )
 def test_without_a_checker_only_synchronous_code_is_clean(body, verdict):
-    document = parse(f"func.func @f(%n: i64, %fence: !hal.fence) {{\n  {body}\n  return\n}}")
+    document = parse(f"func.func @f(%n: i64) {{\n  {body}\n  return\n}}")
     assert lint(document).verdicts == [("@f", verdict)]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from pyrepro_opt.analysis.timeline.findings import Gap, Hazard, Kind, Note, Repair, Serialise
+from pyrepro_opt.analysis.timeline.findings import Gap, Hazard, Kind, Note, Repair
 from pyrepro_opt.analysis.timeline.memory import (
     Access,
     Buffer,
@@ -20,7 +20,6 @@ from pyrepro_opt.analysis.timeline.spans import Span, Truth, exceeds, least, nev
 from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.analysis.timeline.witness import circumstances, doubt_about, shared_bytes
 from pyrepro_opt.dialects.stream.families import StreamOp
-from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.ir.dominance import Dominance
 from pyrepro_opt.ir.graph import Value
@@ -112,8 +111,15 @@ class Checks:
             hazard = hazard.doubted(Note(state.doubt, "it is not known what this orders"))
         self.report(hazard, state, earlier.op, task.place)
 
-    def side_by_side(self, region: WorkRegion, members: list[list[Access]], state: State) -> None:
-        """The members of a concurrent region, each with its accesses."""
+    def side_by_side(
+        self,
+        op: Op,
+        members: list[list[Access]],
+        state: State,
+        why: Note,
+        fix: Repair | None = None,
+    ) -> None:
+        """The parts of `op` that nothing orders, each with its accesses."""
         first_user: dict[Buffer, int] = {}
         shared: dict[Buffer, bool] = {}
         written = set()
@@ -125,16 +131,16 @@ class Checks:
                     written.add(buffer)
         histories = {buffer: History() for buffer in shared if buffer in written}
         for number, accesses in enumerate(members if histories else ()):
-            task = Task(region, number, state.place)
+            task = Task(op, number, state.place)
             at_stake = [(histories[b], a) for a in accesses if (b := a.ref.buffer) in histories]
             for history, access in at_stake:
                 if conflict := history.conflict(access, 0):
                     message = f"{_does(access, conflict.spans)} beside another access to them"
                     notes = [
                         Note(conflict.earlier.op, _does(conflict.earlier, conflict.spans)),
-                        Note(region, "the two run side by side in this region"),
+                        why,
                     ]
-                    hazard = _hazard("race", conflict, message, notes, Serialise(region))
+                    hazard = _hazard("race", conflict, message, notes, fix)
                     self.report(hazard, state, conflict.earlier.op)
             for history, access in at_stake:
                 history.add(task, access)

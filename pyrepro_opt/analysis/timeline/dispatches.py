@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.symbolic import ONE, ZERO, Symbolic
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.spans import Span
+from pyrepro_opt.dialects.hal.commands import AnyDispatch
+from pyrepro_opt.dialects.hal.executables import Export
+from pyrepro_opt.dialects.hal.interface import BindingSubspan, ConstantLoad
 from pyrepro_opt.dialects.stream.async_ops import AsyncDispatch
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
+from pyrepro_opt.dialects.stream.executable import ExecutableExport
 from pyrepro_opt.dialects.stream.types import BINDING, is_resource
 from pyrepro_opt.ir.effects import Bytes, Elements, Read, View, Write
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.symbols import lookup
 from pyrepro_opt.ir.types import DYNAMIC, INDEX, TensorType, bit_width
 
 
@@ -28,6 +34,7 @@ class Piece(NamedTuple):
     is_exact: bool = False
 
 
+_Dispatch = AsyncDispatch | CmdDispatch | AnyDispatch
 _Given = dict[tuple[Value, Bytes], list[Piece]]
 _ANYTHING = [Piece(writes=False), Piece(writes=True)]
 
@@ -41,7 +48,7 @@ class Dispatches:
         self, op: Op, effect: Read | Write, length: Symbolic, numbers: Numbers
     ) -> list[Span] | None:
         """The spans within a declared range. None if the op does just what it declares."""
-        if not isinstance(op, AsyncDispatch | CmdDispatch):
+        if not isinstance(op, _Dispatch):
             return [Span(ZERO, length, is_exact=False)] if "callee" in op.properties else None
         known = self._ops.get(op)
         if known is None or known[0] is not numbers:
@@ -59,29 +66,48 @@ class Dispatches:
             self._bodies[function, uniforms] = _Body(function, uniforms).pieces()
         return self._bodies[function, uniforms]
 
-    def _pieces(self, op: AsyncDispatch | CmdDispatch, numbers: Numbers) -> _Given:
+    def _pieces(self, op: _Dispatch, numbers: Numbers) -> _Given:
         ranges, uniforms = _arguments(op)
-        functions = [each for export in op.exports() if (each := export.function())]
-        if len(functions) != len(op.entry_points):
-            return {}
+        functions = [_code(each, len(ranges), len(uniforms)) for each in _exports(op)]
         given: _Given = {}
         for function in functions:
-            inputs = function.signature.inputs
-            counts = inputs.count(BINDING), len(inputs)
-            if function.is_external or counts != (len(ranges), len(ranges) + len(uniforms)):
+            if function is None:
                 return {}
             touched = self.of_body(function, tuple(map(numbers.of, uniforms)))
-            for each, pieces in zip(ranges, touched, strict=True):
+            for each, pieces in zip(ranges, chain(touched, repeat([])), strict=False):
                 if len(functions) > 1:  # Only one of the variants runs.
                     pieces = [piece._replace(is_exact=False) for piece in pieces]
                 given.setdefault(each, []).extend(pieces)
         return given
 
 
-def _arguments(
-    op: AsyncDispatch | CmdDispatch,
-) -> tuple[list[tuple[Value, Bytes]], Sequence[Value]]:
+def _exports(op: _Dispatch) -> list[Op | None]:
+    if isinstance(op, AnyDispatch):
+        return [op.export()]
+    return [lookup(op, each) for each in op.entry_points]
+
+
+def _code(export: Op | None, bindings: int, uniforms: int) -> Function | None:
+    """The function, if it takes so many arguments and shows all that it does with them."""
+    if not isinstance(export, ExecutableExport | Export):
+        return None
+    if (function := export.function()) is None or function.is_external:
+        return None
+    inputs = function.signature.inputs
+    if isinstance(export, Export):
+        # Translated code takes its bindings another way, and a callee can ask for them itself.
+        if inputs or export.condition_fallback or function.walk(Call):
+            return None
+        counts = len(export.layout.bindings), export.layout.constants
+    else:
+        counts = inputs.count(BINDING), len(inputs) - inputs.count(BINDING)
+    return function if counts == (bindings, uniforms) else None
+
+
+def _arguments(op: _Dispatch) -> tuple[list[tuple[Value, Bytes]], Sequence[Value]]:
     """The range behind each binding of its function, and the numbers that it passes."""
+    if isinstance(op, AnyDispatch):
+        return [(b.buffer, Bytes(b.offset, b.length)) for b in op.bindings], op.constants
     if isinstance(op, CmdDispatch):
         return [(b.resource, Bytes(b.offset, b.length)) for b in op.bindings()], op.uniform_operands
     ranges = [(each.resource, Bytes(each.offset, each.length)) for each in op.ranges()]
@@ -95,28 +121,44 @@ class _Body:
     def __init__(self, function: Function, uniforms: Sequence[Symbolic]) -> None:
         self.block = function.regions[0].entry
         numbers = [each for each in self.block.arguments if each.type is not BINDING]
-        given: dict[Value, Symbolic] = dict(zip(numbers, uniforms, strict=True))
+        given: dict[Value, Symbolic] = dict(zip(numbers, uniforms, strict=False))
+        self.subspans: list[BindingSubspan] = []
+        for op in () if self.block.arguments else function.walk():
+            if isinstance(op, ConstantLoad) and op.ordinal < len(uniforms):
+                given[op.result] = uniforms[op.ordinal]
+            elif isinstance(op, BindingSubspan):
+                self.subspans.append(op)
         self.integers = Integers(given.get)
         self.passed = {atom for each in uniforms for atom in each.unknowns}
 
     def pieces(self) -> list[list[Piece]]:
+        """For each binding. Stream passes them as arguments, and in HAL the code asks for them."""
         bindings = [each for each in self.block.arguments if each.type is BINDING]
+        if not bindings:
+            count = max([op.binding + 1 for op in self.subspans], default=0)
+            asked = [[op for op in self.subspans if op.binding == n] for n in range(count)]
+            return [[p for op in each for p in self._through(op)] for each in asked]
         return [[p for user in each.users for p in self._through(user)] for each in bindings]
 
     def _through(self, subspan: Op) -> Iterator[Piece]:
         view = next(iter(subspan.effects()), None)
-        if not (isinstance(view, View) and isinstance(view.part, Bytes)):
+        if isinstance(subspan, BindingSubspan):
+            result, offset, dims = subspan.result, subspan.byte_offset or 0, subspan.dynamic_dims
+        elif isinstance(view, View) and isinstance(view.part, Bytes):
+            result, offset = view.result, view.part.offset
+            dims = tuple([each for each in subspan.operands if each.type is INDEX][1:])
+        else:
             yield from _ANYTHING
             return
-        start = self.integers.of(view.part.offset)
+        start = self.integers.of(offset)
         is_placed = self._is_known(start)
-        tensor = getattr(view.result.type, "tensor", None)
-        shape = self._shape(tensor, subspan) if is_placed and tensor else None
-        for user in view.result.users:
+        tensor = getattr(result.type, "tensor", None)
+        shape = self._shape(tensor, list(dims)) if is_placed and tensor else None
+        for user in result.users:
             for effect in user.effects():
                 if not isinstance(effect, Read | Write):
                     yield from _ANYTHING
-                elif effect.buffer is not view.result:
+                elif effect.buffer is not result:
                     continue
                 elif shape is None or tensor is None:
                     yield Piece(isinstance(effect, Write), start if is_placed else ZERO)
@@ -130,9 +172,8 @@ class _Body:
                             is_exact and user.block is self.block,
                         )
 
-    def _shape(self, tensor: TensorType, subspan: Op) -> list[Symbolic] | None:
+    def _shape(self, tensor: TensorType, dims: list[Value]) -> list[Symbolic] | None:
         """None if it does not say where the elements lie."""
-        dims = [each for each in subspan.operands if each.type is INDEX][1:]
         if tensor.encoding or not _stored_bits(tensor) or len(dims) != tensor.dynamic_rank:
             return None
         shape = [self.integers.of(dims.pop(0) if n == DYNAMIC else n) for n in tensor.shape]

@@ -14,6 +14,7 @@ from pyrepro_opt.ir.op import Op
 Kind = Literal[
     "race", "use-before-allocation", "use-after-free", "double-free", "out-of-bounds", "not-ready",
     "deadlock", "write-to-constant", "uninitialized-read", "leak", "redundant-sync",
+    "buffer-usage", "command-buffer-state",
 ]  # fmt: skip
 WARNINGS = ("write-to-constant", "uninitialized-read", "leak", "redundant-sync")
 

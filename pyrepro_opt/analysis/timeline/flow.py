@@ -11,6 +11,8 @@ from pyrepro_opt.analysis.symbolic import ONE, Symbolic, at_least, equal
 from pyrepro_opt.analysis.timeline.numbers import HostIntegers
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.cf import CondBr, Switch
+from pyrepro_opt.dialects.hal.devices import DeviceMemoize
+from pyrepro_opt.dialects.hal.types import BUFFER, BUFFER_VIEW, COMMAND_BUFFER, FENCE, FILE
 from pyrepro_opt.dialects.scf.branches import If, IndexSwitch, Selection
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.stream.types import TEST_FENCE, TIMEPOINT, ResourceType
@@ -34,13 +36,13 @@ class TooHard(Exception):
 
 @cache
 def is_fence(type: Type) -> bool:
-    return type is TEST_FENCE or getattr(type, "name", "") == "!hal.fence"
+    return type is TEST_FENCE or type is FENCE
 
 
 @cache
 def is_handle(type: Type) -> bool:
     """Whether it names device memory or an event."""
-    is_buffer = getattr(type, "name", "") in ("!hal.buffer", "!hal.buffer_view")
+    is_buffer = type in (BUFFER, BUFFER_VIEW, COMMAND_BUFFER, FILE)
     return is_buffer or is_fence(type) or type is TIMEPOINT or isinstance(type, ResourceType)
 
 
@@ -158,8 +160,8 @@ class Flow:
             and (handles_of(op) or op.walk(Call))
         ):
             return self._selection(op, node) if isinstance(op, Selection) else self._loop(op, node)
-        if op.name.startswith(("hal.command_buffer.", "hal.device.queue.")):
-            raise TooHard(op, "is work at the HAL level")
+        if isinstance(op, DeviceMemoize):
+            return self._selection(op, node)
         node.ops.append(op)
         return node
 
@@ -177,7 +179,7 @@ class Flow:
                 last.exits.append(Exit(after, end, end.operands, op.results))
         return after
 
-    def _selection(self, op: Selection, node: Node) -> Node:
+    def _selection(self, op: Selection | DeviceMemoize, node: Node) -> Node:
         after = Node(node.calls)
         for region, (condition, choice) in zip(op.regions, self._choices(op), strict=True):
             inside = Node(node.calls)

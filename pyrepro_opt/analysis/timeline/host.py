@@ -8,7 +8,7 @@ from itertools import islice
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
 from pyrepro_opt.analysis.timeline.dispatches import Dispatches
-from pyrepro_opt.analysis.timeline.findings import Hazard, Note
+from pyrepro_opt.analysis.timeline.findings import Hazard, Note, Serialise
 from pyrepro_opt.analysis.timeline.flow import handles_of, is_fence, is_handle
 from pyrepro_opt.analysis.timeline.memory import Access, Buffer, Mode, Ref, span_of
 from pyrepro_opt.analysis.timeline.numbers import HostIntegers, is_integer
@@ -219,7 +219,8 @@ class Host:
             self.module.watch(inner, self.state)
             accesses += own
         if op.is_concurrent:
-            self.checks.side_by_side(op, members, self.state)
+            why = Note(op, "the two run side by side in this region")
+            self.checks.side_by_side(op, members, self.state, why, Serialise(op))
 
     def _seen_outside(self, op: Op, accesses: list[Access], known: int) -> list[Access]:
         """Forgets the buffers that a region made, after the first `known`, and does not yield."""

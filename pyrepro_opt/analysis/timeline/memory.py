@@ -15,6 +15,7 @@ from pyrepro_opt.analysis.timeline.dispatches import Dispatches
 from pyrepro_opt.analysis.timeline.flow import Loop
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, LAST_BYTE, Span, Truth, overlap
+from pyrepro_opt.dialects.hal.buffers import Traits
 from pyrepro_opt.ir.effects import Bytes, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -25,12 +26,14 @@ _MOST_DOUBTS = 16
 class Buffer:
     """One allocation, or a fence. `origin` is the first value to name it."""
 
-    __slots__ = ("is_foreign", "origin")
+    __slots__ = ("is_foreign", "origin", "traits")
 
     def __init__(self, origin: Value, is_foreign: bool = False) -> None:
         self.origin = origin
         self.is_foreign = is_foreign
         """Whether it came from outside, and is taken to share no bytes with any other."""
+        self.traits: Traits | None = None
+        """What a HAL buffer allows, if that is known."""
 
 
 class Ref(NamedTuple):

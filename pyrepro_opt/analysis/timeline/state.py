@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeAlias
 from pyrepro_opt.analysis.symbolic import Atom, Symbolic
 from pyrepro_opt.analysis.timeline.memory import Access, Buffer, History, Mode, Place, Ref, Task
 from pyrepro_opt.analysis.timeline.numbers import Numbers
+from pyrepro_opt.analysis.timeline.recordings import Recording
 from pyrepro_opt.analysis.timeline.spans import Span
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.ir.graph import Value
@@ -33,6 +34,7 @@ class State:
         self.histories: dict[Buffer, History] = {}
         self.promises: dict[Buffer, Task] = {}
         """For each fence that is not yet signalled, a task that stands for whatever will."""
+        self.recordings: dict[Buffer, Recording] = {}
         self.stored: dict[str, None] = {}
         """The globals among the holders."""
         self.host = 0
@@ -75,6 +77,7 @@ class Kept(NamedTuple):
     is_owed: bool
     is_blank: bool
     promise: tuple[Op, Cover] | None
+    recording: Recording | None
 
 
 class Fact(NamedTuple):
@@ -111,10 +114,12 @@ class Snapshot(NamedTuple):
     @property
     def shape(self) -> Hashable:
         buffers = [
-            (each.buffer.is_foreign, not each.freed, each.is_owed, each.promise)
+            (each.buffer.is_foreign, each.buffer.traits, not each.freed, each.is_owed, each.promise)
             for each in self.buffers
         ]
-        return self.names, tuple(buffers), self.place.trips, not self.doubt
+        places = {each.buffer: place for place, each in enumerate(self.buffers)}
+        recordings = [each.recording and each.recording.shape(places) for each in self.buffers]
+        return self.names, tuple(buffers), tuple(recordings), self.place.trips, not self.doubt
 
     def merged(self, other: Snapshot) -> Snapshot:
         """With another of its shape. Of the numbers, it keeps what both agree on."""
@@ -151,11 +156,15 @@ class Snapshot(NamedTuple):
             is_stale = any(changes(atom) for atom in fact.span.unknowns if atom != kept_in_facts)
             return fact._replace(span=fact.span.widened()) if is_stale else fact
 
+        def kept(each: Kept) -> Kept:
+            return each._replace(recording=each.recording and each.recording.forgetting(changes))
+
         numbers = self.numbers
         bound = {a: v for a, v in numbers.bound.items() if not changes(a) and stays(v)}
         decided = {a: n for a, n in numbers.decided.items() if stays(a.value)}
         return self._replace(
             names=tuple(map(name, self.names)),
+            buffers=tuple(map(kept, self.buffers)),
             facts={widened(fact): cause for fact, cause in self.facts.items()},
             numbers=Numbers(numbers.integers, bound, decided),
         )
@@ -180,6 +189,8 @@ class Snapshot(NamedTuple):
             state.histories[kept.buffer] = history
             history.freed, history.is_owed = kept.freed, kept.is_owed
             history.written = [] if kept.is_blank else None
+            if kept.recording:
+                state.recordings[kept.buffer] = kept.recording.copy()
             if kept.promise:
                 state.promises[kept.buffer] = covered(kept.promise[0], self.place, kept.promise[1])
         for holder, place, offset, size in self.names:
@@ -208,6 +219,11 @@ def snapshot(
         for holder in holders
         if (ref := state.refs.get(holder))
     )
+    recordings = {
+        each: state.recordings[each].copy() for each in places if each in state.recordings
+    }
+    for buffer in [each for recording in recordings.values() for each in recording.captured]:
+        places.setdefault(buffer, len(places))
     timepoints = tuple([holder for holder in holders if holder in state.clocks])
     clocks: list[tuple[Holder | int, int]] = [(each, state.clocks[each]) for each in timepoints]
     clocks += [(n, clock) for each, n in places.items() if (clock := state.histories[each].reached)]
@@ -225,7 +241,8 @@ def snapshot(
     for buffer, place in places.items():
         history = state.histories[buffer]
         is_blank = history.written == []
-        kept.append(Kept(buffer, history.freed, history.is_owed, is_blank, promises.get(buffer)))
+        promise, recording = promises.get(buffer), recordings.get(buffer)
+        kept.append(Kept(buffer, history.freed, history.is_owed, is_blank, promise, recording))
         for task, accesses in () if history.freed else state.pending(buffer, state.host):
             if task not in seen:
                 seen[task] = cover(task), later(task.place)
@@ -248,6 +265,7 @@ def _busy_globals(state: State, live: Iterable[Holder]) -> list[str]:
             is_constant = lifetime_of(ref.buffer.origin) == "constant"
             named[ref.buffer] = named.get(ref.buffer, 0) + (not is_constant)
     in_use = {ref.buffer for holder in live if (ref := state.refs.get(holder))}
+    in_use.update(*[(buffer, *each.captured) for buffer, each in state.recordings.items()])
 
     def is_busy(name: str) -> bool:
         if (ref := state.refs.get(name)) is None:
@@ -255,6 +273,6 @@ def _busy_globals(state: State, live: Iterable[Holder]) -> list[str]:
         history = state.histories[ref.buffer]
         is_shared = named[ref.buffer] > 1 or ref.buffer in in_use
         is_running = (history.users | history.reached) & ~state.host
-        return bool(is_shared or is_running or history.freed)
+        return bool(is_shared or is_running or history.freed or ref.buffer.traits)
 
     return sorted(filter(is_busy, state.stored))

@@ -9,7 +9,8 @@ from pyrepro_opt.analysis.symbolic import Atom, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note
 from pyrepro_opt.analysis.timeline.flow import Exit, Flow, Loop, Node, TooHard, is_handle
-from pyrepro_opt.analysis.timeline.host import Host, Module
+from pyrepro_opt.analysis.timeline.hal import HalHost
+from pyrepro_opt.analysis.timeline.host import Module
 from pyrepro_opt.analysis.timeline.memory import Buffer, Place, Step, Trip
 from pyrepro_opt.analysis.timeline.numbers import is_global, is_integer
 from pyrepro_opt.analysis.timeline.state import Cause, Fact, Holder, Snapshot, State, snapshot
@@ -61,7 +62,7 @@ class Walk:
         self.flow = flow
         self.integers = module.integers
         self.checks = Checks(flow.function)
-        self.host = Host(module, self.checks)
+        self.host = HalHost(module, self.checks)
         self.ends: list[Snapshot] = []
         """What is left of each way of returning: the globals, and the work on them."""
         self._meetings: dict[Node, Meeting] = {}

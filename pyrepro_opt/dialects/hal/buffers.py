@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyrepro_opt.dialects.hal.access import Access, UsesBuffers
 from pyrepro_opt.dialects.hal.enums import BUFFER_USAGE, LIFETIME, MEMORY_TYPE
@@ -35,6 +35,40 @@ if TYPE_CHECKING:
 
 _STORABLE = one_of(PRIMITIVE, VECTOR)
 _MAPPABLE = BUFFER_USAGE.of("MappingScoped", "MappingPersistent")
+_STORAGE = BUFFER_USAGE.of("Transfer", "DispatchStorage")
+_DEVICE_LOCAL = MEMORY_TYPE.of("DeviceLocal")
+
+
+class Traits(NamedTuple):
+    """What a buffer is made for."""
+
+    memory_type: int
+    usage: int
+
+    @staticmethod
+    def asked_by(op: Op) -> Traits | None:
+        """Those of the buffers that an op makes, if they are plain from its operands."""
+        memory_type, usage = (
+            _flags(getattr(op, n, None)) for n in ("memory_types", "buffer_usage")
+        )
+        return None if memory_type is None or usage is None else Traits(memory_type, usage)
+
+    def refusal(self, usage: int, on_host: bool, name: str) -> str | None:
+        """Why the buffer `name` cannot serve a user that needs any one of the `usage` bits."""
+        if not self.usage & usage:
+            needs, has = BUFFER_USAGE.names(usage), BUFFER_USAGE.names(self.usage)
+            return f"needs the usage {' or '.join(needs)}, but {name} has {'|'.join(has)}"
+        if not on_host and not self.memory_type & MEMORY_TYPE.of("DeviceVisible", "Optimal"):
+            return f"runs on the device, but {name} is not DeviceVisible"
+        return None
+
+
+def _flags(value: object) -> int | None:
+    if not isinstance(value, Value):
+        return None
+    if isinstance(value.op, ResolveMemoryProperties):
+        return value.op.traits[value.index]
+    return value.op.flags if isinstance(value.op, MemoryType | BufferUsage) else value.constant_int
 
 
 class FlagsConstant(Op):
@@ -109,6 +143,14 @@ class ResolveMemoryProperties(Op, name="hal.allocator.resolve_memory_properties"
     )
     is_pure = True
 
+    @property
+    def traits(self) -> Traits:
+        if self.lifetime == "staging":
+            memory_type = MEMORY_TYPE.of("HostLocal", "DeviceVisible")
+            return Traits(memory_type, BUFFER_USAGE.of("Transfer", "Mapping"))
+        sharing = BUFFER_USAGE.of("SharingImmutable") if self.lifetime == "constant" else 0
+        return Traits(_DEVICE_LOCAL, _STORAGE | sharing)
+
 
 class AllocatorOp(Op):
     allocator = Operand(ALLOCATOR)
@@ -169,6 +211,14 @@ class BufferAssert(BufferOp, name="hal.buffer.assert"):
         f"{on('buffer')} {clause('message')} {typed('allocator')} {clause('minimum_length')}"
         f" {PLACEMENT} {END}"
     )
+
+    def lacking(self, traits: Traits) -> str | None:
+        """The memory types, or else the usages, that it asks for and such a buffer has not."""
+        wanted = self.memory_types, self.buffer_usage
+        for kind, bits, has in zip((MEMORY_TYPE, BUFFER_USAGE), wanted, traits, strict=True):
+            if bits & ~has:
+                return "|".join(kind.names(bits & ~has))
+        return None
 
 
 class AllocationPreserve(BufferOp, name="hal.buffer.allocation.preserve"):

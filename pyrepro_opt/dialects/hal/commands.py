@@ -17,7 +17,7 @@ from pyrepro_opt.dialects.hal.enums import (
     EXECUTION_STAGE,
     RESERVED_FLAGS,
 )
-from pyrepro_opt.dialects.hal.executables import Export, LookupFunction
+from pyrepro_opt.dialects.hal.executables import ExecutableLookup, Export, LookupFunction
 from pyrepro_opt.dialects.hal.syntax import (
     AFFINITY,
     BINDINGS,
@@ -39,6 +39,7 @@ from pyrepro_opt.dialects.hal.types import (
     FILL_PATTERN,
     HOST_BUFFER,
 )
+from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.declared import Stripped
 from pyrepro_opt.ir.effects import HOST, Allocate, Barrier, Bytes, Effect, Observable, Read, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, Property, Result
@@ -70,6 +71,10 @@ class CommandBufferCreate(Op, name="hal.command_buffer.create"):
         f"{typed('device')} {clause('mode', 'modes')} {clause('categories', 'command_categories')}"
         f" {AFFINITY} (`bindings` `(` $binding_capacity^ `)`)? {RESULT}"
     )
+
+    @property
+    def is_one_shot(self) -> bool:
+        return bool(self.modes & COMMAND_BUFFER_MODE.of("OneShot"))
 
     def effects(self) -> Iterable[Effect]:
         yield Allocate(self.result, 0, HOST)
@@ -289,8 +294,14 @@ class AnyDispatch(_Arguments, _Launch):
         return list(map(Binding, self.binding_buffers, self.binding_offsets, self.binding_lengths))
 
     def export(self) -> Export | None:
-        """What it runs, if that is plain from the op that gives the entry point."""
-        source = self.entry_point.op
+        """What it runs, if that is plain from the ops that give its target."""
+        source, loaded = self.entry_point.op, self.executable.op
+        ordinal = self.entry_point.constant_int
+        if ordinal is not None and isinstance(loaded, ExecutableLookup):
+            executable = lookup(self, SymbolRef((loaded.executable,)))
+            exports = executable.walk(Export) if executable else []
+            matches = [each for each in exports if each.ordinal == ordinal]
+            return matches[0] if len(matches) == 1 else None
         found = lookup(self, source.entry_point) if isinstance(source, LookupFunction) else None
         return found if isinstance(found, Export) else None
 

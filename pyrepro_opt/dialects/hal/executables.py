@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.hal.targets import (
     PipelineLayout,
 )
 from pyrepro_opt.dialects.hal.types import DEVICE, EXECUTABLE
-from pyrepro_opt.ir.attributes import Attribute, Type
+from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
 from pyrepro_opt.ir.declared import Stripped
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft
@@ -30,7 +30,7 @@ from pyrepro_opt.ir.fields import (
     UnitProperty,
 )
 from pyrepro_opt.ir.graph import Region
-from pyrepro_opt.ir.interfaces import Symbol, expect_types, types_of
+from pyrepro_opt.ir.interfaces import Function, Symbol, expect_types, types_of
 from pyrepro_opt.ir.kinds import (
     ATTRIBUTE,
     DICTIONARY,
@@ -43,6 +43,7 @@ from pyrepro_opt.ir.kinds import (
     Int,
 )
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.symbols import lookup_in
 from pyrepro_opt.ir.types import I1, I32, I64, INDEX, FunctionType
 from pyrepro_opt.text.directive import Directive
 
@@ -195,6 +196,12 @@ class Export(Launchable, Declaration, Symbol, name="hal.executable.export"):
         f" {END}"
     )
     parents = _HOLDERS
+
+    def function(self) -> Function | None:
+        """Its code, unless that is in an object file or is translated already."""
+        module = self.parent.module if isinstance(self.parent, HoldsExports) else None
+        found = lookup_in(module, SymbolRef((self.sym_name,))) if module else None
+        return found if isinstance(found, Function) and not found.is_external else None
 
     def verify(self) -> None:
         super().verify()

@@ -4,37 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.device import Buffer, Mode
 from pyrepro_opt.dialects.hal import (
     buffers,
 )
 from pyrepro_opt.dialects.hal.access import UsesBuffers
-from pyrepro_opt.dialects.hal.enums import (
-    BUFFER_USAGE,
-    MEMORY_TYPE,
-)
+from pyrepro_opt.dialects.hal.buffers import Traits
 from pyrepro_opt.ir.effects import HOST, Bytes
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.run.extents import Extent, buffer_name
 from pyrepro_opt.run.interpreter import Frame, Machine, semantics
-
-_STORAGE = BUFFER_USAGE.of("Transfer", "DispatchStorage")
-_DEVICE_LOCAL = MEMORY_TYPE.of("DeviceLocal")
-
-
-class Traits(NamedTuple):
-    memory_type: int
-    usage: int
-
-
-_BY_LIFETIME = {
-    "constant": Traits(_DEVICE_LOCAL, _STORAGE | BUFFER_USAGE.of("SharingImmutable")),
-    "staging": Traits(
-        MEMORY_TYPE.of("HostLocal", "DeviceVisible"), BUFFER_USAGE.of("Transfer", "Mapping")
-    ),
-}
 
 
 class Allocator(dict[Buffer, Traits]):
@@ -54,16 +35,9 @@ class Allocator(dict[Buffer, Traits]):
 
     def check(self, buffer: Buffer, usage: int, on_host: bool) -> None:
         """Raises unless the buffer has any of the `usage` bits, and the user can see it."""
-        if not (traits := self.get(buffer)):
-            return
-        if not traits.usage & usage:
-            needs, has = (
-                " or ".join(BUFFER_USAGE.names(usage)),
-                "|".join(BUFFER_USAGE.names(traits.usage)),
-            )
-            raise ValueError(f"needs the usage {needs}, but {buffer.name} has {has}")
-        if not on_host and not traits.memory_type & MEMORY_TYPE.of("DeviceVisible", "Optimal"):
-            raise ValueError(f"runs on the device, but {buffer.name} is not DeviceVisible")
+        traits = self.get(buffer)
+        if traits and (why := traits.refusal(usage, on_host, buffer.name)):
+            raise ValueError(why)
 
 
 def present(buffer: Extent | None) -> Extent:
@@ -97,7 +71,7 @@ def flags(op: buffers.MemoryType | buffers.BufferUsage, frame: Frame) -> Sequenc
 
 @semantics(buffers.ResolveMemoryProperties)
 def traits_for(op: buffers.ResolveMemoryProperties, frame: Frame) -> Sequence[Any]:
-    return _BY_LIFETIME.get(op.lifetime, Traits(_DEVICE_LOCAL, _STORAGE))
+    return op.traits
 
 
 @semantics(buffers.AllocatorSelect)
@@ -123,11 +97,9 @@ def assert_buffer(op: buffers.BufferAssert, frame: Frame) -> None:
     extent, least = present(frame[op.buffer]), frame[op.minimum_length]
     if extent.size < least:
         raise ValueError(f"needs {least} bytes, but {extent.buffer.name} has {extent.size}")
-    wanted = Traits(op.memory_types, op.buffer_usage)
-    actual = frame.machine.state(Allocator).get(extent.buffer, wanted)
-    for kind, bits, has in zip((MEMORY_TYPE, BUFFER_USAGE), wanted, actual, strict=True):
-        if lacking := bits & ~has:
-            raise ValueError(f"needs {extent.buffer.name} to be {'|'.join(kind.names(lacking))}")
+    traits = frame.machine.state(Allocator).get(extent.buffer)
+    if traits and (lacking := op.lacking(traits)):
+        raise ValueError(f"needs {extent.buffer.name} to be {lacking}")
 
 
 @semantics(buffers.AllocationPreserve, buffers.AllocationDiscard, buffers.AllocationIsTerminal)

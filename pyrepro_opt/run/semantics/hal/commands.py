@@ -13,7 +13,6 @@ from pyrepro_opt.dialects.hal import (
     commands,
 )
 from pyrepro_opt.dialects.hal.enums import (
-    COMMAND_BUFFER_MODE,
     COMMAND_CATEGORY,
 )
 from pyrepro_opt.ir.effects import HOST, Read
@@ -66,7 +65,7 @@ class CommandBuffer:
     def submit(self, table: Sequence[Extent], after: Sequence[Task]) -> Task:
         if not self.is_finished:
             raise ValueError("submits a command buffer that is not finalized")
-        if self._was_submitted and self.op.modes & COMMAND_BUFFER_MODE.of("OneShot"):
+        if self._was_submitted and self.op.is_one_shot:
             raise ValueError("submits a OneShot command buffer for the second time")
         self._was_submitted, device = True, self._graph.device
 

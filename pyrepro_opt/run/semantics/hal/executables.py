@@ -13,7 +13,7 @@ from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorType
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.symbols import lookup, lookup_in
+from pyrepro_opt.ir.symbols import lookup
 from pyrepro_opt.ir.types import I64
 from pyrepro_opt.numerics.arrays import from_bytes, like, to_bytes
 from pyrepro_opt.run.extents import Extent
@@ -41,10 +41,7 @@ def body_of(executable: Op | None, entry: Op | int) -> tuple[executables.Export,
         raise ValueError("takes an executable that is null")
     exports = executable.walk(executables.Export)
     export = next((each for each in exports if entry in (each, each.ordinal)), None)
-    holder = export and export.parent
-    module = holder.module if isinstance(holder, executables.HoldsExports) else None
-    body = export and module and lookup_in(module, SymbolRef((export.sym_name,)))
-    if export and isinstance(body, Function) and not body.is_external:
+    if export and (body := export.function()):
         return export, body
     if exports and not export:
         raise ValueError(f"names an export that @{executable.symbol_name} does not have")

@@ -1,0 +1,216 @@
+"""What HAL adds to the host's work: commands that act when their buffer is submitted, and
+buffers that allow only some uses. Its fences and queues need only their declared effects."""
+
+from __future__ import annotations
+
+from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
+from pyrepro_opt.analysis.timeline.findings import Hazard, Kind, Note
+from pyrepro_opt.analysis.timeline.host import Host
+from pyrepro_opt.analysis.timeline.memory import Access, Buffer, Mode, Ref
+from pyrepro_opt.analysis.timeline.recordings import Recording, Replayed, Use
+from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
+from pyrepro_opt.analysis.timeline.state import Holder, State
+from pyrepro_opt.dialects.hal import commands
+from pyrepro_opt.dialects.hal.access import UsesBuffers
+from pyrepro_opt.dialects.hal.buffers import BufferAssert, Traits
+from pyrepro_opt.dialects.hal.enums import COMMAND_CATEGORY
+from pyrepro_opt.dialects.hal.fences import FenceCreate, FenceQuery, is_null
+from pyrepro_opt.dialects.hal.queues import QueueOp, Submission
+from pyrepro_opt.dialects.hal.types import BUFFER, COMMAND_BUFFER, FENCE
+from pyrepro_opt.ir.diagnostics import counted
+from pyrepro_opt.ir.effects import HOST, Barrier, Bytes, Effect, Read, Signal, Unknown, Wait, Write
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+
+_UNKNOWN_COMMANDS = "takes a command buffer whose commands are not known"
+
+
+class HalHost(Host):
+    def define(self, value: Value) -> None:
+        if value.type is FENCE and is_null(value):
+            self.state.clocks[value] = 0
+        super().define(value)
+
+    def hand_on(self, source: Holder, target: Holder, to: State) -> None:
+        """A fence that is signalled is just a timepoint, so its paths merge with a null one's."""
+        super().hand_on(source, target, to)
+        ref = to.refs.get(target)
+        if ref and ref.buffer.origin.type is FENCE and ref.buffer not in to.promises:
+            to.clocks[target] = to.histories[to.refs.pop(target).buffer].reached
+
+    def _start(self, op: Op, effects: list[Effect]) -> None:
+        state = self.state
+        if isinstance(op, commands.CommandBufferCreate):
+            state.refs[op.result] = Ref(buffer := state.new_buffer(op.result))
+            state.recordings[buffer] = Recording(op)
+        elif isinstance(op, commands.Recording):
+            self._record(op)
+        elif isinstance(op, BufferAssert):
+            self._assert(op)
+        elif isinstance(op, FenceQuery):
+            # What follows may run only if the fence was found to be reached.
+            state.doubt = op if self._clock(op.fence) & ~state.host else state.doubt
+        else:
+            if isinstance(op, QueueOp):
+                self._expect_signaller(op)
+                effects = [each for each in effects if not isinstance(each, Unknown)]
+            super()._start(op, effects)
+
+    def _work(self, op: Op, effects: list[Effect], accesses: list[Access]) -> None:
+        if isinstance(op, Submission):
+            self._submit(op, accesses)
+            return
+        super()._work(op, effects, accesses)
+        for effect, usage in op.accesses() if isinstance(op, UsesBuffers) else ():
+            assert isinstance(effect.buffer, Value)
+            self._expect_usage(op, self._ref(effect.buffer).buffer, usage, effect.on == HOST)
+        made = [each for each in op.results if each.type is BUFFER]
+        if made and (traits := Traits.asked_by(op)):
+            for each in made:
+                self._ref(each).buffer.traits = traits
+
+    def _signal(self, op: Op, event: Value, clock: int) -> None:
+        if not is_null(event):
+            super()._signal(op, event, clock)
+
+    def _opaque(self, op: Op) -> None:
+        """Given a command buffer, it records what it does with its buffers for later."""
+        given = [each for each in op.operands if each.type is COMMAND_BUFFER]
+        for each in given:
+            self.state.recordings.pop(self._ref(each).buffer, None)
+            self.checks.cannot_see(op, "may record any commands")
+        if not given:
+            super()._opaque(op)
+
+    def _recording(self, op: commands.Recording | Submission) -> Recording | None:
+        recording = self.state.recordings.get(self._ref(op.command_buffer).buffer)
+        if recording is None:
+            self.checks.cannot_see(op, _UNKNOWN_COMMANDS)
+        return recording
+
+    def _record(self, op: commands.Recording) -> None:
+        if (recording := self._recording(op)) is None:
+            return
+        if recording.finalized:
+            note = Note(recording.finalized, "it is finalized here")
+            self._misused(op, "records into a command buffer that is finalized already", note)
+        elif not isinstance(op, commands.Command):
+            recording.finalized = op
+        elif any(isinstance(each, Barrier) for each in op.recorded()):
+            recording.add_barrier()
+        else:
+            if lacking := op.category & ~recording.creation.command_categories:
+                needs = f"needs a command buffer for {COMMAND_CATEGORY.names(lacking)[0]}"
+                self._misused(op, needs, Note(recording.creation, "this one is not"))
+            if uses := [use for each in op.accesses() if (use := self._use(op, *each))]:
+                recording.add(tuple(uses))
+
+    def _use(self, op: Op, effect: Read | Write, usage: int) -> Use | None:
+        value, part, numbers = effect.buffer, effect.part, self.state.numbers
+        assert isinstance(value, Value) and isinstance(part, Bytes) and part.length is not None
+        ref = self._ref(value) if value.type is BUFFER else None
+        start, length = numbers.of(part.offset), self._length(part.length, part.offset, ref)
+        whole = EVERYTHING if length is None else Span(ZERO, length)
+        narrowed = self.module.dispatches.narrowed(op, effect, whole.end, numbers)
+        spans = [each.moved(start) for each in ([whole] if narrowed is None else narrowed)]
+        mode = Mode.READ if isinstance(effect, Read) else Mode.WRITE
+        declared = None if length is None else whole.moved(start)
+        use = Use(op, value, mode, usage, 0, declared, tuple(dict.fromkeys(spans)))
+        if ref:
+            access = self._bound(use, ref)
+            return use._replace(target=ref.buffer, declared=None, spans=tuple(access.spans))
+        if (slot := numbers.of(value).constant) is None:
+            self.checks.cannot_see(op, "names a slot that is not a constant")
+            return None
+        return use._replace(target=slot)
+
+    def _length(self, length: Value | int, offset: Value | int, ref: Ref | None) -> Symbolic | None:
+        """A negative one stands for the rest of the buffer."""
+        numbers = self.state.numbers
+        if (stated := numbers.of(length)).high >= 0:
+            return stated
+        return None if ref is None or ref.size is None else ref.size - numbers.of(offset)
+
+    def _bound(self, use: Use, ref: Ref) -> Access:
+        access = Replayed(use, ref)
+        self._expect_usage(use.op, ref.buffer, use.usage, on_host=False)
+        if self.module.checks_contents:
+            self.checks.contents(access, self.state)
+        return access
+
+    def _submit(self, op: Submission, accesses: list[Access]) -> None:
+        if (recording := self._recording(op)) is None:
+            return
+        creation = recording.creation
+        if not recording.finalized:
+            note = Note(creation, "nothing ends the recording that starts here")
+            self._misused(op, "submits a command buffer that is not finalized", note)
+        elif recording.submitted:
+            note = Note(recording.submitted, "it is first submitted here")
+            self._misused(op, "submits a OneShot command buffer for the second time", note)
+        elif creation.is_one_shot:
+            recording.submitted = op
+        table = self._table(op)
+        why = Note(op, "this runs the two with no execution barrier between them")
+        for wave in recording.waves:
+            members = [
+                [each for use in uses if (each := self._replayed(use, op, table)) and each.spans]
+                for uses in wave
+            ]
+            self.checks.side_by_side(op, members, self.state, why)
+            accesses += [each for member in members for each in member]
+
+    def _table(self, op: Submission) -> list[Ref]:
+        table = []
+        for value, offset, stated in op.table:
+            ref, start = self._ref(value), self.state.numbers.of(offset)
+            length = self._length(stated, offset, ref)
+            if length is not None and self.module.checks_contents:
+                self.checks.bounds(op, Span(start, start + length), value, ref, self.state)
+            table.append(Ref(ref.buffer, ref.offset + start, length))
+        return table
+
+    def _replayed(self, use: Use, op: Submission, table: list[Ref]) -> Access | None:
+        if isinstance(use.target, Buffer):
+            return Replayed(use, Ref(use.target))
+        if 0 <= use.target < len(table):
+            return self._bound(use, table[use.target])
+        note = Note(op, f"this passes {counted(len(table), 'binding')}")
+        self._report("out-of-bounds", use.op, f"names slot {use.target} of a binding table", note)
+        return None
+
+    def _expect_usage(self, op: Op, buffer: Buffer, usage: int, on_host: bool) -> None:
+        if buffer.traits and (why := buffer.traits.refusal(usage, on_host, "its buffer")):
+            self._report("buffer-usage", op, why, _made(buffer))
+
+    def _assert(self, op: BufferAssert) -> None:
+        buffer = self._ref(op.buffer).buffer
+        if buffer.traits and (lacking := op.lacking(buffer.traits)):
+            self._report("buffer-usage", op, f"needs its buffer to be {lacking}", _made(buffer))
+
+    def _expect_signaller(self, op: QueueOp) -> None:
+        """Work may be submitted before its fence is signalled, but something must be able to."""
+        fence = self._open_fence(self._clock(op.wait_fence))
+        if fence and isinstance(fence.origin.op, FenceCreate) and _is_only_awaited(fence.origin):
+            note = Note(fence.origin, "the fence comes from here")
+            self._report("deadlock", op, "waits for a fence that nothing signals", note)
+            del self.state.promises[fence]
+            self.state.doubt = op  # What that signal would have ordered is not known.
+
+    def _misused(self, op: Op, what: str, note: Note) -> None:
+        self._report("command-buffer-state", op, what, note)
+
+    def _report(self, kind: Kind, op: Op, what: str, note: Note) -> None:
+        self.checks.report(Hazard(kind, op, f"'{op.name}' {what}", (note,)), self.state)
+
+
+def _made(buffer: Buffer) -> Note:
+    return Note(buffer.origin, "the buffer is made here")
+
+
+def _is_only_awaited(fence: Value) -> bool:
+    for user in fence.users:
+        events = [each for each in user.effects() if isinstance(each, Wait | Signal)]
+        if {type(each) for each in events if each.event is fence} != {Wait}:
+            return False
+    return True
