@@ -1,12 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 PEERS ?= build/peers
+PROGRAMS ?= 20000
+FUZZ_SECONDS ?= 600
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 # Without bytecode, each call of an editable install compiles its sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test check docs bench
+.PHONY: demo test check docs bench soak fuzz
 
 demo: $(VENV)/installed
 	$(BIN)/python scripts/demo.py
@@ -27,6 +29,16 @@ docs: $(VENV)/installed
 
 bench: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python benchmarks/speed.py $(PEERS)
+
+soak: $(VENV)/installed
+	$(BIN)/python tests/soak.py $(PROGRAMS)
+
+fuzz: $(VENV)/installed
+	$(BIN)/pip install --quiet atheris
+	for target in ir pipeline input; do \
+		$(BIN)/python tests/fuzz.py $$target build/fuzz -max_total_time=$(FUZZ_SECONDS) || exit; \
+	done
+	! ls build/fuzz/faults | grep .
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

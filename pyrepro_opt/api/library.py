@@ -66,11 +66,14 @@ def load(
     chip: str | None = None,
     custom_ops: object = None,
     parameters: Sequence[str] = (),
+    max_steps: int | None = None,
 ) -> Program:
     """Runs the initializers on a simulated device. `.call(name, *arrays)` then runs a function."""
-    from pyrepro_opt.run.interpreter import RunOptions
+    from pyrepro_opt.run.interpreter import MAX_STEPS, RunOptions
     from pyrepro_opt.run.program import Program
 
     verify(document)
-    options = RunOptions(schedule, seed, cores, custom_ops, parameters, chip=chip)
+    options = RunOptions(
+        schedule, seed, cores, custom_ops, parameters, chip=chip, max_steps=max_steps or MAX_STEPS
+    )
     return Program(document.root, options)

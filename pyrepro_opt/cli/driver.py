@@ -27,7 +27,10 @@ from pyrepro_opt.text import PrintOptions, print_document, read_document
 if TYPE_CHECKING:
     from pyrepro_opt.cli.reports import Reporter
 
-_RUN_FLAGS = "function inputs output_dir custom_ops parameters schedule seed cores ranks chip"
+_RUN_FLAGS = (
+    "function", "inputs", "output_dir", "custom_ops", "parameters", "schedule", "seed", "cores",
+    "ranks", "chip", "max_steps", "max_memory",
+)  # fmt: skip
 
 
 class Driver:
@@ -79,7 +82,7 @@ class Driver:
     def _check_run_flags(self) -> None:
         flags = self.flags
         runs = flags.check_passes or flags.compare or flags.report
-        unused = ["output_dir"] if runs else _RUN_FLAGS.split()
+        unused = ("output_dir", "max_memory") if runs else _RUN_FLAGS
         for name in () if flags.run else unused:
             if getattr(self.flags, name) not in (None, ()):
                 raise UsageError(

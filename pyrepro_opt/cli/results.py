@@ -16,9 +16,10 @@ from pyrepro_opt.api.files import write_atomically
 from pyrepro_opt.api.plugins import load_plugin
 from pyrepro_opt.cli.terminal import plain
 from pyrepro_opt.ir.attributes import identifier
+from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.run.interpreter import Machine, RunOptions
+from pyrepro_opt.run.interpreter import MAX_STEPS, Machine, RunOptions
 from pyrepro_opt.run.program import Outcome, Program
 from pyrepro_opt.run.ranks import on_ranks
 from pyrepro_opt.run.values import read_input, show_array
@@ -35,6 +36,7 @@ def run_options(flags: SimpleNamespace) -> RunOptions:
         custom_ops=flags.custom_ops and load_plugin(flags.custom_ops),
         parameters=flags.parameters,
         chip=flags.chip,
+        max_steps=flags.max_steps or MAX_STEPS,
     )
 
 
@@ -48,7 +50,7 @@ def run_and_show(document: Document, flags: SimpleNamespace) -> str:
         names = [flags.function.removeprefix("@")] if flags.function else program.entry_points()
         return {name: program.call(name, *inputs[machine.world.rank]) for name in names}
 
-    with _progress() as on_work:
+    with _progress() as on_work, _memory_capped(flags.max_memory):
         options = run_options(flags)._replace(
             on_work=on_work,
             on_print=lambda op, text: print(plain(f"{op.location}: {text}"), file=sys.stderr),
@@ -79,6 +81,24 @@ def _save(folder: Path, outcomes: list[Outcome]) -> None:
     for name, array in files.items():
         np.save(data := io.BytesIO(), array, allow_pickle=False)
         write_atomically(folder / name, data.getvalue())
+
+
+@contextmanager
+def _memory_capped(limit: int | None) -> Iterator[None]:
+    """Has the kernel refuse what passes the limit, so that numpy's temporaries count too."""
+    if limit is None:
+        yield
+        return
+    if sys.platform != "linux":
+        raise UsageError("--max-memory works only on Linux")
+    import resource
+
+    before, most = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (limit if most < 0 else min(limit, most), most))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, (before, most))
 
 
 @contextmanager

@@ -23,6 +23,9 @@ from pyrepro_opt.numerics.arrays import array_of
 T = TypeVar("T")
 Semantics = Callable[[Any, "Frame"], Sequence[Any] | None]
 MAX_CALL_DEPTH = 64
+MAX_STEPS = 10_000_000
+FAILURES = (ValueError, DeviceError, MemoryError)
+"""How the work of an op may fail."""
 _semantics: dict[type[Op], Semantics] = {}
 
 
@@ -76,6 +79,8 @@ class RunOptions(NamedTuple):
     """Called with what a debugging op prints."""
     chip: str | None = None
     """The chip whose memories a kernel has, in place of its module's target."""
+    max_steps: int = MAX_STEPS
+    """How many blocks one call of a program may enter, so that an endless loop is an error."""
 
 
 class World(NamedTuple):
@@ -102,6 +107,7 @@ class Machine:
         self.device = device or Device(schedule=options.schedule, seed=options.seed)
         self._states: dict[Callable[[Machine], Any], Any] = {}
         self._depth = 0
+        self.steps = 0
 
     def state(self, kind: Callable[[Machine], T]) -> T:
         """The machine's one `kind(machine)`, made when it is first asked for."""
@@ -138,8 +144,13 @@ class Frame(dict[Value, Any]):
 
     def run(self, region: Region, arguments: Sequence[Any] = ()) -> list[Any]:
         """Runs a region to its end, and returns the operands of the terminator that leaves it."""
-        block = region.entry
+        block, machine = region.entry, self.machine
         while True:
+            machine.steps += 1
+            if machine.steps > machine.options.max_steps:
+                assert region.parent is not None
+                limit = f"{machine.options.max_steps:,} steps (--max-steps)"
+                raise region.parent.error(f"is still running at the limit of {limit}")
             self.update(zip(block.arguments, arguments, strict=True))
             op = block.first
             while op and not op.is_terminator:
@@ -164,13 +175,15 @@ class Frame(dict[Value, Any]):
                 return function(op, self)
             if constant := op.constant():
                 return [array_of(constant)]
-        except (ValueError, DeviceError) as error:
+        except FAILURES as error:
             raise blame(op, error) from error
         raise op.error("cannot be run: there are no numpy semantics for it")
 
 
-def blame(op: Op, error: ValueError | DeviceError) -> IRError:
-    """An error at `op`, or at the two ops that the device names."""
+def blame(op: Op, error: Exception) -> IRError:
+    """One of `FAILURES` as an error at `op`, or at the two ops that the device names."""
+    if isinstance(error, MemoryError):
+        return op.error("needs more memory than the machine, or --max-memory, allows")
     if not isinstance(error, DeviceError):
         return op.error(str(error))
     located = IRError((error.origin if isinstance(error.origin, Op) else op).location, str(error))

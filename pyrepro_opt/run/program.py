@@ -107,11 +107,12 @@ class Program:
     @contextmanager
     def _running(self, function: Op) -> Iterator[None]:
         """Lets the device finish afterwards, and turns its errors into errors at both ops."""
+        self._machine.steps = 0
         try:
             with np.errstate(all="ignore"):
                 yield
                 self._machine.device.drain()
-        except DeviceError as error:
+        except (DeviceError, MemoryError) as error:
             raise blame(function, error) from error
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from pyrepro_opt.device import DeviceError, Lane, Mode, Stream, Task
+from pyrepro_opt.device import Lane, Mode, Stream, Task
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array
 from pyrepro_opt.run.extents import Extent
-from pyrepro_opt.run.interpreter import Machine, blame
+from pyrepro_opt.run.interpreter import FAILURES, Machine, blame
 
 _BYTES_PER_TICK = 2**20
 
@@ -45,7 +45,7 @@ class Queue:
         def action() -> None:
             try:
                 work()
-            except (ValueError, DeviceError) as error:
+            except FAILURES as error:
                 raise blame(op, error) from error
             self.machine.options.on_work(op)
 

@@ -58,7 +58,7 @@ def _typed(head: str, body: str) -> Array:
     if len(words) not in (1, prod(shape)):
         raise ValueError(f"{head} has {prod(shape)} elements, not {len(words)}")
     flat = np.stack([conform(_number(word), scalar) for word in words])
-    return np.full(shape, flat[0]) if len(words) == 1 else flat.reshape(shape)
+    return np.broadcast_to(flat[0], shape) if len(words) == 1 else flat.reshape(shape)
 
 
 def show_array(array: Array) -> str:
