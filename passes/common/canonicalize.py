@@ -52,13 +52,14 @@ class _Driver:
         self.budget = 0
         self.worklist: dict[Op, None] = {}
         self.constants: dict[Hashable, Op] = {}
+        self.unplaced: dict[Op, None] = {}
         self.branching: dict[Op, None] = {}
         """The ops with a region of several blocks."""
 
     def simplify(self, ops: list[Op]) -> None:
         constants = [op for op in ops if not op.operands and op.constant() is not None]
         for op in constants:
-            self.place(op, was_there=True)
+            self.place(op)
         self.worklist = worklist = dict.fromkeys(reversed(ops))
         edited: dict[Block | None, None] = {}
         while worklist:
@@ -73,6 +74,8 @@ class _Driver:
                         raise op.error("is rewritten without end: its patterns undo each other")
                     worklist.update(dict.fromkeys(rewriter.affected))
                     edited.update(dict.fromkeys([block, *[o.block for o in rewriter.affected]]))
+            if not worklist:
+                self.place_new_constants()
             if not worklist:
                 # An op's patterns look into its regions, so it is due again once those settle.
                 worklist.update(_holders(edited))
@@ -91,7 +94,7 @@ class _Driver:
                 rewriter.erase(op)
                 return
         if not op.operands and op.constant() is not None:
-            self.place(op)
+            self.unplaced[op] = None
             return
         if op.is_commutative and len(op.operands) == 2:
             left, right = op.operands
@@ -106,7 +109,14 @@ class _Driver:
                 rewriter.affected.append(op)
                 return
 
-    def place(self, constant: Op, was_there: bool = False) -> None:
+    def place_new_constants(self) -> None:
+        """Only once nothing more folds, which gives the ones that last MLIR's order."""
+        for op in self.unplaced:
+            if op.block is not None:
+                self.place(op)
+        self.unplaced.clear()
+
+    def place(self, constant: Op) -> None:
         """Merges a constant into an equal one, or moves it to the top of its function."""
         home = _home(constant)
         key = home, constant.name, constant.constant(), constant.results[0].type
@@ -119,7 +129,7 @@ class _Driver:
             return
         self.constants[key] = constant
         previous = constant.previous
-        is_on_top = was_there and (previous is None or previous.constant() is not None)
+        is_on_top = previous is None or previous.constant() is not None
         if not (constant.block is home and is_on_top):
             home.insert(constant, before=home.first)
 

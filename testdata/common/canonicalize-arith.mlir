@@ -2,12 +2,12 @@
 
 // CHECK:       module {
 // CHECK-LABEL:   func.func @integer_constants() -> (i32, i32, i32, i32, i1, index) {
-// CHECK-NEXT:      %[[C4294967289:.+]] = arith.constant 4294967289 : index
-// CHECK-NEXT:      %[[FALSE:.+]] = arith.constant false
-// CHECK-NEXT:      %[[C1073741822_I32:.+]] = arith.constant 1073741822 : i32
-// CHECK-NEXT:      %[[C1_I32:.+]] = arith.constant 1 : i32
-// CHECK-NEXT:      %[[C_4_I32:.+]] = arith.constant -4 : i32
 // CHECK-NEXT:      %[[C_3_I32:.+]] = arith.constant -3 : i32
+// CHECK-NEXT:      %[[C_4_I32:.+]] = arith.constant -4 : i32
+// CHECK-NEXT:      %[[C1_I32:.+]] = arith.constant 1 : i32
+// CHECK-NEXT:      %[[C1073741822_I32:.+]] = arith.constant 1073741822 : i32
+// CHECK-NEXT:      %[[FALSE:.+]] = arith.constant false
+// CHECK-NEXT:      %[[C4294967289:.+]] = arith.constant 4294967289 : index
 // CHECK-NEXT:      return %[[C_3_I32]], %[[C_4_I32]], %[[C1_I32]], %[[C1073741822_I32]], %[[FALSE]], %[[C4294967289]] : i32, i32, i32, i32, i1, index
 // CHECK-NEXT:    }
 // CHECK-NEXT:  }
@@ -68,13 +68,13 @@ func.func @poison_and_rounding_stay() -> (i32, i32, bf16, f32) {
 
 // CHECK:       module {
 // CHECK-LABEL:   func.func @float_constants() -> (f32, f32, i1, i8, i32, bf16) {
-// CHECK-NEXT:      %[[CST:.+]] = arith.constant 3.000000e+00 : bf16
-// CHECK-NEXT:      %[[C1065353216_I32:.+]] = arith.constant 1065353216 : i32
-// CHECK-NEXT:      %[[C3_I8:.+]] = arith.constant 3 : i8
-// CHECK-NEXT:      %[[TRUE:.+]] = arith.constant true
+// CHECK-NEXT:      %[[CST:.+]] = arith.constant 0.333333343 : f32
 // CHECK-NEXT:      %[[CST_0:.+]] = arith.constant 2.71828175 : f32
-// CHECK-NEXT:      %[[CST_1:.+]] = arith.constant 0.333333343 : f32
-// CHECK-NEXT:      return %[[CST_1]], %[[CST_0]], %[[TRUE]], %[[C3_I8]], %[[C1065353216_I32]], %[[CST]] : f32, f32, i1, i8, i32, bf16
+// CHECK-NEXT:      %[[TRUE:.+]] = arith.constant true
+// CHECK-NEXT:      %[[C3_I8:.+]] = arith.constant 3 : i8
+// CHECK-NEXT:      %[[C1065353216_I32:.+]] = arith.constant 1065353216 : i32
+// CHECK-NEXT:      %[[CST_1:.+]] = arith.constant 3.000000e+00 : bf16
+// CHECK-NEXT:      return %[[CST]], %[[CST_0]], %[[TRUE]], %[[C3_I8]], %[[C1065353216_I32]], %[[CST_1]] : f32, f32, i1, i8, i32, bf16
 // CHECK-NEXT:    }
 // CHECK-NEXT:  }
 func.func @float_constants() -> (f32, f32, i1, i8, i32, bf16) {
@@ -93,10 +93,10 @@ func.func @float_constants() -> (f32, f32, i1, i8, i32, bf16) {
 
 // CHECK:       module {
 // CHECK-LABEL:   func.func @dense_constants() -> (tensor<2xi8>, tensor<2xf32>, tensor<2xi8>) {
-// CHECK-NEXT:      %[[CST:.+]] = arith.constant dense<2> : tensor<2xi8>
+// CHECK-NEXT:      %[[CST:.+]] = arith.constant dense<[2, -128]> : tensor<2xi8>
 // CHECK-NEXT:      %[[CST_0:.+]] = arith.constant dense<[1.000000e+00, 1.270000e+02]> : tensor<2xf32>
-// CHECK-NEXT:      %[[CST_1:.+]] = arith.constant dense<[2, -128]> : tensor<2xi8>
-// CHECK-NEXT:      return %[[CST_1]], %[[CST_0]], %[[CST]] : tensor<2xi8>, tensor<2xf32>, tensor<2xi8>
+// CHECK-NEXT:      %[[CST_1:.+]] = arith.constant dense<2> : tensor<2xi8>
+// CHECK-NEXT:      return %[[CST]], %[[CST_0]], %[[CST_1]] : tensor<2xi8>, tensor<2xf32>, tensor<2xi8>
 // CHECK-NEXT:    }
 // CHECK-NEXT:  }
 func.func @dense_constants() -> (tensor<2xi8>, tensor<2xf32>, tensor<2xi8>) {
@@ -113,8 +113,8 @@ func.func @dense_constants() -> (tensor<2xi8>, tensor<2xf32>, tensor<2xi8>) {
 // CHECK:       module {
 // CHECK-LABEL:   func.func @identities(
 // CHECK-SAME:        %[[ARG0:[^ ,]+]]: i32, %[[ARG1:[^ ,]+]]: i32) -> (i32, i32, i32, i32, i32, i32, i32, i1) {
-// CHECK-NEXT:      %[[TRUE:.+]] = arith.constant true
 // CHECK-NEXT:      %[[C0_I32:.+]] = arith.constant 0 : i32
+// CHECK-NEXT:      %[[TRUE:.+]] = arith.constant true
 // CHECK-NEXT:      return %[[ARG0]], %[[C0_I32]], %[[ARG0]], %[[C0_I32]], %[[C0_I32]], %[[C0_I32]], %[[ARG0]], %[[TRUE]] : i32, i32, i32, i32, i32, i32, i32, i1
 // CHECK-NEXT:    }
 // CHECK-NEXT:  }
