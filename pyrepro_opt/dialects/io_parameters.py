@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pyrepro_opt.dialects.util.rows import PARAMETER, Parameters, ReadParameter, add_shared
 from pyrepro_opt.dialects.util.types import BUFFER
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constraints import named
@@ -13,61 +14,38 @@ from pyrepro_opt.ir.effects import Allocate, Bytes, Effect, Observable, Read, Si
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, Results
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32, I64, INDEX
-from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
 
 _DEVICE_BUFFER, _FENCE = named("!hal.buffer"), named("!hal.fence")
-_PARAMETER = "(VALUE (`:` `:` VALUE)? `[` VALUE `]`)"
+_NAMED = "$scope, $keys, $parameter_offsets"
 _RANGE = "(VALUE `[` VALUE `for` VALUE `]` `:` TYPE)"
-ReadParameter = tuple[Name, Name | None, Name]
 ReadRange = tuple[Name, Name, Name, Type]
 
 
-def _read_shared(draft: Draft, field: str, names: Sequence[Name | None]) -> None:
-    """An operand that the text repeats on each line."""
-    if len({name and draft.text_of(name) for name in names}) > 1:
-        raise ValueError(f"needs the same {field} on each line")
-    draft.add_values(field, filter(None, names[:1]))
-
-
-class _Lines(Directive):
-    """One transfer a line, in braces."""
-
-    def read_parameters(self, draft: Draft, parameters: Sequence[ReadParameter]) -> None:
-        _read_shared(draft, "scope", [key and first for first, key, _ in parameters])
-        draft.add_values("keys", [key or first for first, key, _ in parameters])
-        draft.add_values("parameter_offsets", [offset for _, _, offset in parameters])
+class _Lines(Parameters):
+    """One transfer a line, in braces. A gather or scatter has a further field: the buffer."""
 
     def read_ranges(self, draft: Draft, ranges: Sequence[ReadRange]) -> None:
         buffers, offsets, lengths, types = zip(*ranges, strict=True)
-        _read_shared(draft, "buffer", buffers)
+        add_shared(draft, self.fields[3], buffers)
         draft.add_types("buffer", types[:1])
         draft.add_values("buffer_offsets", offsets)
         draft.add_values("lengths", lengths)
-
-    def parameters(self, op: Any, out: Printer) -> list[str]:
-        scope = f"{out.names[op.scope]}::" if op.scope else ""
-        each = zip(op.keys, op.parameter_offsets, strict=True)
-        return [f"{scope}{out.names[key]}[{out.names[offset]}]" for key, offset in each]
 
     def ranges(self, op: Any, out: Printer) -> list[str]:
         name, type = out.names[op.buffer], out.show(op.buffer.type)
         each = zip(op.buffer_offsets, op.lengths, strict=True)
         return [f"{name}[{out.names[a]} for {out.names[b]}] : {type}" for a, b in each]
 
-    def braced(self, left: list[str], middle: str, right: list[str], out: Printer) -> str:
-        lines = [f"{out.newline()}  {a} {middle} {b}" for a, b in zip(left, right, strict=True)]
-        return f"{{{','.join(lines)}{out.newline()}}}"
-
 
 class Loads(_Lines, name="io_parameters.loads"):
-    grammar = f"`{{` ({_PARAMETER} `:` TYPE `{{` VALUE `}}`),+ `}}`"
+    grammar = f"`{{` ({PARAMETER} `:` TYPE `{{` VALUE `}}`),+ `}}`"
 
     def read(self, draft: Draft, lines: list[tuple[ReadParameter, Type, Name]]) -> None:
         parameters, types, lengths = zip(*lines, strict=True)
-        self.read_parameters(draft, parameters)
+        self.add_parameters(draft, parameters)
         draft.add_types("buffers", types)
         draft.add_values("lengths", lengths)
 
@@ -78,10 +56,10 @@ class Loads(_Lines, name="io_parameters.loads"):
 
 
 class Gathers(_Lines, name="io_parameters.gathers"):
-    grammar = f"`{{` ({_PARAMETER} `->` {_RANGE}),+ `}}`"
+    grammar = f"`{{` ({PARAMETER} `->` {_RANGE}),+ `}}`"
 
     def read(self, draft: Draft, lines: list[tuple[ReadParameter, ReadRange]]) -> None:
-        self.read_parameters(draft, [line[0] for line in lines])
+        self.add_parameters(draft, [line[0] for line in lines])
         self.read_ranges(draft, [line[1] for line in lines])
 
     def show(self, op: Gather, out: Printer) -> str:
@@ -89,11 +67,11 @@ class Gathers(_Lines, name="io_parameters.gathers"):
 
 
 class Scatters(_Lines, name="io_parameters.scatters"):
-    grammar = f"`{{` ({_RANGE} `->` {_PARAMETER}),+ `}}`"
+    grammar = f"`{{` ({_RANGE} `->` {PARAMETER}),+ `}}`"
 
     def read(self, draft: Draft, lines: list[tuple[ReadRange, ReadParameter]]) -> None:
         self.read_ranges(draft, [line[0] for line in lines])
-        self.read_parameters(draft, [line[1] for line in lines])
+        self.add_parameters(draft, [line[1] for line in lines])
 
     def show(self, op: Scatter, out: Printer) -> str:
         return self.braced(self.ranges(op, out), "->", self.parameters(op, out), out)
@@ -149,7 +127,7 @@ class Load(_OfParameters, _Queued, name="io_parameters.load"):
 
     syntax = (
         f"{_QUEUE} `type` `(` $memory_types `)` `usage` `(` $buffer_usage `)`"
-        " io_parameters.loads attr-dict-with-keyword"
+        f" io_parameters.loads({_NAMED}) attr-dict-with-keyword"
     )
 
     def accesses(self) -> Iterable[Effect]:
@@ -161,7 +139,7 @@ class Load(_OfParameters, _Queued, name="io_parameters.load"):
 class Gather(_OfRanges, _OfParameters, _Queued, name="io_parameters.gather"):
     """Reads parameters into ranges of a buffer."""
 
-    syntax = f"{_QUEUE} io_parameters.gathers attr-dict-with-keyword"
+    syntax = f"{_QUEUE} io_parameters.gathers({_NAMED}, $buffer) attr-dict-with-keyword"
 
     def accesses(self) -> Iterable[Effect]:
         return [Write(self.buffer, part) for part in self.ranges()]
@@ -170,7 +148,7 @@ class Gather(_OfRanges, _OfParameters, _Queued, name="io_parameters.gather"):
 class Scatter(_OfParameters, _OfRanges, _Queued, name="io_parameters.scatter"):
     """Writes ranges of a buffer to parameters."""
 
-    syntax = f"{_QUEUE} io_parameters.scatters attr-dict-with-keyword"
+    syntax = f"{_QUEUE} io_parameters.scatters({_NAMED}, $buffer) attr-dict-with-keyword"
 
     def accesses(self) -> Iterable[Effect]:
         return [*(Read(self.buffer, part) for part in self.ranges()), Observable()]

@@ -154,7 +154,7 @@ util.func @f(%a: !stream.resource<*>, %t: !stream.resource<transient>, %n: index
 // -----
 
 stream.executable @code {
-  // expected-error @+1 {{must give the workgroup count as}}
+  // expected-error @+1 {{in 'stream.executable.export'}}
   stream.executable.export @run workgroups(%n: index) -> (index, index) {
     stream.return %n, %n : index, index
   }

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, ClassVar
 from pyrepro_opt.dialects.iree_tensor_ext import DISPATCH_TENSOR
 from pyrepro_opt.dialects.util.functions import TiedCall, TiedFunction
 from pyrepro_opt.dialects.util.shapes import ShapesResults, expect_dims
+from pyrepro_opt.dialects.util.signature import COUNT_REGION
 from pyrepro_opt.dialects.util.ties import TIES, Tied
-from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.declared import DeclaredType
-from pyrepro_opt.ir.draft import Draft, Name, Parameter
 from pyrepro_opt.ir.effects import Effect, View
 from pyrepro_opt.ir.fields import (
     Body,
@@ -29,35 +28,15 @@ from pyrepro_opt.ir.kinds import SYMBOL, ArrayOf, Int
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup, resolve
 from pyrepro_opt.ir.types import INDEX
-from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
-    from pyrepro_opt.text.printer import Printer
+    pass
 
 _COUNTS = (INDEX,) * 3
 
 
 class DummyType(DeclaredType, name="!flow.dummy"):
     """Stands where a type is needed and none matters."""
-
-
-class Arguments(Directive, name="flow.arguments"):
-    """`(%a: index)`, the arguments of a region that follows."""
-
-    grammar = "`(` (VALUE `:` TYPE LOCATION?),* `)`"
-    is_glued = True
-
-    def read(self, draft: Draft, arguments: list[tuple[Name, Type, Attribute | None]]) -> None:
-        draft.parameters[self.fields[0].name] = [Parameter(*each) for each in arguments]
-
-    def show(self, op: Op, out: Printer) -> str:
-        return f"({', '.join(map(out.argument, self.fields[0].get(op).entry.arguments))})"
-
-
-_COUNT_REGION = (
-    "flow.arguments($workgroup_count)^ `->` `(` `index` `,` `index` `,` `index` `)`"
-    " headless($workgroup_count)"
-)
 
 
 class FlowReturn(Op, name="flow.return"):
@@ -115,7 +94,7 @@ class ExecutableExport(Symbol, _Counted, name="flow.executable.export"):
 
     syntax = (
         "util.visibility($sym_visibility) util.symbol-alias($sym_name, $function_ref)"
-        f" ` ` (`workgroups` {_COUNT_REGION})? attr-dict-with-keyword"
+        f" ` ` (`workgroups` {COUNT_REGION})? attr-dict-with-keyword"
     )
     is_isolated = True
     parents = ("flow.executable",)
@@ -183,8 +162,8 @@ class DispatchWorkgroups(_Shaped, _WithWorkload, _Counted, name="flow.dispatch.w
 
     syntax = (
         f"{_WORKLOAD} `` `(` $arguments `)` {_Shaped.TYPES} attr-dict-with-keyword"
-        f" `=` `\\n` ` ` ` ` ` ` ` ` flow.arguments($body) headless($body)"
-        f" (`count` {_COUNT_REGION})?"
+        f" `=` `\\n` ` ` ` ` ` ` ` ` util.arguments($body) headless($body)"
+        f" (`count` {COUNT_REGION})?"
     )
     is_isolated = is_pure = True
 
@@ -210,7 +189,7 @@ class DispatchRegion(_Counted, ShapesResults, name="flow.dispatch.region"):
 
     syntax = (
         f"{_WORKLOAD} `->` `(` (util.shaped-types($outputs, $result_dims)^)? `)`"
-        f" attr-dict-with-keyword $body (`count` {_COUNT_REGION})?"
+        f" attr-dict-with-keyword $body (`count` {COUNT_REGION})?"
     )
     keeps_constants = True
 

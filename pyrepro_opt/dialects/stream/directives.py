@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.dialects.stream.attributes import ACCESS
 from pyrepro_opt.dialects.stream.types import is_resource
+from pyrepro_opt.dialects.util.rows import add_columns, columns, spell_rows
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
 from pyrepro_opt.ir.graph import Value
@@ -23,21 +24,6 @@ _ACCESS = f"({' | '.join(map(repr, ACCESS.numbers))})"
 
 def spell_sized(value: Value, size: Value, out: Printer) -> str:
     return f"{out.show(value.type)}{{{out.names[size]}}}"
-
-
-def spell_rows(rows: Iterable[str], out: Printer) -> str:
-    """Each on a line of its own, indented, with commas between."""
-    return ",".join([f"{out.newline()}  {row}" for row in rows])
-
-
-def add_columns(draft: Draft, fields: Sequence[Any], rows: Iterable[Sequence[Name]]) -> None:
-    """Gives each field its column of the rows."""
-    for field, column in zip(fields, zip(*rows, strict=True), strict=False):
-        draft.add_values(field.name, column)
-
-
-def columns(op: Op, fields: Sequence[Any]) -> Iterable[tuple[Value, ...]]:
-    return zip(*[field.all(op) for field in fields], strict=True)
 
 
 class RangedOperands(Directive, name="stream.ranged-operands"):

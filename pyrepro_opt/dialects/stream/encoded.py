@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from pyrepro_opt.dialects.stream.directives import SIZED, spell_rows
+from pyrepro_opt.dialects.stream.directives import SIZED
+from pyrepro_opt.dialects.util.rows import spell_rows
 from pyrepro_opt.dialects.util.shapes import RESULT, Names, dim_count, read_ties, spell_result
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Type

@@ -9,19 +9,16 @@ from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.stream.families import ATTRIBUTES, Streamable, StreamOp
 from pyrepro_opt.dialects.stream.types import BINDING
 from pyrepro_opt.dialects.util.shapes import expect_dims
-from pyrepro_opt.ir.attributes import Attribute, DictionaryAttr, Type
-from pyrepro_opt.ir.draft import Draft, Name, Parameter
+from pyrepro_opt.dialects.util.signature import COUNT_REGION
 from pyrepro_opt.ir.effects import Bytes, Effect, Queue, View
 from pyrepro_opt.ir.fields import Body, Operand, Operands, Property, Result
 from pyrepro_opt.ir.interfaces import Function, Symbol, expect_types, types_of
 from pyrepro_opt.ir.kinds import SYMBOL, ArrayOf, Int
-from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup, lookup_in
 from pyrepro_opt.ir.types import INDEX, ShapedType
-from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
-    from pyrepro_opt.text.printer import Printer
+    pass
 
 XYZ = (INDEX, INDEX, INDEX)
 
@@ -47,27 +44,6 @@ class ExecutableEnd(StreamOp, name="stream.executable.end"):
     parents = ("stream.executable",)
 
 
-class Workgroups(Directive, name="stream.workgroups"):
-    """`(%n: index) -> (index, index, index)`, for the region that follows."""
-
-    grammar = "`(` (VALUE `:` TYPE DICTIONARY? LOCATION?),* `)` `->` `(` TYPE,* `)`"
-    is_glued = True
-
-    def read(
-        self,
-        draft: Draft,
-        arguments: list[tuple[Name, Type, DictionaryAttr | None, Attribute | None]],
-        results: list[Type],
-    ) -> None:
-        if tuple(results) != XYZ:
-            raise ValueError("must give the workgroup count as (index, index, index)")
-        draft.parameters[self.fields[0].name] = [Parameter(n, t, at) for n, t, _, at in arguments]
-
-    def show(self, op: Op, out: Printer) -> str:
-        arguments = map(out.argument, self.fields[0].get(op).entry.arguments)
-        return f"({', '.join(arguments)}) -> ({out.listed(XYZ)})"
-
-
 class ExecutableExport(StreamOp, Symbol, name="stream.executable.export"):
     """An entry point. Its region, if any, turns a workload into a count of workgroups."""
 
@@ -76,7 +52,7 @@ class ExecutableExport(StreamOp, Symbol, name="stream.executable.export"):
 
     syntax = (
         "util.visibility($sym_visibility) util.symbol-alias($sym_name, $function_ref)"
-        " (`workgroups` stream.workgroups($workgroup_count)^ headless($workgroup_count) | ` `)"
+        f" (`workgroups` {COUNT_REGION} | ` `)"
         f" {ATTRIBUTES}"
     )
     is_isolated = True

@@ -3,54 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from pyrepro_opt.dialects.stream.directives import (
-    SIZED,
+from pyrepro_opt.dialects.stream.directives import SIZED, spell_sized
+from pyrepro_opt.dialects.util.rows import (
+    PARAMETER,
+    Parameters,
+    ReadParameter,
     add_columns,
+    add_shared,
     columns,
-    spell_rows,
-    spell_sized,
 )
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
 
-_PARAMETER = "((VALUE `:` `:`)? VALUE `[` VALUE `]`)"
 _RANGE = f"(VALUE `[` VALUE (`to` VALUE)? `for` VALUE `]` `:` {SIZED})"
-ReadParameter = tuple[Name | None, Name, Name]
 ReadRange = tuple[Name, Name, Name | None, Name, Type, Name]
-
-
-def _add_shared(draft: Draft, field: Any, names: Sequence[Name | None]) -> None:
-    """Gives a field the one value that each row repeats."""
-    if len(names) > 1 and len({name and draft.text_of(name) for name in names}) > 1:
-        raise ValueError(f"needs the same '{field.name}' in each row")
-    if names[0] is not None:
-        draft.add_values(field.name, names[:1])  # type: ignore[arg-type]
-
-
-class Parameters(Directive):
-    """Its first fields are: scope, keys, offsets."""
-
-    def add_parameters(self, draft: Draft, rows: Sequence[ReadParameter]) -> None:
-        _add_shared(draft, self.fields[0], [row[0] for row in rows])
-        add_columns(draft, self.fields[1:3], [row[1:] for row in rows])
-
-    def parameters(self, op: Op, out: Printer) -> list[str]:
-        names, scope = out.names, self.fields[0].get(op)
-        prefix = f"{names[scope]}::" if scope else ""
-        return [f"{prefix}{names[key]}[{names[at]}]" for key, at in columns(op, self.fields[1:3])]
 
 
 class Parameter(Parameters, name="stream.parameter"):
     """`%scope::%key[%offset]`."""
 
-    grammar = _PARAMETER[1:-1]
+    grammar = PARAMETER[1:-1]
 
     def read(self, draft: Draft, scope: Name | None, key: Name, offset: Name) -> None:
         self.add_parameters(draft, [(scope, key, offset)])
@@ -62,7 +40,7 @@ class Parameter(Parameters, name="stream.parameter"):
 class Loads(Parameters, name="stream.parameter-loads"):
     """`{ %key[%offset] : T{%size} }`. Its further fields are: results, sizes."""
 
-    grammar = f"`{{` ({_PARAMETER} `:` {SIZED}),+ `}}`"
+    grammar = f"`{{` ({PARAMETER} `:` {SIZED}),+ `}}`"
 
     def read(self, draft: Draft, rows: list[tuple[ReadParameter, Type, Name]]) -> None:
         self.add_parameters(draft, [row[0] for row in rows])
@@ -70,9 +48,8 @@ class Loads(Parameters, name="stream.parameter-loads"):
         draft.add_values(self.fields[4].name, [row[2] for row in rows])
 
     def show(self, op: Op, out: Printer) -> str:
-        each = zip(self.parameters(op, out), columns(op, self.fields[3:]), strict=True)
-        rows = [f"{parameter} : {spell_sized(r, size, out)}" for parameter, (r, size) in each]
-        return f"{{{spell_rows(rows, out)}{out.newline()}}}"
+        types = [spell_sized(result, size, out) for result, size in columns(op, self.fields[3:])]
+        return self.braced(self.parameters(op, out), ":", types, out)
 
 
 class Ranges(Parameters):
@@ -80,8 +57,8 @@ class Ranges(Parameters):
 
     def add_ranges(self, draft: Draft, rows: Sequence[ReadRange]) -> None:
         resource, size, *bounds = self.fields[3:]
-        _add_shared(draft, resource, [row[0] for row in rows])
-        _add_shared(draft, size, [row[5] for row in rows])
+        add_shared(draft, resource, [row[0] for row in rows])
+        add_shared(draft, size, [row[5] for row in rows])
         if len({row[4] for row in rows}) > 1:
             raise ValueError(f"needs the same type for '{resource.name}' in each row")
         draft.add_types(resource.name, [rows[0][4]])
@@ -99,32 +76,28 @@ class Ranges(Parameters):
             for *bounds, length in columns(op, self.fields[5:])
         ]
 
-    def arrows(self, sources: list[str], targets: list[str], out: Printer) -> str:
-        rows = map(" -> ".join, zip(sources, targets, strict=True))
-        return f"{{{spell_rows(rows, out)}{out.newline()}}}"
-
 
 class Gathers(Ranges, name="stream.parameter-gathers"):
     """`{ %key[%offset] -> %a[%offset for %length] : T{%size} }`."""
 
-    grammar = f"`{{` ({_PARAMETER} `->` {_RANGE}),+ `}}`"
+    grammar = f"`{{` ({PARAMETER} `->` {_RANGE}),+ `}}`"
 
     def read(self, draft: Draft, rows: list[tuple[ReadParameter, ReadRange]]) -> None:
         self.add_parameters(draft, [row[0] for row in rows])
         self.add_ranges(draft, [row[1] for row in rows])
 
     def show(self, op: Op, out: Printer) -> str:
-        return self.arrows(self.parameters(op, out), self.ranges(op, out), out)
+        return self.braced(self.parameters(op, out), "->", self.ranges(op, out), out)
 
 
 class Scatters(Ranges, name="stream.parameter-scatters"):
     """`{ %a[%offset for %length] : T{%size} -> %key[%offset] }`."""
 
-    grammar = f"`{{` ({_RANGE} `->` {_PARAMETER}),+ `}}`"
+    grammar = f"`{{` ({_RANGE} `->` {PARAMETER}),+ `}}`"
 
     def read(self, draft: Draft, rows: list[tuple[ReadRange, ReadParameter]]) -> None:
         self.add_ranges(draft, [row[0] for row in rows])
         self.add_parameters(draft, [row[1] for row in rows])
 
     def show(self, op: Op, out: Printer) -> str:
-        return self.arrows(self.ranges(op, out), self.parameters(op, out), out)
+        return self.braced(self.ranges(op, out), "->", self.parameters(op, out), out)

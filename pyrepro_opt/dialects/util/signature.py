@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pyrepro_opt.dialects.util.shapes import RESULT, read_ties, spell_tied
 from pyrepro_opt.dialects.util.ties import UNTIED
 from pyrepro_opt.ir.attributes import Attribute, DictionaryAttr, SymbolRef, Type, quoted
-from pyrepro_opt.ir.draft import Draft
+from pyrepro_opt.ir.draft import Draft, Name, Parameter
 from pyrepro_opt.ir.kinds import VISIBILITY
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import FunctionType
@@ -80,6 +80,27 @@ class TypeOrValue(Directive, name="util.type-or-value"):
         type, value = (field.get(op) for field in self.fields)
         parts = [] if type_of(value) is type else [f": {out.show(type)}"]
         return " ".join([*parts, f"= {out.show(value)}"] if value else parts)
+
+
+class Arguments(Directive, name="util.arguments"):
+    """`(%a: index)`, the arguments of a region that follows."""
+
+    grammar = "`(` (VALUE `:` TYPE DICTIONARY? LOCATION?),* `)`"
+    is_glued = True
+
+    def read(
+        self, draft: Draft, arguments: list[tuple[Name, Type, object, Attribute | None]]
+    ) -> None:
+        draft.parameters[self.fields[0].name] = [Parameter(n, t, at) for n, t, _, at in arguments]
+
+    def show(self, op: Op, out: Printer) -> str:
+        return f"({', '.join(map(out.argument, self.fields[0].get(op).entry.arguments))})"
+
+
+COUNT_REGION = (
+    "util.arguments($workgroup_count)^ `->` `(` `index` `,` `index` `,` `index` `)`"
+    " headless($workgroup_count)"
+)
 
 
 class TiedSignature(Signature, name="util.signature"):
