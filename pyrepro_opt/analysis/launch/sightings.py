@@ -18,7 +18,7 @@ from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.regions import Closure
 from pyrepro_opt.dialects.stream.resource import ResourcePack
 from pyrepro_opt.dialects.stream.types import is_resource
-from pyrepro_opt.dialects.util.globals import GlobalLoad, GlobalStore
+from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
 from pyrepro_opt.ir.effects import Allocate, Bytes, View
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -69,8 +69,8 @@ class Sightings:
 
     def __init__(self, root: Op) -> None:
         self.launches: dict[CmdDispatch, dict[Launch, None]] = defaultdict(dict)
-        self._stored: dict[Op | None, dict[tuple[Value, Symbolic], None]] = defaultdict(dict)
-        self._skews: dict[Op | None, Symbolic] = {}
+        self._stored: dict[Global | None, dict[tuple[Value, Symbolic], None]] = defaultdict(dict)
+        self._skews: dict[Global | None, Symbolic] = {}
         # The walk gives a pack's slices made-up offsets, which keep them apart and no more.
         self._is_laid_out = not any(each.walk(ResourcePack) for each in host_functions(root))
 
@@ -118,7 +118,7 @@ class Sightings:
                 self._skews[variable] = unknown(divisor=divisor) if divisor else ZERO
         return self._skews[variable]
 
-    def _copied_into(self, variable: Op | None) -> list[Op | None]:
+    def _copied_into(self, variable: Global | None) -> list[Global | None]:
         makers = [origin.op for origin, _ in self._stored[variable]]
         return [each.target() for each in makers if isinstance(each, GlobalLoad)]
 

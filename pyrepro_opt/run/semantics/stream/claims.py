@@ -84,10 +84,6 @@ def _problems(
     rival = next((each for each in bindings if _overlap_partly(extent, each.extent)), None)
     if claims.aliased is False and is_written and rival:
         yield "aliased", f"which is written and overlaps binding #{rival.place}"
-    if claims.aliased and not is_written:
-        yield "aliased", fate
-    if claims.aliased and not rival and all(each.extent.size for each in bindings):
-        yield "aliased", "which overlaps no other slice"
 
 
 def _overlap_partly(a: Extent, b: Extent) -> bool:
