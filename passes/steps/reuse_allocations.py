@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from pyrepro_opt.analysis.stage import Stage
 from pyrepro_opt.ir.diagnostics import UsageError
@@ -20,6 +21,8 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
         None, "Fails if a Stream function needs more transient bytes on a device, and says why."
     )
     dim: int | None = option(None, "The value that `max-bytes` takes for each dynamic dimension.")
+    effort: Literal["default", "max"] = option("default", "`max` searches seconds for a layout.")
+    chip: str | None = option(None, "The chip whose memory sizes a kernel has, as `--chip` says.")
 
     earliest = Stage.SCHEDULED
 
@@ -29,10 +32,13 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
                 "iree-stream-materialize-builtins",
                 "iree-stream-schedule-allocation{borrow-results split-transients}",
                 "iree-stream-pack-constants",
-                "iree-stream-layout-slices{mix-sizes}",
+                f"iree-stream-layout-slices{{mix-sizes effort={self.effort}}}",
+                "iree-stream-emplace-transients",
+                "iree-stream-materialize-transient-size-queries",
+                "iree-stream-layout-slices",
                 "iree-stream-automatic-reference-counting{thorough}",
                 "iree-stream-reuse-allocations",
-                on_host("canonicalize,cse"),
+                *([on_host("canonicalize,cse")] if stage < Stage.COMMANDS else []),
                 "iree-stream-pin-forwarded-awaits",
                 *self._budget(),
             ]
@@ -46,4 +52,4 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
     def on_kernels(self) -> str:
         if self.max_bytes is not None:
             raise UsageError("max-bytes is for Stream; a kernel's budget is its chip's memory")
-        return "hivm-plan-memory"
+        return "hivm-plan-memory" + (f"{{chip={self.chip}}}" if self.chip else "")

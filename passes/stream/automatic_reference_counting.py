@@ -18,6 +18,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation.handover import Handover, can_carry, construct_of
 from pyrepro_opt.passes.stream.allocation.ownership import Life, Lives
+from pyrepro_opt.passes.stream.allocation.routes import Way, outermost
 from pyrepro_opt.passes.stream.allocation.timepoints import joined, result_after, without_implied
 from pyrepro_opt.pipeline import Pass, count, option
 
@@ -26,14 +27,13 @@ from pyrepro_opt.pipeline import Pass, count, option
 class AutomaticReferenceCounting(Pass, name="iree-stream-automatic-reference-counting"):
     """Frees each allocation after its last use, once all work on it is done.
 
-    What is exported, stored in a global, retained or used in another block of a function is left
-    to the runtime's own counting.
+    What is exported, stored in a global or retained is left to the runtime's own counting.
     """
 
     thorough: bool = option(
         False,
-        "Whether to take functions with calls or branches too, and to add to conditionals and"
-        " loops what it takes to free the transients that they use or hand on.",
+        "Whether to take functions with calls or branches too, and to add to conditionals,"
+        " loops and blocks what it takes to free the transients that they use or hand on.",
     )
 
     def run(self, op: Op) -> None:
@@ -64,48 +64,58 @@ class _Plan:
         self.received: list[Value] = []
         self.leaving: dict[tuple[Op, int], Value] = {}
         self.constructs: set[Op] = set()
-        found: list[tuple[Value, ResourceAlloca]] = []
-        for op in function.walk():
-            if isinstance(op, ResourceAlloca) and not op.indeterminate_lifetime:
-                found.append((op.result, op))
-            elif isinstance(op, Call):
-                found += lives.given_by(op)
+        self.blocks: dict[Block, None] = {}
+        """Those that start with something to free."""
+        self.arguments: list[Value] = []
+        self.branching: dict[tuple[Way, Value], Value] = {}
+        found = [each for op in function.walk() for each in lives.made_by(op)]
         seen = set()
         for resource, allocation in found:
             if resource not in seen and (life := lives.of(resource)):
                 seen.add(resource)
                 owner = _Owner(resource, allocation, life, [])
                 found += [(heir, allocation) for heir in self._add(owner)]
-        if not self.last_owners:
-            self.constructs.clear()
 
     def _add(self, owner: _Owner) -> list[Value]:
         """Returns the values that own the resource after it."""
         resource, _, life, nested = owner
         home, heirs = resource.block, []
+        stays = life.exit is None and life.route is None
         inside: dict[Op, list[Timeline]] = {}
         for user in life.users:
-            if isinstance(user, Timeline) and user.signalled and user.block is not home:
-                inside.setdefault(user.ancestor_in(home) or user, []).append(user)
+            construct = outermost(user, home)
+            if isinstance(user, Timeline) and user.signalled and construct is not user:
+                inside.setdefault(construct, []).append(user)
         unseen = []
         for construct, work in inside.items():
-            if life.exit is None and (result := result_after(construct, work)):
+            if stays and (result := result_after(construct, work)):
                 nested.append(result)
             else:
                 unseen += work
-        if not self.thorough and (unseen or life.exit is not None):
+        if not self.thorough and (unseen or not stays):
             return []
-        if life.exit is None:
+        if stays:
             self.last_owners.append(owner)
-        elif isinstance(home.parent, Construct) and can_carry(home.parent):
-            if lifetime_of(resource) != "transient":
-                return []
+        elif lifetime_of(resource) != "transient":
+            return []
+        elif route := life.route:
+            if route.last_blocks or route.last_ways:
+                self.last_owners.append(owner)
+            self.blocks.update(dict.fromkeys(route.entered))
+            self.branching.update(dict.fromkeys(route.heirs, resource))
+            heirs = [heir for _, heir in route.heirs]
+        elif (
+            life.exit is not None and isinstance(home.parent, Construct) and can_carry(home.parent)
+        ):
             self.leaving[home.terminator, life.exit] = resource
             edges = [edge for edge in home.parent.edges() if edge.op is home.terminator]
             heirs = [edge.targets[life.exit - edge.span.start] for edge in edges]
         else:
             return []
-        if not isinstance(resource.op, ResourceAlloca | Call):
+        if resource.op is None and home.parent is self.function:
+            self.arguments.append(resource)
+            self.blocks[home] = None
+        elif not isinstance(resource.op, ResourceAlloca | Call):
             self.received.append(resource)
             self.constructs.add(construct_of(resource))
         for user in unseen:
@@ -113,53 +123,78 @@ class _Plan:
         return heirs
 
     def carry_out(self) -> None:
+        if not self.last_owners:
+            return
         # An op that is extended is replaced, so it is held by a terminator inside it.
         users = [[_stand_in(op) for op in owner.life.users] for owner in self.last_owners]
         handover = Handover(self.function, self.constructs, self.received, self.leaving)
+        body = self.function.regions[0]
+        handover.between_blocks(body, self.blocks, self.arguments, self.branching)
+        middles: dict[Way, Block] = {}
         for owner, ops in zip(self.last_owners, users, strict=True):
-            _free(owner, ops, handover, keeps_concurrency=self.thorough)
-            count("frees")
+            route = owner.life.route
+            for block in route.last_blocks if route else [None]:
+                _free_in(block, owner, ops, handover, keeps_concurrency=self.thorough)
+            for way in route.last_ways if route else ():
+                if way not in middles:
+                    middles[way] = way.split()
+                end = middles[way].terminator
+                _free(owner, Builder.before(end), end, handover.at_end(way.source), handover)
 
 
 def _stand_in(op: Op) -> Op:
     return op.regions[0].entry.terminator if isinstance(op, Construct) else op
 
 
-def _free(owner: _Owner, users: list[Op], handover: Handover, keeps_concurrency: bool) -> None:
+def _free_in(
+    block: Block | None, owner: _Owner, users: list[Op], handover: Handover, keeps_concurrency: bool
+) -> None:
+    """Frees it after its last use in a block. None is the block that defines it."""
     resource = handover.renamed.get(owner.resource, owner.resource)
-    home, flag = resource.block, handover.flags.get(owner.resource)
-    peers = [peer for op in (resource.op, *users) if op and (peer := op.ancestor_in(home))]
+    block = block or resource.block
+    peers = [peer for op in (resource.op, *users) if op and (peer := op.ancestor_in(block))]
     last = reduce(
-        lambda one, other: other if one.is_before(other) else one, peers or [home.terminator]
+        lambda one, other: other if one.is_before(other) else one, peers or [block.terminator]
     )
     builder = Builder.after(last) if peers else Builder.before(last)
     ends = [op.signalled if isinstance(op, Timeline) else handover.done.get(op) for op in peers]
     ends += [handover.renamed.get(each, each) for each in owner.nested]
-    if resource.op is None:
-        ends.append(handover.done[home])
+    if resource.op is None or block is not resource.block:
+        ends.append(handover.done[block])
     awaited = without_implied([each for each in ends if each])
     timepoint = joined(builder, awaited)
-    size = size_of(resource, last) or builder.create(ResourceSize, operand=resource).result
+    free = _free(owner, builder, last, timepoint, handover)
+    if free.block is not block:
+        return
+    # Later work waits for the free too, so that it can have the memory.
+    if awaited and not keeps_concurrency:
+        timepoint = next((each for each in awaited if each.op is last), timepoint)
+    later = [
+        op for op in timepoint.users if (peer := op.ancestor_in(block)) and free.is_before(peer)
+    ]
+    timepoint.replace_with(free.result_timepoint, later)
+
+
+def _free(
+    owner: _Owner, builder: Builder, last: Op, idle: Value, handover: Handover
+) -> ResourceDealloca:
+    """The free is under a condition if the owner does not always hold an allocation."""
+    resource = handover.renamed.get(owner.resource, owner.resource)
     affinity = owner.allocation.affinity
     free = ResourceDealloca.build(
         owner.allocation.location,
         affinity=affinity,
         prefer_origin=affinity is None or resource is not owner.allocation.result,
         operand=resource,
-        operand_size=size,
-        await_timepoint=timepoint,
+        operand_size=size_of(resource, last)
+        or builder.create(ResourceSize, operand=resource).result,
+        await_timepoint=idle,
     )
-    if flag:
+    count("frees")
+    if flag := handover.flags.get(owner.resource):
         then = Block()
         then.append(free)
         then.append(Yield.build(free.location))
         builder.create(If, condition=flag, then_region=Region([then]))
-        return
-    builder.insert(free)
-    # Later work waits for the free too, so that it can have the memory.
-    if awaited and not keeps_concurrency:
-        timepoint = next((each for each in awaited if each.op is last), timepoint)
-    later = [
-        op for op in timepoint.users if (peer := op.ancestor_in(home)) and free.is_before(peer)
-    ]
-    timepoint.replace_with(free.result_timepoint, later)
+        return free
+    return builder.insert(free)

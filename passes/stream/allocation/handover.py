@@ -1,4 +1,4 @@
-"""Passes through conditionals and loops what a later free needs to know.
+"""Passes through conditionals, loops and branches what a later free needs to know.
 
 Each such op hands on a timepoint at which all of its work so far is done. With each resource that
 may have been allocated inside, it hands on a flag that says whether it was, and so must be freed.
@@ -6,18 +6,24 @@ may have been allocated inside, it hands on a flag that says whether it was, and
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pyrepro_opt.dialects.scf.base import Construct, Yield
 from pyrepro_opt.dialects.scf.branches import Selection
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.stream.families import Timeline
+from pyrepro_opt.dialects.stream.resource import ResourceDealloca
+from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
+from pyrepro_opt.dialects.stream.types import TIMEPOINT
+from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.constants import IntegerAttr, wrap
-from pyrepro_opt.ir.graph import Block, Value
+from pyrepro_opt.ir.graph import Block, Region, Value
+from pyrepro_opt.ir.interfaces import Branch
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I1
-from pyrepro_opt.passes.stream.allocation.timepoints import joined
+from pyrepro_opt.passes.stream.allocation.routes import Way
+from pyrepro_opt.passes.stream.allocation.timepoints import joined, nearest_implied, pin
 
 
 def can_carry(op: Op | None) -> bool:
@@ -51,7 +57,8 @@ class Handover:
         self.flags: dict[Value, Value] = {}
         """By the values as they were."""
         self.done: dict[Op | Block, Value] = {}
-        """After a construct, or at the start of a loop's block: its work so far is done."""
+        """After a construct, or at the start of a block: its work so far is done."""
+        self._at_end: dict[Block, Value] = {}
         flagged: dict[Op, list[Value]] = {}
         for value in received:
             flagged.setdefault(construct_of(value), []).append(value)
@@ -84,19 +91,59 @@ class Handover:
             self.flags[value] = (new.results if value.op else value.block.arguments)[slot]
         return new
 
-    def _pass_timepoint(self, op: Construct, flags: int) -> None:
-        for block in [region.entry for region in op.regions]:
+    def between_blocks(
+        self,
+        region: Region,
+        blocks: Iterable[Block],
+        received: Iterable[Value],
+        leaving: Mapping[tuple[Way, Value], Value],
+    ) -> None:
+        """Adds the timepoint to `blocks`, and a flag for each of their arguments in `received`.
+
+        `leaving` maps an edge and an argument at its end to the owner that is handed over there.
+        """
+        flagged: dict[Block, list[Value]] = {block: [] for block in blocks}
+        for block in flagged:
+            self.done[block] = block.add_argument(TIMEPOINT, block.terminator.location)
+        for value in received:
+            flagged[value.block].append(value)
+            self.flags[value] = value.block.add_argument(I1, value.location)
+        for source in region.blocks:
+            branch = source.terminator
+            for index, target in enumerate(source.successors):
+                if target in flagged:
+                    assert isinstance(branch, Branch)
+                    owners = [leaving.get((Way(source, index), each)) for each in flagged[target]]
+                    added = [self.at_end(source), *[self._flag(each, branch) for each in owners]]
+                    branch.set_forwarded(index, [*list(branch.edges())[index].sources, *added])
+
+    def at_end(self, block: Block) -> Value:
+        """A timepoint for the block's work, and for all that was handed to it."""
+        if block not in self._at_end:
             pending: dict[Value, None] = {}
             holders: list[Op | Block] = [block, *block.ops]
             for each in holders:
                 if each in self.done:
                     pending[self.done[each]] = None
+                elif isinstance(each, TimepointAwait):
+                    _drop_reached(pending, each)
+                elif isinstance(each, ResourceDealloca):
+                    continue
                 elif isinstance(each, Timeline) and each.signalled:
-                    for implied in each.awaited:
-                        pending.pop(implied, None)
+                    for earlier in each.awaited:
+                        pending.pop(earlier, None)
                     pending[each.signalled] = None
+            self._at_end[block] = joined(Builder.before(block.terminator), pending)
+        return self._at_end[block]
+
+    def _pass_timepoint(self, op: Construct, flags: int) -> None:
+        for block in [region.entry for region in op.regions]:
             end = block.terminator
-            end.set_operand(len(end.operands) - flags - 1, joined(Builder.before(end), pending))
+            end.set_operand(len(end.operands) - flags - 1, self.at_end(block))
+
+    def _flag(self, owner: Value | None, end: Op) -> Value:
+        flag = self.flags.get(owner) if owner else None
+        return flag or _truth(Builder.before(end), owner is not None)
 
     def _pass_flags(
         self, op: Construct, flagged: Sequence[Value], leaving: Mapping[tuple[Op, int], Value]
@@ -105,10 +152,22 @@ class Handover:
         for end, span, targets in [edge for edge in op.edges() if edge.op is not op]:
             for place, target in enumerate(targets, span.start):
                 if target in slots:
-                    owner = leaving.get((end, place))
-                    flag = self.flags.get(owner) if owner else None
-                    flag = flag or _truth(Builder.before(end), owner is not None)
+                    flag = self._flag(leaving.get((end, place)), end)
                     end.set_operand(len(end.operands) + slots[target], flag)
+
+
+def _drop_reached(pending: dict[Value, None], wait: TimepointAwait) -> None:
+    """Leaves out what the host waits for, or else a loop's join would grow with each iteration.
+
+    A wait whose results fall out of use would be removed, so a barrier keeps it.
+    """
+    needed = [each for each in wait.outputs if not all(isinstance(u, Timeline) for u in each.users)]
+    reached = [each for each in nearest_implied(wait.awaited) if each in pending] if needed else []
+    for timepoint in reached:
+        del pending[timepoint]
+    users = [user for each in wait.outputs for user in each.users if user.block is wait.block]
+    if reached and not any(isinstance(user, OptimizationBarrier) for user in users):
+        pin(needed[0], ())
 
 
 def _truth(builder: Builder, holds: bool) -> Value:

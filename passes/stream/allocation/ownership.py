@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pyrepro_opt.dialects.scf.base import Construct
@@ -13,20 +13,23 @@ from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.effects import HOST, Free, Observable, Read, View, Write
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.stream.allocation.handover import can_carry
+from pyrepro_opt.passes.stream.allocation.routes import Route, Routes, outermost
 from pyrepro_opt.passes.stream.allocation.timepoints import implied
 
 
 class Life(NamedTuple):
-    """All that happens to a resource, within the block that defines it."""
+    """All that happens to a resource under one owner."""
 
     users: list[Op]
     """The ops that use it or what may be a view of it, at any depth."""
     exit: int | None
     """Its place among the operands of the block's terminator, if it leaves that way."""
+    route: Route | None = None
+    """Its way through a function's blocks, if it does not stay in its own."""
 
     def timepoints(self) -> list[Value]:
         return [op.signalled for op in self.users if isinstance(op, Timeline) and op.signalled]
@@ -34,46 +37,85 @@ class Life(NamedTuple):
 
 class Lives:
     def __init__(self) -> None:
-        self._borrowed: dict[Value, bool] = {}
+        self._loans: dict[Value, Life | None] = {}
+        self._given: dict[Function, list[tuple[int, ResourceAlloca]]] = {}
+        self._routes: dict[Region, Routes] = {}
 
     def of(self, resource: Value) -> Life | None:
         """None if something else frees it, or may keep it where it cannot be followed."""
-        home = resource.block
+        home, is_whole = resource.block, {resource: True}
         users: dict[Op, None] = {}
-        exits = []
-        is_whole, pending = {resource: True}, [resource]
+        ends: dict[Op, None] = {}
+        pending = [resource]
+        while self._follow(pending, is_whole, users, ends, home):
+            if all(op.ancestor_in(home) and not op.successors for op in (*users, *ends)):
+                leaving = [
+                    (i, v) for op in ends for i, v in enumerate(op.operands) if v in is_whole
+                ]
+                if len(leaving) > 1 or not all(is_whole[name] for _, name in leaving):
+                    return None
+                return Life(list(users), leaving[0][0] if leaving else None)
+            if not (home.region and isinstance(home.parent, Function)):
+                return None
+            if home.region not in self._routes:
+                self._routes[home.region] = Routes(home.region)
+            if not (route := self._routes[home.region].of(home, is_whole, [*users, *ends])):
+                return None
+            pending = [each for each in route.borrowers if each not in is_whole]
+            if not pending:
+                return Life(list(users), None, route)
+            is_whole.update(dict.fromkeys(pending, False))
+        return None
+
+    def _follow(
+        self,
+        pending: list[Value],
+        is_whole: dict[Value, bool],
+        users: dict[Op, None],
+        ends: dict[Op, None],
+        home: Block,
+    ) -> bool:
+        """Adds the views, users and terminators that the names lead to. False if it is lost."""
         while pending:
             value = pending.pop()
             for user in value.users:
-                if user.ancestor_in(home) is None:
-                    return None
-                if user is home.last and user.is_terminator:
-                    if not is_whole[value]:
-                        return None
-                    exits += [i for i, operand in enumerate(user.operands) if operand is value]
+                if user.is_terminator and outermost(user, home) is user:
+                    ends[user] = None
                     continue
-                if (views := self._views(user, value)) is None:
-                    return None
+                views = self._views(user, value)
+                if views is None or not _is_within_constructs(user, home):
+                    return False
                 users[user] = None
                 for view, covers in views.items():
                     if view not in is_whole:
                         is_whole[view] = covers and is_whole[value]
                         pending.append(view)
-        can_wait = all(_is_within_constructs(user, resource) for user in users)
-        return Life(list(users), next(iter(exits), None)) if can_wait and len(exits) < 2 else None
+        return True
 
-    def given_by(self, call: Call) -> Iterator[tuple[Value, ResourceAlloca]]:
-        """The results that are the caller's alone, and idle, each with its allocation."""
-        callee = call.target()
-        if not callee or len(callee.regions[0].blocks) != 1 or not callee.returns():
-            return
-        for op in callee.regions[0].entry.ops:
-            if isinstance(op, ResourceAlloca) and not op.indeterminate_lifetime:
-                life = self.of(op.result)
-                if not life or life.exit is None:
-                    continue
-                if _reached_on_return(callee, [op.result_timepoint, *life.timepoints()]):
-                    yield call.results[life.exit], op
+    def made_by(self, op: Op) -> list[tuple[Value, ResourceAlloca]]:
+        """The results that are new and the function's alone, each with its allocation.
+
+        Those of a call are idle.
+        """
+        if isinstance(op, ResourceAlloca):
+            return [] if op.indeterminate_lifetime else [(op.result, op)]
+        if isinstance(op, Call) and (callee := op.target()):
+            return [(op.results[place], origin) for place, origin in self._gifts(callee)]
+        return []
+
+    def _gifts(self, callee: Function) -> list[tuple[int, ResourceAlloca]]:
+        if callee not in self._given:
+            self._given[callee], gifts = [], []  # None, for a recursive call.
+            blocks = callee.regions[0].blocks
+            for op in blocks[0].ops if len(blocks) == 1 and callee.returns() else ():
+                for resource, origin in self.made_by(op):
+                    life = self.of(resource)
+                    if life and life.exit is not None:
+                        ready = [origin.result_timepoint] if op is origin else []
+                        if _reached_on_return(callee, [*ready, *life.timepoints()]):
+                            gifts.append((life.exit, origin))
+            self._given[callee] = gifts
+        return self._given[callee]
 
     def _views(self, user: Op, value: Value) -> dict[Value, bool] | None:
         """What may be the value's memory after an op, and whether it surely is all of that."""
@@ -90,22 +132,32 @@ class Lives:
         if isinstance(user, OptimizationBarrier):
             return {each: True for each in user.results if user.tied_operand(each) is value}
         if isinstance(user, Call):
-            return {} if self._is_only_lent(value, user) else None
+            return self._handed_back(value, user)
         return _declared_views(user, value) if isinstance(user, StreamOp) else None
 
-    def _is_only_lent(self, value: Value, call: Call) -> bool:
-        callee = call.target()
+    def _handed_back(self, value: Value, call: Call) -> dict[Value, bool] | None:
+        """The results that are the value again. None unless the callee only borrows it."""
+        callee, views = call.target(), {}
         if not callee or callee.is_external:
-            return False
-        pairs = zip(call.call_arguments, callee.regions[0].entry.arguments, strict=True)
-        return all(self._borrows(callee, argument) for given, argument in pairs if given is value)
+            return None
+        for given, taken in zip(
+            call.call_arguments, callee.regions[0].entry.arguments, strict=True
+        ):
+            if given is value:
+                if not (life := self._loan(callee, taken)):
+                    return None
+                if life.exit is not None:
+                    views[call.results[life.exit]] = True
+        return views
 
-    def _borrows(self, callee: Function, argument: Value) -> bool:
-        if argument not in self._borrowed:
-            self._borrowed[argument] = False  # The answer for a recursive call.
-            if (life := self.of(argument)) and life.exit is None:
-                self._borrowed[argument] = _reached_on_return(callee, life.timepoints())
-        return self._borrowed[argument]
+    def _loan(self, callee: Function, argument: Value) -> Life | None:
+        """Its life, if the callee is done with it when it returns."""
+        if argument not in self._loans:
+            self._loans[argument] = None  # The answer for a recursive call.
+            life = self.of(argument)
+            if life and not life.route and _reached_on_return(callee, life.timepoints()):
+                self._loans[argument] = life
+        return self._loans[argument]
 
 
 def _declared_views(op: StreamOp, value: Value) -> dict[Value, bool] | None:
@@ -126,9 +178,9 @@ def _declared_views(op: StreamOp, value: Value) -> dict[Value, bool] | None:
     return None if is_kept_for_later else views
 
 
-def _is_within_constructs(user: Op, resource: Value) -> bool:
-    """Whether a timepoint can be passed from the user out to the resource's block."""
-    while user.block is not resource.block:
+def _is_within_constructs(user: Op, home: Block) -> bool:
+    """Whether a timepoint can be passed from the user out to the region of `home`."""
+    while user.block and user.block.region is not home.region:
         holder = user.parent
         if holder is None or not can_carry(holder):
             return False

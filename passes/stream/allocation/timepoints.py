@@ -9,6 +9,7 @@ from pyrepro_opt.dialects.scf.base import Construct
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.timepoint import TimepointImmediate, TimepointJoin
 from pyrepro_opt.dialects.stream.types import TIMEPOINT
+from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
@@ -36,6 +37,17 @@ def implied(timepoints: Iterable[Value]) -> Iterator[Value]:
             if earlier not in seen:
                 seen.add(earlier)
                 found.append(earlier)
+
+
+def nearest_implied(timepoints: Iterable[Value]) -> list[Value]:
+    return list(islice(implied(timepoints), _LOOK_BACK))
+
+
+def pin(ready: Value, users: Iterable[Op]) -> None:
+    """Passes what a host wait gives through an optimization barrier, on its way to `users`."""
+    assert ready.op is not None
+    barrier = OptimizationBarrier([ready], [ready.type], location=ready.location)
+    ready.replace_with(Builder.after(ready.op).insert(barrier).results[0], users)
 
 
 def without_implied(timepoints: Sequence[Value]) -> list[Value]:
@@ -76,7 +88,7 @@ def _carried(construct: Op, block: Block, place: int) -> list[Value | None]:
 
 
 def _implies(timepoint: Value, earlier: Value | None, entered: set[Value]) -> bool:
-    found = list(islice(implied([timepoint]), _LOOK_BACK))
+    found = nearest_implied([timepoint])
     if earlier in found:
         return True
     for each in found:

@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.dialects.stream.resource import ResourcePack
+from pyrepro_opt.dialects.util.functions import UtilFunc, UtilReturn
+from pyrepro_opt.ir.attributes import DictionaryAttr, SymbolRef
+from pyrepro_opt.ir.graph import Block, Region
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.types import INDEX, FunctionType
+from pyrepro_opt.passes.stream.allocation.recomputing import recipe, recomputed
+from pyrepro_opt.passes.stream.emplace_transients import STORAGE_LAYOUT
+from pyrepro_opt.pipeline import Pass, count
+
+_REFLECTION, _QUERY = "iree.reflection", "iree.abi.transients.size"
+
+
+class MaterializeTransientSizeQueries(Pass, name="iree-stream-materialize-transient-size-queries"):
+    """Adds `@f_transients_size`, which tells how much storage `@f` needs for the same arguments."""
+
+    def run(self, op: Op) -> None:
+        for function in list(host_functions(op)):
+            packs = [
+                each for each in function.walk(ResourcePack) if STORAGE_LAYOUT in each.attributes
+            ]
+            reflection = function.attributes.get(_REFLECTION)
+            entries = dict(reflection.entries) if isinstance(reflection, DictionaryAttr) else {}
+            if packs and _QUERY not in entries:
+                entries[_QUERY] = SymbolRef((_add_query(function, packs),))
+                function.set_attribute(_REFLECTION, DictionaryAttr.of(entries))
+                count("queries")
+
+
+def _add_query(function: Function, packs: list[ResourcePack]) -> str:
+    lengths = [each.total_length for each in packs]
+    if recipe(lengths) is None:
+        raise packs[0].error("has a length that does not follow from the function's arguments")
+    assert function.block is not None
+    name = f"{function.symbol_name}_transients_size"
+    while name in function.block.symbols:
+        name += "_"
+    body = Block(function.signature.inputs, function.location)
+    builder = Builder(body, location=function.location)
+    arguments = list(zip(function.regions[0].entry.arguments, body.arguments, strict=True))
+    builder.create(UtilReturn, values=recomputed(lengths, builder, arguments))
+    Builder.after(function).create(
+        UtilFunc,
+        sym_name=name,
+        sym_visibility="public",
+        function_type=FunctionType(function.signature.inputs, (INDEX,) * len(lengths)),
+        body=Region([body]),
+    )
+    return name
