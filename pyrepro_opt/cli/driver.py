@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _RUN_FLAGS = (
     "function", "inputs", "output_dir", "custom_ops", "parameters", "schedule", "seed", "cores",
-    "ranks", "chip", "max_steps", "max_memory",
+    "ranks", "max_steps", "max_memory",
 )  # fmt: skip
 
 
@@ -69,7 +69,12 @@ class Driver:
         self.reporter = self._reporter()
         from pyrepro_opt.cli.passes import Passes
 
-        self.passes = Passes(flags, self._stages(), self.options)
+        stages = self._stages()
+        if flags.chip:
+            from pyrepro_opt.cli.chip import for_chip
+
+            stages = for_chip(stages, flags.chip)
+        self.passes = Passes(flags, stages, self.options)
         parts = split(self._source(flags.file), flags.split_input_file)
         with allowing_missing_symbols(flags.allow_missing_symbols):
             succeeded = all([self._checked(part) for part in parts])  # noqa: C419
