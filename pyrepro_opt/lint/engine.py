@@ -34,9 +34,10 @@ def check(root: Op) -> list[Outcome]:
 
 class _Engine:
     def __init__(self, root: Op) -> None:
+        self.root = root
         self._dialects = cache(_dialects)
         self._kind_for = cache(checker_for)
-        self._checker = cache(lambda kind: kind(root))
+        self._checkers: dict[type[Checker], Checker] = {}
 
     def outcome(self, name: str, function: Op) -> Outcome:
         findings, is_analysed = list[Finding](), True
@@ -66,6 +67,11 @@ class _Engine:
         )
         kinds = dict.fromkeys(map(self._kind_for, dialects))
         return [self._checker(kind) for kind in kinds if kind]
+
+    def _checker(self, kind: type[Checker]) -> Checker:
+        if kind not in self._checkers:
+            self._checkers[kind] = kind(self.root)
+        return self._checkers[kind]
 
 
 def with_callees(functions: Iterable[Function]) -> list[Function]:

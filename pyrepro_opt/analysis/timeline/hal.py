@@ -17,12 +17,11 @@ from pyrepro_opt.dialects.hal.enums import COMMAND_CATEGORY
 from pyrepro_opt.dialects.hal.fences import FenceCreate, FenceQuery, is_null
 from pyrepro_opt.dialects.hal.queues import QueueOp, Submission
 from pyrepro_opt.dialects.hal.types import BUFFER, COMMAND_BUFFER, FENCE
+from pyrepro_opt.dialects.util.values import Null
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import HOST, Barrier, Bytes, Effect, Read, Signal, Unknown, Wait, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
-
-_UNKNOWN_COMMANDS = "takes a command buffer whose commands are not known"
 
 
 class HalHost(Host):
@@ -83,9 +82,11 @@ class HalHost(Host):
             super()._opaque(op)
 
     def _recording(self, op: commands.Recording | Submission) -> Recording | None:
-        recording = self.state.recordings.get(self._ref(op.command_buffer).buffer)
-        if recording is None:
-            self.checks.cannot_see(op, _UNKNOWN_COMMANDS)
+        """A null one has no commands. IREE's lookup of a memoized one falls back to that."""
+        buffer = self._ref(op.command_buffer).buffer
+        recording = self.state.recordings.get(buffer)
+        if recording is None and not isinstance(buffer.origin.op, Null):
+            self.checks.cannot_see(op, "takes a command buffer whose commands are not known")
         return recording
 
     def _record(self, op: commands.Recording) -> None:

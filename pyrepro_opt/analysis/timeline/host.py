@@ -294,7 +294,8 @@ class Host:
         self.define(event)
         if event in state.clocks:
             return state.clocks[event]
-        return state.histories[state.refs[event].buffer].reached
+        state.awaited.add(fence := state.refs[event].buffer)
+        return state.histories[fence].reached
 
     def _from_outside(self, holder: Holder, value: Value, size: Symbolic | None = None) -> None:
         state = self.state
@@ -323,7 +324,7 @@ class Host:
         fence = state.refs[event].buffer
         clock |= state.host
         state.histories[fence].reached |= clock
-        if (promise := state.promises.pop(fence, None)) is None:
+        if (promise := state.promises.pop(fence, None)) is None or fence not in state.awaited:
             return
         if clock & promise.clock:
             message = f"'{op.name}' signals a fence only after work that waits for that fence"

@@ -34,6 +34,8 @@ class State:
         self.histories: dict[Buffer, History] = {}
         self.promises: dict[Buffer, Task] = {}
         """For each fence that is not yet signalled, a task that stands for whatever will."""
+        self.awaited: set[Buffer] = set()
+        """The fences whose promises other clocks may hold."""
         self.recordings: dict[Buffer, Recording] = {}
         self.stored: dict[str, None] = {}
         """The globals among the holders."""
@@ -192,6 +194,7 @@ class Snapshot(NamedTuple):
             if kept.recording:
                 state.recordings[kept.buffer] = kept.recording.copy()
             if kept.promise:
+                state.awaited.add(kept.buffer)
                 state.promises[kept.buffer] = covered(kept.promise[0], self.place, kept.promise[1])
         for holder, place, offset, size in self.names:
             state.refs[holder] = Ref(self.buffers[place].buffer, offset, size)
