@@ -49,6 +49,9 @@ class Program:
     def entry_points(self) -> list[str]:
         """The only public function, or every public function if none takes arguments."""
         public = self.public_functions()
+        # A PyTorch model exports its function a second time, with fences.
+        for name in list(public):
+            public.pop(f"{name}$async", None)
         if len(public) > 1 and any(op.signature.inputs for op in public.values()):
             raise UsageError(f"say which function to run with --function: {', '.join(public)}")
         if not public:
