@@ -21,6 +21,8 @@ _LINK = (
     "iree-hal-materialize-resource-caches",
     "iree-hal-initialize-devices",
 )
+# IREE moves loads and stores of a global across an `scf` op that stores to it, but not a branch.
+_FINISH = on_host("convert-scf-to-cf,canonicalize,cse")
 
 
 @dataclass(frozen=True)
@@ -38,4 +40,4 @@ class ConvertToHal(Lowering, name="convert-to-hal"):
     earliest = Stage.COMMANDS
 
     def on_stream(self, stage: Stage) -> str:
-        return ",".join([*_CONVERT, *(_LINK if self.link else ()), on_host("canonicalize,cse")])
+        return ",".join([*_CONVERT, *(_LINK if self.link else ()), _FINISH])

@@ -96,6 +96,7 @@ def check_lowering(document, inputs, seed, step):
     wanted = two_calls(document, inputs, seed)
     text = to_text(transform(document, [*STEPS, step]))
     assert "!stream." not in text and "stream.cmd" not in text
+    assert "scf." not in text  # IREE would move the accesses of globals across it.
     for got, expected in zip(two_calls(parse(text), inputs, seed), wanted, strict=True):
         np.testing.assert_array_equal(got, expected)
     assert to_text(transform(parse(text), step)) == text
