@@ -104,7 +104,8 @@ class _Driver:
             pairs = zip(folded, op.results, strict=True)
             rewriter.replace(op, [_materialized(*pair, rewriter) for pair in pairs])
             return
-        for rule in _patterns(type(op), op.dialect):
+        kind: type = type(op)
+        for rule in _patterns(kind, op.dialect):
             if rule(op, rewriter):
                 rewriter.affected.append(op)
                 return

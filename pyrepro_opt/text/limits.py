@@ -6,6 +6,7 @@ from functools import cache
 from typing import TypeVar
 
 from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.text.table import MAX_DEPTH
 
@@ -23,6 +24,13 @@ def bounded(attribute: A) -> A:
     if parts > MAX_PARTS and not isinstance(attribute, LocationAttr):
         raise ValueError(f"this expands to more parts than the limit of {MAX_PARTS}")
     return attribute
+
+
+def check_spelled_out(location: Location) -> None:
+    """Raises IRError if its `loc(...)` is too large to print without aliases."""
+    if location.origin and _extent(location.origin)[1] > MAX_PARTS:
+        message = f"without aliases, this location has more parts than the limit of {MAX_PARTS}"
+        raise IRError(location, message)
 
 
 def _extent(attribute: Attribute) -> tuple[int, int]:

@@ -53,7 +53,7 @@ def read_opaque(
     text = reader.text[start:end]
     defined = {n for match in _DEFINITION.finditer(text) for n in NAMES.findall(match[0])}
     has_region = any(piece == "{" for piece, _ in pieces)
-    draft, operands, local_names = Draft(reader.names), [], dict[str, int]()
+    draft, operands, local_names = Draft(reader.names), list[int](), dict[str, int]()
     parts: list[str | Attribute] = []
     for piece, depth in pieces:
         if isinstance(piece, str) and piece[0] == "%":

@@ -19,6 +19,7 @@ from pyrepro_opt.ir.locations import FileLoc, LocationAttr, UnknownLoc, spell_ba
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32, FunctionType
 from pyrepro_opt.text.aliases import AliasSpeller
+from pyrepro_opt.text.limits import check_spelled_out
 from pyrepro_opt.text.naming import Names
 from pyrepro_opt.text.recipe import SEGMENT_SIZES
 from pyrepro_opt.text.syntax import syntax_of
@@ -95,6 +96,11 @@ class Printer(AliasSpeller):
                     pending += location.children()
         return super()._show_first(attribute)
 
+    def _origin(self, location: Location) -> LocationAttr:
+        if self.options.local_scope:
+            check_spelled_out(location)
+        return _origin(location)
+
     def newline(self) -> str:
         return f"\n{self.indent}"
 
@@ -108,7 +114,7 @@ class Printer(AliasSpeller):
         """`%arg0: i32`, then the attributes' text, and the location if those are wanted."""
         text = f"{self.names[value]}: {self.show(value.type)}{attributes}"
         if self.options.debuginfo:
-            self.show(origin := _origin(value.location))  # MLIR defines an alias all the same.
+            self.show(origin := self._origin(value.location))  # MLIR defines an alias all the same.
             return f"{text} {origin.spell(self)}"
         return text
 
@@ -122,7 +128,7 @@ class Printer(AliasSpeller):
 
     def op(self, op: Op) -> str:
         name = op.name
-        trailer = f" {self.location(_origin(op.location))}" if self.options.debuginfo else ""
+        trailer = f" {self.location(self._origin(op.location))}" if self.options.debuginfo else ""
         if isinstance(op, OpaqueOp):
             from pyrepro_opt.text.opaque import show_opaque
 
@@ -144,7 +150,7 @@ class Printer(AliasSpeller):
         """Most ops print as an earlier one did but for their operands' names, so from the second
         of a kind on, those are filled into a template."""
         operands = op.operands
-        key = (
+        key: tuple[object, ...] = (
             type(op), op.bounds, len(operands), self.indent, *op.properties.items(), None,
             *op.attributes.items(), *[value.type for value in operands + op.results],
         )  # fmt: skip

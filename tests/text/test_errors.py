@@ -32,6 +32,11 @@ def body(text):
             '%0 = "memref.alloc"() <{operandSegmentSizes = array<i64: 0, 0>}> : () -> memref<f32>',
             "1:6: .* array<i32>",
         ),
+        (
+            "func.func @f(%v: vector<4xf32>) {\n"
+            "hivm.hir.vsqrt ins(%v : vector<4xf32>) outs(%v : vector<4xf32>)\nreturn\n}",
+            "2:1: error: .* a tensor or a memref",
+        ),
         ("}", "1:1: error: expected an op"),
         ("module {" * 100 + "}" * 100, "limit"),
         (body("%0 = arith.addi %1, %a : i32\n%1 = arith.addi %a, %a : i32"), "2:6: .* dominate"),

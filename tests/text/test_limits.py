@@ -46,3 +46,11 @@ def test_the_deepest_attribute_prints_in_the_deepest_region(opt):
     text = "\n".join([*definitions, "module {" * 62, use, holding(affine_sum(250)), "}" * 62])
     printed = opt("--cse", text=text).stdout
     assert "[" * 251 in printed and "d0 floordiv 251" in printed
+
+
+def test_doubling_location_prints_only_by_alias(opt):
+    definitions, _, _ = aliases('loc("a":1:1)', "loc(callsite(X at X))", 22).rpartition("\n")
+    text = f"{definitions}\nmodule {{}} loc(#a22)"
+    assert opt("--mlir-print-debuginfo", text=text).stdout.count("callsite") == 22
+    refusal = opt("--mlir-print-debuginfo", "--mlir-print-local-scope", text=text).stderr
+    assert refusal.startswith("<stdin>:24:1: error:") and "1000000" in refusal

@@ -14,9 +14,9 @@ from pyrepro_opt.ir.fields import Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import ShapedType, element_of
+from pyrepro_opt.ir.types import MemRefType, ShapedType, TensorType, element_of
 
-BUFFER = Where("a tensor or a memref", lambda type: isinstance(type, ShapedType))
+BUFFER = Where("a tensor or a memref", lambda type: isinstance(type, TensorType | MemRefType))
 
 FLOATS = "f16 f32"
 NUMBERS = f"i16 i32 i64 {FLOATS}"
