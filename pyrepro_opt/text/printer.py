@@ -96,7 +96,7 @@ class Printer(AliasSpeller):
                     pending += location.children()
         return super()._show_first(attribute)
 
-    def _origin(self, location: Location) -> LocationAttr:
+    def _origin(self, location: Location) -> Attribute:
         if self.options.local_scope:
             check_spelled_out(location)
         return _origin(location)
