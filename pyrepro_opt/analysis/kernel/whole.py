@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import zip_longest
 from math import inf
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from pyrepro_opt.analysis.kernel.program import Body, Drain, Event, Node, Progra
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number, unknown
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
-from pyrepro_opt.dialects.hivm.work import memrefs
+from pyrepro_opt.dialects.hivm.cube import FromL1
+from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.memref.views import Dim
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
 from pyrepro_opt.ir import effects
@@ -22,7 +24,7 @@ from pyrepro_opt.ir.interfaces import Call, Function, Return
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import MemRefType
 
-__all__ = ["BLOCK", "BLOCKS", "SUB_BLOCK", "Birth", "Kernel", "Meeting", "Touch", "inlined"]
+__all__ = ["BLOCK", "BLOCKS", "SUB_BLOCK", "Birth", "InnerEvent", "Kernel", "Meeting", "Touch"]
 
 _MOST_BLOCKS = 1 << 16
 _MOST_INLINED_OPS = 200_000
@@ -31,7 +33,7 @@ BLOCKS = unknown("the number of blocks", 1, _MOST_BLOCKS)
 SUB_BLOCK = unknown("the sub-block", 0, machine.SUB_BLOCKS_PER_BLOCK - 1)
 
 
-def inlined(function: Function) -> Function:
+def _inlined(function: Function) -> Function:
     """A detached copy with bodies in place of calls. Calls that cannot be followed stay."""
     if not function.walk(Call):
         return function
@@ -68,6 +70,10 @@ class Meeting(Node):
         self.peers = peers
 
 
+class InnerEvent(Event):
+    """A flag that an op uses inside. It must take turns like any other, but orders nothing."""
+
+
 class Birth(Node):
     """Each time that control passes it, `buffer` is fresh memory."""
 
@@ -99,7 +105,7 @@ class Kernel(Program):
         self.touches: dict[Step, list[Touch]] = {}
         self.frees: dict[Step, Value] = {}
         self.meetings: list[Meeting] = []
-        super().__init__(inlined(function), Integers(self._given))
+        super().__init__(_inlined(function), Integers(self._given))
         self.is_entry = is_entry(function)
         self.events = [event for event in self.events if event.family == event.pipes]
         self.riddles = [step for step in self.steps if step.pipe == machine.PIPE_ALL]
@@ -159,7 +165,9 @@ class Kernel(Program):
         for effect in declared:
             if isinstance(effect, effects.Allocate):
                 self._append(Birth(body, op, effect.buffer))
+        self._inner_events(body, op, is_before=True)
         super()._leaf(body, op)
+        self._inner_events(body, op, is_before=False)
         for effect in declared:
             if isinstance(effect, effects.Free):
                 self._append(step := Step(body, op, 0, machine.PIPE_S))
@@ -167,6 +175,19 @@ class Kernel(Program):
                 self.frees[step] = effect.buffer
             elif isinstance(effect, effects.SignalPeers | effects.WaitPeers):
                 self._meet(body, op, effect)
+
+    def _inner_events(self, body: Body, op: Op, is_before: bool) -> None:
+        """An op takes a flag that it is given and puts it back. It raises and drains its own."""
+        given = op.sync_related_args[5:] if isinstance(op, FromL1) else ()
+        for flag, lent in zip_longest(op.inner_flags() if isinstance(op, Work) else (), given):
+            if flag:
+                is_lent = lent is not None and self.integers.of(lent).high >= 0
+                id, pipes = (
+                    self.integers.of(lent if is_lent else flag.id),
+                    (flag.source, flag.target),
+                )
+                if set(pipes) <= set(machine.PIPES):
+                    self._append(InnerEvent(body, op, 0, is_before != is_lent, pipes, id))
 
     def _meet(self, body: Body, op: Op, effect: effects.SignalPeers | effects.WaitPeers) -> None:
         peers = effect.peers if isinstance(effect, effects.SignalPeers) else None

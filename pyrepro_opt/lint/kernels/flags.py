@@ -8,7 +8,7 @@ from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
 from pyrepro_opt.analysis.kernel.program import Drain
 from pyrepro_opt.analysis.kernel.purposes import purposes
-from pyrepro_opt.analysis.kernel.whole import Kernel
+from pyrepro_opt.analysis.kernel.whole import InnerEvent, Kernel
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, FREE_EVENT_IDS, PIPE_ALL
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.lint import rules
@@ -18,7 +18,9 @@ from pyrepro_opt.lint.kernels.words import flag_name, op_of, with_notes
 
 def reserved_ids(kernel: Kernel) -> Iterator[Finding]:
     for event in kernel.events:
-        for row in settings(event.id.selectors) if event.sets else ():
+        for row in (
+            settings(event.id.selectors) if event.sets and not isinstance(event, InnerEvent) else ()
+        ):
             id = event.id.substitute(row).constant
             if id in EVENT_IDS and id not in FREE_EVENT_IDS:
                 message = f"library code keeps {flag_name(event, id)} for itself"

@@ -11,7 +11,7 @@ from pyrepro_opt.analysis.kernel.hazards import Hazard, Hazards
 from pyrepro_opt.analysis.kernel.program import Node, Step
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
-from pyrepro_opt.analysis.kernel.witness.search import Search, inputs_in
+from pyrepro_opt.analysis.kernel.witness.search import Search, Topic, inputs_in
 from pyrepro_opt.dialects.hivm.dma import Transfer
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, PIPE_ALL
 from pyrepro_opt.dialects.hivm.scalar import SetAtomic
@@ -27,6 +27,7 @@ from pyrepro_opt.lint.kernels.words import flag_name, memory_name, named, op_of
 Doubt = tuple[Op, Finding]
 """A "may", and the op at which a run would show its fault."""
 
+_ON_ACCESSES = rules.Race, rules.UseAfterFree, rules.DoubleFree
 _NO_RUN = "no run that was tried shows it, and no proof rules it out"
 
 
@@ -71,21 +72,24 @@ def _settled(
 ) -> Iterator[Finding]:
     if not doubts:
         return
-    open_ops: set[Op | None] = {op for op, _ in doubts}
-    search.run(open_ops, counts)
+    topics: dict[Topic, tuple[Op, Finding]] = {}
+    for op, finding in doubts:
+        topics.setdefault((finding.rule in _ON_ACCESSES, op), (op, finding))
+    unsettled = set(topics)
+    search.run(unsettled, counts)
     errors = [finding_of(witness) for witness in search.witnesses.values()]
     yield from errors
     # Once flags go wrong, the proof trusts none of the order that they give.
     is_upset = any(each.rule in (rules.Deadlock, rules.UnbalancedFlag) for each in errors)
     if search.is_exhaustive or is_upset:
         return
-    for witness in search.witnesses.values():
-        open_ops.discard(witness.fault.other and witness.fault.other.at.node.op)
-    for op, finding in dict(reversed(doubts)).items():
-        if op in open_ops and search.obstacle:
-            yield finding.note(op_of(search.obstacle[0]), search.obstacle[1])
-        elif op in open_ops:
-            yield finding.note(op, _NO_RUN)
+    others = [each.fault.other for each in search.witnesses.values()]
+    unsettled -= {(True, other.at.node.op) for other in others if other}
+    obstacle = search.obstacle
+    for op, finding in [doubt for topic, doubt in topics.items() if topic in unsettled]:
+        yield (
+            finding.note(op_of(obstacle[0]), obstacle[1]) if obstacle else finding.note(op, _NO_RUN)
+        )
 
 
 def _may(rule: type[Rule], node: Node, message: str) -> Finding:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.kernel.program import Event, Node
+from pyrepro_opt.analysis.kernel.whole import InnerEvent
 from pyrepro_opt.analysis.kernel.witness.replay import Fault, Task
 from pyrepro_opt.analysis.kernel.witness.search import Witness
 from pyrepro_opt.analysis.kernel.witness.unrolling import Use
@@ -90,7 +91,9 @@ def _on_sync(fault: Fault) -> Finding:
         return rules.UnbalancedFlag.at(op, f"{named(node)} uses {flag}, and there is no such id")
     if fault.kind == "set twice" and fault.other:
         finding = rules.UnbalancedFlag.at(op, f"{flag} is set twice, with no wait in between")
-        return finding.note(op_of(fault.other.at.node), "this has set it")
+        finding = finding.note(op_of(fault.other.at.node), "this has set it")
+        is_inner = isinstance(node, InnerEvent)
+        return finding.note(op, "this op sets it inside itself") if is_inner else finding
     return _deadlock(fault, node, flag)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from pyrepro_opt.analysis.kernel.program import Drain, Event, Step
-from pyrepro_opt.analysis.kernel.whole import Meeting
+from pyrepro_opt.analysis.kernel.whole import InnerEvent, Meeting
 from pyrepro_opt.analysis.kernel.witness.boxes import common_bytes
 from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, Unrolling, Use
 from pyrepro_opt.dialects.hivm import machine
@@ -181,9 +181,12 @@ class Replay:
             return self._step(core, task, node)
         if isinstance(node, Event):
             raised = core.raised[node.pipes, task.at.id]
+            is_inner = isinstance(node, InnerEvent)
+            if is_inner and raised and not node.sets:
+                raised[0] = pipe.known
             if not node.sets:
                 return _consume(pipe, raised)
-            raised.append(pipe.completion())
+            raised.append(task.issued if is_inner else pipe.completion())
             return True
         assert isinstance(node, Drain | Meeting)
         if isinstance(node, Meeting) and not node.peers:

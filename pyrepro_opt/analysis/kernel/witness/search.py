@@ -17,15 +17,19 @@ from pyrepro_opt.analysis.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.op import Op
 
-__all__ = ["Overrun", "Search", "Witness", "inputs_in", "overrun"]
+__all__ = ["Overrun", "Search", "Topic", "Witness", "inputs_in", "overrun"]
 
 _MOST_SCENARIOS = 160
-_SCENARIOS_ONCE_FAULTY = 12
+_SCENARIOS_ONCE_FAULTY = 24
 _NODES, _NODES_FOR_EACH = 60_000, 8
 """The budget of a search is the first, and the second for each node of the kernel."""
 _CORNERS, _INPUTS_FOR_CORNERS = 256, 24
 _FIRST_ITERATIONS = 9
 _PLACE = BLOCK, BLOCKS, SUB_BLOCK
+
+
+Topic = tuple[bool, Op | None]
+"""Whether a doubt is about an op's accesses rather than its sync, and the op."""
 
 
 class Witness(NamedTuple):
@@ -45,8 +49,8 @@ class Search:
         self.is_exhaustive = False
         """Whether it played the only run that there is."""
 
-    def run(self, doubts: set[Op | None], counts: Callable[[Fault], bool]) -> None:
-        """Goes on until each op in doubt has a fault that counts, or the budget is spent."""
+    def run(self, doubts: set[Topic], counts: Callable[[Fault], bool]) -> None:
+        """Goes on until each doubt has a fault that counts, or the budget is spent."""
         budget = Budget(_NODES + _NODES_FOR_EACH * sum(len(each.nodes) for each in self._halves))
         has_grid = any(each.has_grid for each in self._halves)
         for index, scenario in enumerate(islice(scenarios(self._halves), _MOST_SCENARIOS)):
@@ -61,7 +65,7 @@ class Search:
                     replay.is_exhaustive = False
                 elif key not in self.witnesses:
                     self.witnesses[key] = Witness(fault, dict(scenario.arguments), blocks)
-                    doubts.discard(key[1])
+                    doubts.discard((fault.uses is not None, key[1]))
                     if not doubts:
                         return
             self.obstacle = self.obstacle or next((c.obstacle for c in cores if c.obstacle), None)
