@@ -14,8 +14,9 @@ from pyrepro_opt.analysis.timeline.host import Module
 from pyrepro_opt.analysis.timeline.memory import Buffer, Place, Step, Trip
 from pyrepro_opt.analysis.timeline.numbers import is_global, is_integer
 from pyrepro_opt.analysis.timeline.state import Cause, Fact, Holder, Snapshot, State, snapshot
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.graph import Argument, Value
 from pyrepro_opt.ir.interfaces import Return
+from pyrepro_opt.ir.types import I1
 
 _MOST_APART = 8
 """So many states of a node are kept apart by their numbers. With any more, all are merged."""
@@ -229,7 +230,14 @@ class Proof(Walk):
         def changes(atom: Atom) -> bool:
             return atom.subject in loop.variants
 
-        return taken.forgetting(changes, kept_in_facts=counter)
+        # A flag has only two values, and may be what tells whether a carried buffer is to be freed.
+        flags = {
+            atom: value
+            for atom, value in taken.numbers.bound.items()
+            if atom.subject in loop.variants and _is_flag(atom) and value.constant is not None
+        }
+        taken = taken.forgetting(changes, kept_in_facts=counter)
+        return taken._replace(numbers=taken.numbers.binding(flags))
 
     def _aged(
         self, taken: Snapshot, loop: Loop, counter: Atom | None
@@ -245,6 +253,10 @@ class Proof(Walk):
                 fact = fact._replace(span=fact.span.substitute({counter: before}))
             place = places.setdefault(id(cause.place), cause.place._replace(age=age + 1))
             yield fact, cause._replace(place=place)
+
+
+def _is_flag(atom: Atom) -> bool:
+    return isinstance(atom.subject, Argument) and atom.subject.type is I1
 
 
 class Unrolling(Walk):
