@@ -93,3 +93,12 @@ util.func @updates_from_splats_become_one_fill(%x: !r, %n: index) -> !r {
   %b = stream.async.update %zeros, %a[%c4 to %c8] : !r{%c4} -> %a as !r{%n}
   util.return %b : !r
 }
+
+// CHECK-LABEL: @chain_of_host_waits_becomes_one
+// CHECK-NEXT: %[[READY:.+]] = stream.timepoint.await %arg2 => %arg0
+// CHECK-NEXT: util.return %[[READY]]
+util.func @chain_of_host_waits_becomes_one(%x: !r, %n: index, %t: !stream.timepoint) -> !r {
+  %a = stream.timepoint.await %t => %x : !r{%n}
+  %b = stream.timepoint.await %t => %a : !r{%n}
+  util.return %b : !r
+}

@@ -36,3 +36,12 @@ util.func @selected(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) ->
   }
   util.return %either : !r
 }
+
+// CHECK-LABEL: @called
+// CHECK: %[[PINNED:.+]] = util.optimization_barrier
+// CHECK: util.call @selected(%[[PINNED]],
+util.func @called(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) -> !r {
+  %ready = stream.timepoint.await %t => %a : !r{%n}
+  %either = util.call @selected(%ready, %b, %n, %t, %p) : (!r, !r, index, !stream.timepoint, i1) -> !r
+  util.return %either : !r
+}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from random_models import Generator
 
-from pyrepro_opt import load, parse, parse_file, to_text, transform
+from pyrepro_opt import lint, load, parse, parse_file, to_text, transform
 
 EXAMPLES = Path(__file__).parents[2] / "testdata" / "examples"
 STEPS = ["refine-usage", "schedule-execution", "inject-sync", "reuse-allocations"]
@@ -124,3 +124,13 @@ def test_every_hal_op_keeps_a_place_in_the_text():
 def test_hal_needs_commands(opt):
     result = opt(EXAMPLES / "mlp.mlir", *(f"--{step}" for step in STEPS[:3]), "--convert-to-hal")
     assert result.exit_code == 1 and "run reuse-allocations first" in result.stderr
+
+
+@pytest.mark.parametrize("seed", range(0, 40, 5))
+def test_random_program_in_blocks_survives_eliding(seed):
+    inputs = list(np.random.default_rng(seed).integers(100, size=(2, 4), dtype=np.int32))
+    document = parse(Generator(seed).text())
+    wanted = two_calls(document, inputs, seed)
+    transform(document, ["convert-scf-to-cf", *STEPS, "iree-stream-elide-timepoints"])
+    np.testing.assert_array_equal(two_calls(document, inputs, seed), wanted)
+    assert [each for each in lint(document).findings if each.diagnostic.severity == "error"] == []

@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from pyrepro_opt import IRError, load, parse, to_text, transform
+from pyrepro_opt import IRError, lint, load, parse, to_text, transform
 from pyrepro_opt.analysis.peak import memory_plan
 
 TRANSIENT, EXTERNAL = "!stream.resource<transient>", "!stream.resource<external>"
@@ -84,6 +84,37 @@ CONTROL_FLOW = {
         }} else {{ scf.yield %first : {TRANSIENT} }}
         scf.yield %inner, %first : {TRANSIENT}, {TRANSIENT}
       }} else {{ scf.yield %first, %first : {TRANSIENT}, {TRANSIENT} }}"""),
+    "blocks that borrow it, and blocks that own what they are handed": program(f"""
+      cf.br ^head(%first, %c0 : {TRANSIENT}, index)
+    ^head(%a: {TRANSIENT}, %i: index):
+      %again = arith.cmpi ult, %i, %n : index
+      cf.cond_br %again, ^body, ^after
+    ^body:
+      {double("b", "a")} %j = arith.addi %i, %c1 : index
+      cf.br ^head(%b, %j : {TRANSIENT}, index)
+    ^after:
+      cf.cond_br %many, ^end(%a : {TRANSIENT}), ^end(%first : {TRANSIENT})
+    ^end(%last: {TRANSIENT}):"""),
+    "a block that one path skips": program(f"""
+      {double("other", "x", EXTERNAL)}
+      cf.cond_br %some, ^use, ^end(%other : {TRANSIENT})
+    ^use:
+      {double("b", "first")} cf.br ^end(%b : {TRANSIENT})
+    ^end(%last: {TRANSIENT}):"""),
+    "calls that pass it on": program(
+        f"%last = util.call @outer(%first) : ({TRANSIENT}) -> {TRANSIENT}\n",
+        f"""util.func private @same(%a: {TRANSIENT}) -> {TRANSIENT} {{
+          util.return %a : {TRANSIENT}
+        }}
+        util.func private @twice(%a: {TRANSIENT}) -> {TRANSIENT} {{
+          {CONSTANTS}{double("b", "a")} util.return %b : {TRANSIENT}
+        }}
+        util.func private @outer(%a: {TRANSIENT}) -> {TRANSIENT} {{
+          %b = util.call @twice(%a) : ({TRANSIENT}) -> {TRANSIENT}
+          %c = util.call @same(%b) : ({TRANSIENT}) -> {TRANSIENT}
+          util.return %c : {TRANSIENT}
+        }}""",
+    ),
     "call": program(
         f"%last = util.call @twice(%first) : ({TRANSIENT}) -> {TRANSIENT}\n",
         f"""util.func private @twice(%a: {TRANSIENT}) -> {TRANSIENT} {{
@@ -107,6 +138,7 @@ def test_transients_are_freed_once_through_control_flow(name):
         np.testing.assert_array_equal(got, load(before).call("main", x, n).results)
     transients = [each for each in plan_of(after).allocations if each.lifetime == "transient"]
     assert transients and all(each.is_freed for each in transients)
+    assert not lint(after, select=["leak", "double-free", "use-after-free"]).findings
     assert to_text(after) == to_text(transform(parse(to_text(after)), "reuse-allocations"))
 
 

@@ -167,7 +167,7 @@ def _drop_reached(pending: dict[Value, None], wait: TimepointAwait) -> None:
         del pending[timepoint]
     users = [user for each in wait.outputs for user in each.users if user.block is wait.block]
     if reached and not any(isinstance(user, OptimizationBarrier) for user in users):
-        pin(needed[0], ())
+        pin(needed[0], [user for user in needed[0].users if not isinstance(user, Timeline)])
 
 
 def _truth(builder: Builder, holds: bool) -> Value:

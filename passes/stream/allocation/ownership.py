@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.scf.base import Construct
 from pyrepro_opt.dialects.stream.families import Placed, StreamOp, Timeline
 from pyrepro_opt.dialects.stream.regions import CmdExecute
@@ -131,6 +132,8 @@ class Lives:
             }
         if isinstance(user, OptimizationBarrier):
             return {each: True for each in user.results if user.tied_operand(each) is value}
+        if isinstance(user, Select):
+            return {user.result: False}
         if isinstance(user, Call):
             return self._handed_back(value, user)
         return _declared_views(user, value) if isinstance(user, StreamOp) else None

@@ -45,9 +45,12 @@ def drop_immediate_wait(op: Timeline, rewriter: Rewriter) -> bool:
     return True
 
 
-@pattern(AsyncExecute, CmdExecute, Transfer)
-def wait_on_the_device(op: Timeline, rewriter: Rewriter) -> bool:
-    """An op that can wait for a timepoint itself needs no host to wait for its operands."""
+@pattern(AsyncExecute, CmdExecute, Transfer, TimepointAwait)
+def wait_for_operands_itself(op: Timeline, rewriter: Rewriter) -> bool:
+    """An op that can wait for a timepoint needs no earlier host wait for its operands.
+
+    IREE 3.14 merges a chain of host waits for one timepoint into an op that uses its own result.
+    """
     waits = {v: v.op for v in op.operands if isinstance(v.op, TimepointAwait) and not v.op.sync}
     if not waits or not op.can_await:
         return False
