@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal
 
+from pyrepro_opt.analysis.limits import limits_at
 from pyrepro_opt.dialects.stream.async_ops import AsyncCollective
 from pyrepro_opt.dialects.stream.attributes import PartitioningConfig
 from pyrepro_opt.dialects.stream.calls import AsyncCall
@@ -16,6 +17,7 @@ from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.passes.stream.allocation.indices import aligned
 from pyrepro_opt.passes.stream.scheduling.dependences import Dependences
 from pyrepro_opt.passes.stream.scheduling.enclosing import enclose, outside_users, redirect
 from pyrepro_opt.passes.stream.scheduling.waves import Waves, Work, latest_waves, leaner_waves
@@ -58,7 +60,11 @@ class ScheduleConcurrency(Pass, name="iree-stream-schedule-concurrency", on=Func
         if self.favor == "order" or len(shared) > 1:
             return waves
         if work := _with_buffers(before, ops, dependences):
-            return leaner_waves(work, waves, may_add_waves=self.favor == "memory")
+            waves = leaner_waves(work, waves, may_add_waves=False)
+            # Further waves must buy what the same number cannot.
+            return (
+                leaner_waves(work, waves, may_add_waves=True) if self.favor == "memory" else waves
+            )
         # Whatever the sizes turn out to be, one op at a time needs no more.
         return list(range(len(ops))) if self.favor == "memory" else waves
 
@@ -119,6 +125,7 @@ def _with_buffers(
     skipped = set(map(storage, outliving))
     numbers: dict[Hashable, int] = {}
     sizes: list[int] = []
+    alignment = limits_at(ops[0]).offset_alignment
     for result in (result for op in dependences.ops for result in op.results):
         key = storage(result)
         if is_writable(result) and key not in skipped and key not in numbers:
@@ -126,7 +133,7 @@ def _with_buffers(
             if size is None or (number := size.constant_int) is None:
                 return None
             numbers[key] = len(sizes)
-            sizes.append(number)
+            sizes.append(aligned(number, alignment))
     touched = [[storage(v) for v in (*op.operands, *op.results) if is_resource(v)] for op in ops]
     buffers = [list({numbers[key]: None for key in keys if key in numbers}) for keys in touched]
     return Work(before, buffers, sizes)
