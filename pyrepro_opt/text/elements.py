@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constants import DenseAttr, DenseStringsAttr, ElementsAttr, nested, storage_size
@@ -17,10 +18,14 @@ from pyrepro_opt.ir.types import (
     ShapedType,
     bit_width,
 )
-from pyrepro_opt.text.lexemes import STRING, Hex, integer, unquote
+from pyrepro_opt.text.lexemes import STRING, Hex, compiled, integer, unquote
 
 _SCALAR = rf"({STRING}|-?0x[\da-fA-F]+|-?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?|true|false)|//[^\r\n]*"
-
+_DECIMAL = r"[\[\s]*+-?\d++\.\d*+(?:[eE][-+]?\d++)?+[]\s]*+"
+_DECIMALS = compiled(f"{_DECIMAL}(?:,{_DECIMAL})*+")
+_WITHOUT_BRACKETS = str.maketrans("", "", "[]")
+_ONLY_POINTS_AND_PUNCTUATION = str.maketrans("", "", "0123456789eE+- \t\r\n")
+_STRUCT_CODES = {"f16": "e", "f32": "f", "f64": "d"}
 
 MAX_CONSTANT_WIDTH = 8192
 """Any such integer has few enough digits for Python to print it."""
@@ -56,6 +61,8 @@ def read_elements(text: str, type: Type) -> ElementsAttr:
     is_numeric = bit_width(type.element) is not None
     if is_numeric and text.startswith('"0x') and text.endswith('"'):
         return _from_hex(text[3:-1], type)
+    if (floats := _plain_floats(text, type)) is not None:
+        return floats
     pieces = re.split(_SCALAR, text)
     scalars = [piece for piece in pieces[1::2] if piece]
     if is_numeric and len(scalars) == 1 and scalars[0].startswith('"0x'):
@@ -68,6 +75,21 @@ def read_elements(text: str, type: Type) -> ElementsAttr:
         return DenseStringsAttr(type, tuple(map(unquote, scalars)))
     part = type.element.element if isinstance(type.element, ComplexType) else type.element
     return DenseAttr.of_bits(type, [scalar_bits(_number(each, part), part) for each in scalars])
+
+
+def _plain_floats(text: str, type: ShapedType) -> DenseAttr | None:
+    """Weights in decimal, with no Python call for each. None if the text has anything else."""
+    code = isinstance(type.element, FloatType) and _STRUCT_CODES.get(type.element.name)
+    if not code or not _DECIMALS.fullmatch(text):
+        return None
+    try:
+        numbers = [*map(float, text.translate(_WITHOUT_BRACKETS).split(","))]
+        data = struct.pack(f"<{len(numbers)}{code}", *numbers)
+    except OverflowError:
+        return None
+    skeleton = text.translate(_ONLY_POINTS_AND_PUNCTUATION).replace(".", "x")
+    _check_shape(skeleton, type, len(numbers))
+    return DenseAttr(type, data)
 
 
 def _number(lexeme: str, type: Type) -> float:

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+import pyrepro_opt
 from pyrepro_opt import IRError, parse, to_text
 from pyrepro_opt.ir.floats import FORMATS
 
@@ -100,3 +101,15 @@ def test_location_alias_may_be_defined_after_its_use():
     printed = to_text(parse(text), debuginfo=True)
     assert "#loc3 = loc(fused[#loc1, #loc2])" in printed
     assert to_text(parse(printed), debuginfo=True) == printed
+
+
+@pytest.mark.parametrize("element", ["f16", "f32", "f64"])
+@pytest.mark.parametrize(
+    "number", ["0.1", "-0.", "1.0e-7", "65519.9", "2049.0", "1.0e39", "1.0e999"]
+)
+def test_decimal_floats_read_the_same_with_a_comment_among_them(element, number):
+    def printed(gap):
+        literal = f"dense<[[{number}, 1.5],{gap}[2.5, {number}]]> : tensor<2x2x{element}>"
+        return pyrepro_opt.to_text(pyrepro_opt.parse(f"module attributes {{a.b = {literal}}} {{}}"))
+
+    assert printed(" ") == printed("// a row\n")

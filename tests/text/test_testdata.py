@@ -23,7 +23,9 @@ LAYOUTS = {
 def cases(path):
     """The parts of a file, less their comment lines."""
     for part in split(Source(path.name, path.read_text(encoding="utf-8")), at_markers=True):
-        lines = [line for line in part.source.text.splitlines() if not line.lstrip().startswith("//")]
+        lines = [
+            line for line in part.source.text.splitlines() if not line.lstrip().startswith("//")
+        ]
         yield "\n".join(lines).strip() + "\n"
 
 
