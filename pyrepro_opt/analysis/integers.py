@@ -230,7 +230,11 @@ def _signed(x: Symbolic, width: int) -> Symbolic:
     if width == 1:
         return x % 2
     half, plain = 1 << width - 1, x.without_wraps(1 << width)
-    if (width >= 64 and x.constant is None) or (-half <= plain.low and plain.high < half):
+    if width >= 64 and x.constant is None:
+        # A residue has no negative factors, so `n - 2` comes back from one as `n + 2^64 - 2`.
+        factors = {m: (c + half) % (2 * half) - half for m, c in plain.terms.items()}
+        return Symbolic({m: c for m, c in factors.items() if c})
+    if -half <= plain.low and plain.high < half:
         return plain
     return (x + half) % (2 * half) - half
 
@@ -292,7 +296,7 @@ def _or(op: Op, width: int, a: Symbolic, b: Symbolic) -> Symbolic | None:
         return maximum(a, b)
     for low, high in ((a, b), (b, a)):
         if high == ZERO or (low.low >= 0 and low.high < high.divisor & -high.divisor):
-            return _signed((a + b).rejoined(), width)
+            return _signed(_signed((a + b).rejoined(), width).rejoined(), width)
     return None
 
 

@@ -98,3 +98,30 @@ def test_assumptions_give_a_range_and_a_divisor():
         "test.probe"(%s) : (index) -> ()""",
     )
     assert (size.low, size.high, size.divisor) == (48, 768, 48)
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "%m = arith.muli %n, %c3 : index\n%x = arith.subi %m, %c1 : index",
+        "%m = arith.muli %n, %n : index\n%x = arith.muli %m, %c64 : index",
+    ],
+)
+def test_halves_rejoin_even_if_the_whole_may_be_negative_or_huge(made):
+    _, _, (before, after) = probed(
+        "%given: index",
+        f"""%n = util.assume.int %given<umin = 0, umax = 9007199254740991> : index
+        {made}
+        %c32 = arith.constant 32 : i64
+        %wide = arith.index_castui %x : index to i64
+        %low = arith.trunci %wide : i64 to i32
+        %shifted = arith.shrui %wide, %c32 : i64
+        %high = arith.trunci %shifted : i64 to i32
+        %a = arith.extui %low : i32 to i64
+        %b = arith.extui %high : i32 to i64
+        %c = arith.shli %b, %c32 : i64
+        %d = arith.ori %a, %c : i64
+        %y = arith.index_castui %d : i64 to index
+        "test.probe"(%x, %y) : (index, index) -> ()""",
+    )
+    assert before == after
