@@ -106,6 +106,19 @@ def test_a_command_buffer_from_elsewhere_is_not_analysed():
     assert labels(program(call, FINALIZE, submit(), executable=declared)) == ["not-analysed"]
 
 
+def test_a_dynamic_length_is_taken_to_fit():
+    length = "%n = util.optimization_barrier %c8 : index"
+    assert labels(program(length, FILL.replace("%c8]", "%n]"), FINALIZE, submit())) == []
+
+
+def test_the_caller_may_signal_a_fence_that_it_is_given():
+    text = """util.func @make(%device: !hal.device) -> !hal.fence {
+      %fence = hal.fence.create device(%device : !hal.device) flags("None") : !hal.fence
+      util.return %fence : !hal.fence
+    }"""
+    assert labels(text) == ["deadlock?"]
+
+
 @cache
 def lowered(name):
     return to_text(transform(parse((EXAMPLES / f"{name}.mlir").read_text()), STEPS))

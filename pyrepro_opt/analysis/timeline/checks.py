@@ -183,6 +183,8 @@ class Checks:
             stated = op.sizes().get(value) if isinstance(op, StreamOp) else None
             if stated:
                 size = numbers.of(stated)
+            elif not isinstance(op, StreamOp) and span.start.low == span.start.high >= 0:
+                return True  # HAL states a size only as the length of such a range.
             if size is None:
                 return True
             truth = exceeds(span, size)

@@ -345,7 +345,10 @@ class Host:
             who = "the caller" if isinstance(op, Return) else f"'{op.name}'"
             message = f"{who} waits for a fence that nothing has signalled"
             note = Note(fence.origin, "the fence comes from here")
-            self.checks.report(Hazard("deadlock", op, message, (note,)), self.state)
+            hazard = Hazard("deadlock", op, message, (note,))
+            if isinstance(op, Return) and fence.origin in op.operands:
+                hazard = hazard.doubted(Note(op, "it is not known whether the caller signals it"))
+            self.checks.report(hazard, self.state)
             del self.state.promises[fence]
 
     def _load(self, op: GlobalLoad) -> None:
