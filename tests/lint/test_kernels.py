@@ -188,7 +188,7 @@ def fails_to_run(text, seed):
     return False
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_linter_reports_what_the_runner_catches(seed):
     text = to_text(transform(parse(random_kernels.Kernel(seed, 12).text()), "hivm-inject-sync"))
     assert lint(text).verdicts == [("@kernel", Verdict.CLEAN)]

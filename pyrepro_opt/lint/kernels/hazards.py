@@ -27,6 +27,8 @@ from pyrepro_opt.lint.kernels.words import flag_name, memory_name, named, op_of
 Doubt = tuple[Op, Finding]
 """A "may", and the op at which a run would show its fault."""
 
+_MOST_HAZARDS = 64
+"""Where sync is lacking, each step of the proof walks far back. A run finds the rest sooner."""
 _ON_ACCESSES = rules.Race, rules.UseAfterFree, rules.DoubleFree
 _NO_RUN = "no run that was tried shows it, and no proof rules it out"
 
@@ -103,10 +105,14 @@ def _doubts(kernel: Kernel, hazards: Hazards) -> Iterator[Doubt]:
         if event.id.high > EVENT_IDS[-1]:
             message = f"the id of {flag_name(event, None)} may be past the last, {EVENT_IDS[-1]}"
             yield op_of(event), _may(rules.UnbalancedFlag, event, message)
-    for hazard in hazards.unordered():
-        pipes = hazard.earlier.pipe, hazard.later.pipe
-        if PIPE_ALL not in pipes and not _is_harmless(kernel, hazard):
-            yield hazard.later.op, _unordered(kernel, hazard)
+    unordered = (h for step in kernel.steps for h in hazards.before(step).hazards)
+    harmful = (each for each in unordered if not _is_harmless(kernel, each))
+    for count, hazard in enumerate(harmful):
+        if count == _MOST_HAZARDS:
+            message = f"after {count} pairs of accesses that may race, the proof stops here"
+            yield hazard.later.op, _may(rules.Race, hazard.later, message)
+            break
+        yield hazard.later.op, _unordered(kernel, hazard)
     for free, step in uses_after_frees(kernel, hazards.paths):
         rule = rules.DoubleFree if step in kernel.frees else rules.UseAfterFree
         finding = _may(rule, step, f"{named(step)} may come after its buffer is freed")
@@ -122,6 +128,8 @@ def _is_harmless(kernel: Kernel, hazard: Hazard) -> bool:
     def is_atomic(step: Step, buffer: Value | None) -> bool:
         return all(each.is_atomic for each in kernel.touches[step] if each.buffer is buffer)
 
+    if PIPE_ALL in (hazard.earlier.pipe, hazard.later.pipe):
+        return True  # Such a step is reported as not analysed.
     earlier, later = hazard.earlier_access.buffer, hazard.later_access.buffer
     return is_atomic(hazard.earlier, earlier) and is_atomic(hazard.later, later)
 

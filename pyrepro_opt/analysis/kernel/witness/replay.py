@@ -32,22 +32,14 @@ _LOOK_BACK = 64
 class Task:
     """An occurrence that the scalar pipe has handed to its own."""
 
-    __slots__ = ("at", "core", "pipe", "issued", "number", "clock", "phases", "sequel")
+    __slots__ = ("at", "core", "pipe", "issued", "number", "phases")
 
     def __init__(self, at: Occurrence, core: Unrolling, pipe: _Pipe, issued: Clock) -> None:
         self.at, self.core, self.pipe, self.issued = at, core, pipe, issued
         self.number = 0
         """Its place among the steps of its pipe, from 1, once it has started."""
-        self.clock = issued
         self.phases: list[Task] = []
-        """The earlier steps of its op."""
-        self.sequel: Task | None = None
-        """The step of its op that cannot be complete before this one is."""
-
-    def is_covered(self, clock: Clock) -> bool:
-        if 0 < self.number <= clock[self.pipe.index]:
-            return True
-        return self.sequel is not None and self.sequel.is_covered(clock)
+        """The earlier steps of its op. It follows them, but no other op can rely on that."""
 
 
 class Fault(NamedTuple):
@@ -65,14 +57,12 @@ class _Pipe:
         self.name, self.index = name, index
         self.known = zero
         """What is complete before its next step starts."""
-        self.gathered = zero
-        """What else is complete once its steps so far are."""
         self.steps = 0
         self.last: Task | None = None
         self.queue: deque[Task] = deque()
 
     def completion(self) -> Clock:
-        clock = list(map(max, self.known, self.gathered))
+        clock = list(self.known)
         clock[self.index] = self.steps
         return tuple(clock)
 
@@ -219,14 +209,11 @@ class Replay:
                 receiver.raised[id].append(clock)
 
     def _step(self, core: _Core, task: Task, step: Step) -> bool:
-        pipe, clock = task.pipe, task.pipe.known
-        for phase in [each for each in task.phases if each.pipe is not pipe]:
-            if not phase.number:
-                return False
-            phase.sequel, clock = task, _join(clock, phase.clock)
-        pipe.gathered = _join(pipe.gathered, clock) if task.phases else pipe.gathered
+        if not all(phase.number for phase in task.phases):
+            return False
+        pipe = task.pipe
         pipe.steps += 1
-        task.number, task.clock, pipe.last = pipe.steps, clock, task
+        task.number, pipe.last = pipe.steps, task
         kernel = core.unrolling.kernel
         for use in task.at.uses:
             root, key = use.memory.root, (core, use.memory, use.life)
@@ -245,7 +232,7 @@ class Replay:
     def _compare(
         self, task: Task, use: Use, history: dict[tuple[_Pipe, bool], list[tuple[Task, Use]]]
     ) -> None:
-        box, touch, clock = use.box, use.touch, task.clock
+        box, touch, clock = use.box, use.touch, task.pipe.known
         for (pipe, writes), records in history.items():
             is_in_order = pipe is task.pipe and pipe.name in IN_ORDER_PIPES
             if is_in_order or not (writes or touch.writes):
@@ -256,7 +243,7 @@ class Replay:
                     break
                 if theirs.box.end <= box.first or box.end <= theirs.box.first:
                     continue
-                if other is task or other in task.phases or other.is_covered(clock):
+                if other is task or other in task.phases:
                     continue
                 if touch.is_atomic and theirs.touch.is_atomic:
                     continue
@@ -284,11 +271,8 @@ class Replay:
             if tasks:
                 yield Fault("left set", tasks[-1])
         for pipe in core.pipes.values() if core.unrolling.kernel.is_entry else ():
-            if (
-                pipe.last
-                and pipe is not core.scalar
-                and not pipe.last.is_covered(core.scalar.known)
-            ):
+            is_running = pipe is not core.scalar and core.scalar.known[pipe.index] < pipe.steps
+            if pipe.last and is_running:
                 yield Fault("undrained", pipe.last)
 
 

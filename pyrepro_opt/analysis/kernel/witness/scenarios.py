@@ -13,8 +13,8 @@ from pyrepro_opt.dialects.scf.loops import For
 
 __all__ = ["Scenario", "scenarios"]
 
-_OPENINGS = (2, 1), (0, 0), (3, 0), (1, 1), (4, 1), (0, 1), (1, 0), (6, 0)
-"""One number for all integers, and one truth value for all conditions."""
+_OPENINGS = [(n, truths) for truths in ((1, 1), (0, 0), (0, 1), (1, 0)) for n in (2, 0, 1, 4)]
+"""One number for all integers, and truth values for the conditions at even and at odd places."""
 _SMALL = 0, 0, 1, 1, 2, 2, 3, 3, 4, 5
 
 
@@ -32,7 +32,10 @@ class Scenario:
     def argument(self, index: int, atom: Atom) -> int:
         if index not in self.arguments:
             drawn = self.datum(atom)
-            self.arguments[index] = self._opening[atom.high == 1] if self._opening else drawn
+            if self._opening:
+                number, truths = self._opening
+                drawn = truths[index % 2] if atom.high == 1 else number
+            self.arguments[index] = drawn
         return self.arguments[index]
 
     def datum(self, atom: Atom) -> int:

@@ -66,14 +66,14 @@ class Search:
                 elif key not in self.witnesses:
                     self.witnesses[key] = Witness(fault, dict(scenario.arguments), blocks)
                     doubts.discard((fault.uses is not None, key[1]))
-                    if not doubts:
-                        return
             self.obstacle = self.obstacle or next((c.obstacle for c in cores if c.obstacle), None)
             has_variants = has_grid or (self._halves[0].sub_blocks > 1 and not self._is_grid)
             if scenario.is_the_only_one and not has_variants:
                 self.is_exhaustive = replay.is_exhaustive
                 return
-            if budget.nodes < 0 or (self.witnesses and index >= _SCENARIOS_ONCE_FAULTY):
+            shown = {each.fault.uses is not None for each in self.witnesses.values()}
+            is_settled = {topic for topic, _ in doubts} <= shown
+            if budget.nodes < 0 or not doubts or (is_settled and index >= _SCENARIOS_ONCE_FAULTY):
                 return
 
     def _cores(self, index: int, blocks: int) -> list[tuple[Kernel, int, int]]:
