@@ -88,9 +88,9 @@ def _empty(op: tensor.TensorEmpty, at: Arithmetic) -> Results:
 @encode.register
 def _constant(op: tensor.TensorConstant, at: Arithmetic) -> Results:
     size, value = at.size(Storage.of(op, op.result_encoding), op.result_encoding_dims), op.value
-    is_dense = isinstance(value, DenseAttr) and isinstance(value.type, TensorType)
-    if is_dense and (stored := widened(value.type)) is not value.type:
-        value = DenseAttr.of_bits(stored, value.bits())
+    if isinstance(value, DenseAttr) and isinstance(value.type, TensorType):
+        stored = widened(value.type)
+        value = value if stored is value.type else DenseAttr.of_bits(stored, value.bits())
     fields = _same(op, "affinity", "result")
     return at.create(async_ops.AsyncConstant, value=value, result_size=size, **fields).results
 

@@ -151,7 +151,9 @@ class Integers:
 
     def _solve(self, loop: For | While) -> dict[Value, Symbolic]:
         """The carried values that grow by a fixed amount, or go round in a short cycle."""
-        current = {each: self._checked(each, None) for each in loop.carried if _width(each)}
+        current: dict[Value, Symbolic] = {
+            each: self._checked(each, None) for each in loop.carried if _width(each)
+        }
 
         def given(value: Value) -> Symbolic | None:
             is_outside = loop not in self.loops_around(value.block)
@@ -170,9 +172,9 @@ class Integers:
                 first[atom], following[atom] = self.of(init), body.of(yielded)
             else:
                 solved[value] = self.of(init) + growth * iteration
-        for value, now in current.items():
-            if value not in solved and (cycle := _cycle(now, first, following, loop)):
-                solved[value] = in_turn(iteration, cycle)
+        for carried, now in current.items():
+            if carried not in solved and (cycle := _cycle(now, first, following, loop)):
+                solved[carried] = in_turn(iteration, cycle)
         return solved
 
 

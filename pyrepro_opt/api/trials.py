@@ -77,7 +77,7 @@ def _agree(old: Array, new: Array) -> Array:
     """A pass may reorder a sum, so floats need to agree only in the upper half of their digits."""
     if old.dtype.kind in "biu":
         return np.asarray(old == new)
-    tolerance = float(ml_dtypes.finfo(old.dtype).eps) ** 0.5
+    tolerance = float(ml_dtypes.finfo(old.dtype).eps) ** 0.5  # type: ignore[no-untyped-call]
     wide = np.complex128 if old.dtype.kind == "c" else np.float64
     old, new = old.astype(wide), new.astype(wide)
     sizes = np.abs(old[np.isfinite(old)])

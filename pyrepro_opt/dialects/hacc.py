@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import new_class
+
 from pyrepro_opt.ir.declared import DeclaredAttr, Wrapped
 from pyrepro_opt.ir.fields import Property
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, SYMBOL, ArrayOf, Enum, Int
@@ -40,7 +42,7 @@ class TargetDeviceSpec(DeclaredAttr, name="#hacc.target_device_spec"):
 def declare_markers(dialect: str, names: str) -> None:
     """Declares attributes that hold nothing."""
     for name in names.split():
-        type(DeclaredAttr)(name, (DeclaredAttr,), {}, name=f"#{dialect}.{name}")
+        new_class(name, (DeclaredAttr,), {"name": f"#{dialect}.{name}"})
 
 
 for _name in ("rename_func", *_HOST_HELPERS.split()):

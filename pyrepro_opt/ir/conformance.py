@@ -20,9 +20,9 @@ class Conformance:
     """Most ops repeat the counts, properties and types of an earlier one, so it remembers each."""
 
     def __init__(self) -> None:
-        self._rules: dict[Hashable, tuple[list[_Rule], set[Hashable]]] = {}
+        self._rules: dict[object, tuple[list[_Rule], set[Hashable]]] = {}
 
-    def check(self, op: Op) -> Hashable:
+    def check(self, op: Op) -> tuple[object, ...]:
         """Returns the op's shape: its class, counts, properties and types."""
         values = op.operands + op.results
         counts = (

@@ -18,7 +18,7 @@ class Dumps(NamedTuple):
 
     show: Callable[[Op, bool], str]
     """The text of an op; in generic form if asked, as for IR that may be invalid."""
-    write: Callable[[str], None]
+    write: Callable[[str], object]
     before: Collection[str] | None = ()
     after: Collection[str] | None = ()
     only_changes: bool = False

@@ -22,7 +22,7 @@ def dense_strides(sizes: Sequence[int]) -> tuple[int, ...]:
 
 def bits_of(element: Type, is_on_chip: bool = False) -> int:
     """The room that an element takes. Those of 2 or 4 bits are packed, and masks on chip."""
-    width = bit_width(element)
+    width = bit_width(element) or 0
     is_packed = width in (2, 4) or (width == 1 and is_on_chip)
     return width if is_packed else 8 * dtype_of(element).itemsize
 

@@ -75,7 +75,7 @@ class Routes:
                     pairs = zip(edge.sources, edge.targets, strict=True)
                     takers = {target: is_whole[name] for name, target in pairs if name in is_whole}
                     if not goes_on and list(takers.values()) == [True]:
-                        route.heirs.append((way, *takers))
+                        route.heirs.append((way, next(iter(takers))))
                         continue
                     route.borrowers.extend(takers)
                     if not goes_on:

@@ -67,7 +67,7 @@ def exchange(op: flow.Collective, to: Converter) -> Sequence[Held]:
         reduction=getattr(op, "reduction_op", None),
         element_type=op.element_type,
     )
-    zero, ranges = to.index(0), {}
+    zero, ranges = to.index(0), dict[str, Value]()
     for side, held in (("source", source), ("target", target)):
         ranges |= {side: held.resource, f"{side}_offset": zero}
         ranges |= {f"{side}_{field}": held.size for field in ("size", "end", "length")}

@@ -87,7 +87,9 @@ class Converter(Driver[Held | Value]):
 
     def origin_of(self, value: Value) -> Place:
         """Where a tensor is that control flow or a call hands over, if it is just one place."""
-        places = self._affinities.origins(value) or [self._default]
+        places = self._affinities.origins(value)
+        if not places:
+            return self._default
         return places[0] if len(places) == 1 else None
 
     def size_of(self, type: Type, dims: Sequence[Value], place: Place) -> Value:

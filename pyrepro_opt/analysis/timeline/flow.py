@@ -85,7 +85,7 @@ class Loop:
     def __init__(self, head: Node, op: Op) -> None:
         self.head = head
         self.op = op
-        self.variants: set[object] = {head.loop_op} - {None}
+        self.variants: set[object] = {head.loop_op} if head.loop_op else set()
         """The subjects of the unknowns that change from one iteration to the next."""
 
 
@@ -157,7 +157,7 @@ class Flow:
         if (
             op.regions
             and isinstance(op, Selection | For | While)
-            and (handles_of(op) or op.walk(Call))
+            and (handles_of(op) or any(isinstance(each, Call) for each in op.walk()))
         ):
             return self._selection(op, node) if isinstance(op, Selection) else self._loop(op, node)
         if isinstance(op, DeviceMemoize):

@@ -212,9 +212,9 @@ class Host:
                 self.checks.cannot_see(op, "has effects that are not known")
 
     def _region(self, op: WorkRegion, accesses: list[Access]) -> None:
-        members = []
+        members: list[list[Access]] = []
         for inner in op.contents():
-            members.append(own := [])
+            members.append(own := list[Access]())
             self._work(inner, self.module.effects(inner), own)
             self.module.watch(inner, self.state)
             accesses += own

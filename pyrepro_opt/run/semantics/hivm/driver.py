@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -121,7 +122,8 @@ def computes(*ops: type[Work]) -> Callable[[Arithmetic], Arithmetic]:
     return register
 
 
-class Refusal(NamedTuple):
+@dataclass(frozen=True)
+class Refusal:
     """The semantics of an op that has none. The reference page gives the reason too."""
 
     why: str

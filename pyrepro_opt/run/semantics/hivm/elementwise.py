@@ -144,7 +144,7 @@ def _converted(x: Array, source: Type, target: Type, dtype: np.dtype[Any], mode:
         x = np.asarray(_ROUNDINGS[mode][0](source, x))
     if isinstance(target, FloatType):
         return _to_float(x, target, mode)
-    return saturated(x, dtype, bit_width(target))
+    return saturated(x, dtype, bit_width(target) or 0)
 
 
 @computes(ops.VCast)
@@ -155,6 +155,6 @@ def cast(op: ops.VCast, data: Data) -> None:
         data.put(x.view(stored))
         return
     if op.cast == "cast_unsigned":
-        x = bits(x) & (1 << bit_width(source)) - 1 if x.dtype.kind == "i" else x
+        x = bits(x) & (1 << (bit_width(source) or 0)) - 1 if x.dtype.kind == "i" else x
         dtype = np.dtype(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
     data.put(_converted(x, source, target, dtype, op.round_mode).view(stored))
