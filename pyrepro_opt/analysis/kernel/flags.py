@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -30,6 +31,7 @@ class Balance:
 
     def __init__(self, program: Program, paths: Paths) -> None:
         self._program, self._paths = program, paths
+        self._positions: dict[FlagName, list[float]] = {}
         self.faults: list[Fault] = []
         self.partners: dict[Event, list[Event]] = {}
         """For each wait, the sets that it may consume."""
@@ -89,6 +91,16 @@ class Balance:
         if fault.kind == "set twice":
             self.untrusted.add(fault.flag)
 
+    def _holds(self, node: Node, flag: FlagName) -> bool:
+        """Whether it is a branch or loop with an event that may be of the flag."""
+        if not isinstance(node, Compound):
+            return False
+        if flag not in self._positions:
+            events = [each for each in self._program.events if each.family == flag[0]]
+            self._positions[flag] = [e.position for e in events if e.id.low <= flag[1] <= e.id.high]
+        positions = self._positions[flag]
+        return bisect(positions, node.position) < bisect(positions, node.end_position)
+
     def _last_events(
         self, flag: FlagName, start: Node, known: Facts
     ) -> Iterator[tuple[Event | None, Compound | None]]:
@@ -97,7 +109,7 @@ class Balance:
         seen: dict[tuple[Node, Compound | None], list[Facts]] = {}
         while pending:
             node, facts, loop = pending.pop()
-            while not isinstance(node, Compound | Begin):
+            while not (isinstance(node, Begin) or self._holds(node, flag)):
                 if isinstance(node, Event) and node.family == flag[0]:
                     id = facts.value(node.id)
                     if id is None and (cases := facts.cases(node.id.selectors)) != [facts]:
@@ -108,6 +120,7 @@ class Balance:
                         break
                 node = node.previous
             else:
+                assert isinstance(node, Compound | Begin)
                 earlier = seen.setdefault((node, loop), [])
                 if any(each.items <= facts.items for each in earlier):
                     continue

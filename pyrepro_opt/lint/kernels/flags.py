@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
-from pyrepro_opt.analysis.kernel.program import Drain
+from pyrepro_opt.analysis.kernel.program import Drain, Event
 from pyrepro_opt.analysis.kernel.purposes import purposes
 from pyrepro_opt.analysis.kernel.whole import InnerEvent, Kernel
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, FREE_EVENT_IDS, PIPE_ALL
@@ -14,6 +14,9 @@ from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernels.words import flag_name, op_of, with_notes
+
+_MOST_SYNC = 500
+"""Trying the kernel without each of more flags and barriers than this takes seconds."""
 
 
 def reserved_ids(kernel: Kernel) -> Iterator[Finding]:
@@ -30,6 +33,8 @@ def reserved_ids(kernel: Kernel) -> Iterator[Finding]:
 
 def redundant(kernel: Kernel, hazards: Hazards) -> Iterator[Finding]:
     """Each could go if all the others stayed. The kernel must be free of hazards."""
+    if sum(isinstance(node, Event | Drain) for node in kernel.nodes) > _MOST_SYNC:
+        return
     found = purposes(hazards)
     needed = {str(each.op.location) for each in found if each.verdict != "nothing"}
     for purpose in found:
