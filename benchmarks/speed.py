@@ -47,7 +47,7 @@ def compare(work: str, text: str, ours: Command, peer: Command, runs: int = 3) -
         file.flush()
         rounds = [(cost(ours, file.name), cost(peer, file.name)) for _ in range(runs)]
     our_best, their_best = (min(each) for each in zip(*rounds, strict=True))
-    ratio = our_best.seconds / their_best.seconds
+    ratio: float = our_best.seconds / their_best.seconds
     print(
         f"| {work} | {our_best} | {Path(peer[0]).name} | {their_best} | {ratio:.2f} |", flush=True
     )
@@ -70,7 +70,7 @@ def main() -> None:
     compare("Start-up (25 ops)", core_program(25), ours, xdsl, runs=7)
     compare("Read and print 10,000 ops", core_program(10_000), ours, xdsl)
     compare("Read and print 100,000 ops", core_program(100_000), ours, iree)
-    theirs = [*iree, "--mlir-disable-threading", IREE_MAIN_JOB]
+    theirs: Command = [*iree, "--mlir-disable-threading", IREE_MAIN_JOB]
     ratios = [
         compare(f"Main job, {name}", text, [*ours, MAIN_JOB], theirs)
         for name, text in models().items()
