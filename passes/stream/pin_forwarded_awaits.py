@@ -14,9 +14,9 @@ _MERGES = (ControlFlow, Call, Select)
 class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Function):
     """Puts an optimization barrier between a host wait and what hands its result on.
 
-    IREE 3.14's `elide-timepoints` takes a value that control flow merges, that a call returns or that
-    is loaded from a global, for the awaited resource among its sources. The program then reads the
-    wrong buffer, or never finishes compiling.
+    IREE 3.14's `elide-timepoints` takes a value that control flow merges, that a call returns or
+    that is loaded from a global, for the awaited resource among its sources. The program then reads
+    the wrong buffer, or never finishes compiling.
     """
 
     def run(self, function: Function) -> None:

@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.effects import HOST, Free, Observable, Read, View, Write
 from pyrepro_opt.ir.graph import Block, Region, Value
-from pyrepro_opt.ir.interfaces import Call, Function
+from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.stream.allocation.handover import can_carry
 from pyrepro_opt.passes.stream.allocation.routes import Route, Routes, outermost
@@ -192,8 +192,17 @@ def _is_within_constructs(user: Op, home: Block) -> bool:
 
 
 def _reached_on_return(function: Function, timepoints: Iterable[Value]) -> bool:
-    """Whether the host has waited for all of them, for the sake of what the function returns."""
-    missing = set(timepoints)
-    end = function.regions[0].entry.terminator
-    awaits = [value.op for value in end.operands if isinstance(value.op, TimepointAwait)]
-    return missing <= set(implied([op.await_timepoint for op in awaits]))
+    """Whether the host has waited for all of them, in waits that no pass can remove."""
+    waits = [op for op in function.regions[0].entry.ops if isinstance(op, TimepointAwait)]
+    firm = [op.await_timepoint for op in waits if _is_firm(op)]
+    return set(timepoints) <= set(implied(firm))
+
+
+def _is_firm(wait: TimepointAwait) -> bool:
+    """Whether its result goes to an op that stays, and that cannot do the waiting itself."""
+    return any(
+        user.block is wait.block
+        and not (user.is_removable() or isinstance(user, Timeline | ControlFlow))
+        for ready in wait.outputs
+        for user in ready.users
+    )
