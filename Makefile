@@ -14,7 +14,7 @@ demo: $(VENV)/installed
 	$(BIN)/python scripts/demo.py
 
 test: $(VENV)/installed
-	$(BIN)/pytest --quiet
+	$(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=4
 
 check: $(VENV)/installed
 	$(BIN)/ruff check
