@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ from pyrepro_opt.ir.diagnostics import (
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.symbols import allowing_missing_symbols
 from pyrepro_opt.ir.verifier import verify
-from pyrepro_opt.text import PrintOptions, print_document, read_document
+from pyrepro_opt.text import PrintOptions, print_document, print_pieces, read_document
 
 if TYPE_CHECKING:
     from pyrepro_opt.cli.reports import Reporter
@@ -49,7 +50,7 @@ class Driver:
             elide_resources_over=flags.mlir_elide_resource_strings_if_larger,
             older=flags.mlir_flavor and flags.mlir_flavor == "older",
         )
-        self.ir: list[str] = []
+        self.ir: list[Iterable[str]] = []
         self.results: list[str] = []
         """For each part of the input, its IR and what its run gave."""
 
@@ -134,7 +135,7 @@ class Driver:
     def _checked(self, part: Part) -> bool:
         """Handles one part of the input and its diagnostics, and says whether all was well."""
         source, diagnostics = part.source, list[Diagnostic]()
-        self.ir.append(part.title and f"// {part.title}\n")
+        self.ir.append([part.title and f"// {part.title}\n"])
         self.results.append("")
         try:
             with listening(diagnostics.append):
@@ -168,7 +169,7 @@ class Driver:
         if self.flags.compare:
             self._compare(document)
         with self.passes.timing.of("Output"):
-            ir = print_document(document, self.options) + "\n"
+            ir = print_pieces(document, self.options)
         if self.flags.run:
             from pyrepro_opt.cli.results import run_and_show
 
@@ -177,7 +178,7 @@ class Driver:
         if self.reporter:
             with self.passes.timing.of("Report"):
                 self.reporter.add(source, document)
-        self.ir[-1] += ir
+        self.ir[-1] = chain(self.ir[-1], ir, "\n")
 
     def _compare(self, document: Document) -> None:
         from pyrepro_opt.cli.checks import compare
@@ -198,11 +199,21 @@ class Driver:
 
     def _write(self, succeeded: bool) -> None:
         if self.flags.output == "-":
-            write_output(f"{SPLIT_MARKER}\n".join(map(str.__add__, self.ir, self.results)))
+            for piece in _joined(
+                chain(ir, [run]) for ir, run in zip(self.ir, self.results, strict=True)
+            ):
+                write_output(piece)
             return
         if succeeded:
             from pyrepro_opt.api.files import write_atomically
 
-            text = f"{SPLIT_MARKER}\n".join(self.ir)
-            write_atomically(self.flags.output, text.encode("utf-8", "surrogateescape"))
+            data = (piece.encode("utf-8", "surrogateescape") for piece in _joined(self.ir))
+            write_atomically(self.flags.output, data)
         write_output("".join(self.results))
+
+
+def _joined(parts: Iterable[Iterable[str]]) -> Iterator[str]:
+    for index, part in enumerate(parts):
+        if index:
+            yield f"{SPLIT_MARKER}\n"
+        yield from part

@@ -102,6 +102,9 @@ class Speller:
     def show(self, attribute: Attribute) -> str:
         return attribute.spell(self)
 
+    def hex(self, *data: bytes) -> str:
+        return f'"0x{b"".join(data).hex().upper()}"'
+
     def listed(self, attributes: Iterable[Attribute]) -> str:
         return ", ".join([self.show(attribute) for attribute in attributes])
 

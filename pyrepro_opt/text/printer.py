@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -25,7 +26,9 @@ from pyrepro_opt.text.recipe import SEGMENT_SIZES
 from pyrepro_opt.text.syntax import syntax_of
 
 _HOLE = "\ud800"
-"""No decoded text has this character."""
+_DATA_HOLE = "\ud802"
+"""No decoded text has these characters."""
+_CHUNK = 1 << 16
 
 
 class PrintOptions(NamedTuple):
@@ -40,22 +43,29 @@ class PrintOptions(NamedTuple):
 
 
 def print_document(document: Document, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008
+    return "".join(print_pieces(document, options))
+
+
+def print_pieces(document: Document, options: PrintOptions) -> Iterator[str]:
+    """The text as it is now. Large data turns into hex only as it is taken, a chunk at a time."""
     older = document.older if options.older is None else options.older
     root = document.root if options.older is None else _converted(document.root, older)
     names = Names(root, options.generic, older)
-    printer = Printer(names, options, older, {})
+    printer = _FilePrinter(names, options, older, {})
     body = printer.op(root)
     aliases = printer.ordered_aliases()
     if any(printer.aliases[each][0] != name for each, name in aliases.items()):
         # Aliases are numbered in their final order, which only the first try could tell.
-        printer = Printer(names, options, older, aliases)
+        printer = _FilePrinter(names, options, older, aliases)
         body = printer.op(root)
     before: list[str] = []
     after: list[str] = []
     for each, name in aliases.items():
         is_deferred = isinstance(each, LocationAttr) and each not in printer.needed_first
         (after if is_deferred else before).append(f"{name} = {printer.aliases[each][1]}\n")
-    return "".join([*before, body, "\n", *after, printer.resources(document.resources)])
+    return printer.pieces(
+        "".join([*before, body, "\n", *after, printer.resources(document.resources)])
+    )
 
 
 def _converted(root: Op, older: bool) -> Op:
@@ -241,8 +251,8 @@ class Printer(AliasSpeller):
 
     def resources(self, kept: Resources) -> str:
         """The `{-# … #-}` section, with the blobs that were printed."""
-        blobs: dict[str, str | bool] = {
-            blob.name: f"0x{(blob.alignment.to_bytes(4, 'little') + blob.data).hex().upper()}"
+        blobs = {
+            blob.name: (blob.alignment.to_bytes(4, "little"), blob.data)
             for blob in self.blobs
             if blob.data is not None
         }
@@ -257,11 +267,37 @@ class Printer(AliasSpeller):
             if isinstance(value, dict):
                 inner = self._entries(value, f"{indent}  ")
                 text = inner and f"{{\n{inner}\n{indent}}}"
+            elif isinstance(value, tuple):
+                is_elided = limit is not None and len('"0x"') + 2 * sum(map(len, value)) > limit
+                text = "" if is_elided else self.hex(*value)
             else:
                 text = quoted(value) if isinstance(value, str) else str(value).lower()
                 text = "" if limit is not None and len(text) > limit else text
             lines += [f"{indent}{identifier(key)}: {text}"] if text else []
         return ",\n".join(lines)
+
+
+class _FilePrinter(Printer):
+    """Leaves holes for weights, which each region around them would otherwise copy."""
+
+    @cached_property
+    def _large(self) -> list[tuple[bytes, ...]]:
+        return []
+
+    def hex(self, *data: bytes) -> str:
+        if sum(map(len, data)) < _CHUNK:
+            return super().hex(*data)
+        self._large.append(data)
+        return f'"0x{_DATA_HOLE}{len(self._large) - 1}{_DATA_HOLE}"'
+
+    def pieces(self, text: str) -> Iterator[str]:
+        for index, piece in enumerate(text.split(_DATA_HOLE)):
+            if index % 2 == 0:
+                yield piece
+                continue
+            for data in self._large[int(piece)]:
+                for start in range(0, len(data), _CHUNK):
+                    yield data[start : start + _CHUNK].hex().upper()
 
 
 def is_implied(last: Op, field: RegionField[Any]) -> bool:

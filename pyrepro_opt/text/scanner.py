@@ -195,7 +195,7 @@ class Scanner:
         return self._once("attribute", start, guess.end() if guess else start)
 
     def _once(self, what: str, start: int, guessed_end: int) -> tuple[Any, int]:
-        key = self.text[start:guessed_end]
+        key = self.text[start : min(guessed_end, start + _LONGEST_GUESS)]
         if known := self._known.get(key):
             return known, guessed_end
         value, end = self.parse(self._attributes, what, start, self.actions)

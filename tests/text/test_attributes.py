@@ -113,3 +113,18 @@ def test_decimal_floats_read_the_same_with_a_comment_among_them(element, number)
         return pyrepro_opt.to_text(pyrepro_opt.parse(f"module attributes {{a.b = {literal}}} {{}}"))
 
     assert printed(" ") == printed("// a row\n")
+
+
+def test_large_data_prints_whole_in_every_place(opt, tmp_path):
+    data = bytes(range(251)).hex().upper() * 1000
+    dense, size = f'dense<"0x{data}">', len(data) // 2
+    text = f"""
+      %a = arith.constant {dense} : tensor<{size}xi8>
+      %b = arith.constant {dense} : tensor<{size}xi8>
+      %c = arith.constant dense_resource<w> : tensor<{size}xi8>
+      {{-# dialect_resources: {{builtin: {{w: "0x04000000{data}"}}}} #-}}"""
+    printed = opt(text=text).stdout
+    assert printed.count(dense) == 2 and f'w: "0x04000000{data}"' in printed
+    opt("-o", tmp_path / "out.mlir", text=text)
+    assert (tmp_path / "out.mlir").read_text() == printed
+    assert "w: " not in opt(f"--mlir-elide-resource-strings-if-larger={size}", text=text).stdout
