@@ -1,6 +1,8 @@
 """The inputs of the benchmarks."""
 
 import gzip
+import random
+from collections.abc import Iterator
 from pathlib import Path
 
 _FUNCTION = """\
@@ -61,6 +63,16 @@ _LINK = """\
   %freed{old} = stream.resource.dealloca await(%done{new}) => %r{old} : !buffer{{%size}} \
 => !stream.timepoint
 """
+_WEIGHT = """\
+util.global public @w{index} : !stream.resource<constant>
+util.initializer {{
+  %size = arith.constant {size} : index
+  %0 = stream.async.constant : !stream.resource<constant>{{%size}} \
+= dense<"0x{data}"> : tensor<{size}xi8>
+  util.global.store %0, @w{index} : !stream.resource<constant>
+  util.return
+}}
+"""
 
 
 def core_program(ops: int) -> str:
@@ -73,6 +85,20 @@ def command_chain(commands: int) -> str:
     """Copies between short-lived buffers, each in a submission that awaits the one before."""
     links = (_LINK.format(old=i, new=i + 1) for i in range(commands))
     return _CHAIN.format(links="".join(links), last=commands)
+
+
+def hex_weights(megabytes: int) -> Iterator[str]:
+    """Constants that each take 5 MB of the file."""
+    rng, size = random.Random(0), 2_500_000
+    for index in range(megabytes // 5):
+        yield _WEIGHT.format(index=index, size=size, data=rng.randbytes(size).hex())
+
+
+def decimal_weights(count: int) -> Iterator[str]:
+    rng = random.Random(0)
+    yield "%0 = arith.constant dense<[0.0"
+    yield from (f", {rng.uniform(-1, 1):.8e}" for _ in range(count - 1))
+    yield f"]> : tensor<{count}xf32>\n"
 
 
 def models() -> dict[str, str]:

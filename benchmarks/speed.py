@@ -7,13 +7,13 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import geometric_mean
 from subprocess import DEVNULL
 from typing import NamedTuple
 
-from programs import command_chain, core_program, models
+from programs import command_chain, core_program, decimal_weights, hex_weights, models
 
 MAIN_JOB = "--pass-pipeline=refine-usage,schedule-execution,inject-sync,reuse-allocations"
 _SCHEDULE = "iree-stream-schedule-execution,iree-stream-schedule-concurrency,canonicalize"
@@ -40,10 +40,13 @@ def cost(command: Command, file: str) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def compare(work: str, text: str, ours: Command, peer: Command, runs: int = 3) -> float:
+def compare(
+    work: str, text: str | Iterable[str], ours: Command, peer: Command, runs: int = 3
+) -> float:
     """Prints a row for the best of some interleaved runs, and returns our share of their time."""
     with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
-        file.write(text)
+        # A child starts with our own peak memory, so large texts come in pieces.
+        file.writelines([text] if isinstance(text, str) else text)
         file.flush()
         rounds = [(cost(ours, file.name), cost(peer, file.name)) for _ in range(runs)]
     our_best, their_best = (min(each) for each in zip(*rounds, strict=True))
@@ -68,14 +71,19 @@ def main() -> None:
     ours, xdsl, iree = ["pyrepro-opt"], [peers / "bin/xdsl-opt"], [native(peers, "iree-opt")]
     print("| Work | pyrepro-opt | Peer | Its cost | Time, ours / theirs |\n|---|---|---|---|---|")
     compare("Start-up (25 ops)", core_program(25), ours, xdsl, runs=7)
+    with tempfile.TemporaryDirectory() as cache:
+        first_call = ["env", f"XDG_CACHE_HOME={cache}", *ours]
+        compare("Start-up with no cache", core_program(25), first_call, xdsl, runs=1)
     compare("Read and print 10,000 ops", core_program(10_000), ours, xdsl)
     compare("Read and print 100,000 ops", core_program(100_000), ours, iree)
+    compare("Read and print 3,000,000 floats", decimal_weights(3_000_000), ours, iree, runs=1)
     theirs: Command = [*iree, "--mlir-disable-threading", IREE_MAIN_JOB]
     ratios = [
         compare(f"Main job, {name}", text, [*ours, MAIN_JOB], theirs)
         for name, text in models().items()
     ]
     print(f"| Main job, geometric mean | | iree-opt | | {geometric_mean(ratios):.2f} |")
+    compare("Main job, 500 MB of hex", hex_weights(500), [*ours, MAIN_JOB], theirs, runs=1)
     for name, text in models().items():
         compare(f"Lint {name}, planned", planned(text), ["pyrepro-lint"], ours)
     for count in (2_000, 20_000):
