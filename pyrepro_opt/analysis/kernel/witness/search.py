@@ -56,7 +56,8 @@ class Search:
         for index, scenario in enumerate(islice(scenarios(self._halves), _MOST_SCENARIOS)):
             blocks = 2 + index % 2 if has_grid else 1
             cores = [
-                Unrolling(k, scenario, budget, *at, blocks) for k, *at in self._cores(index, blocks)
+                Unrolling(kernel, scenario, budget, block, sub_block, blocks)
+                for kernel, block, sub_block in self._cores(index, blocks)
             ]
             replay = Replay(cores, is_alone=not self._is_grid)
             for fault in replay.faults():
