@@ -87,7 +87,7 @@ class AttributeActions(Actions):
     def blob(self, name: str) -> Blob:
         return self._blobs.setdefault(name, Blob(name))
 
-    def tensor(self, shape: str | None, element: Type, encoding: Attribute | None) -> Type:
+    def tensor(self, shape: str | None, element: Type, encoding: Attribute | None = None) -> Type:
         if shape and "*" in shape and not encoding:
             return UnrankedType("tensor", element)
         return TensorType(self._ranked(shape), element, encoding)

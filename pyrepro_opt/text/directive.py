@@ -126,7 +126,7 @@ class Attributes(Directive):
         ]
 
     def show(self, op: Op, out: Printer) -> str:
-        entries = self.entries(op, out)
+        entries = (op.attributes or op.properties) and self.entries(op, out)
         return self.lead + out.dictionary(sorted(entries)) if entries else ""
 
 

@@ -30,6 +30,7 @@ MAX_NESTING = 64
 MAX_RESULTS = 10_000
 
 _LINE = compiled(rf"([^\n]{{1,2000}}+)(?<!\{{)\n{GAP}(?=\^|{NEXT_STATEMENT})")
+_REST_OF_LINE = compiled(r"[^\r\n]{0,2000}+")
 _HEAD = compiled(rf"(?:({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})")
 _RESULT_GROUP = compiled(rf"//[^\r\n]*|(%{lexemes.SUFFIX})(?:{GAP}:{GAP}(\d+))?")
 _TRAILER = compiled(rf"{GAP}(loc\b)?")
@@ -58,6 +59,8 @@ class Parser(AttributeReader):
         self._depth = 0
         self._lines: dict[str, dict[tuple[str, ...], Statement]] = defaultdict(dict)
         """By default dialect, the statements that took just one line, less their names."""
+        self._labels: dict[str, tuple[str, list[Parameter], list[str]]] = {}
+        """The labels that took a whole line, by its text."""
 
     def statement(self, start: int, block: Block, labels: Labels, dialect: str) -> int:
         """Adds the op at `start` to `block`, and returns where the next thing starts."""
@@ -71,22 +74,26 @@ class Parser(AttributeReader):
         head = _HEAD.match(self.text, start)
         if head is None:
             raise self._not_a_statement(start)
-        groups = [each for each in _RESULT_GROUP.findall(head[1] or "") if each[0]]
-        names = self.names = [name for name, _ in groups]
-        offset, counts = head.start(2), [int(count[:10] or 1) for _, count in groups]
+        offset, names, counts = head.start(2), [], []
+        for result, count in _RESULT_GROUP.findall(head[1] or ""):
+            if result:
+                names.append(result)
+                counts.append(int(count[:10] or 1))
+        self.names = names
         try:
             name, recipe, draft, end = self._body(head[2], offset, dialect, sum(counts))
         except ValueError as error:
             raise self.error(offset, f"'{head[2].strip(chr(34))}' op {error}") from None
         origin, end = self._trailer(end)
-        if groups and (0 in counts or sum(counts) != len(recipe.result_types)):
+        if counts and (0 in counts or sum(counts) != len(recipe.result_types)):
             has = counted(len(recipe.result_types), "result")
             raise self.error(start, f"'{name}' op has {has}, but the text names {sum(counts)}")
         statement = Statement(recipe, head[2], counts, origin)
-        regions = self._regions(recipe.kind, draft, names, start)
-        successors = [
-            labels.use(each, start) for some in draft.successors.values() for each in some
-        ]
+        has_regions = draft.regions or recipe.kind.region_fields
+        regions = self._regions(recipe.kind, draft, names, start) if has_regions else ()
+        successors = []
+        for some in draft.successors.values():
+            successors += [labels.use(each, start) for each in some]
         op = self._make(statement, names, start, offset, regions, successors)
         self.is_older |= op.is_only_older
         if recipe.kind.verify_newer is not Op.verify_newer:
@@ -214,6 +221,9 @@ class Parser(AttributeReader):
             operands.append(value)
         location = Location(self.source, offset, origin)
         op = kind(operands, results, properties, attributes, regions, successors, location, bounds)
+        if len(results) == 1 and groups:
+            scope.define(names[0], op.results[0], start)
+            return op
         index = 0
         for name, count in zip(names, groups):  # noqa: B905
             scope.define(name, op.results[index], start)
@@ -295,10 +305,16 @@ class Parser(AttributeReader):
         return region
 
     def _label(self, start: int, labels: Labels) -> tuple[Block, int]:
-        self.names = []
-        (label, *arguments), end = self.parse(self.structure, "label", start, self.actions)
-        parameters = [Parameter(*argument) for argument in arguments]
-        block, names = self._entry(parameters, self.names, start, labels.define(label, start))
+        text = _REST_OF_LINE.match(self.text, start)[0]  # type: ignore[index]
+        if known := self._labels.get(text):
+            (label, parameters, names), end = known, start + len(text)
+        else:
+            names = self.names = []
+            (label, *arguments), end = self.parse(self.structure, "label", start, self.actions)
+            parameters = [Parameter(*argument) for argument in arguments]
+            if self.memoize and end == start + len(text):
+                self._labels[text] = label, parameters, names
+        block, names = self._entry(parameters, names, start, labels.define(label, start))
         self._define_arguments(block, names)
         return block, self.skip(end)
 

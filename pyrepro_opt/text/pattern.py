@@ -193,10 +193,11 @@ class Handled(Pattern):
 
 def fill(shape: Shape, values: Sequence[Any]) -> Any:
     """A shape with the tokens' values in it."""
-    filled = [
-        values[part] if type(part) is int else None if part is None else fill(part, values)
-        for part in shape
-    ]
+    filled = []
+    for part in shape:
+        filled.append(
+            values[part] if type(part) is int else None if part is None else fill(part, values)
+        )
     return filled if type(shape) is list else tuple(filled)
 
 

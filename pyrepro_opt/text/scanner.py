@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -39,6 +40,7 @@ _WHOLE = compiled(
 _WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
 """A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
 _LONGEST_GUESS = 1000
+_PLAIN_SHAPED = compiled(r"(tensor|memref)<((?:[1-9]\d*x)+)([a-z]+\d\d?)>")
 _FLAT = r'[^<>"\n]*+'
 _WORD_OR_TYPE = rf"!?[\w.]++(?:<{_FLAT}(?:<{_FLAT}>{_FLAT})*+>)?+(?![$-]|\s*+[/<])"
 _COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|{_WORD_OR_TYPE}|))").match
@@ -186,6 +188,12 @@ class Scanner:
 
     def type(self, start: int) -> tuple[Type, int]:
         guess = _WHOLE_TYPE.match(self.text, start, start + _LONGEST_GUESS)
+        if guess and self.memoize and guess[0] not in self._known:
+            # Most new types differ only in their sizes, and need no parse.
+            plain = _PLAIN_SHAPED.fullmatch(guess[0])
+            if plain and (element := _scalar_type(plain[3])):
+                with suppress(ValueError):  # The parse below locates the fault.
+                    self._known[guess[0]] = getattr(self.actions, plain[1])(plain[2], element)
         return self._once("type", start, guess.end() if guess else start)
 
     def attribute(self, start: int) -> tuple[Attribute, int]:
@@ -219,13 +227,12 @@ class Scanner:
         while END not in row or (len(row) > 1 and not _STOPS.match(text, offset)):
             # Nine tokens in ten are names, punctuation or types that were read before.
             match: Any = _COMMON(text, offset)
-            key, end = match[match.lastindex], match.end()
-            if match.lastindex == 1 and "<VALUE>" in row:
-                value: Any = _name(len(names))
-                names.append(key)
-                key = "<VALUE>"
-            elif key and key in row:
-                value = key
+            (value_name, key), end = match.groups(), match.end()
+            if key and key in row:
+                value: Any = key
+            elif value_name and "<VALUE>" in row:
+                key, value = "<VALUE>", _name(len(names))
+                names.append(value_name)
             elif "<TYPE>" in row and isinstance(value := known.get(key), Type):
                 key = "<TYPE>"
             else:

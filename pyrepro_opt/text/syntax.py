@@ -93,7 +93,10 @@ def syntax_of(declaration: Any, older: bool = False) -> Syntax:
 
 
 def _join(pieces: list[Piece], holder: Any, out: Printer) -> str:
-    return "".join([p if isinstance(p, str) else p(holder, out) for p in pieces])
+    text = ""
+    for piece in pieces:
+        text += piece if isinstance(piece, str) else piece(holder, out)
+    return text
 
 
 class _Compiler:

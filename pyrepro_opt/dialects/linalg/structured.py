@@ -110,6 +110,8 @@ def bounds_fault(maps: Maps, shapes: Sequence[Sequence[int]], sizes: Sequence[in
     corners = [0] * len(sizes), [size - 1 for size in sizes]
     for operand, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
         for axis, (index, size) in enumerate(zip(map.results, shape, strict=True)):
+            if isinstance(index, Variable) and sizes[index.position] == size:
+                continue
             if size in (DYNAMIC, 0) or any(not sizes[v.position] for v in index.variables()):
                 continue
             where = f"axis {axis} of operand #{operand}"
