@@ -1,6 +1,6 @@
 - id: pyrepro-lint
   name: pyrepro-lint
-  description: Finds races, deadlocks and lifetime faults in Stream and HIVM IR.
+  description: Finds races, deadlocks and lifetime faults in Stream, HAL and HIVM IR.
   entry: pyrepro-lint
   language: python
   files: \.mlir$

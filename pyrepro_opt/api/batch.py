@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pyrepro_opt.api.linting import lint_source
+from pyrepro_opt.api.plugins import explain, load_plugin
 from pyrepro_opt.api.sources import decode
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, Source
 from pyrepro_opt.lint import rules
@@ -25,6 +26,7 @@ class Job(NamedTuple):
     mode: Literal["check", "diff", "fix"] = "check"
     data: bytes | None = None
     """What to take in place of the file's contents."""
+    plugins: Sequence[str] = ()
 
 
 class Result(NamedTuple):
@@ -81,6 +83,8 @@ def _run_and_collect(job: Job) -> Result:
 
 
 def run(job: Job) -> Result:
+    for plugin in job.plugins:  # Here, since a worker process may start afresh.
+        load_plugin(plugin)
     try:
         data = Path(job.path).read_bytes() if job.data is None else job.data
         source = decode(job.path, data)
@@ -94,8 +98,7 @@ def run(job: Job) -> Result:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        message = f"internal error: {error!r}; PYTHONDEVMODE=1 shows where"
-        return _failed(job, rules.NotAnalysed, message)
+        return _failed(job, rules.NotAnalysed, explain(error))
 
 
 def _failed(job: Job, rule: type[Rule], message: str) -> Result:

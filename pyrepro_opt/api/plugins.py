@@ -10,10 +10,12 @@ from types import ModuleType
 
 from pyrepro_opt.ir.diagnostics import UsageError
 
+_PREFIX = "plugin:"
+
 
 def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
     """Runs a file once. The ops, passes and semantics that it declares register themselves."""
-    name = f"plugin:{os.path.realpath(path)}"
+    name = f"{_PREFIX}{os.path.realpath(path)}"
     if name not in sys.modules:
         loader = SourceFileLoader(name, os.fspath(path))
         spec = spec_from_loader(name, loader)
@@ -23,13 +25,21 @@ def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
             loader.exec_module(sys.modules[name])
         except Exception as error:
             del sys.modules[name]
-            raise UsageError(f"cannot load {path}: {describe_failure(error, path)}") from error
+            why = _blame(error) or f"{path}: {type(error).__name__}: {error}"
+            raise UsageError(f"cannot load {why}") from error
     return sys.modules[name]
 
 
-def describe_failure(error: Exception, path: str | os.PathLike[str]) -> str:
-    """An exception from a user's file, with the line there that it came through."""
-    from traceback import extract_tb
+def explain(error: Exception) -> str:
+    """An exception that nothing expected: a plug-in's, if it came through one, and else ours."""
+    return _blame(error) or f"internal error: {error!r}; PYTHONDEVMODE=1 shows where"
 
-    lines = [f.lineno for f in extract_tb(error.__traceback__) if f.filename == os.fspath(path)]
-    return f"{f'line {lines[-1]}: ' if lines else ''}{type(error).__name__}: {error}"
+
+def _blame(error: Exception) -> str | None:
+    """The exception, after the last line of a plug-in that it came through."""
+    from traceback import walk_tb
+
+    for frame, line in reversed(list(walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__", "").startswith(_PREFIX):
+            return f"{frame.f_code.co_filename}: line {line}: {type(error).__name__}: {error}"
+    return None

@@ -73,7 +73,9 @@ class Tool(click.Command):
         except Exception as error:
             if sys.flags.dev_mode:
                 raise
-            status = self.fail(f"internal error: {error!r}; PYTHONDEVMODE=1 shows where", 1)
+            from pyrepro_opt.api.plugins import explain
+
+            status = self.fail(explain(error), 1)
         finally:
             gc.freeze()  # Spares the collection at exit.
             gc.enable()

@@ -39,6 +39,13 @@ output, fixing = Section("Output"), Section("Fixing")
 @reading.flag("--allow-unregistered-dialect", default=None, help="Let ops of any dialect through.")
 @reading.flag("--allow-missing-symbols", default=None, help="Take undefined symbols as external.")
 @reading.value(
+    "--load-dialect-plugin",
+    metavar="FILE.py",
+    type=click.Path(exists=True, dir_okay=False),
+    multiple=True,
+    help="Add ops.",
+)
+@reading.value(
     "-j", "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes; one for each core."
 )
 @output.value(
@@ -52,7 +59,7 @@ output, fixing = Section("Output"), Section("Fixing")
 @fixing.flag("--diff", help="Show what --fix would change, and write nothing.")
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def main(**given: Any) -> int:
-    """Finds races, deadlocks and lifetime faults in Stream and HIVM IR, from the text alone.
+    """Finds races, deadlocks and lifetime faults in Stream, HAL and HIVM IR, from the text alone.
 
     PATHS are files, folders of .mlir files, or - for standard input; by default, this folder.
     Settings come from [tool.pyrepro-lint] in the nearest pyproject.toml.
@@ -96,6 +103,7 @@ def _jobs(flags: SimpleNamespace) -> list[Job]:
         left_out = [*ignore, *[name for name in found.ignore if name not in select]]
         settings = found._replace(select=select or found.select, ignore=left_out, **switches)
         job = Job(path, settings, "diff" if flags.diff else "fix" if flags.fix else "check")
+        job = job._replace(plugins=flags.load_dialect_plugin)
         is_piped = path == "-"
         jobs.append(job._replace(path="<stdin>", data=sys.stdin.buffer.read()) if is_piped else job)
     return jobs

@@ -59,6 +59,8 @@ class Pass:
 
     @classmethod
     def options(cls) -> dict[str, dataclasses.Field[Any]]:
+        if any(isinstance(each, dataclasses.Field) for each in vars(cls).values()):
+            raise UsageError(f"{cls.__name__} has options, so it needs @dataclass(frozen=True)")
         return {field.name.replace("_", "-"): field for field in dataclasses.fields(cls)}
 
     @classmethod
