@@ -21,7 +21,7 @@ from pyrepro_opt.ir.attributes import UNIT
 from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.dominance import Dominance
 from pyrepro_opt.ir.graph import Block, Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function, Structured
+from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function, Structured, with_callees
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import INDEX
@@ -98,7 +98,7 @@ def _chosen(
             _warn(op, "it may still be needed when its loop comes round again")
         else:
             chosen[op] = users
-    for callee in closure([function], lambda f: [call.target() for call in f.walk(Call)])[1:]:
+    for callee in with_callees([function])[1:]:
         for op in _transients(callee):
             _warn(op, "it is in another function")
     return chosen

@@ -1,14 +1,11 @@
 from __future__ import annotations
 
-from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
 from pyrepro_opt.dialects.util.globals import GlobalStore
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function, Structured
+from pyrepro_opt.ir.interfaces import Forwarder, Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.stream.allocation.timepoints import pin
 from pyrepro_opt.pipeline import Pass, count
-
-_MERGES = (ControlFlow, Call, Select)
 
 
 class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Function):
@@ -21,7 +18,7 @@ class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Funct
 
     def run(self, function: Function) -> None:
         # What an initializer stores is loaded in other functions, where IREE leaves it alone.
-        takers = (*_MERGES, GlobalStore) if function.symbol_name else _MERGES
+        takers = (Forwarder, GlobalStore) if function.symbol_name else Forwarder
         for wait in function.walk(TimepointAwait):
             for ready in wait.outputs:
                 if users := [op for op in ready.users if isinstance(op, takers) or _yields(op)]:

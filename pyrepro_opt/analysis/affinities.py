@@ -11,7 +11,6 @@ from collections.abc import Hashable, Iterator
 
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.value_flow import closure
-from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.flow.collectives import ChannelDefault
 from pyrepro_opt.dialects.flow.tensors import Targeted, TensorBarrier, TensorTieShape
 from pyrepro_opt.dialects.hal.tensors import Pinning
@@ -23,7 +22,7 @@ from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Structured
+from pyrepro_opt.ir.interfaces import Call, ControlFlow, Forwarder, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import TensorType
 
@@ -186,17 +185,13 @@ class Affinities:
 
 def _handed_on(op: Op) -> Iterator[tuple[Value, Value]]:
     """The pairs of values that are the same tensor before and after an op."""
-    if isinstance(op, Call) and (callee := op.target()) and not callee.is_external:
-        yield from zip(op.call_arguments, callee.regions[0].entry.arguments, strict=True)
-        for end in callee.returns():
-            yield from zip(end.operands, op.results, strict=True)
+    if isinstance(op, Call) and op.defined_target():
+        yield from op.handovers()
     elif isinstance(op, AsyncRegion):
         yield from zip(op.resource_operands, op.body.entry.arguments, strict=True)
         yield from zip(op.yielded, op.outputs, strict=True)
     elif isinstance(op, Tied):
         yield from ((tie, result) for tie, result in zip(op.ties(), op.results, strict=True) if tie)
-    elif isinstance(op, Select):
-        yield from ((op.true_value, op.result), (op.false_value, op.result))
     elif isinstance(op, TensorTieShape | TensorBarrier):
         yield op.operand, op.result
     elif isinstance(op, ControlFlow):
@@ -204,3 +199,5 @@ def _handed_on(op: Op) -> Iterator[tuple[Value, Value]]:
         for edge in op.edges():
             if not (is_entered and edge.op is op and edge.targets == op.results):
                 yield from zip(edge.sources, edge.targets, strict=True)
+    elif isinstance(op, Forwarder):
+        yield from op.handovers()

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
 
 from pyrepro_opt.analysis.value_flow import ValueFlow, closure, is_public
-from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.stream.attributes import IMMEDIATE
 from pyrepro_opt.dialects.stream.timepoint import TimepointJoin
 from pyrepro_opt.dialects.stream.types import TIMEPOINT
 from pyrepro_opt.ir.effects import Signal, Wait
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
+from pyrepro_opt.ir.interfaces import Call, Forwarder, Function
 from pyrepro_opt.ir.op import Op
 
 _ALL = -1
@@ -65,14 +64,10 @@ class Coverage:
         for op in function.walk():
             values += op.results
             values += [a for region in op.regions for b in region.blocks for a in b.arguments]
-            pairs: Iterable[tuple[Value, Value]] = ()
-            if isinstance(op, ControlFlow):
-                pairs = [p for e in op.edges() for p in zip(e.sources, e.targets, strict=True)]
-            elif isinstance(op, Select):
-                pairs = [(op.true_value, op.result), (op.false_value, op.result)]
-            for source, target in pairs:
-                if target.type is TIMEPOINT:
-                    self._choices[target].append(source)
+            if isinstance(op, Forwarder) and not isinstance(op, Call):
+                for source, target in op.handovers():
+                    if target.type is TIMEPOINT:
+                        self._choices[target].append(source)
         timepoints = [each for each in values if each.type is TIMEPOINT]
         self._bits.update({each: place for place, each in enumerate(timepoints)})
         return timepoints

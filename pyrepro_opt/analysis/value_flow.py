@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.stream.async_ops import Invocation
 from pyrepro_opt.dialects.stream.types import ResourceType, is_resource
 from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, GlobalStore
 from pyrepro_opt.dialects.util.ties import UNTIED
 from pyrepro_opt.ir.effects import Free, Unknown, View, Write
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function, Return, Symbol
+from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Return, Symbol
 from pyrepro_opt.ir.op import Op
 
 T = TypeVar("T")
@@ -93,21 +92,13 @@ class ValueFlow:
             return [(op.target(), op.result)]
         if isinstance(op, GlobalStore):
             return [(op.value, op.target())]
-        if isinstance(op, Select):
-            return [(op.true_value, op.result), (op.false_value, op.result)]
-        if isinstance(op, ControlFlow):
-            return [pair for e in op.edges() for pair in zip(e.sources, e.targets, strict=True)]
+        if isinstance(op, Forwarder) and (not isinstance(op, Call) or op.defined_target()):
+            return op.handovers()
         if isinstance(op, Function):
             if op.is_external or not is_public(op):
                 return ()
             returned = [value for end in op.returns() for value in end.operands]
             return _crossing(op.regions[0].entry.arguments, returned)
-        if isinstance(op, Call) and (callee := _defined_callee(op)):
-            parameters: Sequence[Value] = callee.regions[0].entry.arguments
-            pairs = list(zip(op.call_arguments, parameters, strict=True))
-            for end in callee.returns():
-                pairs += zip(end.operands, op.results, strict=True)
-            return pairs
         effects = list(op.effects())
         if any(isinstance(effect, Unknown) for effect in effects):
             arguments = [a for region in op.regions for b in region.blocks for a in b.arguments]
@@ -197,7 +188,7 @@ def writers(holder: Holder) -> list[Op]:
 
 def written_by(op: Op) -> Sequence[Value]:
     """The operands that the op itself may write to. A callee's ops speak for themselves."""
-    if only_reads(op) or (isinstance(op, Call) and _defined_callee(op)):
+    if only_reads(op) or (isinstance(op, Call) and op.defined_target()):
         return ()
     written: list[Value] = []
     for effect in op.effects():
@@ -224,11 +215,6 @@ def closure(start: Iterable[T], step: Callable[[T], Iterable[T | None]]) -> list
 def only_reads(op: Op) -> bool:
     """Whether it is the commonest op: a dispatch or call that hands on and writes no operand."""
     return isinstance(op, Invocation) and max(op.tied_operands or (UNTIED,)) == UNTIED
-
-
-def _defined_callee(call: Call) -> Function | None:
-    callee = call.target()
-    return callee if callee and not callee.is_external else None
 
 
 def _if_resource(holder: Holder | None) -> Holder | None:

@@ -13,9 +13,9 @@ from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, Source
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.graph import Block, Region
-from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.interfaces import Function, with_callees
 from pyrepro_opt.ir.symbols import allowing_missing_symbols
-from pyrepro_opt.lint.engine import check, named_functions, with_callees
+from pyrepro_opt.lint.engine import check, named_functions
 from pyrepro_opt.lint.findings import Finding, Verdict
 from pyrepro_opt.lint.history import added
 from pyrepro_opt.lint.settings import Settings

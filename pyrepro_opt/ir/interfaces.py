@@ -79,7 +79,15 @@ class Return(Op):
             expect_types(self, "operand", self.operands, function.signature.outputs)
 
 
-class Call(_Inlinable):
+class Forwarder(Op):
+    """An op that gives values other names and leaves them as they are: a select, a call, a jump."""
+
+    def handovers(self) -> list[tuple[Value, Value]]:
+        """Each value that it may hand on, with the result or argument that this becomes."""
+        raise NotImplementedError
+
+
+class Call(_Inlinable, Forwarder):
     """Calls the function that its `callee` property names."""
 
     @property
@@ -96,10 +104,36 @@ class Call(_Inlinable):
         """The callee, unless it is outside of the text that was read."""
         return resolve(self, self.callee_name, Function, "a function")
 
+    def defined_target(self) -> Function | None:
+        """The callee, if its body is there to be followed."""
+        callee = self.target()
+        return callee if callee and not callee.is_external else None
+
+    def handovers(self) -> list[tuple[Value, Value]]:
+        """Those into the callee's body and out of it. Without a body, none is known."""
+        pairs: list[tuple[Value, Value]] = []
+        if callee := self.defined_target():
+            pairs += zip(self.call_arguments, callee.regions[0].entry.arguments, strict=True)
+            for end in callee.returns():
+                pairs += zip(end.operands, self.results, strict=True)
+        return pairs
+
     def verify_symbols(self) -> None:
         if function := self.target():
             expect_types(self, "argument", self.call_arguments, function.signature.inputs)
             expect_types(self, "result", self.results, function.signature.outputs)
+
+
+def with_callees(functions: Iterable[Function]) -> list[Function]:
+    """The functions, and all that they call, however indirectly."""
+    found = list(functions)
+    seen = set(found)
+    for function in found:
+        for call in function.walk(Call):
+            if (callee := call.target()) and callee not in seen:
+                seen.add(callee)
+                found.append(callee)
+    return found
 
 
 class Edge(NamedTuple):
@@ -114,11 +148,14 @@ class Edge(NamedTuple):
         return self.op.operands[self.span]
 
 
-class ControlFlow(Op):
+class ControlFlow(Forwarder):
     """An op that hands values on, to blocks or into and out of its regions."""
 
     def edges(self) -> Iterable[Edge]:
         raise NotImplementedError
+
+    def handovers(self) -> list[tuple[Value, Value]]:
+        return [pair for e in self.edges() for pair in zip(e.sources, e.targets, strict=True)]
 
     def effects(self) -> Iterable[Effect]:
         return ()

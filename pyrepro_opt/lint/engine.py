@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
-from pyrepro_opt.ir.interfaces import Call, Function
+from pyrepro_opt.ir.interfaces import Call, Function, with_callees
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker, checker_for
@@ -72,18 +72,6 @@ class _Engine:
         if kind not in self._checkers:
             self._checkers[kind] = kind(self.root)
         return self._checkers[kind]
-
-
-def with_callees(functions: Iterable[Function]) -> list[Function]:
-    """The functions, and all that they call, however indirectly."""
-    found = list(functions)
-    seen = set(found)
-    for function in found:
-        for call in function.walk(Call):
-            if (callee := call.target()) and callee not in seen:
-                seen.add(callee)
-                found.append(callee)
-    return found
 
 
 def _dialects(function: Function) -> set[str]:

@@ -45,7 +45,7 @@ def _contents(argument: Value) -> Type | None:
                 return op.target_encoding
             if isinstance(op, stream.TensorImport):
                 return op.result_encoding
-            if isinstance(op, Call) and (callee := op.target()) and not callee.is_external:
+            if isinstance(op, Call) and (callee := op.defined_target()):
                 parameter = callee.regions[0].entry.arguments[index]
                 pending += [] if parameter in pending else [parameter]
     return None

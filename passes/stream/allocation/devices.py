@@ -63,15 +63,10 @@ def _same_memory(op: Op) -> Iterator[tuple[Holder, Holder]]:
     if isinstance(op, AsyncRegion):
         yield from zip(op.body.entry.arguments, op.resource_operands, strict=True)
         yield from zip(op.outputs, op.yielded, strict=True)
-    elif isinstance(op, ControlFlow):
-        for edge in op.edges():
-            yield from zip(edge.sources, edge.targets, strict=True)
+    elif isinstance(op, ControlFlow | Call):
+        yield from op.handovers()
     elif isinstance(op, GlobalAccess):
         yield from ((value, op.symbol) for value in (*op.operands, *op.results))
-    elif isinstance(op, Call) and (callee := op.target()) and not callee.is_external:
-        yield from zip(op.call_arguments, callee.regions[0].entry.arguments, strict=True)
-        for end in callee.returns():
-            yield from zip(end.operands, op.results, strict=True)
 
 
 def _accesses(op: Op) -> Iterator[tuple[Value, Attribute | None]]:

@@ -140,8 +140,8 @@ class Lives:
 
     def _handed_back(self, value: Value, call: Call) -> dict[Value, bool] | None:
         """The results that are the value again. None unless the callee only borrows it."""
-        callee, views = call.target(), {}
-        if not callee or callee.is_external:
+        callee, views = call.defined_target(), {}
+        if not callee:
             return None
         for given, taken in zip(
             call.call_arguments, callee.regions[0].entry.arguments, strict=True

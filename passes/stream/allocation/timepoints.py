@@ -96,7 +96,6 @@ def _implies(timepoint: Value, earlier: Value | None, entered: set[Value]) -> bo
         if isinstance(construct, Construct) and len(entered) < _CONSTRUCTS_BACK:
             if each in entered:  # Around a loop: it holds now if it held on the way in.
                 return True
-            edges = [edge for edge in construct.edges() if each in edge.targets]
-            sources = [edge.sources[list(edge.targets).index(each)] for edge in edges]
+            sources = [source for source, target in construct.handovers() if target is each]
             return all(_implies(source, earlier, {*entered, each}) for source in sources)
     return False

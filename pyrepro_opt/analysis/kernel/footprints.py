@@ -19,7 +19,7 @@ from pyrepro_opt.dialects.tensor.shapes import Converts, GivesShape, Regroups
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Layout, Part, Place, View
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Function, Structured
+from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 
@@ -262,10 +262,9 @@ def view_of(value: Value) -> View | None:
 def sources_of(value: Value) -> list[Value]:
     """What a select or control flow may hand to it."""
     op = value.op or value.block.parent
-    if isinstance(op, Select):
-        return [op.true_value, op.false_value]
-    edges = op.edges() if isinstance(op, Structured) else ()
-    return [s for e in edges for s, t in zip(e.sources, e.targets, strict=True) if t is value]
+    if not isinstance(op, Forwarder) or isinstance(op, Call):
+        return []
+    return [source for source, target in op.handovers() if target is value]
 
 
 def _cycle(loop: For | While, value: Value) -> list[Value] | None:

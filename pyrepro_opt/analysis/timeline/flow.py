@@ -147,7 +147,7 @@ class Flow:
 
     def _add(self, op: Op, node: Node) -> Node:
         """The node in which the next op goes."""
-        if isinstance(op, Call) and (callee := op.target()) and not callee.is_external:
+        if isinstance(op, Call) and (callee := op.defined_target()):
             return self._call(op, callee, node)
         if isinstance(op, Select) and is_handle(op.result.type):
             after = Node(node.calls)

@@ -64,7 +64,7 @@ def _is_free(atom: Atom, function: Function, is_about_owners: bool) -> bool:
     if value.op is None:
         return value.block is function.regions[0].entry
     if isinstance(value.op, Call):
-        return (callee := value.op.target()) is None or callee.is_external
+        return value.op.defined_target() is None
     if isinstance(value.op, ControlFlow):
         return False
     return not is_about_owners or all(

@@ -14,6 +14,7 @@ from pyrepro_opt.ir.constraints import Like, elementwise, one_of
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import Operand, Property, Result
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Forwarder
 from pyrepro_opt.ir.kinds import Enum
 from pyrepro_opt.ir.types import I1, I64, element_of
 from pyrepro_opt.text import Directive, Printer
@@ -82,7 +83,7 @@ class SelectTypes(Directive, name="arith.select_types"):
         return out.types(op.results if op.condition.type is I1 else (op.condition, op.result))
 
 
-class Select(Scalar, name="arith.select"):
+class Select(Scalar, Forwarder, name="arith.select"):
     """One of two values of any type. A tensor or vector of conditions chooses by element."""
 
     condition = Operand(elementwise(one_of(I1)))
@@ -95,6 +96,9 @@ class Select(Scalar, name="arith.select"):
 
     def settings(self) -> tuple[Any, ...]:
         return (element_of(self.result.type),)
+
+    def handovers(self) -> list[tuple[Value, Value]]:
+        return [(self.true_value, self.result), (self.false_value, self.result)]
 
     def verify(self) -> None:
         if self.condition.type not in (I1, booleans_like(self.result.type)):

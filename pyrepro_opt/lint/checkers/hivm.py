@@ -12,11 +12,10 @@ from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm.custom import CustomOp
 from pyrepro_opt.dialects.hivm.machine import HALVES, halves_of
 from pyrepro_opt.ir.diagnostics import IRError
-from pyrepro_opt.ir.interfaces import Call, Function
+from pyrepro_opt.ir.interfaces import Call, Function, with_callees
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker
-from pyrepro_opt.lint.engine import with_callees
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernels import buffers, flags, hazards
 
