@@ -1,14 +1,14 @@
 from __future__ import annotations
 
+from pyrepro_opt.analysis.affinities import STATED
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.flow.dispatch import Dispatch
 from pyrepro_opt.dialects.flow.tensors import (
+    Targeted,
     TensorAlloca,
-    TensorBarrier,
     TensorEmpty,
     TensorSplat,
-    TensorTransfer,
 )
 from pyrepro_opt.dialects.iree_tensor_ext import Reinterpretation
 from pyrepro_opt.ir.attributes import Attribute
@@ -64,8 +64,7 @@ def _tensors(values: tuple[Value, ...]) -> list[Value]:
 
 
 def _affinity(op: Op) -> Attribute | None:
-    is_placing = isinstance(op, TensorTransfer | TensorBarrier)
-    return op.properties["target"] if is_placing else op.attributes.get("stream.affinity")
+    return op.target if isinstance(op, Targeted) else op.attributes.get(STATED)
 
 
 def _is_cheap(op: Op, cheap: set[Op]) -> bool:

@@ -7,12 +7,10 @@ from pyrepro_opt.analysis.sharing import Sharing
 from pyrepro_opt.analysis.value_flow import Holder, ValueFlow, closure, written_by
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,
-    AsyncCollective,
     AsyncDispatch,
     AsyncOp,
     AsyncUpdate,
 )
-from pyrepro_opt.dialects.stream.calls import AsyncCall
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.globals import Global
@@ -98,7 +96,7 @@ def _needed_first(dispatch: AsyncDispatch, update: AsyncUpdate, is_own: bool) ->
 
 
 def _can_move(op: Op) -> bool:
-    is_work = isinstance(op, AsyncOp) and not isinstance(op, AsyncCall | AsyncCollective)
+    is_work = isinstance(op, AsyncOp) and not op.involves_others
     return not op.regions and (op.is_pure or is_work)
 
 

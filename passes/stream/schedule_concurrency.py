@@ -6,10 +6,8 @@ from itertools import groupby, pairwise
 from typing import Literal
 
 from pyrepro_opt.analysis.limits import limits_at
-from pyrepro_opt.dialects.stream.async_ops import AsyncCollective
 from pyrepro_opt.dialects.stream.attributes import PartitioningConfig
-from pyrepro_opt.dialects.stream.calls import AsyncCall
-from pyrepro_opt.dialects.stream.families import Streamable
+from pyrepro_opt.dialects.stream.families import Streamable, StreamOp
 from pyrepro_opt.dialects.stream.overwrites import is_writable
 from pyrepro_opt.dialects.stream.regions import AsyncConcurrent, AsyncExecute
 from pyrepro_opt.dialects.stream.sizes import size_of
@@ -52,8 +50,8 @@ class ScheduleConcurrency(Pass, name="iree-stream-schedule-concurrency", on=Func
 
     def choose(self, ops: Sequence[Op], dependences: Dependences, in_order: bool) -> Waves:
         before = _order_among(ops, dependences)
-        # Other programs take part in these, and count on their order and their company.
-        shared = [n for n, op in enumerate(ops) if isinstance(op, AsyncCall | AsyncCollective)]
+        # Other programs count on the company of these too, so no leaner waves may regroup them.
+        shared = [n for n, op in enumerate(ops) if isinstance(op, StreamOp) and op.involves_others]
         for earlier, later in pairwise(shared):
             before[later].setdefault(earlier, False)
         waves = latest_waves(Work(before), in_order)

@@ -11,10 +11,8 @@ from collections.abc import Iterable, Sequence
 
 from pyrepro_opt.analysis.residence import stays_in_reach
 from pyrepro_opt.analysis.value_flow import Holder, Link, ValueFlow, closure, only_reads, written_by
-from pyrepro_opt.dialects.stream.async_ops import AsyncConstant, AsyncSlice, AsyncTransfer
-from pyrepro_opt.dialects.stream.families import Copy
-from pyrepro_opt.dialects.stream.parameter import AsyncParameterLoad, TensorParameterLoad
-from pyrepro_opt.dialects.stream.tensor import TensorConstant
+from pyrepro_opt.dialects.stream.async_ops import AsyncSlice, AsyncTransfer
+from pyrepro_opt.dialects.stream.families import Copy, StreamOp
 from pyrepro_opt.dialects.stream.types import (
     UNKNOWN,
     ResourceType,
@@ -38,8 +36,7 @@ def lifetime(holder: Holder) -> str:
 
 
 def is_upload(op: Op | None) -> bool:
-    """Whether its result may be the program's own data, mapped for reading and not copied."""
-    return isinstance(op, AsyncConstant | TensorConstant | AsyncParameterLoad | TensorParameterLoad)
+    return isinstance(op, StreamOp) and op.is_upload
 
 
 class Group:

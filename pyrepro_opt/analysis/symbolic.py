@@ -193,9 +193,8 @@ class Symbolic:
             return rest
         if (common := gcd(by, *[c for m, c in rest.terms.items() if m])) > 1:
             return rest // common % (by // common) * common + rest.offset % common
-        if (
-            rest.offset and by <= LARGEST_CYCLE
-        ):  # So `i mod 2` and `(i + 1) mod 2` share a selector.
+        # So `i mod 2` and `(i + 1) mod 2` share a selector.
+        if rest.offset and by <= LARGEST_CYCLE:
             rest = (rest - rest.offset) % by + rest.offset
         return _atom("mod", (rest, other), 0, by - 1, gcd(by, rest.divisor))
 

@@ -180,6 +180,8 @@ class Structured(ControlFlow):
 
     is_loop: ClassVar[bool] = False
     """Whether its regions can run again. If not, at most one of them runs."""
+    is_exhaustive: ClassVar[bool] = False
+    """Whether control always enters one of its regions, if only an empty one."""
 
     def always_runs(self, region: Region) -> bool:
         """Whether the region is known to run at least once."""

@@ -11,11 +11,10 @@ from pyrepro_opt.analysis.kernel.extents import Axis, Extent, Memory, span
 from pyrepro_opt.analysis.symbolic import ONE, ZERO, Symbolic, choose, number, unknown
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, space_of
-from pyrepro_opt.dialects.hivm.scalar import Bitcast, PointerCast
-from pyrepro_opt.dialects.memref.views import AssumeAlignment
+from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.dialects.scf.loops import For, While
-from pyrepro_opt.dialects.tensor.shapes import Converts, GivesShape, Regroups
+from pyrepro_opt.dialects.tensor.shapes import GivesShape, Regroups, Retypes
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Layout, Part, Place, View
 from pyrepro_opt.ir.graph import Value
@@ -86,7 +85,7 @@ class Footprints:
             view = view_of(buffer)
             if part or not view:
                 return not (part or sources_of(buffer))
-            if not isinstance(buffer.op, Regroups | Converts | Bitcast | AssumeAlignment):
+            if not isinstance(buffer.op, Regroups | Retypes):
                 return False
             buffer = view.source
         return True
@@ -180,8 +179,7 @@ class Footprints:
             sizes, bits = [*map(number, type.shape)], 8 * extent.width
             solid = _laid_out(extent.memory, extent.first, ZERO, sizes, _row_major(sizes), bits)
             return solid._replace(base=window.base)
-        is_cast = isinstance(op, Converts | Bitcast | AssumeAlignment)
-        return window if is_cast else window._replace(axes=None)
+        return window if isinstance(op, Retypes) else window._replace(axes=None)
 
     def _sliced(
         self, window: _Window, kept: tuple[int, ...], part: Elements, type: MemRefType | None

@@ -201,8 +201,7 @@ class Program:
         guards = self._guards(op)
         node.bodies = [self._body(r, node, g) for r, g in zip(op.regions, guards, strict=True)]
         node.end_position = len(self.nodes) - 1
-        is_exhaustive = isinstance(op, If | IndexSwitch | While)
-        node.may_skip = not (is_exhaustive or any(map(op.always_runs, op.regions)))
+        node.may_skip = not (op.is_exhaustive or any(map(op.always_runs, op.regions)))
 
     def _guards(self, op: Structured) -> list[Symbolic | None]:
         of = self.integers.of

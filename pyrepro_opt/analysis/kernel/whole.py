@@ -14,7 +14,6 @@ from pyrepro_opt.analysis.kernel.program import Body, Drain, Event, Node, Progra
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number, unknown
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
-from pyrepro_opt.dialects.hivm.cube import FromL1
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.memref.views import Dim
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
@@ -178,14 +177,13 @@ class Kernel(Program):
 
     def _inner_events(self, body: Body, op: Op, is_before: bool) -> None:
         """An op takes a flag that it is given and puts it back. It raises and drains its own."""
-        given = op.sync_related_args[5:] if isinstance(op, FromL1) else ()
-        for flag, lent in zip_longest(op.inner_flags() if isinstance(op, Work) else (), given):
+        for flag, lent in (
+            zip_longest(op.inner_flags(), op.lent_ids) if isinstance(op, Work) else ()
+        ):
             if flag:
                 is_lent = lent is not None and self.integers.of(lent).high >= 0
-                id, pipes = (
-                    self.integers.of(lent if is_lent else flag.id),
-                    (flag.source, flag.target),
-                )
+                id = self.integers.of(lent if is_lent else flag.id)
+                pipes = flag.source, flag.target
                 if set(pipes) <= set(machine.PIPES):
                     self._append(InnerEvent(body, op, 0, is_before != is_lent, pipes, id))
 

@@ -134,10 +134,8 @@ def _launch(op: CmdDispatch, places: Sequence[_Located], of: Callable[[Value], S
     roots: dict[object, int] = {}
     slices = []
     for place, binding in zip(places, op.bindings(), strict=True):
-        start, root = (
-            place.offset + of(binding.offset),
-            roots.setdefault(place.allocation, len(roots)),
-        )
+        start = place.offset + of(binding.offset)
+        root = roots.setdefault(place.allocation, len(roots))
         span = Span(start, start + of(binding.length))
         slices.append(Slice(root, place.origin, span, place.is_traced))
     return Launch(tuple(slices), tuple(map(of, op.uniform_operands)), tuple(map(of, op.workload)))

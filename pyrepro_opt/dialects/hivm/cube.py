@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from pyrepro_opt.dialects.hivm.attributes import DESCALE_MODE, UNIT_FLAG
@@ -103,7 +103,11 @@ class FromL1(Work):
     @property
     def shares_l0(self) -> bool:
         """Whether it was given a flag for a half of L0A and L0B, which it shares with others."""
-        return any(id.constant_int != -1 for id in self.sync_related_args[5:])
+        return any(id.constant_int != -1 for id in self.lent_ids)
+
+    @property
+    def lent_ids(self) -> Sequence[Value]:
+        return self.sync_related_args[5:]
 
     def inner_flags(self) -> Iterable[Flag]:
         return L0_FLAGS

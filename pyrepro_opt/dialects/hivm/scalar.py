@@ -13,7 +13,7 @@ from pyrepro_opt.dialects.hivm.attributes import (
     DataLayout,
 )
 from pyrepro_opt.dialects.hivm.work import BUFFER, memrefs, shape_of
-from pyrepro_opt.dialects.tensor.shapes import can_be_equal, expect_sizes
+from pyrepro_opt.dialects.tensor.shapes import Retypes, can_be_equal, expect_sizes
 from pyrepro_opt.ir.attributes import OpaqueType, Type
 from pyrepro_opt.ir.constraints import FLOAT, INTEGER, MEMREF, one_of
 from pyrepro_opt.ir.draft import Draft
@@ -58,7 +58,7 @@ class Reinterpretation(Op):
         return [View(self.converted, source) for source in memrefs([self.source])]
 
 
-class Bitcast(Reinterpretation, name="hivm.hir.bitcast"):
+class Bitcast(Reinterpretation, Retypes, name="hivm.hir.bitcast"):
     """The same bits as elements of another type."""
 
     syntax = "$source `:` type($source) `->` type($converted) attr-dict"

@@ -30,9 +30,8 @@ def clause(keyword: str, field: str) -> str:
     return f" `{keyword}` `(` ${field} `:` type(${field}) `)`"
 
 
-def optional_clause(keyword: str, field: str = "") -> str:
-    field = field or keyword
-    return f" (`{keyword}` `(` ${field}^ `:` type(${field}) `)`)?"
+def optional_clause(field: str) -> str:
+    return f" (`{field}` `(` ${field}^ `:` type(${field}) `)`)?"
 
 
 def settings(*fields: str) -> str:
@@ -118,6 +117,11 @@ class Work(Op):
 
     def inner_flags(self) -> Iterable[Flag]:
         """The flags that it uses inside. They order nothing for other ops, but are not free."""
+        return ()
+
+    @property
+    def lent_ids(self) -> Sequence[Value]:
+        """For its inner flags, in order, the ids that it is given in their place. -1 is none."""
         return ()
 
     def reads(self, values: Iterable[Value]) -> list[Effect]:

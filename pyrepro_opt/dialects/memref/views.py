@@ -16,6 +16,7 @@ from pyrepro_opt.dialects.tensor.shapes import (
     RankOf,
     Regroups,
     Reshapes,
+    Retypes,
     can_be_equal,
     expect_same_element,
     expect_sizes,
@@ -379,7 +380,7 @@ class Transpose(Viewing, name="memref.transpose"):
         return [self.source] if is_same else None
 
 
-class AssumeAlignment(Op, name="memref.assume_alignment"):
+class AssumeAlignment(Retypes, name="memref.assume_alignment"):
     """Promises that a memref is aligned. Only the newer version of MLIR gives it a result."""
 
     memref = Operand(MEMREF)

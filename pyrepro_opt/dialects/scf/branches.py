@@ -81,6 +81,7 @@ class If(Selection, name="scf.if"):
     syntax = (
         "$condition (scf.arrow_types($outputs)^)? $then_region (`else` $else_region^)? attr-dict"
     )
+    is_exhaustive = True
 
     @property
     def then_block(self) -> Block:
@@ -133,6 +134,7 @@ class IndexSwitch(Selection, name="scf.index_switch"):
         "$selector attr-dict (`->` type($outputs)^)? scf.cases($cases, $case_regions)"
         " `\\n` `` `default` $default_region"
     )
+    is_exhaustive = True
 
     def region_for(self, selector: int) -> Region:
         regions = dict(zip(self.cases, self.case_regions, strict=True))

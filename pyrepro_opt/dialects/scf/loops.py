@@ -219,7 +219,7 @@ class While(Construct, name="scf.while"):
     after = Body()
 
     syntax = "scf.while_header headless($before) `do` $after attr-dict-with-keyword"
-    is_loop = True
+    is_loop = is_exhaustive = True
 
     @property
     def carried(self) -> list[Argument]:

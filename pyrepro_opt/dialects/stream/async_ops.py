@@ -97,7 +97,7 @@ class AsyncConstant(Timeline, AsyncOp, name="stream.async.constant"):
     result = Result(ON_DEVICE, hint="cst")
 
     syntax = f"{ON} {AWAIT} `:` {RESULT} `=` $value {ATTRIBUTES}"
-    is_metadata = is_pure = True
+    is_metadata = is_pure = is_upload = True
 
     def work(self, on: Queue) -> Iterable[Effect]:
         return fresh(self.result, self.result_size, on)
@@ -246,6 +246,7 @@ class AsyncCollective(AsyncOp, InPlace, name="stream.async.collective"):
         f"`` $op `[` $element_count `]` {ON} `channel` `(` $channel `)` stream.peer($op, $param) ``"
         f" {SOURCE_RANGE} `,` {TARGET_RANGE} `:` {SOURCE} `->` {TIED_TARGET}"
     )
+    involves_others = True
 
     def verify(self) -> None:
         if bool(self.param) != bool(self.op.peer):

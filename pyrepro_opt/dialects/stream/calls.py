@@ -63,6 +63,7 @@ class AsyncCall(Invocation, WithArgumentAttributes, name="stream.async.call"):
     callee = Property(SYMBOL)
 
     syntax = f"{ON} $callee {Invocation.ARGUMENTS}"
+    involves_others = True
 
     def verify_symbols(self) -> None:
         if function := resolve(self, self.callee, AsyncFunc, "a stream.async.func"):

@@ -56,6 +56,10 @@ class Dims(Operands):
 class StreamOp(Op):
     phase: ClassVar[Phase | None] = None
     """The one phase of lowering that it belongs to, if any."""
+    is_upload: ClassVar[bool] = False
+    """Whether its result may be the program's own data, mapped for reading and not copied."""
+    involves_others: ClassVar[bool] = False
+    """Whether other programs take part in it, and count on its order among such ops."""
     _measures: ClassVar[list[tuple[Any, Size | Sizes]]]
     """Each field that has a size, with the field that holds it."""
     _dims: ClassVar[list[Dims]]

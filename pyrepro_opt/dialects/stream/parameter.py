@@ -109,6 +109,7 @@ class TensorParameterLoad(
     """A tensor that is read from a parameter."""
 
     syntax = f"{ON} {_SOURCE} `:` {held('result')} {ATTRIBUTES}"
+    is_upload = True
 
     def work(self, on: Queue) -> Iterable[Effect]:
         return fresh(self.result, self.result_size, on)
@@ -144,7 +145,7 @@ class AsyncParameterLoad(FromParameter, Transfer, name="stream.async.parameter.l
 
     syntax = f"{ON} {AWAIT} {_SOURCE} `:` {async_ops.RESULT} {_END}"
     phase = "async"
-    is_pure = True
+    is_pure = is_upload = True
 
     def work(self, on: Queue) -> Iterable[Effect]:
         return fresh(self.result, self.result_size, on)

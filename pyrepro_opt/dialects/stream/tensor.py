@@ -161,7 +161,7 @@ class TensorConstant(TensorOp, Placed, Streamable, name="stream.tensor.constant"
     result = Result(ON_DEVICE, hint="cst")
 
     syntax = f"{ON} `:` {_encoding('result')} type($result) `=` $value {ATTRIBUTES}"
-    is_pure = True
+    is_pure = is_upload = True
 
     def work(self, on: Queue) -> Iterable[Effect]:
         return fresh(self.result, None, on)

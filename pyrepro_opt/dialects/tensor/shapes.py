@@ -73,7 +73,11 @@ class GivesShape(Op):
         raise NotImplementedError
 
 
-class Converts(Op):
+class Retypes(Op):
+    """Its result has its operand's elements at the same indices. Only the type may differ."""
+
+
+class Converts(Retypes):
     """Gives the same elements in the same shape another type."""
 
     source = Operand()
