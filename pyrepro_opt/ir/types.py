@@ -8,6 +8,7 @@ from typing import Self
 from pyrepro_opt.ir.attributes import Attribute, Speller, Type
 from pyrepro_opt.ir.floats import FORMATS
 
+MAX_RANK = 256
 DYNAMIC = -(2**63)
 """A dimension, offset or stride that is only known at run time: `?`."""
 MAX_INTEGER_WIDTH = 2**24 - 1
@@ -135,7 +136,9 @@ class ShapedType(Type):
         if isinstance(element, FunctionType | NoneType | TupleType | TensorType):
             raise ValueError(f"{element} cannot be the element of a shaped type")
         if any(not (0 <= size < 2**63 or size == DYNAMIC) for size in shape):
-            raise ValueError("a dimension is out of range")
+            raise ValueError("a dimension is out of range: it has at most 63 bits")
+        if len(shape) > MAX_RANK:
+            raise ValueError(f"this shape has more dimensions than the limit of {MAX_RANK}")
         self.shape = shape  # type: ignore[misc]  # The slots are the subclasses'.
         self.element = element  # type: ignore[misc]
 

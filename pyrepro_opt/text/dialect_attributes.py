@@ -41,7 +41,7 @@ class AttributeReader(Scanner):
 
     def _bounded(self, value: Attribute, start: int) -> Attribute:
         try:
-            return bounded(value)
+            return bounded(value, len(self.text))
         except ValueError as error:
             raise self.error(start, str(error)) from None
 

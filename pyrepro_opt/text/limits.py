@@ -11,18 +11,24 @@ from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.text.table import MAX_DEPTH
 
 MAX_PARTS = 1_000_000
+MAX_GROWTH = 2**28
+"""How many more bytes of strings and data an alias may hold than its file does."""
 
 A = TypeVar("A", bound=Attribute)
 
 
-def bounded(attribute: A) -> A:
+def bounded(attribute: A, file_size: int = 0) -> A:
     """The attribute, unless it is too deep or too large to spell. Then it raises ValueError."""
-    depth, parts = _extent(attribute)
+    depth, parts, size = _extent(attribute)
     if depth > MAX_DEPTH:
         raise ValueError(f"this nests deeper than the limit of {MAX_DEPTH}")
     # Fused locations share their members, and are printed by alias.
-    if parts > MAX_PARTS and not isinstance(attribute, LocationAttr):
+    if isinstance(attribute, LocationAttr):
+        return attribute
+    if parts > MAX_PARTS:
         raise ValueError(f"this expands to more parts than the limit of {MAX_PARTS}")
+    if size > file_size + MAX_GROWTH:
+        raise ValueError(f"this outgrows its file by more bytes than the limit of {MAX_GROWTH}")
     return attribute
 
 
@@ -33,15 +39,21 @@ def check_spelled_out(location: Location) -> None:
         raise IRError(location, message)
 
 
-def _extent(attribute: Attribute) -> tuple[int, int]:
-    """Its depth, and how many types and attributes it has when written out."""
-    return (1, 1) if attribute.bulky else _remembered_extent(attribute)
+def _extent(attribute: Attribute) -> tuple[int, int, int]:
+    """Its depth, and when written out, its types and attributes and its bytes of data."""
+    return (1, 1, _size(attribute.parameters())) if attribute.bulky else _measured(attribute)
 
 
 @cache
-def _remembered_extent(attribute: Attribute) -> tuple[int, int]:
-    depth = parts = 0
+def _measured(attribute: Attribute) -> tuple[int, int, int]:
+    depth, parts, size = 0, 0, _size(attribute.parameters())
     for child in attribute.children():
-        below, inside = _extent(child)
-        depth, parts = max(depth, below), parts + inside
-    return depth + 1, parts + 1
+        below, inside, held = _extent(child)
+        depth, parts, size = max(depth, below), parts + inside, size + held
+    return depth + 1, parts + 1, size
+
+
+def _size(parameter: object) -> int:
+    if isinstance(parameter, tuple):
+        return sum(map(_size, parameter))
+    return len(parameter) if isinstance(parameter, str | bytes) else 1

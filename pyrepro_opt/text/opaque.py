@@ -26,6 +26,7 @@ from pyrepro_opt.text.lexemes import (
     symbol_path,
 )
 from pyrepro_opt.text.recipe import Recipe
+from pyrepro_opt.text.table import MAX_DEPTH
 
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
@@ -123,6 +124,8 @@ def _pieces(
             word[-1] == "<" and (len(word) > 1 or text[offset - 1].isalnum())
         ):
             closers.append(_CLOSERS.get(word, ">"))
+            if len(closers) > MAX_DEPTH:
+                raise reader.error(offset, f"this nests deeper than the limit of {MAX_DEPTH}")
         elif word == ">" and closers[-1:] == [">"]:
             closers.pop()
         elif word in (")", "]", "}"):
