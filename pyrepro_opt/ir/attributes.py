@@ -116,6 +116,20 @@ class Speller:
         return f"{{{', '.join(spelled)}}}"
 
 
+class _Abridger(Speller):
+    def __init__(self, parts: int) -> None:
+        self._left = parts
+
+    def show(self, attribute: Attribute) -> str:
+        self._left -= 1
+        return attribute.spell(self) if self._left >= 0 else "..."
+
+
+def abridged(attribute: Attribute, parts: int) -> str:
+    """The text of its first parts. Locations share theirs, so the whole can be beyond any size."""
+    return _Abridger(parts).show(attribute)
+
+
 class UnitAttr(Attribute):
     __slots__ = ()
 

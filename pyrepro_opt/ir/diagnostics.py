@@ -75,6 +75,10 @@ class Diagnostic(NamedTuple):
         return "\n".join([own, *map(str, self.notes)])
 
 
+class Multiline(str):
+    """A message whose line breaks are meant. In any other, they come from the input."""
+
+
 class IRError(Exception):
     """The input is wrong, or a pass or a run cannot go on with it."""
 
@@ -119,6 +123,18 @@ def nearest(name: str, known: Iterable[str]) -> str:
 
     close = get_close_matches(name, sorted(known), n=1)
     return f"; did you mean '{close[0]}'?" if close else ""
+
+
+def plain(text: str) -> str:
+    """Text from the input, with nothing left in it that a terminal or a browser would act on."""
+    controls = "\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029"
+    directions = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+    return re.sub(f"[{controls}{directions}\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    """Plain text that cannot pass for a line of ours."""
+    return plain(text).replace("\n", "\ufffd")
 
 
 def counted(count: int, noun: str) -> str:
