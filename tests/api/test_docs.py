@@ -1,98 +1,170 @@
-"""The code and the commands in the docs work."""
+"""The manual's examples work, and print what it shows. docs/architecture.md has the rules."""
 
+import doctest
 import os
 import re
-import shlex
+import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 import pyrepro_opt
+from pyrepro_opt.cli import lint, opt
+from pyrepro_opt.pipeline.registry import all_passes
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TOY = "func.func @f(%x: i32) -> i32 {\n  %y = toy.double %x : i32\n  return %y : i32\n}"
-COMMAND = "from pyrepro_opt.cli.opt import main; main()"
+FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
+RUN_LANGUAGES = {"sh", "console", "python", "pycon"}
+OTHER_LANGUAGES = {"mlir", "text", "toml", "yaml"}
+NOT_RUN = re.compile(r"(^|[|;&] *)(iree-|bishengir-|xdsl-|make\b|pip\b)")
+STAND_INS = {"flow.mlir": "testdata/examples/model-flow.mlir"}
+"""For the files that a command which is not run would have written."""
+OTHERS_FLAGS = re.compile(
+    r"--(compile-(to|from)|iree-(hal-link-executables|stream-optimization-pipeline)"
+    r"|check-prefixes|implicit-check-not|crash)"
+)
 
 
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
+class Command(NamedTuple):
+    line: str
+    shown: str | None = None
 
 
-def python(folder, *arguments, text=""):
-    environment = {**os.environ, "PYTHONPATH": str(folder)}
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def prose(page):
+    return FENCE.sub("", read(page))
+
+
+def commands(language, text):
+    text = re.sub(r"\\\n *", "", text)
+    if language == "sh":
+        return [Command(line) for line in text.splitlines() if not line.startswith("#")]
+    before, *entries = re.split(r"(?m)^\$ ", text)
+    assert before == ""
+    return [Command(*entry.split("\n", 1)) for entry in entries]
+
+
+def execute(folder, line, text=""):
+    environment = {
+        **os.environ,
+        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
+        "PYTHONPATH": str(ROOT),
+        "COLUMNS": "120",
+        "NO_COLOR": "1",
+    }
     return subprocess.run(
-        [sys.executable, *arguments], input=text, env=environment, capture_output=True, text=True
+        ["bash", "-o", "pipefail", "-c", line],
+        input=text,
+        cwd=folder,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
     )
 
 
-@pytest.fixture
-def toy(tmp_path):
-    plugin, _ = blocks(ROOT / "docs/library.md", "python")
-    assert len(plugin.splitlines()) < 40
-    (tmp_path / "toy.py").write_text(plugin)
-    return tmp_path
+def check(folder, command, text=""):
+    result = execute(folder, command.line, text)
+    story = f"$ {command.line}\n{text}{result.stdout}"
+    shows_an_error = re.search(r"error:|\b[1-9]\d* errors?\b", command.shown or "")
+    assert result.returncode == (1 if shows_an_error else 0), story
+    if command.shown is not None:
+        output = re.sub(r"(?m) +$", "", result.stdout).rstrip("\n") + "\n"
+        assert doctest.OutputChecker().check_output(command.shown, output, doctest.ELLIPSIS), story
 
 
-def test_plugin_from_python(toy):
-    result = python(toy, "-c", blocks(ROOT / "docs/library.md", "python")[1])
-    assert (result.returncode, result.stderr) == (0, "")
+def has_examples(page):
+    return any(language in RUN_LANGUAGES for language, _ in FENCE.findall(read(page)))
 
 
-def test_plugin_by_flag(toy):
-    assert "unknown dialect" in python(toy, "-c", COMMAND, text=TOY).stderr
-    result = python(toy, "-c", COMMAND, f"--load-pass-plugin={toy}/toy.py", "--lower-toy", text=TOY)
-    assert "arith.addi" in result.stdout
+def each(pages):
+    return pytest.mark.parametrize("page", list(pages), ids=lambda page: page.name)
 
 
-def test_plugin_by_entry_point(toy):
-    (toy / "toy-1.dist-info").mkdir()
-    (toy / "toy-1.dist-info/METADATA").write_text("Name: toy\nVersion: 1\n")
-    (toy / "toy-1.dist-info/entry_points.txt").write_text("[pyrepro_opt.plugins]\ntoy = toy\n")
-    assert "i32=8" in python(toy, "-c", COMMAND, "--run", "--input=4", text=TOY).stdout
+@each(filter(has_examples, PAGES))
+def test_examples(page, tmp_path):
+    for folder in ("testdata", "benchmarks/models"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for name, stand_in in STAND_INS.items():
+        shutil.copy(ROOT / stand_in, tmp_path / name)
+    for language, text in FENCE.findall(read(page)):
+        if named := re.match(r"(?:#|//) ([\w./-]+\.\w+)\n", text):
+            (tmp_path / named[1]).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / named[1]).write_text(text, encoding="utf-8")
+        elif language == "python":
+            check(tmp_path, Command(f"'{sys.executable}' -"), text)
+        elif language == "pycon":
+            (tmp_path / "session.txt").write_text(text, encoding="utf-8")
+            check(tmp_path, Command(f"'{sys.executable}' -m doctest -o ELLIPSIS session.txt"))
+        elif language in RUN_LANGUAGES:
+            for command in commands(language, text):
+                if not NOT_RUN.search(command.line):
+                    check(tmp_path, command)
 
 
-def test_broken_plugin_is_named_with_its_line(opt, tmp_path):
-    (tmp_path / "broken.py").write_text("\n1 / 0\n")
-    result = opt(f"--load-pass-plugin={tmp_path}/broken.py")
-    assert result.exit_code == 2 and "broken.py: line 2: ZeroDivisionError" in result.stderr
+@pytest.mark.parametrize(
+    "command",
+    [Command("false"), Command("echo 1", "2\n"), Command("echo error: no", "error: no\n")],
+)
+def test_a_wrong_example_is_caught(command, tmp_path):
+    with pytest.raises(AssertionError):
+        check(tmp_path, command)
 
 
-def commands():
-    for page in PAGES:
-        for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
-            if line.startswith("pyrepro-opt testdata/") and "|" not in line:
-                yield pytest.param(shlex.split(line, comments=True)[1:], id=page.name)
+@each(PAGES)
+def test_no_example_escapes(page):
+    for language, text in FENCE.findall(read(page)):
+        assert language in RUN_LANGUAGES | OTHER_LANGUAGES, text
+        assert language != "text" or not re.search(r"(?m)^(\$ |>>> )", text), text
+    assert re.findall(r"`pyrepro-[\w-]+ [^`]*\.(?:mlir|log)[^`]*`", prose(page)) == []
 
 
-@pytest.mark.parametrize("arguments", list(commands()))
-def test_command(opt, arguments, tmp_path, monkeypatch):
-    (tmp_path / "testdata").symlink_to(ROOT / "testdata")
-    monkeypatch.chdir(tmp_path)
-    result = opt(*arguments)
-    assert result.exit_code == 0, result.stderr
+@each(PAGES)
+def test_flags_exist(page):
+    known = {name for tool in (opt, lint) for option in tool.main.params for name in option.opts}
+    known |= {"--help", *(f"--{name}" for name in all_passes())}
+    flags = set(re.findall(r"(?<=[` ])--[a-z][a-z-]+", prose(page)))
+    assert [flag for flag in flags - known if not OTHERS_FLAGS.fullmatch(flag)] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@each([*PAGES, ROOT / "docs/reference/README.md"])
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    manual = read(ROOT / "README.md").partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in manual] == []
 
 
 def test_public_names_exist_and_are_documented():
-    text = (ROOT / "docs/library.md").read_text(encoding="utf-8")
+    text = read(ROOT / "docs/library.md")
     for name in pyrepro_opt.__all__:
         assert getattr(pyrepro_opt, name) and re.search(rf"`{name}\b", text), name
 
 
 def test_every_package_ships():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = [
-        ".".join(Path(folder).relative_to(ROOT).parts)
-        for folder, _, files in os.walk(ROOT / "pyrepro_opt", followlinks=True)
-        if "__init__.py" in files
-    ]
-    assert sorted(listed) == sorted(found)
+    settings = tomllib.loads(read(ROOT / "pyproject.toml"))["tool"]["setuptools"]
+    found = {
+        ".".join([package, *file.parent.relative_to(ROOT / folder).parts])
+        for package, folder in settings["package-dir"].items()
+        for file in (ROOT / folder).rglob("__init__.py")
+    }
+    assert sorted(settings["packages"]) == sorted(found)
