@@ -16,8 +16,7 @@ from pyrepro_opt.dialects.stream.async_ops import (
     AsyncUpdate,
 )
 from pyrepro_opt.dialects.stream.regions import WorkRegion
-from pyrepro_opt.ir.effects import Bytes, Index, Write
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.effects import Bytes, Write, known
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation.indices import Indices
@@ -104,16 +103,12 @@ class _Elider:
         return True
 
 
-def _number(index: Index | None) -> int | None:
-    return index.constant_int if isinstance(index, Value) else index
-
-
 def _misses(writer: Op, op: AsyncSlice) -> bool:
     """Whether all that it writes of the slice's source is known to lie outside of the slice."""
     start, end = op.source_offset.constant_int, op.source_end.constant_int
     parts = [e.part for e in writer.effects() if isinstance(e, Write) and e.buffer is op.source]
     for part in parts:
-        offset, length = map(_number, part) if isinstance(part, Bytes) else (None, None)
+        offset, length = map(known, part) if isinstance(part, Bytes) else (None, None)
         if start is None or end is None or offset is None or length is None:
             return False
         if offset < end and start < offset + length:

@@ -11,7 +11,8 @@ from pyrepro_opt.dialects.stream.resource import ResourcePack, Slice
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.passes.stream.allocation.indices import Indices, aligned
+from pyrepro_opt.ir.types import aligned
+from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.pipeline import Pass, count, option
 
 if TYPE_CHECKING:

@@ -24,8 +24,8 @@ from pyrepro_opt.ir.constants import DenseAttr, IntegerAttr
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.ir.types import I8, I64, VectorType
-from pyrepro_opt.passes.stream.allocation.indices import Indices, aligned
+from pyrepro_opt.ir.types import I8, I64, VectorType, aligned
+from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count
 

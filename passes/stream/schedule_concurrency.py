@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.passes.stream.allocation.indices import aligned
+from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.stream.scheduling.dependences import Dependences
 from pyrepro_opt.passes.stream.scheduling.enclosing import enclose, outside_users, redirect
 from pyrepro_opt.passes.stream.scheduling.waves import Waves, Work, latest_waves, leaner_waves

@@ -173,3 +173,14 @@ Effect: TypeAlias = (
     | Observable
     | Unknown
 )
+
+
+def view_of(value: Value) -> View | None:
+    """What its op says that it is a view of."""
+    effects = value.op.effects() if value.op else ()
+    return next((e for e in effects if isinstance(e, View) and e.result is value), None)
+
+
+def known(index: Index | None) -> int | None:
+    """Its value, if that is a constant."""
+    return index if index is None or isinstance(index, int) else index.constant_int

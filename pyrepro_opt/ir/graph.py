@@ -190,6 +190,12 @@ class Node:
                         op._collect(found)
                     op = op.next
 
+    def used_values(self) -> Sequence[Value]:
+        """Its operands, and then what its regions use from outside. A value may repeat."""
+        if not self.regions:
+            return self.operands
+        return [*self.operands, *[value for region in self.regions for value in region.captures()]]
+
     def is_before(self, other: Node) -> bool:
         """Whether it comes earlier in the block that both are in."""
         assert self.block is not None and self.block is other.block

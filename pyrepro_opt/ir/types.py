@@ -261,6 +261,11 @@ def bit_width(type: Type) -> int | None:
     return type.width if scalar else None  # type: ignore[attr-defined]
 
 
+def aligned(size: int, alignment: int) -> int:
+    """The least multiple of `alignment` that is no less than `size`."""
+    return size + -size % alignment
+
+
 INDEX = IndexType()
 I1, I8, I16, I32, I64 = (IntegerType(width) for width in (1, 8, 16, 32, 64))
 F16, BF16, F32, F64 = (FloatType(name) for name in ("f16", "bf16", "f32", "f64"))

@@ -13,6 +13,7 @@ from pyrepro_opt.dialects.memref.memory import Allocates
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.types import aligned
 
 MULTI_BUFFER = "hivm.multi_buffer"
 _SIZE = "buffer_size_in_byte"
@@ -22,7 +23,7 @@ class Buffer:
     def __init__(self, op: Allocates, program: Program, memory: Memory) -> None:
         self.op = op
         self.alignment = lcm(memory.alignment, op.alignment or 1)
-        self.size = -(-_size(op, program) // memory.alignment) * memory.alignment
+        self.size = aligned(_size(op, program), memory.alignment)
         self.fewest_copies = 1
         self.copies = 1
         """How many addresses it takes in turn."""

@@ -8,6 +8,7 @@ from math import lcm
 from typing import NamedTuple
 
 from pyrepro_opt.analysis import packing
+from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.hivm.memory.buffers import Buffer
 
 Range = tuple[int, int]
@@ -39,16 +40,12 @@ def lay_out(buffers: Sequence[Buffer], free: list[Range], is_ordered: IsOrdered)
     )
 
 
-def _aligned(address: int, buffer: Buffer) -> int:
-    return -(-address // buffer.alignment) * buffer.alignment
-
-
 def _side_by_side(buffers: Sequence[Buffer], free: list[Range]) -> Layout | None:
     left, addresses = list(free), {buffer: list[int]() for buffer in buffers}
     for buffer in buffers:
         for _ in range(buffer.copies):
             for index, (start, end) in enumerate(left):
-                if (address := _aligned(start, buffer)) + buffer.size <= end:
+                if (address := aligned(start, buffer.alignment)) + buffer.size <= end:
                     addresses[buffer].append(address)
                     left[index] = address + buffer.size, end
                     break
@@ -88,7 +85,7 @@ def _overlaid(buffers: Sequence[Buffer], free: list[Range], is_ordered: IsOrdere
 def _places(stretches: list[_Stretch], buffer: Buffer) -> Iterator[tuple[int, list[Buffer]]]:
     """Each address at which it covers only free bytes and dead buffers, with those buffers."""
     for index, first in enumerate(stretches):
-        address, reached, under = _aligned(first.start, buffer), first.start, []
+        address, reached, under = aligned(first.start, buffer.alignment), first.start, []
         for at in range(index, len(stretches)):
             start, end, occupant = stretches[at]
             if start > reached or (occupant and occupant.end >= buffer.start):
@@ -106,7 +103,7 @@ def _packed(buffers: Sequence[Buffer], free: list[Range]) -> Layout | None:
     lives = [packing.Buffer(int(each.start), int(each.end), each.size) for each in copies]
     alignment = lcm(*[buffer.alignment for buffer in buffers])
     start, end = max(free, key=lambda each: each[1] - each[0], default=(0, 0))
-    base = -(-start // alignment) * alignment
+    base = aligned(start, alignment)
     if base + packing.lower_bound(lives) > end:
         return None
     for effort in packing.Effort:

@@ -9,7 +9,7 @@ from pyrepro_opt.dialects.util.integers import Align
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.ir.types import INDEX, IndexType, IntegerType
+from pyrepro_opt.ir.types import INDEX, IndexType, IntegerType, aligned
 
 
 class Indices:
@@ -54,7 +54,3 @@ class Indices:
             op = self.builder.create(kind, **{left: first, right: second}, result=first.type)
             self._computed[key] = op.result
         return self._computed[key]
-
-
-def aligned(size: int, alignment: int) -> int:
-    return size + -size % alignment

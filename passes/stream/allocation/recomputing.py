@@ -29,8 +29,7 @@ def recipe(values: Iterable[Value]) -> list[Op] | None:
         elif op not in ops:
             if not all(map(_is_repeatable, op.walk())):
                 return None
-            inputs = [*op.operands, *[each for region in op.regions for each in region.captures()]]
-            pending += [(value, True), *[(each, False) for each in reversed(inputs)]]
+            pending += [(value, True), *[(each, False) for each in reversed(op.used_values())]]
     return list(ops)
 
 

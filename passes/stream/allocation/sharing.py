@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.limits import UNLIMITED, Limits, too_large
 from pyrepro_opt.analysis.packing import Buffer, lower_bound, pack, pack_in_order
-from pyrepro_opt.passes.stream.allocation.indices import aligned
+from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.stream.allocation.storage import Storage
 
 _LENDERS = 8

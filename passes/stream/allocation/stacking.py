@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.packing import Buffer, Effort, pack
 from pyrepro_opt.dialects.stream.resource import Slice
-from pyrepro_opt.passes.stream.allocation.indices import aligned
+from pyrepro_opt.ir.types import aligned
 
 _PACKED_AT = (1, 16, 1024)
 _COMPARED_AT = (1, 2, 3, 4, 6, 8, 16, 64, 256, 1024, 4096)

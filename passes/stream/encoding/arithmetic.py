@@ -19,6 +19,7 @@ from pyrepro_opt.dialects.arith.integers import (
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
+from pyrepro_opt.ir.effects import known
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
@@ -62,9 +63,9 @@ class Arithmetic(Builder):
         return self.binary(AddI, lhs, rhs)
 
     def product(self, factors: Sequence[Value | int], start: int = 1) -> Value:
-        known = [each if isinstance(each, int) else each.constant_int for each in factors]
-        total = self.index(prod([n for n in known if n is not None], start=start))
-        for factor, number in zip(factors, known, strict=True):
+        numbers = [known(each) for each in factors]
+        total = self.index(prod([n for n in numbers if n is not None], start=start))
+        for factor, number in zip(factors, numbers, strict=True):
             if number is None and isinstance(factor, Value):
                 total = self.binary(MulI, total, factor)
         return total

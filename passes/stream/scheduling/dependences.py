@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from pyrepro_opt.dialects.stream.families import StreamOp
@@ -12,7 +12,7 @@ from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.globals import GlobalLoad
 from pyrepro_opt.dialects.util.ties import Tied, tied_base
 from pyrepro_opt.ir.attributes import SymbolRef
-from pyrepro_opt.ir.effects import Bytes, Index, Part, Read, View, Write
+from pyrepro_opt.ir.effects import Bytes, Part, Read, View, Write, known
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 
@@ -79,7 +79,7 @@ class Dependences:
         """Notes the producers of what the op uses, and returns the resources among that."""
         before = self.before[op] = {}
         resources = []
-        for value in _used(op):
+        for value in dict.fromkeys(op.used_values()):
             producer = value.op
             is_local = producer is not None and producer.block is self.block
             if is_resource(value):
@@ -128,7 +128,7 @@ class Dependences:
             if history := self._histories.get(key):
                 access, start = _Access(op), self._start(buffer, part)
                 if start is not None and key not in self._blurred:
-                    length = _number(part.length) if isinstance(part, Bytes) else None
+                    length = known(part.length) if isinstance(part, Bytes) else None
                     access = _Access(op, start, _NO_END if length is None else start + length)
                 earlier = self._record(history, access, is_write)
                 if earlier and is_write:
@@ -136,7 +136,7 @@ class Dependences:
 
     def _start(self, buffer: Value, part: Part) -> int | None:
         base = self._offsets.get(buffer, 0)
-        offset = _number(part.offset) if isinstance(part, Bytes) else 0
+        offset = known(part.offset) if isinstance(part, Bytes) else 0
         return None if base is None or offset is None else base + offset
 
     def _follow_globals(self, op: Op) -> None:
@@ -163,12 +163,7 @@ class Dependences:
 
 def written_through(op: Op) -> list[Value]:
     """The resources from outside that an op, or any op inside it, may write."""
-    return _written(op, list(filter(is_resource, _used(op))))
-
-
-def _used(op: Op) -> Iterable[Value]:
-    captures = [each for region in op.regions for each in region.captures()]
-    return dict.fromkeys([*op.operands, *captures] if captures else op.operands)
+    return _written(op, list(filter(is_resource, dict.fromkeys(op.used_values()))))
 
 
 def _outer_base(value: Value) -> Value:
@@ -200,7 +195,3 @@ def _accesses(
             if buffer.op is op:  # Its users follow it anyway.
                 continue
             yield buffer, effect.part, isinstance(effect, Write)
-
-
-def _number(index: Index | None) -> int | None:
-    return index.constant_int if isinstance(index, Value) else index

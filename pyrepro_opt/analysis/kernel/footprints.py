@@ -16,13 +16,13 @@ from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.tensor.shapes import GivesShape, Regroups, Retypes
 from pyrepro_opt.dialects.tensor.slicing import merged
-from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Layout, Part, Place, View
+from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Layout, Part, Place, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 
-__all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of", "turn_of", "view_of"]
+__all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of", "turn_of"]
 
 ANYWHERE = span(None, unknown(), unknown())
 
@@ -250,11 +250,6 @@ def _merged(options: Sequence[list[_Window]], pick: Callable[..., Symbolic]) -> 
     axes = [Axis(*rest[at : at + 4]) for at in range(0, len(rest), 4)]
     extent = Extent(chosen[0].extent.memory, origin, axes, chosen[0].extent.width)
     return [_Window(extent, pick(*bases) if len(bases) == len(chosen) else None, chosen[0].axes)]
-
-
-def view_of(value: Value) -> View | None:
-    effects = value.op.effects() if value.op else ()
-    return next((e for e in effects if isinstance(e, View) and e.result is value), None)
 
 
 def sources_of(value: Value) -> list[Value]:

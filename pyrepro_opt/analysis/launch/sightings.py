@@ -19,7 +19,7 @@ from pyrepro_opt.dialects.stream.regions import Closure
 from pyrepro_opt.dialects.stream.resource import ResourcePack
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
-from pyrepro_opt.ir.effects import Allocate, Bytes, View
+from pyrepro_opt.ir.effects import Allocate, Bytes, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 
@@ -148,9 +148,8 @@ def _located_nearby(value: Value, integers: Integers) -> _Located:
         if value.op is None and isinstance(region := value.block.parent, Closure):
             value = region.capture_of(value).resource
             continue
-        effects = list(value.op.effects()) if value.op else []
-        view = next((e for e in effects if isinstance(e, View) and e.result is value), None)
-        if view is None:
+        if (view := view_of(value)) is None:
+            effects = value.op.effects() if value.op else ()
             is_fresh = any(isinstance(e, Allocate) and e.buffer is value for e in effects)
             return _Located(value, value, offset, is_fresh)
         offset += integers.of(view.part.offset) if isinstance(view.part, Bytes) else ZERO

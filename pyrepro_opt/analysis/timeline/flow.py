@@ -108,7 +108,7 @@ class Flow:
         live: dict[Node, dict[Value, None]] = {}
         defined = {node: {r for op in node.ops for r in op.results} for node in self.nodes}
         for node in self.nodes:
-            used = [v for op in node.ops for v in _used_by(op)]
+            used = [v for op in node.ops for v in op.used_values()]
             used += [v for way in node.exits for v in (*way.sources, *way.op.operands[:3])]
             used += [*node.end.operands, *arguments] if node.end else []
             live[node] = {
@@ -244,12 +244,6 @@ class Flow:
             for node in body:
                 node.loops += (loop,)
                 loop.variants.update(_defined_in(node))
-
-
-def _used_by(op: Op) -> Sequence[Value]:
-    if op.regions:
-        return [*op.operands, *[value for region in op.regions for value in region.captures()]]
-    return op.operands
 
 
 def _defined_in(node: Node) -> Iterator[object]:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from pyrepro_opt.dialects.tensor.shapes import Folded
-from pyrepro_opt.dialects.tensor.slicing import INDICES, expect_list, known, merged
+from pyrepro_opt.dialects.tensor.slicing import INDICES, expect_list, merged
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, AffineSet, Literal
 from pyrepro_opt.ir.attributes import UNIT, Attribute, Speller
 from pyrepro_opt.ir.constants import FALSE, TRUE, IntegerAttr
 from pyrepro_opt.ir.constraints import Like, Where
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name
-from pyrepro_opt.ir.effects import Index
+from pyrepro_opt.ir.effects import Index, known
 from pyrepro_opt.ir.fields import Operand, Operands, Property, Result, Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import Attr, Kind

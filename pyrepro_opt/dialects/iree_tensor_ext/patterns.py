@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.dialects.iree_tensor_ext import Bitcast, DispatchTensorAccess
-from pyrepro_opt.dialects.tensor.slicing import known
-from pyrepro_opt.ir.effects import Index
+from pyrepro_opt.ir.effects import Index, known
 from pyrepro_opt.ir.op import pattern
 from pyrepro_opt.ir.rewriter import Rewriter
 

@@ -23,14 +23,14 @@ from pyrepro_opt.dialects.tensor.shapes import (
     shape_list,
     with_axes,
 )
-from pyrepro_opt.dialects.tensor.slicing import Sliced, known, merged, spell_shape
+from pyrepro_opt.dialects.tensor.slicing import Sliced, merged, spell_shape
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.affine import AffineMap, Variable
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constants import storage_size
 from pyrepro_opt.ir.constraints import ANY_MEMREF, MEMREF, Like
 from pyrepro_opt.ir.draft import Draft
-from pyrepro_opt.ir.effects import HOST, Bytes, Effect, Index, Layout, Part, Read
+from pyrepro_opt.ir.effects import HOST, Bytes, Effect, Index, Layout, Part, Read, known
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalResult, Property, Result, Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types

@@ -12,17 +12,12 @@ from pyrepro_opt.dialects.scf.loops import (
     read_carried,
     show_assignments,
 )
-from pyrepro_opt.dialects.tensor.slicing import (
-    INDICES,
-    expect_list,
-    known,
-    merged,
-)
+from pyrepro_opt.dialects.tensor.slicing import INDICES, expect_list, merged
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constraints import TENSOR
 from pyrepro_opt.ir.diagnostics import NOWHERE, Location
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
-from pyrepro_opt.ir.effects import Index
+from pyrepro_opt.ir.effects import Index, known
 from pyrepro_opt.ir.fields import Bodies, Body, Operand, Operands, OptionalProperty, Property
 from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Argument, Block, Region, Value
 from pyrepro_opt.ir.interfaces import Edge, expect_types, types_of

@@ -10,8 +10,8 @@ from pyrepro_opt.dialects.scf.base import Construct, Yield
 from pyrepro_opt.dialects.scf.branches import ExecuteRegion, If, Selection
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.scf.parallel import Nest
-from pyrepro_opt.dialects.tensor.slicing import known
 from pyrepro_opt.ir.constants import FALSE, TRUE
+from pyrepro_opt.ir.effects import known
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter

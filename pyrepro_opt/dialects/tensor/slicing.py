@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name
-from pyrepro_opt.ir.effects import Elements, Index
+from pyrepro_opt.ir.effects import Elements, Index, known
 from pyrepro_opt.ir.fields import Operands, Property
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import IntArray, fitted
@@ -32,11 +32,6 @@ def separated(items: Sequence[Index]) -> tuple[tuple[int, ...], tuple[Value, ...
     """The static and the dynamic field of a list."""
     static = tuple([item if isinstance(item, int) else DYNAMIC for item in items])
     return static, tuple([item for item in items if isinstance(item, Value)])
-
-
-def known(item: Index) -> int | None:
-    """The number, if the item is one or is a constant."""
-    return item if isinstance(item, int) else item.constant_int
 
 
 def expect_list(

@@ -18,7 +18,7 @@ from pyrepro_opt.ir.fields import Operand, Operands, Property, Result, Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import TYPE, ArrayOf
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import INDEX, ComplexType, FloatType, IndexType, IntegerType
+from pyrepro_opt.ir.types import INDEX, ComplexType, FloatType, IndexType, IntegerType, aligned
 from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Align(Op, name="util.align"):
         value, alignment = self.value.constant_int, self.alignment.constant_int
         if value is None or alignment is None or alignment <= 0:
             return None
-        return (integer_like(self.result, value + -value % alignment),)
+        return (integer_like(self.result, aligned(value, alignment)),)
 
 
 def _is_aligned(value: Value, alignment: Value, known: dict[Value, bool]) -> bool:

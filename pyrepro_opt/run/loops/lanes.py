@@ -23,10 +23,6 @@ _TAKE_ARRAYS = (
 """Besides the scalar ops, those whose semantics are written for arrays of indices too."""
 
 
-def inputs_of(op: Op) -> list[Value]:
-    return [*op.operands, *[value for region in op.regions for value in region.captures()]]
-
-
 class Lanes:
     """A body, ready to run. It gives the values `wanted`, by default those that it yields."""
 
@@ -40,7 +36,7 @@ class Lanes:
         """Each op, what it uses, and the body's own values that nothing needs after it."""
         needed = set(self._wanted)
         for op in reversed([op for op in block.ops[:-1] if op not in without]):
-            inputs = list(dict.fromkeys(inputs_of(op)))
+            inputs = list(dict.fromkeys(op.used_values()))
             dying = [value for value in inputs if value not in needed and value.block is block]
             needed.update(inputs)
             self._steps.append((op, inputs, dying))
@@ -85,7 +81,7 @@ class Lanes:
             *frame.all(varying), True if active is None else active
         )
         inner = Frame(frame.machine)
-        inner.update({value: frame[value] for value in inputs_of(op)})
+        inner.update({value: frame[value] for value in op.used_values()})
         if op.name in _TAKE_ARRAYS and active is None:
             return inner.execute(op)
         results = [np.zeros(chosen.shape, dtype_of(result.type)) for result in op.results]

@@ -20,7 +20,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import bit_width
 from pyrepro_opt.numerics.arrays import Array
 from pyrepro_opt.run.interpreter import Frame
-from pyrepro_opt.run.loops.lanes import LOOP_INDICES, Lanes, inputs_of
+from pyrepro_opt.run.loops.lanes import LOOP_INDICES, Lanes
 from pyrepro_opt.run.loops.reduce import FLOAT_UFUNCS, contract, reduce_in_halves, widened
 from pyrepro_opt.run.loops.space import (
     Box,
@@ -123,7 +123,7 @@ class Plan:
         """The loops that each array of a run stretches along."""
         spans: dict[Value, Loops] = dict(zip(block.arguments, map(loops_of, self._maps)))  # noqa: B905
         for op in block.ops:
-            loops = Loops().union(*[spans.get(value, ()) for value in inputs_of(op)])
+            loops = Loops().union(*[spans.get(value, ()) for value in op.used_values()])
             if op.name in LOOP_INDICES:
                 loops = Loops([op.dim])  # type: ignore[attr-defined]
             spans.update(dict.fromkeys(() if op in replaced else op.results, loops))

@@ -16,7 +16,6 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array, as_array
 from pyrepro_opt.run.interpreter import Frame, Machine, semantics
-from pyrepro_opt.run.loops.lanes import inputs_of
 from pyrepro_opt.run.loops.nest import Plan
 from pyrepro_opt.run.loops.reduce import widened
 from pyrepro_opt.run.semantics.memref import read, write
@@ -34,7 +33,7 @@ def computes(*ops: type[DestinationStyle]) -> Callable[[Computation], Computatio
             if not memrefs:
                 return function(op, frame)
             inner = Frame(frame.machine)
-            inner.update({value: frame[value] for value in inputs_of(op)})
+            inner.update({value: frame[value] for value in op.used_values()})
             inner.update({value: _contents(op, frame, value) for value in memrefs})
             results = []
             for value, contents in zip(op.outs, function(op, inner), strict=True):

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.extents import Extent
-from pyrepro_opt.analysis.kernel.footprints import roots_of, view_of
+from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel
 from pyrepro_opt.analysis.kernel.witness.boxes import Box, box_of
 from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
@@ -16,7 +16,7 @@ from pyrepro_opt.analysis.symbolic import Atom, Symbolic, number
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.hivm.machine import PIPE_S
 from pyrepro_opt.dialects.hivm.work import memrefs
-from pyrepro_opt.ir.effects import Read
+from pyrepro_opt.ir.effects import Read, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Structured
 from pyrepro_opt.ir.op import Op

@@ -12,7 +12,7 @@ from pyrepro_opt.dialects.hal.types import BUFFER_VIEW
 from pyrepro_opt.dialects.stream import async_ops, file, resource, tensor
 from pyrepro_opt.dialects.stream.types import ResourceType
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import I8, TensorType
+from pyrepro_opt.ir.types import I8, TensorType, aligned
 from pyrepro_opt.numerics.arrays import Array, byte_size, dtype_of, to_bytes
 from pyrepro_opt.run.calling import Convention
 from pyrepro_opt.run.extents import BufferView, Extent, buffer_name
@@ -99,7 +99,7 @@ def file_constant(op: file.FileConstant, frame: Frame) -> Sequence[Any]:
 @semantics(resource.ResourcePack)
 def pack(op: resource.ResourcePack, frame: Frame) -> Sequence[Any]:
     """No slice shares space until a pass has laid them out."""
-    sizes = [size + -size % _PACK_ALIGNMENT for size in frame.all(op.dynamic_slice_sizes)]
+    sizes = [aligned(size, _PACK_ALIGNMENT) for size in frame.all(op.dynamic_slice_sizes)]
     *offsets, end = accumulate(sizes, initial=frame[op.offset] if op.offset else 0)
     return [end, *offsets]
 
