@@ -34,7 +34,7 @@ class AnnotateKernelArguments(Pass, name="annotate-kernel-arguments"):
         sites: dict[Function, list[Sequence[Managed]]] = defaultdict(list)
         for dispatch, arguments in kernel_arguments(op, alignments).items():
             for export in dispatch.exports():
-                if (kernel := export.function()) and not kernel.is_external:
+                if kernel := export.defined_function():
                     sites[kernel].append(arguments.bindings)
                     dispatch.set_attribute(ANNOTATED, UNIT)
         for kernel, dispatches in sites.items():

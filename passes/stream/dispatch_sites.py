@@ -9,8 +9,12 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.value_flow import is_public
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
-from pyrepro_opt.dialects.stream.executable import Dispatch, ExecutableExport
-from pyrepro_opt.dialects.stream.types import BINDING
+from pyrepro_opt.dialects.stream.executable import (
+    Dispatch,
+    ExecutableExport,
+    bindings_of,
+    uniforms_of,
+)
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr
 from pyrepro_opt.ir.graph import Argument
 from pyrepro_opt.ir.interfaces import Function, types_of
@@ -25,12 +29,11 @@ class Kernel(NamedTuple):
 
     @property
     def bindings(self) -> list[Argument]:
-        return [each for each in self.function.regions[0].entry.arguments if each.type is BINDING]
+        return bindings_of(self.function)
 
     @property
     def uniforms(self) -> list[Argument]:
-        arguments = self.function.regions[0].entry.arguments
-        return [each for each in arguments if each.type is not BINDING]
+        return uniforms_of(self.function)
 
     def set_arguments(self, arguments: Sequence[Argument]) -> None:
         """Keeps these, in this order, each with the attributes that it had."""
@@ -62,10 +65,10 @@ def kernels(root: Op) -> list[Kernel]:
     found = []
     for export, users in sites.items():
         commands = [op for op in users if isinstance(op, CmdDispatch) and len(op.entry_points) == 1]
-        code, executable = export.function(), export.parent
+        code, executable = export.defined_function(), export.parent
         if code and executable and len(commands) == len(users):
             exported = [each.function() for each in executable.walk(ExecutableExport)]
-            if not (is_public(executable) or code.is_external or exported.count(code) > 1):
+            if not (is_public(executable) or exported.count(code) > 1):
                 found.append(Kernel(export, code, commands))
     return found
 

@@ -42,7 +42,7 @@ class PackDispatchOperands(Pass, name="iree-stream-pack-dispatch-operands", on=M
             elif isinstance(op, Executable):
                 exports = [each for each in op.body.entry.ops if isinstance(each, ExecutableExport)]
                 for export in exports:
-                    if (function := export.function()) and not function.is_external:
+                    if function := export.defined_function():
                         _unpack(Kernel(export, function, []), index)
 
 

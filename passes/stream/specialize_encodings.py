@@ -9,10 +9,14 @@ from pyrepro_opt.dialects import iree_encoding as encodings
 from pyrepro_opt.dialects.hal.affinity import Affinity
 from pyrepro_opt.dialects.hal.targets import DeviceFallback, DeviceSelect, DeviceTarget
 from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorType
-from pyrepro_opt.dialects.stream.executable import BindingSubspan, Executable, ExecutableExport
+from pyrepro_opt.dialects.stream.executable import (
+    BindingSubspan,
+    Executable,
+    ExecutableExport,
+    bindings_of,
+)
 from pyrepro_opt.dialects.stream.families import Dims
 from pyrepro_opt.dialects.stream.tensor import TensorDispatch, TensorOp
-from pyrepro_opt.dialects.stream.types import BINDING
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, SymbolRef, Type
 from pyrepro_opt.ir.op import Op
@@ -125,10 +129,9 @@ def _specialize_executables(dispatches: list[TensorDispatch]) -> None:
 
 
 def _bind(export: ExecutableExport, layouts: Layouts) -> None:
-    if not (function := export.function()) or function.is_external:
+    if not (function := export.defined_function()):
         return
-    arguments = [each for each in function.regions[0].entry.arguments if each.type is BINDING]
-    for argument, layout in zip(arguments, layouts, strict=False):
+    for argument, layout in zip(bindings_of(function), layouts, strict=False):
         for subspan in argument.users:
             type = subspan.result.type if isinstance(subspan, BindingSubspan) else None
             if isinstance(type, DispatchTensorType) and _is_open(seen := type.tensor):

@@ -7,7 +7,7 @@ alive until the last read that sees it.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
@@ -15,8 +15,7 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.symbolic import number
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch, CmdFill
-from pyrepro_opt.dialects.stream.executable import BindingSubspan
-from pyrepro_opt.dialects.stream.types import BINDING
+from pyrepro_opt.dialects.stream.executable import BindingSubspan, bindings_of, uniforms_of
 from pyrepro_opt.ir.effects import Bytes, Index, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -119,16 +118,14 @@ def accesses(op: Op, evaluate: Evaluate) -> Iterator[Access]:
 
 def _subspans(op: CmdDispatch, evaluate: Evaluate) -> list[Access] | None:
     exports = op.exports()
-    function = exports[0].function() if exports else None
-    if not function or function.is_external:
+    function = exports[0].defined_function() if exports else None
+    if not function:
         return None
-    arguments = function.regions[0].entry.arguments
-    uniforms: list[Value] = [each for each in arguments if each.type is not BINDING]
+    uniforms: Sequence[Value] = uniforms_of(function)
     passed = zip(uniforms, map(evaluate, op.uniform_operands), strict=True)
     inside = Integers({each: number(n) for each, n in passed if n is not None}.get)
-    bound = [each for each in arguments if each.type is BINDING]
     found = []
-    for argument, binding in zip(bound, op.bindings(), strict=True):
+    for argument, binding in zip(bindings_of(function), op.bindings(), strict=True):
         for subspan in argument.users:
             if not isinstance(subspan, BindingSubspan):
                 return None

@@ -36,7 +36,7 @@ class Slice(NamedTuple):
     def overlaps(self, other: Slice) -> Truth:
         if self.root != other.root:
             return Truth.NO if self.is_traced and other.is_traced else Truth.MAYBE
-        return Truth.NO if self._is_far_from(other) else overlap(self.span, other.span)
+        return overlap(self.span, other.span)
 
     def equals(self, other: Slice) -> Truth:
         if self.root != other.root:
@@ -44,16 +44,11 @@ class Slice(NamedTuple):
         ours, theirs = self.span, other.span
         if ours == theirs:
             return Truth.YES
-        if self._is_far_from(other):
+        if ours.is_far_from(theirs):
             return Truth.NO
         differs = ZERO in (equal(ours.start, theirs.start), equal(ours.end, theirs.end))
         differs = differs or equal(ours.end - ours.start, theirs.end - theirs.start) == ZERO
         return Truth.NO if differs or overlap(ours, theirs) is Truth.NO else Truth.MAYBE
-
-    def _is_far_from(self, other: Slice) -> bool:
-        """The usual case, which needs no arithmetic on polynomials."""
-        ours, theirs = self.span, other.span
-        return ours.end.high <= theirs.start.low or theirs.end.high <= ours.start.low
 
 
 class Launch(NamedTuple):

@@ -9,8 +9,13 @@ from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.symbolic import ONE, Symbolic, unknown
 from pyrepro_opt.dialects.stream.claims import claims_of
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
-from pyrepro_opt.dialects.stream.executable import XYZ, BindingSubspan, ExecutableExport
-from pyrepro_opt.dialects.stream.types import BINDING
+from pyrepro_opt.dialects.stream.executable import (
+    XYZ,
+    BindingSubspan,
+    ExecutableExport,
+    bindings_of,
+    uniforms_of,
+)
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.types import DYNAMIC, INDEX, ShapedType
@@ -28,12 +33,11 @@ class Tensor(NamedTuple):
 
 class Signature:
     def __init__(self, kernel: Function) -> None:
-        arguments = kernel.regions[0].entry.arguments
         self.kernel = kernel
         self.claims = claims_of(kernel)
-        self.bindings: list[Value] = [each for each in arguments if each.type is BINDING]
-        self.uniforms: list[Value] = [each for each in arguments if each.type is not BINDING]
-        operands = {each: unknown() for each in self.uniforms}
+        self.bindings: Sequence[Value] = bindings_of(kernel)
+        self.uniforms: Sequence[Value] = uniforms_of(kernel)
+        operands: dict[Value, Symbolic] = {each: unknown() for each in self.uniforms}
         self._places = {each.unknowns[0]: place for place, each in enumerate(operands.values())}
         self.tensors: dict[Value, list[Tensor]] = {each: [] for each in self.bindings}
         integers = Integers(operands.get)
@@ -61,7 +65,7 @@ class Signatures:
 
     def of(self, op: CmdDispatch) -> list[Signature]:
         """One for each of its entry points whose code is in the file."""
-        kernels = [f for each in op.exports() if (f := each.function()) and not f.is_external]
+        kernels = [f for each in op.exports() if (f := each.defined_function())]
         self._known.update({each: Signature(each) for each in kernels if each not in self._known})
         return [self._known[each] for each in kernels]
 

@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.hal.executables import Export
 from pyrepro_opt.dialects.hal.interface import BindingSubspan, ConstantLoad
 from pyrepro_opt.dialects.stream.async_ops import AsyncDispatch
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
-from pyrepro_opt.dialects.stream.executable import ExecutableExport
+from pyrepro_opt.dialects.stream.executable import ExecutableExport, bindings_of, uniforms_of
 from pyrepro_opt.dialects.stream.types import BINDING, is_resource
 from pyrepro_opt.ir.effects import Bytes, Elements, Read, View, Write
 from pyrepro_opt.ir.graph import Value
@@ -120,8 +120,8 @@ def _arguments(op: _Dispatch) -> tuple[list[tuple[Value, Bytes]], Sequence[Value
 class _Body:
     def __init__(self, function: Function, uniforms: Sequence[Symbolic]) -> None:
         self.block = function.regions[0].entry
-        numbers = [each for each in self.block.arguments if each.type is not BINDING]
-        given: dict[Value, Symbolic] = dict(zip(numbers, uniforms, strict=False))
+        self.bindings = bindings_of(function)
+        given: dict[Value, Symbolic] = dict(zip(uniforms_of(function), uniforms, strict=False))
         self.subspans: list[BindingSubspan] = []
         for op in () if self.block.arguments else function.walk():
             if isinstance(op, ConstantLoad) and op.ordinal < len(uniforms):
@@ -133,12 +133,11 @@ class _Body:
 
     def pieces(self) -> list[list[Piece]]:
         """For each binding. Stream passes them as arguments, and in HAL the code asks for them."""
-        bindings = [each for each in self.block.arguments if each.type is BINDING]
-        if not bindings:
+        if not self.bindings:
             count = max([op.binding + 1 for op in self.subspans], default=0)
             asked = [[op for op in self.subspans if op.binding == n] for n in range(count)]
             return [[p for op in each for p in self._through(op)] for each in asked]
-        return [[p for user in each.users for p in self._through(user)] for each in bindings]
+        return [[p for user in each.users for p in self._through(user)] for each in self.bindings]
 
     def _through(self, subspan: Op) -> Iterator[Piece]:
         view = next(iter(subspan.effects()), None)

@@ -35,6 +35,10 @@ class Span(NamedTuple):
     def unknowns(self) -> tuple[Atom, ...]:
         return (*self.start.unknowns, *self.end.unknowns)
 
+    def is_far_from(self, other: Span) -> bool:
+        """Whether their bounds alone keep them apart, which needs no arithmetic on polynomials."""
+        return self.end.high <= other.start.low or other.end.high <= self.start.low
+
     def moved(self, by: Symbolic) -> Span:
         return Span(self.start + by, self.end + by, self.is_exact)
 
@@ -51,6 +55,8 @@ EVERYTHING = Span(ZERO, number(LAST_BYTE))
 
 def overlap(a: Span, b: Span) -> Truth:
     """YES also where they meet unless a dynamic size is zero."""
+    if a.is_far_from(b):
+        return Truth.NO
     gaps = [a.end - b.start, b.end - a.start, a.end - a.start, b.end - b.start]
     if _some_is_not_positive(gaps):
         return Truth.NO

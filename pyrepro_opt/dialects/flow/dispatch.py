@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pyrepro_opt.dialects.iree_tensor_ext import DISPATCH_TENSOR
 from pyrepro_opt.dialects.util.functions import TiedCall, TiedFunction
@@ -28,9 +28,6 @@ from pyrepro_opt.ir.kinds import SYMBOL, ArrayOf, Int
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup, resolve
 from pyrepro_opt.ir.types import INDEX
-
-if TYPE_CHECKING:
-    pass
 
 _COUNTS = (INDEX,) * 3
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.stream.families import ATTRIBUTES, Streamable, StreamOp
@@ -12,13 +11,11 @@ from pyrepro_opt.dialects.util.shapes import expect_dims
 from pyrepro_opt.dialects.util.signature import COUNT_REGION
 from pyrepro_opt.ir.effects import Bytes, Effect, Queue, View
 from pyrepro_opt.ir.fields import Body, Operand, Operands, Property, Result
+from pyrepro_opt.ir.graph import Argument
 from pyrepro_opt.ir.interfaces import Function, Symbol, expect_types, types_of
 from pyrepro_opt.ir.kinds import SYMBOL, ArrayOf, Int
 from pyrepro_opt.ir.symbols import lookup, lookup_in
 from pyrepro_opt.ir.types import INDEX, ShapedType
-
-if TYPE_CHECKING:
-    pass
 
 XYZ = (INDEX, INDEX, INDEX)
 
@@ -63,6 +60,21 @@ class ExecutableExport(StreamOp, Symbol, name="stream.executable.export"):
         module = self.parent.module if isinstance(self.parent, Executable) else None
         found = module and lookup_in(module, self.function_ref)
         return found if isinstance(found, Function) else None
+
+    def defined_function(self) -> Function | None:
+        """The code that it exports, if that has a body."""
+        function = self.function()
+        return function if function and not function.is_external else None
+
+
+def bindings_of(kernel: Function) -> list[Argument]:
+    """The arguments that stand for a dispatch's resources, in order."""
+    return [each for each in kernel.regions[0].entry.arguments if each.type is BINDING]
+
+
+def uniforms_of(kernel: Function) -> list[Argument]:
+    """The arguments that stand for a dispatch's numbers, in order."""
+    return [each for each in kernel.regions[0].entry.arguments if each.type is not BINDING]
 
 
 class WorkgroupReturn(StreamOp, name="stream.return"):
