@@ -185,12 +185,7 @@ def _dispatch(op: tensor.TensorDispatch, at: Arithmetic) -> Results:
 
 def _awaited(transfer: Op, size: Value, at: Arithmetic) -> Results:
     resource, done = transfer.results
-    return at.create(
-        TimepointAwait,
-        await_timepoint=done,
-        resource_operands=[resource],
-        resource_operand_sizes=[size],
-    ).results
+    return TimepointAwait.of(at, done, resource, size).outputs
 
 
 @encode.register

@@ -66,19 +66,12 @@ def _await(op: Timeline, timepoints: list[Value]) -> None:
     # What one of them itself waits for needs no place in the join.
     implied = {t for each in needed if isinstance(each.op, Timeline) for t in each.op.awaited}
     needed = [each for each in needed if each not in implied]
-    if len(needed) > 1:
-        needed = [*Builder.before(op).create(TimepointJoin, await_timepoints=needed).results]
-    op.set_awaited(needed[0])
+    op.set_awaited(TimepointJoin.of(Builder.before(op), needed))
 
 
 def _host_wait(builder: Builder, timepoint: Value, resource: Value, size: Value) -> Value:
     count("host waits added")
-    return builder.create(
-        TimepointAwait,
-        await_timepoint=timepoint,
-        resource_operands=[resource],
-        resource_operand_sizes=[size],
-    ).results[0]
+    return TimepointAwait.of(builder, timepoint, resource, size).outputs[0]
 
 
 def _serialise(wave: WorkRegion) -> None:

@@ -210,12 +210,8 @@ def _widen_results(op: Op) -> Op:
 
 def _await(builder: Builder, resource: Value, timepoint: Value) -> TimepointAwait:
     users = [user for user in resource.users if not isinstance(user, ResourceSize)]
-    wait = builder.create(
-        TimepointAwait,
-        await_timepoint=timepoint,
-        resource_operands=[resource],
-        resource_operand_sizes=[builder.create(ResourceSize, operand=resource).result],
-    )
+    size = builder.create(ResourceSize, operand=resource).result
+    wait = TimepointAwait.of(builder, timepoint, resource, size)
     resource.replace_with(wait.outputs[0], within=users)
     return wait
 

@@ -84,6 +84,11 @@ class Rewriter(Builder):
         self._leave(op)
         op.replace_with(values)
 
+    def become(self, op: Op, kind: type[Op], /, **fields: Any) -> bool:
+        """Replaces it with a new op. Gives True, for a pattern to return."""
+        self.replace(op, self.create(kind, **fields).results)
+        return True
+
     def erase(self, op: Op) -> None:
         self._leave(op)
         op.erase()

@@ -21,10 +21,8 @@ _CONSTRUCTS_BACK = 6
 
 def joined(builder: Builder, timepoints: Iterable[Value]) -> Value:
     """A timepoint that is reached when all of these are."""
-    distinct = list(dict.fromkeys(timepoints))
-    if len(distinct) > 1:
-        return builder.create(TimepointJoin, await_timepoints=distinct).result_timepoint
-    return distinct[0] if distinct else builder.create(TimepointImmediate).result_timepoint
+    join = TimepointJoin.of(builder, timepoints)
+    return join or builder.create(TimepointImmediate).result_timepoint
 
 
 def implied(timepoints: Iterable[Value]) -> Iterator[Value]:

@@ -78,12 +78,7 @@ def _cast(held: Held, type: Type, to: Converter) -> Held:
 
 
 def _after(moment: Value, held: Held, to: Converter) -> Held:
-    wait = to.create(
-        timepoint.TimepointAwait,
-        await_timepoint=moment,
-        resource_operands=[held.resource],
-        resource_operand_sizes=[held.size],
-    )
+    wait = timepoint.TimepointAwait.of(to, moment, held.resource, held.size)
     return held._replace(resource=wait.outputs[0])
 
 

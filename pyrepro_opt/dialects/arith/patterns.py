@@ -34,8 +34,7 @@ _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "
 
 
 def _become(op: Op, rewriter: Rewriter, kind: type[Op], /, **fields: Any) -> bool:
-    rewriter.replace(op, rewriter.create(kind, result=op.results[0].type, **fields).results)
-    return True
+    return rewriter.become(op, kind, result=op.results[0].type, **fields)
 
 
 def _set_operands(op: Op, rewriter: Rewriter, *operands: Value) -> bool:

@@ -41,10 +41,7 @@ def answer_dim_queries(op: ShapesResults, rewriter: Rewriter) -> bool:
 
 def _replace_by_empty(op: ShapesResults, rewriter: Rewriter) -> bool:
     dims = op.result_shapes()[0]
-    rewriter.replace(
-        op, rewriter.create(TensorEmpty, result=op.results[0], result_dims=dims).results
-    )
-    return True
+    return rewriter.become(op, TensorEmpty, result=op.results[0], result_dims=dims)
 
 
 @pattern(TensorTieShape, TensorReshape, TensorBitcast, TensorSplat, TensorClone, TensorSlice)
@@ -67,15 +64,14 @@ def join_casts(op: TensorReshape | TensorBitcast, rewriter: Rewriter) -> bool:
     kind: type[Op] = TensorReshape if keeps_elements else TensorBitcast
     if origin is op and isinstance(op, kind):
         return False
-    joined = rewriter.create(
+    return rewriter.become(
+        op,
         kind,
         source=origin.source,
         source_dims=origin.source_dims,
         result=op.result,
         result_dims=op.result_dims,
     )
-    rewriter.replace(op, joined.results)
-    return True
 
 
 @pattern(TensorReshape)
@@ -85,11 +81,9 @@ def reshape_splat(op: TensorReshape, rewriter: Rewriter) -> bool:
         return False
     if splat.value.type is not tensor_type(op.result).element:
         return False
-    new = rewriter.create(
-        TensorSplat, value=splat.value, result=op.result, result_dims=op.result_dims
+    return rewriter.become(
+        op, TensorSplat, value=splat.value, result=op.result, result_dims=op.result_dims
     )
-    rewriter.replace(op, new.results)
-    return True
 
 
 @pattern(TensorTransfer)
@@ -127,11 +121,9 @@ def hide_dims_behind_barriers(op: TensorDynamicConstant, rewriter: Rewriter) -> 
         for size, shown in zip(static.shape, shape, strict=True)
         if shown == DYNAMIC
     ]
-    cast = rewriter.create(
-        TensorBitcast, source=constant.result, result=op.result, result_dims=dims
+    return rewriter.become(
+        op, TensorBitcast, source=constant.result, result=op.result, result_dims=dims
     )
-    rewriter.replace(op, cast.results)
-    return True
 
 
 @pattern(Dispatch)

@@ -23,5 +23,4 @@ def drop_needless_fences(op: FenceJoin | FenceAwait, rewriter: Rewriter) -> bool
 def join_of_nothing_is_null(op: FenceJoin, rewriter: Rewriter) -> bool:
     if op.fences:
         return False
-    rewriter.replace(op, rewriter.create(Null, result=FENCE).results)
-    return True
+    return rewriter.become(op, Null, result=FENCE)

@@ -160,6 +160,11 @@ class InPlace(StreamOp, Tied):
 
     fixed_tie = "target"
 
+    def target_fields(self) -> dict[str, Value]:
+        """The fields that another such op needs to write to the same range."""
+        names = "target", "target_size", "target_offset", "target_end"
+        return {name: getattr(self, name) for name in names}
+
     def write(self, length: Value, on: Queue) -> Iterable[Effect]:
         return in_place(self.result, self.target, Bytes(self.target_offset, length), on)
 

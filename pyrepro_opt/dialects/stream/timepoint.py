@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 from pyrepro_opt.dialects.stream.attributes import IMMEDIATE
 from pyrepro_opt.dialects.stream.families import (
@@ -135,6 +136,16 @@ class TimepointAwait(Timeline, Passthrough, name="stream.timepoint.await"):
     )
     fixed_tie = "resource_operands"
     is_pure = True
+
+    @classmethod
+    def of(cls, builder: Builder, timepoint: Value, resource: Value, size: Value) -> Self:
+        """A wait that gives one resource."""
+        return builder.create(
+            cls,
+            await_timepoint=timepoint,
+            resource_operands=[resource],
+            resource_operand_sizes=[size],
+        )
 
     @property
     def queue(self) -> Queue:

@@ -49,11 +49,6 @@ _LOOK_BACK = 32
 """How many ops a store looks past for the load of its value."""
 
 
-def _become(op: Op, rewriter: Rewriter, kind: type[Op], /, **fields: object) -> bool:
-    rewriter.replace(op, rewriter.create(kind, **fields).results)
-    return True
-
-
 def _binary(rewriter: Rewriter, kind: type[Op], lhs: Value, rhs: Value) -> Value:
     return rewriter.create(kind, lhs=lhs, rhs=rhs, result=lhs.type).results[0]
 
@@ -64,7 +59,7 @@ def _integer(rewriter: Rewriter, like: Value, number: int) -> Value:
 
 @pattern(Cast)
 def cast_null(op: Cast, rewriter: Rewriter) -> bool:
-    return isinstance(op.operand.op, Null) and _become(op, rewriter, Null, result=op.result)
+    return isinstance(op.operand.op, Null) and rewriter.become(op, Null, result=op.result)
 
 
 @pattern(UnfoldableConstant)
@@ -73,7 +68,7 @@ def hide_behind_barrier(op: UnfoldableConstant, rewriter: Rewriter) -> bool:
         return False
     if isinstance(element := element_of(op.value.type), IntegerType) and element.sign:
         return False  # No arith.constant has a sign.
-    return _become(op, rewriter, OptimizationBarrier, inputs=[rewriter.constant(op.value)])
+    return rewriter.become(op, OptimizationBarrier, inputs=[rewriter.constant(op.value)])
 
 
 @pattern(Initializer)
@@ -104,14 +99,14 @@ def load_directly(op: GlobalLoadIndirect, rewriter: Rewriter) -> bool:
     if not isinstance(address := op.pointer.op, GlobalAddress):
         return False
     fields = {"symbol": address.symbol, "is_immutable": address.is_immutable}
-    return _become(op, rewriter, GlobalLoad, result=op.result, **fields)
+    return rewriter.become(op, GlobalLoad, result=op.result, **fields)
 
 
 @pattern(GlobalStoreIndirect)
 def store_directly(op: GlobalStoreIndirect, rewriter: Rewriter) -> bool:
     if not isinstance(address := op.pointer.op, GlobalAddress):
         return False
-    return _become(op, rewriter, GlobalStore, symbol=address.symbol, value=op.value)
+    return rewriter.become(op, GlobalStore, symbol=address.symbol, value=op.value)
 
 
 @pattern(GlobalStore)
@@ -297,7 +292,7 @@ def select_offsets(op: BufferSubspan, rewriter: Rewriter) -> bool:
             offset = _select(rewriter, choice.condition, a.source_offset, b.source_offset)
             whole = {"source": a.source, "source_size": a.source_size}
             part = {"source_offset": offset, "result_size": a.result_size}
-            return _become(choice, rewriter, BufferSubspan, **whole, **part)
+            return rewriter.become(choice, BufferSubspan, **whole, **part)
     return False
 
 
@@ -319,7 +314,7 @@ def _constant_text(value: Value) -> str | None:
 @pattern(StringItoa)
 def constant_digits(op: StringItoa, rewriter: Rewriter) -> bool:
     text = _constant_text(op.value)
-    return text is not None and _become(op, rewriter, BufferConstant, value=StringAttr(text))
+    return text is not None and rewriter.become(op, BufferConstant, value=StringAttr(text))
 
 
 @pattern(StringFormat)
@@ -331,12 +326,12 @@ def simplify_format(op: StringFormat, rewriter: Rewriter) -> bool:
         parts.append(op.arguments[int(piece)] if text is None else text)
     arguments = tuple([part for part in parts if isinstance(part, Value)])
     if not arguments:
-        return _become(op, rewriter, BufferConstant, value=StringAttr("".join(map(str, parts))))
+        return rewriter.become(op, BufferConstant, value=StringAttr("".join(map(str, parts))))
     if len(parts) == 1 and arguments[0].type is not BUFFER:
-        return _become(op, rewriter, StringItoa, value=arguments[0])
+        return rewriter.become(op, StringItoa, value=arguments[0])
     format = "".join(
         ["{}" if isinstance(p, Value) else p.replace("{", "{{").replace("}", "}}") for p in parts]
     )
     if (format, arguments) == (op.format, op.arguments):
         return False
-    return _become(op, rewriter, StringFormat, format=format, arguments=arguments)
+    return rewriter.become(op, StringFormat, format=format, arguments=arguments)

@@ -81,39 +81,31 @@ def update_from_slice_to_copy(op: AsyncUpdate, rewriter: Rewriter) -> bool:
         return False
     if may_change(part.source) or tied_base(part.source) is tied_base(op.target):
         return False
-    copy = rewriter.create(
+    return rewriter.become(
+        op,
         AsyncCopy,
         affinity=op.affinity,
-        target=op.target,
-        target_size=op.target_size,
-        target_offset=op.target_offset,
-        target_end=op.target_end,
+        **op.target_fields(),
         source=part.source,
         source_size=part.source_size,
         source_offset=part.source_offset,
         source_end=part.source_end,
         length=part.result_size,
     )
-    rewriter.replace(op, copy.results)
-    return True
 
 
 @pattern(AsyncCopy)
 def copy_of_all_to_update(op: AsyncCopy, rewriter: Rewriter) -> bool:
     if op.length is not op.source_size:
         return False
-    update = rewriter.create(
+    return rewriter.become(
+        op,
         AsyncUpdate,
         affinity=op.affinity,
-        target=op.target,
-        target_size=op.target_size,
-        target_offset=op.target_offset,
-        target_end=op.target_end,
+        **op.target_fields(),
         update=op.source,
         update_size=op.source_size,
     )
-    rewriter.replace(op, update.results)
-    return True
 
 
 @pattern(AsyncTransfer)
@@ -136,7 +128,8 @@ def local_transfer_to_clone(op: AsyncTransfer, rewriter: Rewriter) -> bool:
         return False
     if "staging" in (lifetime_of(op.source), lifetime_of(op.result)):
         return False
-    clone = rewriter.create(
+    return rewriter.become(
+        op,
         AsyncClone,
         affinity=op.affinity,
         source=op.source,
@@ -144,8 +137,6 @@ def local_transfer_to_clone(op: AsyncTransfer, rewriter: Rewriter) -> bool:
         result_size=op.result_size,
         result=op.result.type,
     )
-    rewriter.replace(op, clone.results)
-    return True
 
 
 @pattern(AsyncCast)

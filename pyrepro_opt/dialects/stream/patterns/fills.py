@@ -68,7 +68,8 @@ def constant_to_splat(op: AsyncConstant, rewriter: Rewriter) -> bool:
         return False
     if not FILL_PATTERN.accepts(value.type.element):
         return False
-    splat = rewriter.create(
+    return rewriter.become(
+        op,
         AsyncSplat,
         affinity=op.affinity,
         await_timepoint=op.await_timepoint,
@@ -76,8 +77,6 @@ def constant_to_splat(op: AsyncConstant, rewriter: Rewriter) -> bool:
         result_size=op.result_size,
         result=op.result.type,
     )
-    rewriter.replace(op, splat.results)
-    return True
 
 
 @pattern(AsyncClone, AsyncSlice)
@@ -101,7 +100,8 @@ def fill_of_all_to_splat(op: AsyncFill, rewriter: Rewriter) -> bool:
         return False
     if not isinstance(made, AsyncAlloca | AsyncSplat | AsyncClone | AsyncSlice):
         return False
-    splat = rewriter.create(
+    return rewriter.become(
+        op,
         AsyncSplat,
         affinity=op.affinity,
         await_timepoint=made.await_timepoint if isinstance(made, AsyncSplat) else None,
@@ -109,8 +109,6 @@ def fill_of_all_to_splat(op: AsyncFill, rewriter: Rewriter) -> bool:
         result_size=op.target_size,
         result=op.result.type,
     )
-    rewriter.replace(op, splat.results)
-    return True
 
 
 @pattern(AsyncFill)
@@ -146,15 +144,11 @@ def update_from_splat_to_fill(op: AsyncUpdate, rewriter: Rewriter) -> bool:
     splat = op.update.op
     if not isinstance(splat, AsyncSplat) or splat.awaited:
         return False
-    fill = rewriter.create(
+    return rewriter.become(
+        op,
         AsyncFill,
         affinity=op.affinity,
-        target=op.target,
-        target_size=op.target_size,
-        target_offset=op.target_offset,
-        target_end=op.target_end,
+        **op.target_fields(),
         target_length=op.update_size,
         value=splat.value,
     )
-    rewriter.replace(op, fill.results)
-    return True

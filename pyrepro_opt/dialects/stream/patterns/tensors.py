@@ -21,7 +21,8 @@ from pyrepro_opt.ir.types import I64, ComplexType, IntegerType, ShapedType, bit_
 def _become(op: TensorConstant, kind: type[ToTensor], rewriter: Rewriter, **fields: Any) -> bool:
     type, dims = op.result_encoding, op.result_encoding_dims
     size = rewriter.create(TensorSizeOf, affinity=op.affinity, encoding=type, encoding_dims=dims)
-    new = rewriter.create(
+    return rewriter.become(
+        op,
         kind,
         affinity=op.affinity,
         result=op.result,
@@ -30,8 +31,6 @@ def _become(op: TensorConstant, kind: type[ToTensor], rewriter: Rewriter, **fiel
         result_size=size.storage_size,
         **fields,
     )
-    rewriter.replace(op, new.results)
-    return True
 
 
 @pattern(TensorConstant)
