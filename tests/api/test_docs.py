@@ -78,7 +78,7 @@ def check(folder, command, text=""):
     shows_an_error = re.search(r"error:|\b[1-9]\d* errors?\b", command.shown or "")
     assert result.returncode == (1 if shows_an_error else 0), story
     if command.shown is not None:
-        output = re.sub(r"(?m) +$", "", result.stdout).rstrip("\n") + "\n"
+        output = "".join(f"{line.rstrip()}\n" for line in result.stdout.rstrip().splitlines())
         assert doctest.OutputChecker().check_output(command.shown, output, doctest.ELLIPSIS), story
 
 
