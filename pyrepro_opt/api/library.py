@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from pyrepro_opt.api.sources import decode
+from pyrepro_opt.api.stack import make_room
 from pyrepro_opt.ir import verifier
 from pyrepro_opt.ir.diagnostics import Source
 from pyrepro_opt.ir.document import Document
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 def parse(text: str, name: str = "<string>", *, allow_unregistered: bool = False) -> Document:
     """Reads and verifies IR. Raises IRError, with `name` as the file of its location."""
+    make_room()
     source = Source(name, text.removeprefix("\ufeff"))
     document = read_document(source, allow_unregistered=allow_unregistered)
     verifier.verify(document.root)

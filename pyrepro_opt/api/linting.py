@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.api.expectations import expectations
 from pyrepro_opt.api.sources import SPLIT_MARKER, Part, split
+from pyrepro_opt.api.stack import make_room
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.symbols import allowing_missing_symbols
@@ -61,6 +62,7 @@ def lint_source(source: Source, settings: Settings) -> Report:
 
 
 def parts_of(source: Source) -> list[Part]:
+    make_room()
     return split(source, at_markers=_MARKER_LINE.search(source.text) is not None)
 
 

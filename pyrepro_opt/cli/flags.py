@@ -10,13 +10,11 @@ from typing import Any
 
 import click
 
+from pyrepro_opt.api.stack import make_room
 from pyrepro_opt.cli.terminal import plain, render, say
 from pyrepro_opt.ir.diagnostics import IRError, UsageError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-_STACK_FRAMES = 4000
-"""Enough to print the deepest attribute in the deepest region that the reader takes."""
 
 
 class Grouped(click.Option):
@@ -50,7 +48,7 @@ class Tool(click.Command):
             sys.exit(self.fail(f"standard output: {error.strerror}", 1))
 
     def invoke(self, ctx: click.Context) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
+        make_room()
         gc.disable()  # The graph is one big cycle that lives to the end.
         try:
             status = super().invoke(ctx)
