@@ -17,8 +17,9 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup, lookup_in
 from pyrepro_opt.ir.types import TensorType, element_of
 from pyrepro_opt.numerics.arrays import Array, as_array, byte_size, from_bytes, like, to_bytes
-from pyrepro_opt.run.constants import Parameters, tensor_of
+from pyrepro_opt.run.constants import tensor_of
 from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.parameters import Parameters
 from pyrepro_opt.run.semantics.stream.dispatch import run_workgroups
 from pyrepro_opt.run.semantics.stream.resources import fresh
 from pyrepro_opt.run.tensors import box, downloaded, shape_of, uploaded, with_box

@@ -8,9 +8,9 @@ from typing import Any
 
 from pyrepro_opt.dialects.io_parameters import Gather, Load
 from pyrepro_opt.numerics.arrays import Array
-from pyrepro_opt.run.constants import Parameters
 from pyrepro_opt.run.extents import buffer_name
 from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.parameters import Parameters
 from pyrepro_opt.run.queue import Queue
 from pyrepro_opt.run.semantics.hal.buffers import Allocator, present
 from pyrepro_opt.run.semantics.hal.queues import between_fences

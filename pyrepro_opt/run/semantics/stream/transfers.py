@@ -13,9 +13,10 @@ from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array, to_bytes
-from pyrepro_opt.run.constants import Parameters, bytes_of
+from pyrepro_opt.run.constants import bytes_of
 from pyrepro_opt.run.extents import Extent, buffer_name
 from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.parameters import Parameters
 from pyrepro_opt.run.queue import Queue
 from pyrepro_opt.run.semantics.stream.resources import fresh
 from pyrepro_opt.run.semantics.stream.timeline import awaited
