@@ -89,14 +89,11 @@ def test_affinities_run_together_on_a_subset_of_queues():
 
 
 def test_joins_of_affinities():
-    assert on("a", 0b01).join_or(on("a", 0b10)) is on("a", 0b11)
     assert on("a").join_and(on("a", 0b10)) is on("a", 0b10)
     assert on("a", 0b01).join_and(on("a", 0b10)) is None
-    assert on("a").join_or(on("b")) is None
     either = DeviceOptimal.among([on("a"), on("b"), on("a")])
     assert (either.device, either.devices, on("a").device) == (None, ("a", "b"), "a")
     assert either.join_and(on("b")) is on("b")
-    assert either.join_or(on("c")).devices == ("a", "b", "c")
 
 
 def test_element_types_have_the_numbers_of_the_runtime():

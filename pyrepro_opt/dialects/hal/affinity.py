@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from operator import and_, or_
+from collections.abc import Iterable
 from typing import Any
 
 from pyrepro_opt.ir.attributes import Attribute, Speller, SymbolRef
@@ -65,10 +64,6 @@ class Affinity(DeclaredAttr):
         """Whether work with this affinity may be placed among work with `other`."""
         raise NotImplementedError
 
-    def join_or(self, other: Attribute | None) -> Affinity | None:
-        """The places that either allows. None if the two cannot be joined."""
-        raise NotImplementedError
-
     def join_and(self, other: Attribute | None) -> Affinity | None:
         """The places that both allow. None if the two cannot be joined."""
         raise NotImplementedError
@@ -100,18 +95,12 @@ class OnQueues(Affinity):
             and not self.queue_mask & ~other.queue_mask
         )
 
-    def join_or(self, other: Attribute | None) -> Affinity | None:
-        return self._join(other, or_)
-
     def join_and(self, other: Attribute | None) -> Affinity | None:
-        return self._join(other, and_)
-
-    def _join(self, other: Attribute | None, merge: Callable[[int, int], int]) -> Affinity | None:
         if other is None:
             return self
         if not isinstance(other, type(self)) or other.device_name != self.device_name:
             return None
-        mask = merge(self.queue_mask, other.queue_mask)
+        mask = self.queue_mask & other.queue_mask
         return self.of(device_name=self.device_name, queue_mask=mask) if mask else None
 
 
@@ -147,11 +136,6 @@ class DeviceOptimal(Affinity, name="#hal.device.optimal"):
 
     def is_executable_with(self, other: Attribute | None) -> bool:
         return other is self or any(each.is_executable_with(other) for each in self.affinities)
-
-    def join_or(self, other: Attribute | None) -> Affinity | None:
-        if other is None:
-            return self
-        return self.among([self, other]) if isinstance(other, Affinity) else None
 
     def join_and(self, other: Attribute | None) -> Affinity | None:
         if not isinstance(other, Affinity):
