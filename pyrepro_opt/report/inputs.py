@@ -10,13 +10,13 @@ import numpy as np
 from pyrepro_opt.dialects.hal.views import BufferViewAssert, BufferViewDim, ElementType
 from pyrepro_opt.dialects.stream.tensor import TensorImport
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.diagnostics import IRError, Location
+from pyrepro_opt.ir.diagnostics import IRError, Location, counted
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, IndexType, IntegerType, ShapedType, TensorType
 from pyrepro_opt.numerics.arrays import dtype_of
-from pyrepro_opt.run.calling import convention_for
+from pyrepro_opt.run.calling import Array, convention_for
 from pyrepro_opt.run.interpreter import Machine, RunOptions
 
 
@@ -39,19 +39,32 @@ def completed(function: Function, given: Sequence[Any]) -> Inputs:
         return Inputs(list(given), [])
     unshaped = [argument for argument, type in shapes.items() if type is None]
     if len(given) != len(unshaped):
-        listed = ", ".join(str(each.index) for each in unshaped)
-        needs = f"an --input for argument{'s' * (len(unshaped) > 1)} {listed}"
-        raise IRError(
-            function.location,
-            f"@{function.symbol_name} needs {needs if unshaped else 'no --input'},"
-            f" but was given {len(given)}",
-        ).note(Location(), "arrays of a fixed shape are zeros, unless every input is given")
+        raise _miscounted(function, unshaped, len(shapes), len(given))
     rest = iter(given)
-    values = [
-        next(rest) if type is None else np.zeros(type.shape, dtype_of(type.element))
-        for type in shapes.values()
-    ]
+    try:
+        values = [next(rest) if type is None else _zeros(type) for type in shapes.values()]
+    except ValueError as error:  # numpy has limits on size, rank and element type.
+        raise function.error(f"has an argument that no array can stand for: {error}") from None
     return Inputs(values, [each.index for each, type in shapes.items() if type is not None])
+
+
+def _miscounted(function: Function, unshaped: Sequence[Value], total: int, given: int) -> IRError:
+    def flags(count: int) -> str:
+        return counted(count, "--input flag") if count else "no --input flag"
+
+    listed = ", ".join(f"argument {each.index} ({each.type})" for each in unshaped)
+    needs = flags(len(unshaped)) + (listed and f", for {listed}")
+    message = f"@{function.symbol_name} needs {needs}, but the command has {flags(given)}"
+    error = IRError(function.location, message)
+    if total > len(unshaped):
+        advice = f"arrays of a fixed shape are zeros, unless {flags(total)} give every argument"
+        error.note(Location(), advice)
+    return error
+
+
+def _zeros(type: ShapedType) -> Array:
+    """They take no memory until the run copies them, and it can say where memory ran out."""
+    return np.broadcast_to(np.zeros((), dtype_of(type.element)), type.shape)
 
 
 def integers_given(function: Function, given: Sequence[Any]) -> dict[Value, int]:

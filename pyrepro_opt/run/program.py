@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -53,12 +53,19 @@ class Program:
         for name in list(public):
             public.pop(f"{name}$async", None)
         if len(public) > 1 and any(op.signature.inputs for op in public.values()):
-            raise UsageError(f"say which function to run with --function: {', '.join(public)}")
+            raise _undecided(public)
         if not public:
             raise self._machine.root.error("has no public function to run")
         return list(public)
 
-    def _function(self, name: str) -> Function:
+    def entry_point(self) -> str:
+        """For a caller that can run only one."""
+        names = self.entry_points()
+        if len(names) > 1:
+            raise _undecided(names)
+        return names[0]
+
+    def function(self, name: str) -> Function:
         if name not in self._functions:
             hint = nearest(name, self._functions) or f"; there is {', '.join(self._functions)}"
             raise UsageError(f"there is no function '{name}'{hint if self._functions else ''}")
@@ -68,7 +75,7 @@ class Program:
         """Inputs for `call`, made from the seed."""
         from pyrepro_opt.run.samples import sample
 
-        function, inputs = self._function(name), []
+        function, inputs = self.function(name), []
         random = np.random.default_rng(self._machine.options.seed)
         for argument in () if function.is_external else function.regions[0].entry.arguments:
             if convention_for(argument.type, self._machine).takes_input:
@@ -78,7 +85,7 @@ class Program:
 
     def call(self, name: str, *inputs: Any) -> Outcome:
         """Calls a function with an array or a number for each argument but its fences."""
-        function, machine = self._function(name), self._machine
+        function, machine = self.function(name), self._machine
         conventions = [convention_for(type, machine) for type in function.signature.inputs]
         wanted = [str(each.type) for each in conventions if each.takes_input]
         if len(wanted) != len(inputs):
@@ -117,6 +124,10 @@ class Program:
                 self._machine.device.drain()
         except (DeviceError, MemoryError) as error:
             raise blame(function, error) from error
+
+
+def _undecided(names: Iterable[str]) -> UsageError:
+    return UsageError(f"say which function to run with --function: {', '.join(names)}")
 
 
 @contextmanager

@@ -72,11 +72,26 @@ def test_a_stall_behind_the_host_names_its_wait(report):
 def test_a_scalar_must_be_given(opt, report):
     tiles = EXAMPLES / "add-tiles.mlir", "--inject-sync"
     result = opt(*tiles, "--report=timeline")
-    assert result.exit_code == 1 and "needs an --input for argument 3" in result.stderr
+    needs = "needs 1 --input flag, for argument 3 (index), but the command has no --input flag"
+    assert result.exit_code == 1 and needs in result.stderr
+    assert "unless 4 --input flags give every argument" in result.stderr
     (run,) = report("timeline", *tiles, "--input=3")["parts"]
     assert [lane["tasks"] for lane in run["lanes"]] == [6, 3, 3]
     (run,) = report("timeline", *tiles, *["--input=16xf32=1"] * 3, "--input=3")["parts"]
     assert run["zero_arguments"] == []
+
+
+def test_it_picks_the_function_that_a_run_does(opt, report):
+    two = SYNCED + SYNCED[SYNCED.index("func.func") :].replace("@k", "@l")
+    for text in (two, SYNCED.replace("@k", "private @k")):
+        refusal = opt("--report=timeline", text=text)
+        assert refusal.exit_code and refusal.stderr == opt("--run", text=text).stderr
+    assert report("timeline", "--function=l", text=two)["parts"][0]["function"] == "l"
+
+
+def test_a_declaration_has_no_timeline(opt):
+    result = opt("--report=timeline", "--function=e", text=f"{SYNCED}func.func private @e(i32)")
+    assert result.exit_code == 1 and "has no body" in result.stderr
 
 
 def test_earlier_ir_is_told_its_step(opt):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from pyrepro_opt.analysis.stage import Stage, expect_stage
 from pyrepro_opt.device import Span
-from pyrepro_opt.ir.diagnostics import IRError, Location, UsageError, counted
+from pyrepro_opt.ir.diagnostics import IRError, Location, counted
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.report.content import (
@@ -24,7 +24,6 @@ from pyrepro_opt.report.content import (
 from pyrepro_opt.report.inputs import completed
 from pyrepro_opt.report.request import Request
 from pyrepro_opt.report.spans import Run, Stall, lane_of
-from pyrepro_opt.run.cores import kernels_among
 from pyrepro_opt.run.program import Program
 
 _BRIEF = 8
@@ -32,10 +31,11 @@ _BRIEF = 8
 
 def describe(request: Request) -> Report:
     has_kernels = expect_stage(request.root, Stage.SCHEDULED, "--report=timeline").has_kernels
-    function = _entry(request)
+    program = Program(request.root, request.options._replace(schedule="in-order"))
+    function = _entry(program, request.function)
     name, unit = f"@{function.symbol_name}", "cycles" if has_kernels else "ticks"
     inputs = completed(function, request.inputs)
-    run = _run(request, function, inputs.values, has_kernels)
+    run = _run(program, function, inputs.values, has_kernels)
     path, stalls = run.critical_path(), _alike(run.stalls())
     blocks: list[Block] = [
         Heading(f"Timeline of {name}"),
@@ -61,19 +61,15 @@ def describe(request: Request) -> Report:
     return Report(blocks, data, [(name, list(_trace(run, path)))])
 
 
-def _entry(request: Request) -> Function:
-    entries = {each.symbol_name or "": each for each in request.entries()}
-    entries = kernels_among(entries) or entries
-    if not entries:
-        raise request.root.error("has no function to run")
-    if len(entries) > 1:
-        raise UsageError(f"say which function to run with --function: {', '.join(entries)}")
-    return next(iter(entries.values()))
+def _entry(program: Program, name: str | None) -> Function:
+    function = program.function(name or program.entry_point())
+    if function.is_external:
+        raise function.error("has no body, so it has no timeline")
+    return function
 
 
-def _run(request: Request, function: Function, inputs: Sequence[object], is_kernel: bool) -> Run:
+def _run(program: Program, function: Function, inputs: Sequence[object], is_kernel: bool) -> Run:
     """Of one call, without the initializers."""
-    program = Program(request.root, request.options._replace(schedule="in-order"))
     device = program.device
     done, start = len(device.timeline), device.now
     try:
