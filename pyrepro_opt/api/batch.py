@@ -7,8 +7,9 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pyrepro_opt.api.linting import lint_source
 from pyrepro_opt.api.plugins import explain, load_plugin
@@ -18,6 +19,9 @@ from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding, Rule
 from pyrepro_opt.lint.reports import Report
 from pyrepro_opt.lint.settings import Settings
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 class Job(NamedTuple):
@@ -61,12 +65,44 @@ def _walk(top: str, settings_of: Callable[[Path], Settings]) -> Iterator[str]:
 def run_all(jobs: Sequence[Job], processes: int | None = None) -> list[Result]:
     """The results in the order of the jobs."""
     processes = min(processes or _cores(), len(jobs))
-    if processes < 2:
-        return [_run_and_collect(job) for job in jobs[:-1]] + [run(job) for job in jobs[-1:]]
+    if processes > 1 and (pool := _pool(processes)):
+        with pool:
+            return _run_in(pool, jobs)
+    return [_run_and_collect(job) for job in jobs[:-1]] + [run(job) for job in jobs[-1:]]
+
+
+def _run_in(pool: Executor, jobs: Sequence[Job]) -> list[Result]:
+    from concurrent.futures import BrokenExecutor
+
+    results: list[Result] = []
+    with suppress(BrokenExecutor):
+        results.extend(pool.map(_run_and_collect, jobs))
+    why = "a worker process was killed, perhaps for lack of memory; --jobs=1 needs the least"
+    return results + [_failed(job, rules.NotAnalysed, why) for job in jobs[len(results) :]]
+
+
+def _pool(processes: int) -> Executor | None:
     from concurrent.futures import ProcessPoolExecutor
 
-    with ProcessPoolExecutor(processes) as pool:
-        return list(pool.map(_run_and_collect, jobs))
+    try:
+        return ProcessPoolExecutor(processes, initializer=_follow_parent)
+    except OSError:  # Its locks are files, and there may be no room for them.
+        return None
+
+
+def _follow_parent() -> None:
+    """Leaves Ctrl-C to the parent. If that is killed, a worker would wait for work for ever."""
+    import signal
+    from multiprocessing import parent_process
+    from threading import Thread
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()
 
 
 def _cores() -> int:
@@ -76,9 +112,7 @@ def _cores() -> int:
 def _run_and_collect(job: Job) -> Result:
     result = run(job)
     if not gc.isenabled():
-        gc.collect(
-            0
-        )  # With the collector off, this file's graph is all in the youngest generation.
+        gc.collect(0)  # With the collector off, this file's graph is all in one generation.
     return result
 
 

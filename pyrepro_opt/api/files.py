@@ -31,6 +31,9 @@ def write_atomically(path: str | os.PathLike[str], data: bytes | Iterable[bytes]
             if mode is not None:
                 temporary.chmod(stat.S_IMODE(mode))
             file.writelines(chunks)
+            if mode is not None:  # Else a crash of the machine could lose both versions.
+                file.flush()
+                os.fsync(file.fileno())
         temporary.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error

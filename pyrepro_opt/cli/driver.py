@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.api.sources import SPLIT_MARKER, Part, decode, split
-from pyrepro_opt.cli.terminal import render, say, write_output
+from pyrepro_opt.cli.terminal import read_standard_input, render, say, write_output
 from pyrepro_opt.ir.diagnostics import (
     Diagnostic,
     IRError,
@@ -126,9 +125,7 @@ class Driver:
 
     def _source(self, path: str) -> Source:
         if path == "-":
-            if sys.stdin is None:
-                raise UsageError("standard input is closed")
-            return decode("<stdin>", sys.stdin.buffer.read())
+            return decode("<stdin>", read_standard_input())
         with open(path, "rb") as file:
             return decode(path, file.read())
 

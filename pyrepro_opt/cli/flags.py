@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from pyrepro_opt.api.stack import make_room
-from pyrepro_opt.cli.terminal import plain, render, say
-from pyrepro_opt.ir.diagnostics import IRError, UsageError
+from pyrepro_opt.cli.terminal import drop_unwritten, render, say
+from pyrepro_opt.ir.diagnostics import IRError, UsageError, one_line
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -46,6 +46,8 @@ class Tool(click.Command):
             return super().main(*args, **kwargs)
         except OSError as error:  # From the help or the version, which print before `invoke`.
             sys.exit(self.fail(f"standard output: {error.strerror}", 1))
+        finally:
+            drop_unwritten()
 
     def invoke(self, ctx: click.Context) -> None:
         make_room()
@@ -58,7 +60,6 @@ class Tool(click.Command):
         except UsageError as error:
             status = self.fail(str(error), 2)
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             status = 141
         except KeyboardInterrupt:
             status = 130
@@ -80,7 +81,8 @@ class Tool(click.Command):
         ctx.exit(status or 0)
 
     def fail(self, message: str, status: int) -> int:
-        say(f"{self.name}: {click.style('error:', fg='red', bold=True)} {plain(message)}\n")
+        with suppress(OSError):  # Standard error may be what failed.
+            say(f"{self.name}: {click.style('error:', fg='red', bold=True)} {one_line(message)}\n")
         return status
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

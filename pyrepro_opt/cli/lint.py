@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,7 +12,7 @@ import click
 from pyrepro_opt import __version__
 from pyrepro_opt.api.batch import Job, Result, files_in, run_all
 from pyrepro_opt.cli.flags import Section, Tool
-from pyrepro_opt.cli.terminal import plain, render, say, write_output
+from pyrepro_opt.cli.terminal import read_standard_input, render, say, write_output, write_rendered
 from pyrepro_opt.ir.diagnostics import UsageError, counted
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.reports import summary
@@ -76,8 +74,7 @@ def main(**given: Any) -> int:
     jobs = _jobs(flags)
     results = run_all(jobs, flags.jobs)
     if flags.diff:
-        diff = "".join(result.diff for result in results)
-        write_output(plain(diff.replace("\r\n", "\n")) if sys.stdout.isatty() else diff)
+        write_output("".join(result.diff for result in results))
     else:
         _show([finding for each in results for finding in each.report.findings], flags.format)
     _sum_up(results, flags)
@@ -105,7 +102,7 @@ def _jobs(flags: SimpleNamespace) -> list[Job]:
         job = Job(path, settings, "diff" if flags.diff else "fix" if flags.fix else "check")
         job = job._replace(plugins=flags.load_dialect_plugin)
         is_piped = path == "-"
-        jobs.append(job._replace(path="<stdin>", data=sys.stdin.buffer.read()) if is_piped else job)
+        jobs.append(job._replace(path="<stdin>", data=read_standard_input()) if is_piped else job)
     return jobs
 
 
@@ -115,9 +112,7 @@ def _names(lists: Sequence[str]) -> list[str]:
 
 def _show(findings: Sequence[Finding], format: str) -> None:
     if format == "text":
-        text = "".join([render(finding.labelled()) for finding in findings])
-        has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        write_output(text if has_colour else click.unstyle(text))
+        write_rendered("".join([render(finding.labelled()) for finding in findings]))
     else:
         from pyrepro_opt.lint.formats import FORMATS
 

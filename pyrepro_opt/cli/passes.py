@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from pyrepro_opt.cli.terminal import plain, say
-from pyrepro_opt.ir.diagnostics import IRError, Location, UsageError
+from pyrepro_opt.cli.terminal import say
+from pyrepro_opt.ir.diagnostics import IRError, Location, UsageError, plain
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
@@ -27,7 +27,7 @@ _DEFAULT_PATH = "pyrepro-reproducer.mlir"
 
 class Passes:
     def __init__(self, flags: SimpleNamespace, stages: list[Stage], options: PrintOptions) -> None:
-        viewer.set(lambda text: say(plain(text)))
+        viewer.set(_show)
         self.flags = flags
         self.stages = stages
         self.options = options
@@ -43,14 +43,14 @@ class Passes:
         flags, root = self.flags, document.root
         stages = top_level(_recorded(document) if flags.run_reproducer else self.stages, root)
         if flags.dump_pass_pipeline:
-            say(f"Pass Manager with {len(stages)} passes:\n{Nested(root.name, stages)}\n")
+            _show(f"Pass Manager with {len(stages)} passes:\n{Nested(root.name, stages)}\n")
         path = flags.mlir_pass_pipeline_crash_reproducer
         saved = reproducer(document, stages) if path else ""
         checker = _pass_checker(document, flags) if flags.check_passes else None
         checks = [checker.around] if checker else []
         manager = PassManager([*checks, *self._instruments(document)], flags.verify_each)
         if flags.dump_pass_pipeline:
-            manager.on_expansion = lambda step, some: say(f"{step}: {','.join(map(str, some))}\n")
+            manager.on_expansion = lambda step, some: _show(f"{step}: {','.join(map(str, some))}\n")
         try:
             manager.run([Nested(root.name, stages)], root)
         except Exception as error:
@@ -60,14 +60,21 @@ class Passes:
                     reproducer(checker.last_good, [checker.running]),
                 )
             if path:
-                from pyrepro_opt.api.files import write_atomically
-
-                write_atomically(path, saved.encode("utf-8", "surrogateescape"))
+                outcome = self._save(saved, path)
                 if isinstance(error, IRError):
-                    call = f"{'--check-passes ' * flags.check_passes}--run-reproducer {path}"
-                    error.note(Location(), f"{call} repeats this")
+                    error.note(Location(), outcome)
             raise
         return manager.changed_anything if any(isinstance(s, Step) for s in stages) else None
+
+    def _save(self, text: str, path: str) -> str:
+        """Says what became of a reproducer. A failure to write it must not hide the first one."""
+        from pyrepro_opt.api.files import write_atomically
+
+        try:
+            write_atomically(path, text.encode("utf-8", "surrogateescape"))
+        except OSError as error:
+            return f"the reproducer was not saved: {path}: {error.strerror}"
+        return f"{'--check-passes ' * self.flags.check_passes}--run-reproducer {path} repeats this"
 
     def _instruments(self, document: Document) -> list[Instrument]:
         def show(op: Op, generic: bool) -> str:
@@ -91,6 +98,10 @@ class Passes:
             say(str(self.statistics))
         if self.flags.mlir_timing:
             say(str(self.timing))
+
+
+def _show(text: str) -> None:
+    say(plain(text))
 
 
 def _pass_checker(document: Document, flags: SimpleNamespace) -> PassChecker:

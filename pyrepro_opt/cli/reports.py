@@ -12,8 +12,7 @@ from rich.text import Text
 
 from pyrepro_opt.api.files import write_atomically
 from pyrepro_opt.cli.results import run_options
-from pyrepro_opt.cli.terminal import plain
-from pyrepro_opt.ir.diagnostics import Source, UsageError
+from pyrepro_opt.ir.diagnostics import Source, UsageError, one_line
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.report.content import Heading, Lanes, Table
 from pyrepro_opt.report.files import FORMATS, Entry, blocks_of
@@ -48,7 +47,7 @@ class Reporter:
             self._show()
         elif succeeded:
             text = FORMATS[self._path.suffix](self._flags.report, self._entries)
-            write_atomically(self._path, text.encode("utf-8", "replace"))
+            write_atomically(self._path, text.encode())
 
     def _show(self) -> None:
         console = Console(stderr=True)
@@ -67,7 +66,7 @@ class Reporter:
 
 
 def _text(text: str, style: str = "") -> Text:
-    return Text(plain(text).replace("\n", "\ufffd"), style)
+    return Text(one_line(text), style)
 
 
 def _table(content: Table) -> list[RenderableType]:

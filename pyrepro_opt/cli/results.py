@@ -14,9 +14,9 @@ import numpy as np
 
 from pyrepro_opt.api.files import write_atomically
 from pyrepro_opt.api.plugins import load_plugin
-from pyrepro_opt.cli.terminal import plain
+from pyrepro_opt.cli.terminal import say
 from pyrepro_opt.ir.attributes import identifier
-from pyrepro_opt.ir.diagnostics import UsageError
+from pyrepro_opt.ir.diagnostics import UsageError, one_line
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.interpreter import MAX_STEPS, Machine, RunOptions
@@ -53,7 +53,7 @@ def run_and_show(document: Document, flags: SimpleNamespace) -> str:
     with _progress() as on_work, _memory_capped(flags.max_memory):
         options = run_options(flags)._replace(
             on_work=on_work,
-            on_print=lambda op, text: print(plain(f"{op.location}: {text}"), file=sys.stderr),
+            on_print=lambda op, text: say(one_line(f"{op.location}: {text}") + "\n"),
         )
         ranks = (
             on_ranks(root, options, count, calls) if count > 1 else [calls(Machine(root, options))]
@@ -103,7 +103,7 @@ def _memory_capped(limit: int | None) -> Iterator[None]:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[Op], None]]:
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield lambda op: None
         return
     from rich.console import Console
@@ -115,7 +115,7 @@ def _progress() -> Iterator[Callable[[Op], None]]:
         nonlocal done
         done += 1
         if monotonic() - start > _PATIENCE:
-            status.update(Text(plain(f"{done} tasks done, now at {op.location}")))
+            status.update(Text(one_line(f"{done} tasks done, now at {op.location}")))
             status.start()
 
     try:

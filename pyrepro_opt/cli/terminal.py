@@ -1,14 +1,15 @@
-"""Standard error: diagnostics with their source line, in colour on a terminal."""
+"""The standard streams, and diagnostics with their source line, in colour on a terminal."""
 
 from __future__ import annotations
 
 import os
 import re
 import sys
+from typing import TextIO
 
 import click
 
-from pyrepro_opt.ir.diagnostics import Diagnostic, UsageError
+from pyrepro_opt.ir.diagnostics import Diagnostic, Multiline, UsageError, one_line, plain
 from pyrepro_opt.ir.locations import LocationAttr
 
 _COLOURS = {"error": "red", "warning": "magenta", "note": "cyan", "remark": "blue"}
@@ -16,23 +17,48 @@ _WIDTH = 160
 """How much of a long line is shown around the caret."""
 
 
-def plain(text: str) -> str:
-    """Text from the input, with nothing left in it that a terminal would act on."""
-    return re.sub(
-        "[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]", "\ufffd", text
-    )
-
-
 def say(text: str) -> None:
     """Writes to standard error. click drops the colour unless that is a terminal."""
     click.echo(text, nl=False, err=True, color=False if os.environ.get("NO_COLOR") else None)
 
 
+def read_standard_input() -> bytes:
+    if sys.stdin is None:
+        raise UsageError("standard input is closed")
+    return sys.stdin.buffer.read()
+
+
 def write_output(text: str) -> None:
+    """Writes to standard output: the exact bytes, unless it is a terminal."""
+    _write(plain(text.replace("\r\n", "\n")) if _output().isatty() else text)
+
+
+def write_rendered(text: str) -> None:
+    """Writes what `render` gave to standard output, in colour if that is a terminal."""
+    has_colour = _output().isatty() and not os.environ.get("NO_COLOR")
+    _write(text if has_colour else click.unstyle(text))
+
+
+def _output() -> TextIO:
     if sys.stdout is None:
         raise UsageError("standard output is closed")
-    sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
+    return sys.stdout
+
+
+def _write(text: str) -> None:
+    rest = memoryview(text.encode("utf-8", "surrogateescape"))
+    while rest:  # Under PYTHONUNBUFFERED, a write that fills the disk is short and raises nothing.
+        rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.flush()
+
+
+def drop_unwritten() -> None:
+    """Python would try a stream that has failed once more as it exits, and complain again."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def render(diagnostic: Diagnostic) -> str:
@@ -40,9 +66,10 @@ def render(diagnostic: Diagnostic) -> str:
     parts, shown = [], None
     for each in (diagnostic, *diagnostic.notes):
         source, offset, origin = each.location
-        place = click.style(f"{plain(str(each.location))}: ", bold=True) if source else ""
+        place = click.style(f"{one_line(str(each.location))}: ", bold=True) if source else ""
         severity = click.style(f"{each.severity}: ", fg=_COLOURS[each.severity], bold=True)
-        parts.append(f"{place}{severity}{plain(each.message)}\n")
+        clean = plain if isinstance(each.message, Multiline) else one_line
+        parts.append(f"{place}{severity}{clean(each.message)}\n")
         if source and source.text and (source, offset) != shown:
             shown = source, offset
             parts.append(_excerpt(source.line_at(offset), source.line_and_column(offset)[1] - 1))
@@ -50,7 +77,7 @@ def render(diagnostic: Diagnostic) -> str:
             if file and file.line:
                 note = click.style("note: ", fg=_COLOURS["note"], bold=True)
                 parts.append(
-                    f"{plain(file.file)}:{file.line}:{file.column}: {note}it comes from here\n"
+                    f"{one_line(file.file)}:{file.line}:{file.column}: {note}it comes from here\n"
                 )
     return "".join(parts)
 

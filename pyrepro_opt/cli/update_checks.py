@@ -1,12 +1,17 @@
 """The `pyrepro-update-checks` command."""
 
-import sys
 from pathlib import Path
 
 import click
 
+from pyrepro_opt.cli.flags import Tool
+from pyrepro_opt.cli.terminal import say
+from pyrepro_opt.ir.diagnostics import plain
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+
+@click.command(
+    "pyrepro-update-checks", cls=Tool, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.argument(
     "files",
     metavar="FILE...",
@@ -14,7 +19,7 @@ import click
     required=True,
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
 )
-def main(files: tuple[Path, ...]) -> None:
+def main(files: tuple[Path, ...]) -> int:
     """Runs each FILE's RUN lines, and rewrites its CHECK lines to match their output.
 
     The rest of the file stays as it is. So does a file whose RUN lines fail.
@@ -31,5 +36,5 @@ def main(files: tuple[Path, ...]) -> None:
             message = "updated" if update_checks(file) else "unchanged"
         except (GoldenError, OSError) as error:
             message, failed = f"error: {error}", True
-        click.echo(f"{file}: {message}", err=True)
-    sys.exit(1 if failed else 0)
+        say(plain(f"{file}: {message}\n"))
+    return int(failed)

@@ -11,6 +11,7 @@ import numpy as np
 
 from pyrepro_opt.dialects.hivm.attributes import attribute_of
 from pyrepro_opt.dialects.hivm.custom import CustomOp
+from pyrepro_opt.ir.diagnostics import Multiline
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import STRING
 from pyrepro_opt.ir.types import ShapedType, TensorType
@@ -118,9 +119,9 @@ def custom(op: CustomOp, frame: Frame) -> Sequence[Any] | None:
     name = re.sub(r"\W|^(?=\d)", "_", op.callee)
     function = getattr(frame.machine.options.custom_ops, name, None)
     if not callable(function):
-        raise op.error(f'needs a Python function for "{op.callee}"').note(
-            op,
+        advice = Multiline(
             f"write it in a file, and pass that with --custom-ops:\ndef {name}(ins, outs):\n"
-            f"    # ins: {_listed(op.ins)}\n    # outs: {_listed(op.outs)}\n    outs[0][...] = ...",
+            f"    # ins: {_listed(op.ins)}\n    # outs: {_listed(op.outs)}\n    outs[0][...] = ..."
         )
+        raise op.error(f'needs a Python function for "{op.callee}"').note(op, advice)
     return perform(partial(_call, function), op, frame)
