@@ -3,9 +3,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pyrepro_opt.ir.attributes import Attribute, abridged
+from pyrepro_opt.ir.diagnostics import one_line
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Pass, option, show
+
+_LONGEST_LINE = 1000
+"""Graphviz refuses a string that runs on for 16 KiB."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +62,15 @@ class ViewOpGraph(Pass, name="view-op-graph"):
         head = f"{op.name} : {', '.join(types)}" if types else op.name
         return [head, *(f"{key} = {self._short(value)}" for key, value in entries)]
 
-    def _short(self, item: object) -> str:
-        text = str(item)
+    def _short(self, item: Attribute) -> str:
+        text = abridged(item, self.max_label_len + 1)
         return text if len(text) <= self.max_label_len else f"{text[: self.max_label_len]}..."
 
 
 def _quoted(lines: list[str]) -> str:
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": " ", "\r": " "})
-    return '"' + "\\n".join([line.translate(escapes) for line in lines]) + '"'
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    return (
+        '"'
+        + "\\n".join([one_line(line[:_LONGEST_LINE]).translate(escapes) for line in lines])
+        + '"'
+    )

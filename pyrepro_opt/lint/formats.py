@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from pyrepro_opt.ir.diagnostics import Diagnostic
+from pyrepro_opt.ir.diagnostics import Diagnostic, plain
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.reports import place_of
 from pyrepro_opt.lint.rules import all_rules
+from pyrepro_opt.text.json_text import to_json
 
 
 def as_json(findings: Sequence[Finding]) -> str:
@@ -30,7 +30,7 @@ def as_json(findings: Sequence[Finding]) -> str:
         }
         for each in findings
     ]
-    return json.dumps(records, indent=2) + "\n"
+    return to_json(records, indent=2)
 
 
 def as_sarif(findings: Sequence[Finding]) -> str:
@@ -67,7 +67,7 @@ def as_sarif(findings: Sequence[Finding]) -> str:
             {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
         ],
     }
-    return json.dumps(log, indent=2) + "\n"
+    return to_json(log, indent=2)
 
 
 def _sarif_message(diagnostic: Diagnostic) -> dict[str, str]:
@@ -90,7 +90,7 @@ def as_github(findings: Sequence[Finding]) -> str:
     """Workflow commands, which GitHub Actions shows beside the lines of a pull request."""
 
     def escaped(text: str, more: str = "") -> str:
-        return re.sub(f"[%\0-\x1f\x7f{more}]", lambda match: f"%{ord(match[0]):02X}", text)
+        return re.sub(f"[%\n{more}]", lambda match: f"%{ord(match[0]):02X}", plain(text))
 
     lines = []
     for each in findings:

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 from math import ceil, floor, log2, log10
 from xml.etree.ElementTree import Element, SubElement
 
+from pyrepro_opt.ir.diagnostics import plain
 from pyrepro_opt.report.content import Box, Lanes, Slab, size_text
 
 _WIDTH, _TOP, _MARGIN = 1100, 20, 16
@@ -20,7 +21,7 @@ def add(parent: Element, tag: str, text: str | None = None, **attributes: str | 
         for name, value in attributes.items()
     }
     element = SubElement(parent, tag, spelt)
-    element.text = text
+    element.text = text and plain(text)
     return element
 
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from pyrepro_opt.ir.locations import LocationAttr
+from pyrepro_opt.ir.attributes import abridged
+from pyrepro_opt.ir.locations import LocationAttr, UnknownLoc
 from pyrepro_opt.ir.op import Op
 
 Json: TypeAlias = dict[str, Any]
+_LOCATION_PARTS = 16
 
 
 class Heading(NamedTuple):
@@ -90,11 +92,11 @@ def size_text(size: float) -> str:
 def origin_of(op: Op) -> str | None:
     """Where the op's `loc(...)` says that it comes from."""
     origin = op.location.origin
-    if not isinstance(origin, LocationAttr) or str(origin) == "loc(unknown)":
+    if not isinstance(origin, LocationAttr) or isinstance(origin, UnknownLoc):
         return None
     if file := next(origin.files(), None):
         return f"{file.file}:{file.line}:{file.column}"
-    return str(origin).removeprefix("loc(").removesuffix(")")
+    return abridged(origin, _LOCATION_PARTS).removeprefix("loc(").removesuffix(")")
 
 
 def line_of(op: Op) -> str:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.report.content import Block, Heading, Json, Report, Table
 from pyrepro_opt.report.page import page
+from pyrepro_opt.text.json_text import to_json
 
 VERSION = 1
 
@@ -40,7 +40,7 @@ def _json(kind: str, entries: Sequence[Entry]) -> str:
     for pid, (name, events) in enumerate([t for each in entries for t in each.report.traces], 1):
         process = {"ph": "M", "name": "process_name", "args": {"name": name}}
         document.setdefault("traceEvents", []).extend({**e, "pid": pid} for e in (process, *events))
-    return json.dumps(document) + "\n"
+    return to_json(document)
 
 
 def _html(kind: str, entries: Sequence[Entry]) -> str:
