@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 
 from pyrepro_opt.dialects.cf import Br
 from pyrepro_opt.ir.interfaces import Call, Function, Return, Symbol
@@ -9,6 +10,8 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import references
 from pyrepro_opt.passes.common.canonicalize import Canonicalize
 from pyrepro_opt.pipeline import Pass, count
+
+MAX_GROWTH = 1_000_000
 
 
 class Inline(Pass, name="inline"):
@@ -21,12 +24,11 @@ class Inline(Pass, name="inline"):
     def run(self, op: Op) -> None:
         functions = [each for each in op.walk(Function) if not each.is_external]
         order, recursive = _callees_first(functions)
+        _check_growth(order, recursive)
         for function in order:
-            for call in function.walk(Call):
-                callee = call.target()
-                if callee and callee not in recursive and _can_inline(call, callee):
-                    _inline(call, callee)
-                    count("inlined calls")
+            for call, callee in _calls_to_inline(function, recursive):
+                _inline(call, callee)
+                count("inlined calls")
             Canonicalize().run(function)
         uses = Counter(name for each in op.walk() for name in _names_in(each))
         for function in reversed(order):
@@ -34,6 +36,25 @@ class Inline(Pass, name="inline"):
             if is_private and function is not op and not uses[function.symbol_name or ""]:
                 uses.subtract(name for each in function.walk() for name in _names_in(each))
                 function.erase()
+
+
+def _calls_to_inline(
+    function: Function, recursive: set[Function]
+) -> Iterator[tuple[Call, Function]]:
+    for call in function.walk(Call):
+        callee = call.target()
+        if callee and callee not in recursive and _can_inline(call, callee):
+            yield call, callee
+
+
+def _check_growth(order: list[Function], recursive: set[Function]) -> None:
+    """Functions that each call the next twice double the program with every one."""
+    sizes: Counter[Function] = Counter()
+    for function in order:
+        added = sum(sizes[callee] for _, callee in _calls_to_inline(function, recursive))
+        if added > MAX_GROWTH:
+            raise function.error(f"would gain more ops by inlining than the limit of {MAX_GROWTH}")
+        sizes[function] = len(function.walk()) + added
 
 
 def _names_in(op: Op) -> list[str]:

@@ -37,14 +37,15 @@ def expectations(source: Source) -> Iterator[Expectation]:
             while line in taken:
                 line += 1 if offset == "below" else -1
         elif offset != "unknown":
-            line += int(offset or 0)
+            line += int(offset[:20]) if offset else 0  # No file has more lines.
         location = Location(source, match.start())
         pieces = re.split(r"\{\{(.*?)\}\}", text) if is_regex else [text]
         try:
             pattern = "".join(f"(?:{p})" if i % 2 else re.escape(p) for i, p in enumerate(pieces))
             compiled = re.compile(pattern)
-        except re.error as error:
-            raise IRError(location, f"this is no regular expression: {error.msg}") from None
+        except (re.error, OverflowError, RecursionError) as error:
+            reason = error.msg if isinstance(error, re.error) else "it is too large"
+            raise IRError(location, f"this is no regular expression: {reason}") from None
         yield Expectation(severity, None if offset == "unknown" else line, text, compiled, location)
 
 

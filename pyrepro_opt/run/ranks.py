@@ -42,6 +42,6 @@ def on_ranks(root: Op, options: RunOptions, count: int, job: Callable[[Machine],
     try:
         take_turns(device, [(p, partial(play, rank, p)) for rank, p in enumerate(players)])
         Device.drain(device)
-    except DeviceError as error:
+    except (DeviceError, MemoryError) as error:
         raise blame(root, error) from error
     return [results[rank] for rank in range(count)]

@@ -30,7 +30,10 @@ class Player:
     def start(self, job: Callable[[], None]) -> None:
         # The context carries numpy's error state.
         self._thread = Thread(target=copy_context().run, args=(self._play, job), daemon=True)
-        self._thread.start()
+        try:
+            self._thread.start()
+        except RuntimeError as error:  # There is no room for its stack.
+            raise MemoryError from error
 
     def _play(self, job: Callable[[], None]) -> None:
         try:

@@ -63,7 +63,7 @@ def _typed(head: str, body: str) -> Array:
 
 def show_array(array: Array) -> str:
     """`2x2xi32=[1 2][3 4]`, cut short after 1024 elements."""
-    numbers = array.ravel()[:_MOST_SHOWN].tolist()
+    numbers = array.flat[:_MOST_SHOWN].tolist()
     items = [str(int(n)) if isinstance(n, int) else f"{n:G}" for n in numbers]
     separator = " "
     for size in reversed(array.shape[1:]) if items else ():
