@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 PEERS ?= build/peers
 PROGRAMS ?= 20000
-FUZZ_SECONDS ?= 600
+FUZZ_SECONDS ?= 1800
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 # Without bytecode, each call of an editable install compiles its sources again.
@@ -34,10 +34,12 @@ bench: $(VENV)/installed $(PEERS)/installed
 soak: $(VENV)/installed
 	$(BIN)/python tests/soak.py $(PROGRAMS)
 
+# Each target takes its tenths of the time.
 fuzz: $(VENV)/installed
 	$(BIN)/pip install --quiet atheris
-	for target in ir pipeline input; do \
-		$(BIN)/python tests/fuzz.py $$target build/fuzz -max_total_time=$(FUZZ_SECONDS) || exit; \
+	for share in ir:7 golden:1 pipeline:1 input:1; do \
+		$(BIN)/python tests/fuzz.py $${share%:*} build/fuzz \
+			-max_total_time=$$(( ($(FUZZ_SECONDS) * $${share#*:} + 9) / 10 )) || exit; \
 	done
 	! ls build/fuzz/faults | grep .
 

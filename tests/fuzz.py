@@ -1,26 +1,40 @@
 """Feeds one of the parsers with mutations of the test files. Any error but a diagnostic is a fault.
 
-Usage: fuzz.py ir|pipeline|input FOLDER [libFuzzer flags]. FOLDER keeps the corpus, and one input
-for each kind of fault.
+Usage: fuzz.py ir|pipeline|input|golden FOLDER [libFuzzer flags]. FOLDER keeps the corpus, and one
+input for each kind of fault.
 """
 
 import random
 import re
 import sys
+import tempfile
 import traceback
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["pyrepro_opt"]):
+with atheris.instrument_imports(include=["pyrepro_opt", "lit", "filecheck"]):
+    from lit import TestRunner
+    from lit.ShCommands import Seq
+    from lit.ShUtil import ShParser
+
     from pyrepro_opt import IRError, UsageError, parse, to_text
+    from pyrepro_opt.golden.file_check import CallError, mismatch, parse_options
+    from pyrepro_opt.golden.suite import load_test
+    from pyrepro_opt.pipeline.registry import all_passes
     from pyrepro_opt.pipeline.strings import parse_pipeline
     from pyrepro_opt.run.values import read_input
 
-TESTDATA = Path(__file__).parents[1] / "testdata"
+ROOT = Path(__file__).parents[1]
 LONGEST = 3000
+SCRATCH = tempfile.TemporaryDirectory()
 WORD = re.compile(rb"[\w.$%@#!^]+|\s+|.")
+
+
+class Unreadable(Exception):
+    """What was printed does not read back."""
 
 
 def reads_back(text):
@@ -30,12 +44,15 @@ def reads_back(text):
             try:
                 parse(to_text(document, generic=generic), allow_unregistered=True)
             except IRError as error:
-                raise AssertionError(f"what was printed does not read back: {error}") from None
+                raise Unreadable(error.diagnostic.message) from None
 
 
 def reads_pipeline(text):
-    with suppress(UsageError):
-        parse_pipeline(text)
+    try:
+        stages = parse_pipeline(text)
+    except UsageError:
+        return
+    assert parse_pipeline(",".join(map(str, stages))) == stages  # As a reproducer records it.
 
 
 def reads_input(text):
@@ -43,17 +60,66 @@ def reads_input(text):
         read_input(text.lstrip("@"))  # No files.
 
 
+def reads_golden(text):
+    """Only parses the RUN lines. Each FileCheck among them is given the file itself."""
+    test = golden_test()
+    Path(test.getSourcePath()).write_bytes(text.encode("utf-8", "surrogateescape"))
+    for command in commands_in(test):
+        words = [str(word) for word in command.args]
+        if len(words) > 2 and words[2].endswith("file_check.py"):
+            with suppress(CallError):
+                mismatch(parse_options(words[3:]), text, text.replace("CHECK", "\n"))
+
+
+def commands_in(test):
+    """The steps that lit takes before it runs anything."""
+    test.xfails, test.requires, test.unsupported = [], [], []
+    try:
+        script = TestRunner.parseIntegratedTestScript(test)
+        substitutions = TestRunner.getDefaultSubstitutions(test, *TestRunner.getTempPaths(test))
+        is_script = isinstance(script, list)
+        lines = TestRunner.applySubstitutions(script, substitutions) if is_script else []
+    except ValueError:  # `run_test` reports it.
+        return
+    for line in lines:
+        try:
+            pieces = [ShParser(re.fullmatch(TestRunner.kPdbgRegex, line)[2]).parse()]
+        except Exception:  # lit reports whatever its shell parser raises.
+            return
+        for piece in pieces:
+            if isinstance(piece, Seq):
+                pieces += [piece.lhs, piece.rhs]
+            else:
+                yield from piece.commands
+
+
+@cache
+def golden_test():
+    path = Path(SCRATCH.name, "fuzzed.mlir")
+    path.write_text("// RUN: true\n")
+    return load_test(path)
+
+
 TARGETS = {
     "ir": (reads_back, r"(?s)(.+?)(?:// -----|\Z)"),
     "pipeline": (reads_pipeline, r"""--pass-pipeline=["']?([^"'\n|]+)"""),
-    "input": (reads_input, r"""--input=("[^"]+"|\S+)"""),
+    "input": (reads_input, r"""--input=("[^"]+"|[^\s"`]+)"""),
+    "golden": (reads_golden, r"(?m)^// RUN:(?:.*\n){1,20}"),
 }
 
 
-def samples(pattern):
-    for path in sorted(TESTDATA.rglob("*.mlir")):
+def samples(name, pattern):
+    paths = list(ROOT.glob("testdata/**/*.mlir"))
+    if name in ("pipeline", "input"):
+        paths += [*ROOT.glob("tests/**/test_*.py"), *ROOT.glob("docs/*.md")]
+    # This loads the passes too, which under atheris takes longer than one input may.
+    for flag, kind in all_passes().items() if name == "pipeline" else ():
+        options = [f"{key}={field.default}" for key, field in kind.options().items()]
+        yield f"{flag}{{{' '.join(options)}}}".encode()
+    for path in sorted(paths):
         for found in re.findall(pattern, path.read_text(encoding="utf-8")):
-            sample = re.sub(r"(?m)^\s*//.*\n", "", found).strip('"').encode()
+            kept = found if name == "golden" else re.sub(r"(?m)^\s*//.*\n", "", found)
+            sample = kept.strip('"').encode()
             if 0 < len(sample) <= LONGEST:
                 yield sample
 
@@ -74,7 +140,7 @@ def main(name, folder, *flags):
     corpus, faults = Path(folder, name), Path(folder, "faults")
     for each in (corpus, faults):
         each.mkdir(parents=True, exist_ok=True)
-    for number, sample in enumerate(samples(pattern)):
+    for number, sample in enumerate(samples(name, pattern)):
         (corpus / f"seed-{number}").write_bytes(sample)
 
     def attempt(data):
@@ -82,9 +148,10 @@ def main(name, folder, *flags):
             target(data.decode("utf-8", "surrogateescape"))
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
-            kind = (
-                faults / f"{name}-{type(error).__name__}-{Path(frame.filename).stem}-{frame.name}"
-            )
+            place = f"{Path(frame.filename).stem}-{frame.name}"
+            if isinstance(error, Unreadable):
+                place = "-".join(re.findall(r"(?<!\S)[a-z]+(?!\S)", str(error))[:5])
+            kind = faults / f"{name}-{type(error).__name__}-{place}"
             if not kind.exists():
                 kind.write_bytes(data)
 

@@ -25,10 +25,22 @@ _LINES_AROUND = 20
 _LINE_WIDTH = 220
 
 
+class CallError(Exception):
+    """FileCheck was given wrong options."""
+
+
 class _LocatingMatcher(Matcher):
     """Knows where in the output it failed; filecheck's own line numbers drift after a label."""
 
     excluded_at: int | None = None
+    check_line: int | None = None
+
+    def _pre_check(self, op: CheckOp) -> None:
+        self.check_line = op.source_line
+        super()._pre_check(op)
+
+    def find_prefix_match_for(self, op: CheckOp) -> None:
+        """The excerpt takes the place of this hint, which raises for an undefined variable."""
 
     def check_not(self, op: CheckOp, search_range: InputRange) -> None:
         try:
@@ -48,7 +60,10 @@ class _LocatingMatcher(Matcher):
 
 
 def parse_options(arguments: list[str]) -> Options:
-    options = parse_argv_options(["FileCheck", *arguments])
+    try:
+        options = parse_argv_options(["FileCheck", *arguments])
+    except (RuntimeError, TypeError) as error:
+        raise CallError(str(error)) from None
     # Without the colon, filecheck takes `A: [[COMMAND]]` for a comment and skips it.
     options.comment_prefixes = [f"{prefix}:" for prefix in options.comment_prefixes]
     return options
@@ -60,8 +75,12 @@ def mismatch(options: Options, checks: str, output: str) -> str | None:
     matcher = _LocatingMatcher(options, FInput(options.input_file, output), parser)
     matcher.stderr = messages = io.StringIO()
     with redirect_stdout(io.StringIO()):  # CHECK-DAG prints a debugging line.
-        if matcher.run() == 0:
-            return None
+        try:
+            if matcher.run() == 0:
+                return None
+        except Exception as error:  # filecheck lets out whatever a wrong pattern causes.
+            line = matcher.check_line or parser.line_no
+            return f"{options.match_filename}:{line}: error: cannot use this check: {error}"
 
     message = messages.getvalue().partition("\n")[0]
     report = [message]
@@ -104,5 +123,5 @@ def main(arguments: list[str]) -> str | None:
 if __name__ == "__main__":
     try:
         sys.exit(main(sys.argv[1:]))
-    except (OSError, RuntimeError) as error:  # filecheck refuses an option with the latter.
+    except (OSError, CallError) as error:
         sys.exit(f"FileCheck: error: {error}")

@@ -105,3 +105,17 @@ def test_a_failure_points_into_the_output(checks, marked):
     report = mismatch(parse_options(["a.mlir"]), checks, "one\ntwo\nthree\nfour\n")
     assert report.startswith("a.mlir:2: ")
     assert f">>    {marked}" in report
+
+
+@pytest.mark.parametrize(
+    ("check", "message"),
+    [
+        ("some words [[GONE]] more", "Variable GONE referenced before assignment"),
+        ("some words {{(}} more", "Malformed regex"),
+        ("{{a{99999999999999999999} }}", "cannot use this check: the repetition number"),
+    ],
+)
+def test_a_wrong_check_is_an_error_at_its_line(check, message):
+    checks = f"// CHECK: first\n// CHECK: {check}\n// CHECK: last\n"
+    why = mismatch(parse_options(["a.mlir"]), checks, "first\nsome words\nlast\n")
+    assert why.startswith("a.mlir:2: error: ") and message in why
