@@ -96,6 +96,7 @@ def _is_of_a_kernel(op: Op) -> bool:
 
 
 def stage_of(op: Op) -> Stage | None:
+    # Stream's declarations are read by name, so that a program without Stream never imports it.
     types = op.signature.inputs if isinstance(op, Function) else [r.type for r in op.results]
     phase = getattr(op, "phase", None)
     if op.name.startswith(("flow.", "hal.tensor.")):
