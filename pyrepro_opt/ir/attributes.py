@@ -38,7 +38,7 @@ class _Interned(type):
     def __call__(cls, *args: Any, **named: Any) -> Any:
         found = None if named else cls._pool.get(args)
         if found is None:
-            fresh = super().__call__(*args, **named)
+            fresh = type.__call__(cls, *args, **named)
             found = cls._pool.setdefault(fresh.parameters(), fresh)
             if not named:
                 cls._pool[args] = found
@@ -54,7 +54,7 @@ class Attribute(metaclass=_Interned):
 
     def parameters(self) -> tuple[Hashable, ...]:
         """What tells it from others of its class, in the order of the constructor."""
-        return tuple([getattr(self, name) for name in self.__slots__])
+        return tuple(map(self.__getattribute__, self.__slots__))
 
     def children(self) -> Iterator[Attribute]:
         """The types and attributes directly inside."""

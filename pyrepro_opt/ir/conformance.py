@@ -2,44 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.constraints import Like, Where
+from pyrepro_opt.ir.constraints import ANY, Constraint, Like, Where
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.fields import ListedField, ValueField
 from pyrepro_opt.ir.foreign import UNKNOWN_TYPE, ForeignOp
 from pyrepro_opt.ir.op import Op
 
-_Rule = tuple[ValueField[Any], slice, slice]
-"""A field, where it lies among an op's operands and results, and where its `Like` does."""
+_Rule = tuple[int, ValueField[Any], Constraint, int]
+"""The place of a value among an op's operands and results, its field, that field's constraint,
+and the place of the value that a `Like` means."""
 
 
 class Conformance:
     """Most ops repeat the counts, properties and types of an earlier one, so it remembers each."""
 
     def __init__(self) -> None:
-        self._rules: dict[object, tuple[list[_Rule], set[Hashable]]] = {}
+        self._rules: dict[object, list[_Rule]] = {}
+        self._sound: set[object] = set()
 
-    def check(self, op: Op) -> tuple[object, ...]:
+    def check(self, op: Op) -> object:
         """Returns the op's shape: its class, counts, properties and types."""
-        values = op.operands + op.results
-        counts = (
-            type(op), op.bounds, len(op.operands), len(values), len(op.regions), len(op.successors)
-        )  # fmt: skip
-        if (known := self._rules.get(counts)) is None:
-            known = self._rules[counts] = _rules_for(op), set()
-        rules, sound = known
-        if (properties := (None, *op.properties.items())) not in sound:
-            _check_properties(op)
-            sound.add(properties)
-        if (types := tuple([value.type for value in values])) not in sound:
+        operands, types = op.operands, []
+        for value in operands + op.results:
+            types.append(value.type)
+        counts = type(op), op.bounds, len(operands), len(types), len(op.regions), len(op.successors)
+        form = counts, *op.properties.items()
+        if (shape := (form, *types)) not in self._sound:
+            if (rules := self._rules.get(counts)) is None:
+                rules = self._rules[counts] = _rules_for(op)
+            if form not in self._sound:
+                _check_properties(op)
+                self._sound.add(form)
             if UNKNOWN_TYPE not in types:
-                for field, own, like in rules:
-                    _check_types(op, field, types[own], types[like])
-            sound.add(types)
-        return counts, properties, types
+                _check_types(op, rules, types)
+            self._sound.add(shape)
+        return shape
 
 
 def _rules_for(op: Op) -> list[_Rule]:
@@ -50,17 +51,23 @@ def _rules_for(op: Op) -> list[_Rule]:
     _check_counts(op, "region", op.region_fields)
     _check_counts(op, "successor", op.successor_fields)
 
-    def place(field: Any) -> slice:
+    def places(field: Any) -> range:
         span, shift = field.span(op), len(op.operands) * (field.among == "results")
-        return slice(span.start + shift, span.stop + shift)
+        return range(span.start + shift, span.stop + shift)
 
     plain, derived = list[_Rule](), list[_Rule]()
     fields: list[ValueField[Any]] = [*op.operand_fields, *op.result_fields]
     for field in fields:
-        if isinstance(field.constraint, Like):
-            derived.append((field, place(field), place(op.fields[field.constraint.field])))
-        elif field.all(op):
-            plain.append((field, place(field), slice(0)))
+        rule, own = field.constraint, places(field)
+        if isinstance(rule, Like):
+            like = [*places(other := op.fields[rule.field])]
+            if other.arity != "many":
+                like *= len(own)
+            elif len(like) != len(own):
+                raise op.error(f"needs as many '{field.name}' as '{rule.field}'")
+            derived += [(place, field, rule, at) for place, at in zip(own, like, strict=False)]
+        elif rule is not ANY:
+            plain += [(place, field, rule, 0) for place in own]
     return plain + derived
 
 
@@ -90,20 +97,13 @@ def _check_properties(op: Op) -> None:
             raise op.error(f"needs '{key}' to be {field.kind.description}, but it is {value}")
 
 
-def _check_types(
-    op: Op, field: ValueField[Any], types: Sequence[Type], like: Sequence[Type]
-) -> None:
-    rule = field.constraint
-    if isinstance(rule, Where):
-        for type in types:
+def _check_types(op: Op, rules: list[_Rule], types: Sequence[Type]) -> None:
+    for place, field, rule, like in rules:
+        type = types[place]
+        if isinstance(rule, Where):
             if not rule.accepts(type):
                 raise op.error(f"needs '{field.name}' to be {rule.description}, not {type}")
-        return
-    wanted: list[Type] = list(map(rule.derive, like)) if isinstance(rule, Like) else [rule]
-    if not isinstance(rule, Like) or op.fields[rule.field].arity != "many":
-        wanted *= len(types)
-    elif len(wanted) != len(types):
-        raise op.error(f"needs as many '{field.name}' as '{rule.field}'")
-    for type, right in zip(types, wanted, strict=False):
-        if type is not right:
-            raise op.error(f"needs '{field.name}' to be {right}, not {type}")
+        elif type is not rule:
+            right = rule.derive(types[like]) if isinstance(rule, Like) else rule
+            if type is not right:
+                raise op.error(f"needs '{field.name}' to be {right}, not {type}")

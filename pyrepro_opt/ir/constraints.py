@@ -27,7 +27,7 @@ class Where(NamedTuple):
     accepts: Callable[[Type], bool]
 
 
-def _same(type: Type) -> Type:
+def same(type: Type) -> Type:
     return type
 
 
@@ -35,7 +35,7 @@ class Like(NamedTuple):
     """The type of another field, or what `derive` makes of it. The syntax need not spell it."""
 
     field: str
-    derive: Callable[[Type], Type] = _same
+    derive: Callable[[Type], Type] = same
 
 
 Constraint: TypeAlias = Type | Where | Like
@@ -54,10 +54,14 @@ def named(name: str) -> Where:
 def one_of(*choices: Type | Where) -> Where:
     types = [choice for choice in choices if isinstance(choice, Type)]
     tests = [choice for choice in choices if isinstance(choice, Where)]
-    return Where(
-        " or ".join([*map(str, types), *(test.description for test in tests)]),
-        lambda type: type in types or any(test.accepts(type) for test in tests),
-    )
+
+    def accepts(type: Type) -> bool:
+        for test in tests:
+            if test.accepts(type):
+                return True
+        return type in types
+
+    return Where(" or ".join([*map(str, types), *(test.description for test in tests)]), accepts)
 
 
 def elementwise(scalar: Where) -> Where:

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, Self
 
 if TYPE_CHECKING:
@@ -53,6 +53,9 @@ class Location(NamedTuple):
 
 
 NOWHERE = Location()
+location_of: Callable[[tuple[Source, int, Attribute | None]], Location]
+location_of = partial(tuple.__new__, Location)
+"""As `Location(*fields)`, in half the time: the reader makes one for each op."""
 
 
 class Located(Protocol):

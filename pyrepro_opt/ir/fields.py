@@ -57,8 +57,7 @@ class ListedField(Field[T]):
 
     def all(self, op: Op) -> tuple[Any, ...]:
         """Its items, however many it may have."""
-        items: tuple[Any, ...] = getattr(op, self.among)
-        return items[self.stretch or self.span(op)]
+        return getattr(op, self.among)[self.stretch or self.span(op)]  # type: ignore[no-any-return]
 
     def span(self, op: Op) -> slice:
         """Where it lies in the op's list, as plain indices."""
@@ -87,14 +86,24 @@ class ValueField(ListedField[T]):
 class OperandField(ValueField[T]):
     among = "operands"
 
-    def get(self, holder: Op) -> T:
-        # Passes read operands all the time, so this takes the shortest way.
-        items: Any
+    def all(self, op: Op) -> tuple[Value, ...]:
         if self.stretch:
-            items = holder.operands[self.stretch]
-        else:
-            items = holder.operands[holder.bounds[self.position] : holder.bounds[self.position + 1]]
-        return items if self.arity == "many" else items[0] if items else None  # type: ignore[return-value]
+            return op.operands[self.stretch]
+        bounds = op.bounds
+        return op.operands[bounds[self.position] : bounds[self.position + 1]]
+
+    if not TYPE_CHECKING:  # The overloads above stay in force.
+
+        def __get__(self, holder: Any, owner: type) -> Any:
+            # Passes read operands all the time, so this takes the shortest way.
+            if holder is None:
+                return self
+            if self.stretch:
+                items = holder.operands[self.stretch]
+            else:
+                bounds = holder.bounds
+                items = holder.operands[bounds[self.position] : bounds[self.position + 1]]
+            return items if self.arity == "many" else items[0] if items else None
 
     def __set__(self, op: Op, given: T | Sequence[Value]) -> None:
         span, values = self.span(op), self.listed(given)

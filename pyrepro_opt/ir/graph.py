@@ -83,7 +83,7 @@ class Argument(Value):
     __slots__ = ("_block", "_location")
 
     def __init__(self, type: Type, block: Block, index: int, location: Location) -> None:
-        super().__init__(type, None, index)
+        Value.__init__(self, type, None, index)
         self._block = block
         self._location = location
 
@@ -105,6 +105,8 @@ class Node:
     name: str
     is_symbol_table: ClassVar[bool] = False
     """Whether the symbols directly inside are looked up here."""
+    _order: int
+    """Only while its block is `_ordered`."""
 
     __slots__ = (
         "_order", "attributes", "block", "bounds", "location", "next", "operands", "previous",
@@ -140,11 +142,11 @@ class Node:
         self.previous: Op | None = None
         self.next: Op | None = None
         self.verified: bool = False
-        self._order: int = 0
         for operand in operands:
             operand.users[self] = None
-        for region in regions:
-            region.parent = self
+        if regions:
+            for region in regions:
+                region.parent = self
 
     @property
     def parent(self) -> Op | None:
@@ -323,7 +325,9 @@ class Block:
     __slots__ = ("_ordered", "_symbols", "arguments", "first", "last", "region", "symbols_changed")
 
     def __init__(self, types: Iterable[Type] = (), location: Location = NOWHERE) -> None:
-        self.arguments = [Argument(type, self, i, location) for i, type in enumerate(types)]
+        self.arguments: list[Argument] = []
+        for type in types:
+            self.arguments.append(Argument(type, self, len(self.arguments), location))
         self.region: Region | None = None
         self.first: Op | None = None
         self.last: Op | None = None
@@ -361,9 +365,11 @@ class Block:
         return self._symbols
 
     def add_argument(self, type: Type, location: Location = NOWHERE) -> Argument:
-        self.arguments.append(Argument(type, self, len(self.arguments), location))
-        self._touch()
-        return self.arguments[-1]
+        argument = Argument(type, self, len(self.arguments), location)
+        self.arguments.append(argument)
+        if self.region:
+            self._touch()
+        return argument
 
     def set_arguments(self, arguments: Iterable[Argument]) -> None:
         """Keeps these of its arguments, in this order."""
@@ -373,7 +379,12 @@ class Block:
         self._touch()
 
     def append(self, op: Op) -> None:
-        self.insert(op)
+        last = self.last
+        if last is None or op.block or self.region or self._ordered or self._symbols is not None:
+            self.insert(op)
+        else:  # A block that is being built has no records to keep yet.
+            op.block, op.previous, op.next, op.verified = self, last, None, False
+            last.next = self.last = op
 
     def insert(self, op: Op, before: Node | None = None) -> None:
         """Puts `op` before another, or at the end, taking it from wherever it was."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import ClassVar, NamedTuple
 
 from pyrepro_opt.ir.attributes import SymbolRef, Type
@@ -15,18 +16,20 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import resolve
 from pyrepro_opt.ir.types import FunctionType
 
+_type_of = attrgetter("type")
+
 
 def expect_types(op: Op, what: str, values: Sequence[Value], wanted: Sequence[Type]) -> None:
     """Raises unless `values` have just these types. `what` is a noun for one of them."""
     if len(values) != len(wanted):
         raise op.error(f"needs {counted(len(wanted), what)}, but has {len(values)}")
-    for index, (value, type) in enumerate(zip(values, wanted, strict=True)):
-        if value.type is not type:
-            raise op.error(f"{what} #{index} must be {type}, but is {value.type}")
+    for index, value in enumerate(values):
+        if value.type is not wanted[index]:
+            raise op.error(f"{what} #{index} must be {wanted[index]}, but is {value.type}")
 
 
 def types_of(values: Iterable[Value]) -> tuple[Type, ...]:
-    return tuple([value.type for value in values])
+    return tuple(map(_type_of, values))
 
 
 class Symbol(Op):

@@ -74,6 +74,8 @@ class Op(Node):
     defaults: ClassVar[dict[str, Attribute]]
     has_bounds: ClassVar[bool]
     patterns: ClassVar[list[Pattern]]
+    _fixed_hints: ClassVar[Sequence[str] | None] = ()
+    """The names of its results, unless they depend on how many there are."""
 
     def __init_subclass__(cls, name: str = "") -> None:
         cls.patterns = []
@@ -99,6 +101,11 @@ class Op(Node):
         cls.result_fields = _lay_out([f for f in listed if f.among == "results"])
         cls.region_fields = _lay_out([f for f in listed if f.among == "regions"])
         cls.successor_fields = _lay_out([f for f in listed if f.among == "successors"])
+        if any(field.hint for field in cls.result_fields):
+            is_fixed = all(field.arity == "one" for field in cls.result_fields)
+            cls._fixed_hints = [field.hint for field in cls.result_fields] if is_fixed else None
+        else:
+            cls._fixed_hints = ()
         cls.has_bounds = any(field.stretch is None for field in cls.operand_fields)
         cls.property_fields = {f.key: f for f in fields if isinstance(f, PropertyField)}
         cls.defaults = {
@@ -208,8 +215,8 @@ class Op(Node):
 
     def result_names(self) -> Sequence[str]:
         """The names that its results print under. An empty one is numbered, or follows on."""
-        if not any(field.hint for field in self.result_fields):
-            return ()
+        if self._fixed_hints is not None:
+            return self._fixed_hints
         groups = [(field.hint, len(field.all(self))) for field in self.result_fields]
         return ["" if i else hint for hint, count in groups for i in range(count)]
 

@@ -133,18 +133,22 @@ class ShapedType(Type):
         return type(self)(self.shape, element, *self.parameters()[2:])
 
     def __init__(self, shape: tuple[int, ...], element: Type, *_: object) -> None:
-        if isinstance(element, FunctionType | NoneType | TupleType | TensorType):
+        if isinstance(element, (FunctionType, NoneType, TupleType, TensorType)):
             raise ValueError(f"{element} cannot be the element of a shaped type")
-        if any(not (0 <= size < 2**63 or size == DYNAMIC) for size in shape):
-            raise ValueError("a dimension is out of range: it has at most 63 bits")
+        for size in shape:
+            if not (0 <= size < 2**63 or size == DYNAMIC):
+                raise ValueError("a dimension is out of range: it has at most 63 bits")
         if len(shape) > MAX_RANK:
             raise ValueError(f"this shape has more dimensions than the limit of {MAX_RANK}")
         self.shape = shape  # type: ignore[misc]  # The slots are the subclasses'.
         self.element = element  # type: ignore[misc]
 
     def _spell(self, keyword: str, out: Speller, *extras: Attribute | None) -> str:
-        sizes = "".join([f"{spell_size(size)}x" for size in self.shape])
-        rest = "".join([f", {extra.spell_short(out)}" for extra in extras if extra])
+        sizes, rest = "", ""
+        for size in self.shape:
+            sizes += "?x" if size == DYNAMIC else f"{size}x"
+        for extra in filter(None, extras):
+            rest += f", {extra.spell_short(out)}"
         return f"{keyword}<{sizes}{out.show(self.element)}{rest}>"
 
 

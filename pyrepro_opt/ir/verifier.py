@@ -5,8 +5,6 @@ It looks again only at what changed since it last passed, so running it after ea
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-
 from pyrepro_opt.ir.conformance import Conformance
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.dominance import dominator_tree
@@ -35,20 +33,20 @@ class _Verifier:
     def __init__(self) -> None:
         self.symbol_users: list[Op] = []
         self.conformance = Conformance()
-        self.shapes: set[Hashable] = set()
+        self.shapes: set[object] = set()
         """Those of the ops so far that are verified by their shape, in the current table."""
 
     def visit(self, op: Op, visible: set[Value], symbols_changed: bool) -> None:
-        changed = not op.verified
-        if changed or (symbols_changed and op.is_verified_by_shape):
-            shape = self.conformance.check(op)
-        if op.parents and (op.parent is None or op.parent.name not in op.parents):
+        kind, changed = type(op), not op.verified
+        if kind.parents and (op.parent is None or op.parent.name not in kind.parents):
             _check_stray(op)
-        if op.is_verified_by_shape and (changed or symbols_changed):
-            if shape in self.shapes:
+        if kind.is_verified_by_shape and (changed or symbols_changed):
+            if (shape := self.conformance.check(op)) in self.shapes:
                 op.verified = True
                 return
             self.shapes.add(shape)
+        elif changed:
+            self.conformance.check(op)
         if op.regions:
             outer, self.shapes = self.shapes, set() if op.is_symbol_table else self.shapes
             if changed:
@@ -58,9 +56,9 @@ class _Verifier:
                 for region in op.regions:
                     self.visit_region(op, region, set() if op.is_isolated else visible, inherited)
             self.shapes = outer
-        if changed or op.is_terminator:
+        if changed or kind.is_terminator:
             op.verify()
-        if (changed or symbols_changed) and type(op).verify_symbols is not Op.verify_symbols:
+        if (changed or symbols_changed) and kind.verify_symbols is not Op.verify_symbols:
             self.symbol_users.append(op)
         op.verified = True
 
@@ -101,13 +99,15 @@ class _Verifier:
         while op:
             if not visible.issuperset(op.operands):
                 raise _invisible(op, visible)
-            if op.next and (op.is_terminator or op.successors):
+            following, ends = op.next, op.is_terminator
+            if following and (ends or op.successors):
                 raise op.error("must be the last op of its block")
-            if op.regions or op.is_terminator or symbols_changed or not op.verified:
+            if not op.verified or op.regions or ends or symbols_changed:
                 self.visit(op, visible, symbols_changed)
-            visible.update(op.results)
-            defined += op.results
-            op = op.next
+            if results := op.results:
+                visible.update(results)
+                defined += results
+            op = following
         return defined
 
 

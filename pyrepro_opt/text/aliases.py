@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from pyrepro_opt.ir.attributes import Attribute, Speller, Type
 from pyrepro_opt.ir.constants import Blob, DenseAttr, ResourceAttr
 from pyrepro_opt.ir.locations import LocationAttr
+
+
+class _Shown(dict[Attribute, str]):
+    """Looking up a known text takes no call of Python code."""
+
+    def __init__(self, show_first: Callable[[Attribute], str]) -> None:
+        self._show_first = show_first
+
+    def __missing__(self, attribute: Attribute) -> str:
+        return self._show_first(attribute)
 
 
 class AliasSpeller(Speller):
@@ -21,11 +31,9 @@ class AliasSpeller(Speller):
         self._use_aliases = use_aliases
         self._elide_over = elide_over
         self._preset = preset
-        self._shown: dict[Attribute, str] = {}
+        self._shown = _Shown(self._show_first)
+        self.show = self._shown.__getitem__  # type: ignore[method-assign, assignment]
         self._counts: Counter[str] = Counter()
-
-    def show(self, attribute: Attribute) -> str:
-        return self._shown.get(attribute) or self._show_first(attribute)
 
     def _show_first(self, attribute: Attribute) -> str:
         if isinstance(attribute, ResourceAttr):

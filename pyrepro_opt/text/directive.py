@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import UNIT, Attribute, DictionaryAttr, Type
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import Field, ListedField, PropertyField, UnitProperty
-from pyrepro_opt.ir.interfaces import types_of
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import FunctionType, spell_results
 
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
@@ -27,6 +25,8 @@ class Directive:
     grammar: str
     is_glued: ClassVar[bool] = False
     """Whether it prints its own leading space, if it needs one."""
+    is_type_blind = False
+    """Whether `read` at most hands types on to the draft, so that it can be given stand-ins."""
 
     def __init_subclass__(cls, name: str = "") -> None:
         if name:
@@ -44,11 +44,16 @@ class Directive:
 
     def is_present(self, op: Any) -> bool:
         """Whether an optional group that it anchors is printed."""
-        return any(field.is_present(op) for field in self.fields)
+        for field in self.fields:  # noqa: SIM110  # Printing asks all the time.
+            if field.is_present(op):
+                return True
+        return False
 
 
 class Listing(Directive):
     """`$field` or `type($field)`, for a field that is a stretch of a list."""
+
+    is_type_blind = True
 
     def __init__(self, field: ListedField[Any], types: bool, repeat: str) -> None:
         """`repeat` is how many the text has at this place: "", "?", ",*" or ",+"."""
@@ -67,15 +72,15 @@ class Listing(Directive):
         elif captured is not None:
             items.append(captured)
 
-    def items(self, op: Op, out: Printer) -> list[str]:
+    def items(self, op: Op, out: Printer) -> Iterable[str]:
         items = self.field.all(op)
         if self.among == "operands":
-            return [out.names[value] for value in items]
+            return map(out.names.__getitem__, items)
         if self.among == "types":
-            return [out.show(value.type) for value in items]
+            return map(out.type_of, items)
         if self.among == "regions":
             return [out.region(region, self.field) for region in items]  # type: ignore[arg-type]
-        return [out.labels[block] for block in items]
+        return map(out.labels.__getitem__, items)
 
     def show(self, op: Op, out: Printer) -> str:
         return ", ".join(self.items(op, out))
@@ -88,6 +93,7 @@ class PropertyValue(Directive):
         super().__init__(field)
         self.field = field
         self.grammar = field.kind.grammar
+        self.is_type_blind = "TYPE" not in self.grammar
 
     def read(self, draft: Draft, *captured: Any) -> None:
         field = self.field
@@ -105,7 +111,7 @@ class PropertyValue(Directive):
 class Attributes(Directive):
     """`attr-dict`: the attributes, and the properties that the syntax has no other place for."""
 
-    is_glued = True
+    is_glued = is_type_blind = True
 
     def __init__(self, spelled: set[Field[Any]], keyword: str) -> None:
         super().__init__()
@@ -134,26 +140,28 @@ class FunctionalType(Directive, name="functional-type"):
     """`(i32, f32) -> i1`, for the types of two fields."""
 
     grammar = "`(` TYPE,* `)` `->` (`(` TYPE,* `)` | TYPE)"
+    is_type_blind = True
 
     def read(self, draft: Draft, inputs: list[Type], outputs: list[Type] | Type) -> None:
         draft.add_types(self.fields[0].name, inputs)
         draft.add_types(self.fields[1].name, outputs if isinstance(outputs, list) else [outputs])
 
     def show(self, op: Op, out: Printer) -> str:
-        inputs, outputs = (types_of(field.all(op)) for field in self.fields)
-        return FunctionType(inputs, outputs).spell(out)
+        inputs, outputs = self.fields
+        return f"({out.types(inputs.all(op))}) -> {out.result_types(outputs.all(op))}"
 
 
 class ResultTypes(Directive, name="result-types"):
     """What follows an arrow: `i32`, or `(i32, f32)`."""
 
     grammar = "(`(` TYPE,* `)` | TYPE)"
+    is_type_blind = True
 
     def read(self, draft: Draft, types: list[Type] | Type) -> None:
         draft.add_types(self.fields[0].name, types if isinstance(types, list) else [types])
 
     def show(self, op: Op, out: Printer) -> str:
-        return spell_results(types_of(self.fields[0].all(op)), out)
+        return out.result_types(self.fields[0].all(op))
 
 
 class Headless(Directive, name="headless"):

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyrepro_opt.ir.diagnostics import Source
+from pyrepro_opt.ir.draft import Parameter
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.lexemes import LEXEME
-from pyrepro_opt.text.parser import Parser, Statement
+from pyrepro_opt.text.memo import Statement
+from pyrepro_opt.text.parser import Parser
 from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import Labels
 
@@ -47,16 +49,8 @@ class LayoutParser(Parser):
         self.spans[block.last] = Span(start, last.end)
         return following
 
-    def _make(
-        self,
-        statement: Statement,
-        names: list[str],
-        start: int,
-        offset: int,
-        regions: Sequence[Region] = (),
-        successors: Sequence[Block] = (),
-    ) -> Op:
-        op = super()._make(statement, names, start, offset, regions, successors)
+    def _make(self, statement: Statement, names: list[str], *rest: Any) -> Op:
+        op = super()._make(statement, names, *rest)
         groups = list(zip(names, statement.groups, strict=False))
         members = [
             f"{name}#{i}" if size > 1 else name for name, size in groups for i in range(size)
@@ -66,14 +60,15 @@ class LayoutParser(Parser):
             self.heads[op] = ", ".join([f"{name}:{n}" if n > 1 else name for name, n in groups])
         return op
 
-    def _define_arguments(self, block: Block, names: list[str]) -> None:
-        super()._define_arguments(block, names)
-        self.value_names.update(zip(block.arguments, names, strict=True))
+    def _add_arguments(
+        self, block: Block, parameters: Sequence[Parameter], names: list[str], start: int
+    ) -> None:
+        super()._add_arguments(block, parameters, names, start)
+        for argument, parameter in zip(block.arguments, parameters, strict=True):
+            self.value_names[argument] = names[parameter.name.ordinal]
 
-    def _region(
-        self, kind: type[Op], text: RegionText, entry: tuple[Block, list[str]] | None = None
-    ) -> Region:
-        region = super()._region(kind, text, entry)
+    def _region(self, kind: type[Op], text: RegionText, *entry: Any) -> Region:
+        region = super()._region(kind, text, *entry)
         self.braces[region] = Span(text.opening, text.closing + 1)
         return region
 

@@ -10,6 +10,9 @@ SUFFIX = r"(?:[A-Za-z$._-][\w$.-]*+|\d++)"
 WORD = r"[A-Za-z_][\w$.]*+"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 VALUE = rf"%{SUFFIX}(?:#\d++)?+"
+_FLAT = r'[^<>"\n]*+'
+ANGLED = rf"<{_FLAT}(?:<{_FLAT}(?:<{_FLAT}>{_FLAT})*+>{_FLAT})*+>"
+"""The body of a type as it is commonly written: on one line, with no arrow or string in it."""
 _SYMBOL = rf"@(?:{WORD}|{STRING})"
 
 

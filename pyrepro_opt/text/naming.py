@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from pyrepro_opt.ir.foreign import OpaqueOp
 from pyrepro_opt.ir.graph import Block, Region, Value
@@ -27,7 +28,7 @@ class Names:
         self._taken: dict[str, None] = {}
         self._number = self._argument = self._conflict = 0
         if root.results:
-            self._name_results(root)
+            self._name_results(root, () if generic else root.result_names())
         self._name_inside([root])
 
     def _name_inside(self, ops: list[Op]) -> None:
@@ -60,8 +61,14 @@ class Names:
                     self._argument += 1
             op = block.first
             while op:
-                if op.results:
-                    self._name_results(op)
+                if results := op.results:
+                    hints = () if self._generic else op.result_names()
+                    if len(results) > 1:
+                        self._name_results(op, hints)
+                    elif hints and hints[0]:
+                        values[results[0]] = self._unique(hints[0])
+                    else:
+                        values[results[0]] = self._numbered()
                 if op.regions or type(op) is OpaqueOp:
                     nested.append(op)
                 op = op.next
@@ -78,13 +85,8 @@ class Names:
                     name += "_"
             names[index] = name
 
-    def _name_results(self, op: Op) -> None:
-        results, hints = op.results, () if self._generic else op.result_names()
-        if len(results) == 1:
-            self.values[results[0]] = (
-                self._unique(hints[0]) if hints and hints[0] else self._numbered()
-            )
-            return
+    def _name_results(self, op: Op, hints: Sequence[str]) -> None:
+        results = op.results
         starts = {i: self._unique(hint) for i, hint in enumerate(hints[: len(results)]) if hint}
         if 0 not in starts:
             starts = {0: self._numbered(), **starts}
@@ -96,11 +98,12 @@ class Names:
         self.heads[op] = ", ".join(heads)
 
     def _numbered(self) -> str:
-        self._number += 1
-        return f"%{self._number - 1}"
+        number = self._number
+        self._number = number + 1
+        return f"%{number}"
 
     def _unique(self, hint: str) -> str:
-        if not _PLAIN.fullmatch(hint):
+        if not ((hint.isidentifier() and hint.isascii()) or _PLAIN.fullmatch(hint)):
             hint = "_" * hint[0].isdigit() + "".join(map(_sanitized, hint.encode(errors="replace")))
         name = hint
         while name in self._taken:

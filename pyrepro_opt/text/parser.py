@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import cache, partial
+from inspect import getattr_static
+from typing import Any
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute, Type
-from pyrepro_opt.ir.diagnostics import IRError, Location, Source, counted, nearest
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source, counted, location_of, nearest
 from pyrepro_opt.ir.draft import Draft, Parameter
 from pyrepro_opt.ir.fields import RegionField
 from pyrepro_opt.ir.foreign import ForeignOp
@@ -19,32 +21,30 @@ from pyrepro_opt.ir.types import FunctionType
 from pyrepro_opt.ir.vendors import OLDER_DIALECTS
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.dialect_attributes import AttributeReader
-from pyrepro_opt.text.lexemes import GAP, NAMES, NEXT_STATEMENT, RESULT_LIST, compiled
-from pyrepro_opt.text.recipe import Recipe, adopt_properties, custom_recipe, generic_bounds
-from pyrepro_opt.text.scanner import RegionText
+from pyrepro_opt.text.lexemes import GAP, NAMES, RESULT_LIST, compiled
+from pyrepro_opt.text.memo import LINE, Memo, Statement, around_regions
+from pyrepro_opt.text.recipe import (
+    Recipe,
+    RegionRecipe,
+    adopt_properties,
+    custom_recipe,
+    filled,
+    generic_bounds,
+    region_recipes,
+)
+from pyrepro_opt.text.scanner import RegionText, TypeOf
 from pyrepro_opt.text.scope import Labels, Values
 from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import table_of_file
 
 MAX_NESTING = 64
 MAX_RESULTS = 10_000
+_READING_HOOKS = ("complete", "verify_newer")
 
-_LINE = compiled(rf"([^\n]{{1,2000}}+)(?<!\{{)\n{GAP}(?=\^|{NEXT_STATEMENT})")
 _REST_OF_LINE = compiled(r"[^\r\n]{0,2000}+")
 _HEAD = compiled(rf"(?:({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})")
 _RESULT_GROUP = compiled(rf"//[^\r\n]*|(%{lexemes.SUFFIX})(?:{GAP}:{GAP}(\d+))?")
 _TRAILER = compiled(rf"{GAP}(loc\b)?")
-
-
-class Statement(NamedTuple):
-    """An op's text, less its names, its regions and its place in the file."""
-
-    recipe: Recipe
-    spelling: str
-    """Its name as written."""
-    groups: Sequence[int]
-    """How many results each of its first names stands for."""
-    origin: Attribute | None
 
 
 class Parser(AttributeReader):
@@ -57,58 +57,78 @@ class Parser(AttributeReader):
         self.stricter: list[Op] = []
         """Ops of which the newer version of MLIR asks more."""
         self._depth = 0
-        self._lines: dict[str, dict[tuple[str, ...], Statement]] = defaultdict(dict)
-        """By default dialect, the statements that took just one line, less their names."""
+        self._memos: dict[str, Memo] = defaultdict(lambda: Memo(self))
         self._labels: dict[str, tuple[str, list[Parameter], list[str]]] = {}
         """The labels that took a whole line, by its text."""
 
     def statement(self, start: int, block: Block, labels: Labels, dialect: str) -> int:
         """Adds the op at `start` to `block`, and returns where the next thing starts."""
-        key = None
-        if self.memoize and (line := _LINE.match(self.text, start)):
-            pieces = NAMES.split(line[1])
-            if known := self._lines[dialect].get(key := tuple(pieces[::2])):
-                offset = self.text.find(known.spelling, start)
-                block.insert(self._make(known, pieces[1::2], start, offset))
-                return line.end()
+        braces: Sequence[RegionText]
+        line = LINE.match(self.text, start) if self.memoize else None
+        if line and line.lastindex == 1:
+            text, braces, end = line[1], (), line.end()
+        else:
+            text, braces, end = around_regions(self, start) if line else ("", (), 0)
+        pieces, memo = NAMES.split(text), self._memos[dialect]
+        key, names = "\n".join(pieces[::2]), pieces[1::2]
+        known, types = memo.statements.get(key), ()
+        if known is None and "<" in key:
+            known, types = memo.retyped(key, start)
+        if known:
+            offset = self.text.find(
+                known.spelling, start + len(names[0]) if known.groups else start
+            )
+            block.append(self._make(known, names, types, braces, labels, start, offset))
+            return end
+        return self._new_statement(start, block, labels, dialect, key, (names, [*braces], end))
+
+    def _new_statement(
+        self, start: int, block: Block, labels: Labels, dialect: str, key: str, guess: object
+    ) -> int:
+        """Remembers it under `key`, if its names, its regions and its end are as in `guess`."""
         head = _HEAD.match(self.text, start)
         if head is None:
             raise self._not_a_statement(start)
-        offset, names, counts = head.start(2), [], []
-        for result, count in _RESULT_GROUP.findall(head[1] or ""):
+        spelling, offset, names, counts = head[2], head.start(2), [], []
+        for result, count in _RESULT_GROUP.findall(head[1]) if head[1] else ():
             if result:
                 names.append(result)
                 counts.append(int(count[:10] or 1))
         self.names = names
         try:
-            name, recipe, draft, end = self._body(head[2], offset, dialect, sum(counts))
+            name, recipe, draft, end = self._body(spelling, offset, dialect, sum(counts))
         except ValueError as error:
-            raise self.error(offset, f"'{head[2].strip(chr(34))}' op {error}") from None
+            raise self.error(offset, f"'{spelling.strip(chr(34))}' op {error}") from None
         origin, end = self._trailer(end)
         if counts and (0 in counts or sum(counts) != len(recipe.result_types)):
             has = counted(len(recipe.result_types), "result")
             raise self.error(start, f"'{name}' op has {has}, but the text names {sum(counts)}")
-        statement = Statement(recipe, head[2], counts, origin)
-        has_regions = draft.regions or recipe.kind.region_fields
-        regions = self._regions(recipe.kind, draft, names, start) if has_regions else ()
-        successors = []
+        kind, braces, regions, successors = recipe.kind, [], [], []
+        if draft.regions or kind.region_fields:
+            braces = sorted([text for some in draft.regions.values() for text in some if text])
+            regions = region_recipes(kind, draft, braces)
         for some in draft.successors.values():
-            successors += [labels.use(each, start) for each in some]
-        op = self._make(statement, names, start, offset, regions, successors)
-        self.is_older |= op.is_only_older
-        if recipe.kind.verify_newer is not Op.verify_newer:
+            successors += some
+        statement = Statement(recipe, spelling, counts, origin, regions, successors)
+        op = self._make(statement, names, (), braces, labels, start, offset)
+        block.append(op)
+        self.is_older |= kind.is_only_older
+        if kind.verify_newer is not Op.verify_newer:
             self.stricter.append(op)
-        if issubclass(recipe.kind, ForeignOp):
+        if issubclass(kind, ForeignOp):
             op.name = name
-        elif head[2][0] == '"' and op.is_versioned:
+        elif spelling[0] == '"' and op.is_versioned:
             self.versioned.append(op)
-        elif (
-            key and line and end == line.end() and names == pieces[1::2]
-            and not (regions or successors or draft.compares_names)
-        ):  # fmt: skip
-            self._lines[dialect][key] = statement
-        block.insert(op)
+        elif guess == (names, braces, end) and not draft.compares_names:
+            memo = self._memos[dialect]
+            memo.statements[key] = statement
+            if "<" in key and spelling[0] != '"' and _is_type_blind(kind):
+                memo.add_with_blanks(key, partial(self._read_again, kind, head.end(), len(counts)))
         return end
+
+    def _read_again(self, kind: type[Op], start: int, results: int, type_of: TypeOf) -> Recipe:
+        self.names = [""] * results
+        return self._custom(kind, start, type_of)[0]
 
     def _not_a_statement(self, start: int) -> IRError:
         if results := re.compile(RESULT_LIST).match(self.text, start):
@@ -153,25 +173,29 @@ class Parser(AttributeReader):
             raise ValueError("has no custom form; write it in generic form")
         return name, *self._custom(kind, start + len(spelling))
 
-    def _custom(self, kind: type[Op], start: int) -> tuple[Recipe, Draft, int]:
+    def _custom(
+        self, kind: type[Op], start: int, type_of: TypeOf | None = None
+    ) -> tuple[Recipe, Draft, int]:
         """Reads the spelling of either version of MLIR."""
         if kind.older_syntax is None:
-            return self._spelled(kind, start, older=False)
+            return self._spelled(kind, start, type_of, older=False)
         count = len(self.names)
         try:
-            return self._spelled(kind, start, older=False)
+            return self._spelled(kind, start, type_of, older=False)
         except (IRError, ValueError) as newer_error:
             del self.names[count:]
             try:
-                read = self._spelled(kind, start, older=True)
+                read = self._spelled(kind, start, type_of, older=True)
             except (IRError, ValueError):
                 raise newer_error from None
         self.is_older = True
         return read
 
-    def _spelled(self, kind: type[Op], start: int, older: bool) -> tuple[Recipe, Draft, int]:
+    def _spelled(
+        self, kind: type[Op], start: int, type_of: TypeOf | None, older: bool
+    ) -> tuple[Recipe, Draft, int]:
         draft, syntax = Draft(self.names), syntax_of(kind, older)
-        end = self.follow(syntax, start, draft, kind.name)
+        end = self.follow(syntax, start, draft, kind.name, type_of)
         if kind.older_syntax is not None and not older:
             for key in draft.attributes:
                 if kind.property_fields.get(key) in syntax.spelled:
@@ -205,104 +229,117 @@ class Parser(AttributeReader):
         self,
         statement: Statement,
         names: list[str],
+        spelled: Sequence[Type],
+        braces: Sequence[RegionText],
+        labels: Labels,
         start: int,
         offset: int,
-        regions: Sequence[Region] = (),
-        successors: Sequence[Block] = (),
     ) -> Op:
-        (kind, ordinals, types, results, properties, attributes, bounds), _, groups, origin = (
-            statement
-        )
-        scope, visible, operands = self.values, self.values.visible, []
-        for ordinal, type in zip(ordinals, types):  # noqa: B905
-            value = visible.get(names[ordinal])
+        """`spelled` are the types for the blanks of its recipe."""
+        recipe, regions, successors = statement.recipe, (), ()
+        if statement.regions:
+            regions = self._regions(recipe.kind, statement.regions, names, braces, start)
+        if statement.successors:
+            successors = _successors(statement.successors, labels, start)
+        types, results = recipe.operand_types, recipe.result_types
+        if spelled:
+            types, results = filled(types, spelled), filled(results, spelled)
+        scope, operands = self.values, []
+        for ordinal in recipe.operands:
+            value, type = scope.visible.get(names[ordinal]), types[len(operands)]
             if value is None or value.type is not type:
                 value = scope.use(names[ordinal], type, offset)
             operands.append(value)
-        location = Location(self.source, offset, origin)
-        op = kind(operands, results, properties, attributes, regions, successors, location, bounds)
-        if len(results) == 1 and groups:
-            scope.define(names[0], op.results[0], start)
-            return op
+        location = location_of((self.source, offset, statement.origin))
+        op = recipe.kind(
+            operands, results, recipe.properties, recipe.attributes, regions, successors, location,
+            recipe.bounds,
+        )  # fmt: skip
+        if groups := statement.groups:
+            if len(results) == 1:
+                scope.define(names[0], op.results[0], start)
+            else:
+                self._define_results(op, names, groups, start)
+        return op
+
+    def _define_results(self, op: Op, names: list[str], groups: Sequence[int], start: int) -> None:
+        scope = self.values
         index = 0
         for name, count in zip(names, groups):  # noqa: B905
             scope.define(name, op.results[index], start)
             for member in range(1, count):
                 scope.define(f"{name}#{member}", op.results[index + member], start)
             index += count
-        return op
 
-    def _regions(self, kind: type[Op], draft: Draft, names: list[str], start: int) -> list[Region]:
-        if "regions" in draft.regions:
-            return [self._region(kind, text) for text in draft.regions["regions"]]
+    def _regions(
+        self,
+        kind: type[Op],
+        recipes: Sequence[RegionRecipe],
+        names: list[str],
+        braces: Sequence[RegionText],
+        start: int,
+    ) -> list[Region]:
         regions = []
-        for field in kind.region_fields:
-            texts = draft.regions.get(field.name, [])
-            shared = draft.parameters.get(field.name, [])
-            for place, text in enumerate(texts):
-                if text is None:
-                    regions.append(Region())
-                    continue
-                parameters = draft.parameters.get(f"{field.name}#{place}", shared)
-                entry = self._entry(parameters, names, start) if parameters else None
-                regions.append(
-                    _completed(self._region(kind, text, entry), field, self.source, start)
-                )
-            if not texts and field.arity == "one":
-                regions.append(Region())
+        for ordinal, field, parameters in recipes:
+            if ordinal is None:
+                region = Region()
+            else:
+                region = self._region(kind, braces[ordinal], parameters, names, start)
+                if field:
+                    _complete(region, field, self.source, start)
+            regions.append(region)
         return regions
 
-    def _entry(
+    def _add_arguments(
+        self, block: Block, parameters: Sequence[Parameter], names: list[str], start: int
+    ) -> None:
+        """`start` is where the statement or the label stands that has these names."""
+        offset, source = start, self.source
+        for name, type, origin in parameters:
+            assert type is not None, "a directive or `complete` must give it a type"
+            text = names[name.ordinal]
+            if (offset := source.text.find(text, offset)) < 0:
+                offset = start
+            argument = block.add_argument(type, location_of((source, offset, origin)))
+            self.values.define(text, argument, offset)
+
+    def _region(
         self,
+        kind: type[Op],
+        text: RegionText,
         parameters: Sequence[Parameter],
         names: list[str],
         start: int,
-        block: Block | None = None,
-    ) -> tuple[Block, list[str]]:
-        block, offset = block or Block(), start
-        for name, type, origin in parameters:
-            assert isinstance(type, Type), "a directive or `complete` must give it a type"
-            offset = max(self.text.find(names[name.ordinal], offset), start)
-            block.add_argument(type, Location(self.source, offset, origin))
-        return block, [names[parameter.name.ordinal] for parameter in parameters]
-
-    def _define_arguments(self, block: Block, names: list[str]) -> None:
-        for name, argument in zip(names, block.arguments, strict=True):
-            self.values.define(name, argument, argument.location.offset)
-
-    def _region(
-        self, kind: type[Op], text: RegionText, entry: tuple[Block, list[str]] | None = None
     ) -> Region:
+        opening, closing = text
         if self._depth == MAX_NESTING:
-            raise self.error(text.opening, f"regions nest deeper than the limit of {MAX_NESTING}")
+            raise self.error(opening, f"regions nest deeper than the limit of {MAX_NESTING}")
         self._depth += 1
         outer, count = self.values, len(self.values.visible)
         if kind.is_isolated:
             self.values = Values(self.source, outer)
-        region, labels, block = Region(), Labels(self.source), None
-        if entry:
-            self._define_arguments(*entry)
-            region.insert(block := entry[0])
-        offset, dialect = self.skip(text.opening + 1), kind.default_dialect
-        while offset < text.closing:
-            if self.text[offset] == "^":
-                if entry and block is entry[0] and not block.first:
-                    raise self.error(offset, "this block's arguments are named by its op already")
+        labels, blocks, offset = Labels(self.source), [], self.skip(opening + 1)
+        if parameters or (offset < closing and self.text[offset] != "^"):
+            blocks.append(block := Block())
+            self._add_arguments(block, parameters, names, start)
+            if self.text.startswith("^", offset):
+                raise self.error(offset, "this block's arguments are named by its op already")
+        dialect, whole = kind.default_dialect, self.text
+        while offset < closing:
+            if whole[offset] == "^":
                 block, offset = self._label(offset, labels)
-                region.insert(block)
-                continue
-            if block is None:
-                region.insert(block := Block())
-            offset = self.statement(offset, block, labels, dialect)
-        if text.closing == len(self.text):
-            raise self.error(text.opening, "this '{' is never closed")
+                blocks.append(block)
+            else:
+                offset = self.statement(offset, block, labels, dialect)
+        if closing == len(whole):
+            raise self.error(opening, "this '{' is never closed")
         labels.finish()
         if kind.is_isolated:
             self.values.finish()
         self.values = outer
         outer.forget_after(count)
         self._depth -= 1
-        return region
+        return Region(blocks)
 
     def _label(self, start: int, labels: Labels) -> tuple[Block, int]:
         text = _REST_OF_LINE.match(self.text, start)[0]  # type: ignore[index]
@@ -314,15 +351,25 @@ class Parser(AttributeReader):
             parameters = [Parameter(*argument) for argument in arguments]
             if self.memoize and end == start + len(text):
                 self._labels[text] = label, parameters, names
-        block, names = self._entry(parameters, names, start, labels.define(label, start))
-        self._define_arguments(block, names)
+        self._add_arguments(block := labels.define(label, start), parameters, names, start)
         return block, self.skip(end)
 
 
-def _completed(region: Region, field: RegionField[Any], source: Source, start: int) -> Region:
+@cache
+def _is_type_blind(kind: type[Op]) -> bool:
+    """Whether nothing looks into the types that such an op spells, until it is verified."""
+    overridden = (getattr_static(kind, hook) is not vars(Op)[hook] for hook in _READING_HOOKS)
+    syntaxes = syntax_of(kind), syntax_of(kind, older=True)
+    return all(each.is_type_blind for each in syntaxes) and not any(overridden)
+
+
+def _successors(targets: Sequence[str], labels: Labels, start: int) -> list[Block]:
+    return [labels.use(label, start) for label in targets]
+
+
+def _complete(region: Region, field: RegionField[Any], source: Source, start: int) -> None:
     """Adds the block and the terminator that the custom form may leave out."""
     if not region.blocks and (field.implicit or field.blocks == "one"):
         region.insert(Block())
     if field.implicit and not ((last := region.blocks[-1].last) and last.is_terminator):
         region.blocks[-1].append(registry.op_named(field.implicit).build(Location(source, start)))
-    return region

@@ -216,9 +216,6 @@ def lark_grammar(pattern: Pattern) -> str:
     lines = [rule("start", ends.first, ends.can_be_empty)]
     for position, follows in enumerate(automaton.follows):
         lines.append(rule(names[position], list(follows), position in ends.last))
-    # Lark would name the literal "type" TYPE, which is taken.
-    clashes = {key: None for key in automaton.keys if key.upper() in declared}
-    lines += [f'WORD_{key.upper()}: "{key}"' for key in clashes]
     # Left to itself, Lark would call the word "type" TYPE, and take it for that token.
     clashing = [key for key in dict.fromkeys(automaton.keys) if key.upper() in declared]
     lines += [f'LITERAL_{number}: "{key}"' for number, key in enumerate(clashing)]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from pyrepro_opt.ir.attributes import Attribute, identifier, quoted
+from pyrepro_opt.ir.attributes import Attribute, Type, identifier, quoted
 from pyrepro_opt.ir.constants import DenseArrayAttr
 from pyrepro_opt.ir.diagnostics import Location
 from pyrepro_opt.ir.document import Document, Resources
@@ -18,16 +18,16 @@ from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import types_of
 from pyrepro_opt.ir.locations import FileLoc, LocationAttr, UnknownLoc, spell_bare
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import I32, FunctionType
+from pyrepro_opt.ir.types import I32, FunctionType, spell_results
 from pyrepro_opt.text.aliases import AliasSpeller
 from pyrepro_opt.text.limits import check_spelled_out
 from pyrepro_opt.text.naming import Names
 from pyrepro_opt.text.recipe import SEGMENT_SIZES
 from pyrepro_opt.text.syntax import syntax_of
+from pyrepro_opt.text.templates import Hole, Templates
 
-_HOLE = "\ud800"
 _DATA_HOLE = "\ud802"
-"""No decoded text has these characters."""
+"""No decoded text has this character."""
 _CHUNK = 1 << 16
 
 
@@ -95,7 +95,7 @@ class Printer(AliasSpeller):
         self._heads = names.heads
         self._prefix = "builtin."
         self._in_trailer = False
-        self._templates: dict[Hashable, tuple[str, list[int]] | tuple[()]] = {}
+        self._templates = Templates(self)
 
     def _show_first(self, attribute: Attribute) -> str:
         if isinstance(attribute, LocationAttr) and not self._in_trailer:
@@ -115,10 +115,24 @@ class Printer(AliasSpeller):
         return f"\n{self.indent}"
 
     def values(self, values: Iterable[Value]) -> str:
-        return ", ".join([self.names[value] for value in values])
+        return ", ".join(map(self.names.__getitem__, values))
+
+    def type_of(self, value: Value) -> str:
+        """Unlike `show(value.type)`, this lets ops of other types share a template."""
+        return value.mark("type") if type(value) is Hole else self.show(value.type)
 
     def types(self, values: Iterable[Value]) -> str:
-        return ", ".join([self.show(value.type) for value in values])
+        return ", ".join(map(self.type_of, values))
+
+    def result_types(self, values: Sequence[Value]) -> str:
+        """What follows an arrow."""
+        if len(values) != 1:
+            return f"({self.types(values)})"
+        (only,) = values
+        return only.mark("result") if type(only) is Hole else self.result_type(only.type)
+
+    def result_type(self, type: Type) -> str:
+        return spell_results((type,), self)
 
     def argument(self, value: Value, attributes: str = "") -> str:
         """`%arg0: i32`, then the attributes' text, and the location if those are wanted."""
@@ -137,52 +151,30 @@ class Printer(AliasSpeller):
         }
 
     def op(self, op: Op) -> str:
-        name = op.name
-        trailer = f" {self.location(self._origin(op.location))}" if self.options.debuginfo else ""
-        if isinstance(op, OpaqueOp):
-            from pyrepro_opt.text.opaque import show_opaque
-
-            text = show_opaque(op, self)
-        elif self.options.generic or op.syntax is None:
-            text = self._generic(op)
+        options = self.options
+        trailer = f" {self.location(self._origin(op.location))}" if options.debuginfo else ""
+        if options.generic or op.syntax is None:
+            text = self._opaque(op) if isinstance(op, OpaqueOp) else self._generic(op)
+        elif op.regions or op.successors:
+            text = self.custom(op)
         else:
-            if name.startswith(self._prefix) and name.count(".") == 1:
-                name = name[len(self._prefix) :]
-            text = name + (self._custom(op) if op.regions or op.successors else self._filled(op))
-        if results := op.results:
-            text = f"{self._heads[op] if len(results) > 1 else self.names[results[0]]} = {text}"
-        return text + trailer
+            text = self._templates.show(op, self.indent + self._prefix)
+        if not (results := op.results):
+            return text + trailer
+        return (
+            f"{self._heads[op] if len(results) > 1 else self.names[results[0]]} = {text}{trailer}"
+        )
 
-    def _custom(self, op: Op) -> str:
-        return syntax_of(type(op), self.older).show(op, self)
+    def custom(self, op: Op) -> str:
+        name = op.name
+        if name.startswith(self._prefix) and name.count(".") == 1:
+            name = name[len(self._prefix) :]
+        return name + syntax_of(type(op), self.older).show(op, self)
 
-    def _filled(self, op: Op) -> str:
-        """Most ops print as an earlier one did but for their operands' names, so from the second
-        of a kind on, those are filled into a template."""
-        operands = op.operands
-        key: tuple[object, ...] = (
-            type(op), op.bounds, len(operands), self.indent, *op.properties.items(), None,
-            *op.attributes.items(), *[value.type for value in operands + op.results],
-        )  # fmt: skip
-        template = self._templates.get(key)
-        if template is None:
-            self._templates[key] = ()
-            return self._custom(op)
-        if not template:
-            template = self._templates[key] = self._template(op)
-        names = self.names
-        return template[0] % tuple([names[operands[index]] for index in template[1]])
+    def _opaque(self, op: OpaqueOp) -> str:
+        from pyrepro_opt.text.opaque import show_opaque
 
-    def _template(self, op: Op) -> tuple[str, list[int]]:
-        holes = [Value(value.type) for value in op.operands]
-        self.names.update({hole: f"{_HOLE}{index}{_HOLE}" for index, hole in enumerate(holes)})
-        types = types_of(op.results)
-        pieces = self._custom(
-            type(op)(holes, types, op.properties, op.attributes, bounds=op.bounds)
-        ).split(_HOLE)
-        return "%s".join([text.replace("%", "%%") for text in pieces[::2]]), [
-            *map(int, pieces[1::2])
-        ]
+        return show_opaque(op, self)
 
     def location(self, origin: Attribute) -> str:
         """`loc(...)` after an op, where its alias may be defined later."""
@@ -234,7 +226,8 @@ class Printer(AliasSpeller):
             ops = block.ops
             if field and ops and is_implied(ops[-1], field):
                 ops.pop()
-            lines += [indent + self.op(op) for op in ops]
+            if ops:
+                lines.append(indent + f"\n{indent}".join([self.op(op) for op in ops]))
         self.indent, self._prefix = outer, prefix
         lines.append(f"{outer}}}")
         return "\n".join(lines)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import DenseArrayAttr
-from pyrepro_opt.ir.constraints import Like
+from pyrepro_opt.ir.constraints import Like, same
 from pyrepro_opt.ir.diagnostics import counted
-from pyrepro_opt.ir.draft import Draft
-from pyrepro_opt.ir.fields import ValueField
+from pyrepro_opt.ir.draft import Draft, Parameter
+from pyrepro_opt.ir.fields import RegionField, ValueField
 from pyrepro_opt.ir.graph import NO_ATTRIBUTES
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32
@@ -19,15 +19,81 @@ from pyrepro_opt.ir.types import I32
 SEGMENT_SIZES = "operandSegmentSizes"
 
 
-class Recipe(NamedTuple):
-    kind: type[Op]
-    operands: Sequence[int]
-    """Which of the statement's names each operand is."""
-    operand_types: Sequence[Type | None]
-    result_types: Sequence[Type]
-    properties: Mapping[str, Attribute]
-    attributes: Mapping[str, Attribute]
-    bounds: tuple[int, ...]
+class Blank(Type):
+    """Stands for the n-th type that a statement spells, or for what `steps` derive from it."""
+
+    __slots__ = ("ordinal", "steps")
+
+    def __init__(self, ordinal: int, steps: tuple[Callable[[Type], Type], ...] = ()) -> None:
+        self.ordinal = ordinal
+        self.steps = steps
+
+
+def filled(types: Sequence[Any], spelled: Sequence[Type]) -> list[Any]:
+    """`types`, with what was spelled in place of the blanks."""
+    filled = []
+    for each in types:
+        if type(each) is Blank:
+            steps, each = each.steps, spelled[each.ordinal]
+            if steps:
+                for derive in steps:
+                    each = derive(each)
+        filled.append(each)
+    return filled
+
+
+def _derived(rule: Like, type: Type) -> Type:
+    if isinstance(type, Blank) and rule.derive is not same:
+        return Blank(type.ordinal, (*type.steps, rule.derive))
+    return rule.derive(type)
+
+
+class Recipe:
+    __slots__ = (
+        "attributes", "bounds", "kind", "operand_types", "operands", "properties", "result_types",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        kind: type[Op],
+        operands: Sequence[int],
+        operand_types: Sequence[Type | None],
+        result_types: Sequence[Type],
+        properties: Mapping[str, Attribute],
+        attributes: Mapping[str, Attribute],
+        bounds: tuple[int, ...],
+    ) -> None:
+        """`operands` says which of the statement's names each one is."""
+        self.kind = kind
+        self.operands = operands
+        self.operand_types = operand_types
+        self.result_types = result_types
+        self.properties = properties
+        self.attributes = attributes
+        self.bounds = bounds
+
+
+class RegionRecipe(NamedTuple):
+    ordinal: int | None
+    """Which of the statement's pairs of braces hold it. None if it is empty."""
+    field: RegionField[Any] | None = None
+    parameters: Sequence[Parameter] = ()
+
+
+def region_recipes(kind: type[Op], draft: Draft, texts: Sequence[Any]) -> list[RegionRecipe]:
+    """`texts` are the regions of the draft, in the order in which they were written."""
+    ordinals = {text: ordinal for ordinal, text in enumerate(texts)}
+    if "regions" in draft.regions:
+        return [RegionRecipe(ordinals[text]) for text in draft.regions["regions"]]
+    recipes = []
+    for field in kind.region_fields:
+        shared = draft.parameters.get(field.name, ())
+        for place, text in enumerate(
+            draft.regions.get(field.name) or [None] * (field.arity == "one")
+        ):
+            parameters = draft.parameters.get(f"{field.name}#{place}", shared)
+            recipes.append(RegionRecipe(ordinals.get(text), field, parameters))
+    return recipes
 
 
 def adopt_properties(kind: type[Op], draft: Draft) -> None:
@@ -104,7 +170,7 @@ def _types(kind: type[Op], field: ValueField[Any], draft: Draft, count: int) -> 
     if isinstance(rule, Like):
         other: Any = kind.fields[rule.field]
         if (known := _types(kind, other, draft, 1)) is not None:
-            derived = [rule.derive(type) for type in known]
+            derived = [_derived(rule, type) for type in known]
             return derived if other.arity == "many" else derived * count
     return None
 

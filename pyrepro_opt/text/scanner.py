@@ -16,7 +16,7 @@ from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, nearest
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.floats import FORMATS
-from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, NoneType
+from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, MemRefType, NoneType, TensorType
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.actions import AffineActions, AttributeActions, ValueActions
 from pyrepro_opt.text.lexemes import GAP, LEXEME, SKIP, STRING, VALUE, compiled
@@ -40,9 +40,10 @@ _WHOLE = compiled(
 _WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
 """A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
 _LONGEST_GUESS = 1000
-_PLAIN_SHAPED = compiled(r"(tensor|memref)<((?:[1-9]\d*x)+)([a-z]+\d\d?)>")
-_FLAT = r'[^<>"\n]*+'
-_WORD_OR_TYPE = rf"!?[\w.]++(?:<{_FLAT}(?:<{_FLAT}>{_FLAT})*+>)?+(?![$-]|\s*+[/<])"
+_PLAIN_SHAPED = compiled(r"(tensor|memref)<([1-9]\d{0,17}(?:x[1-9]\d{0,17}){0,7})x([a-z]+\d\d?)>")
+_SHAPED_TYPES: dict[str, Callable[..., Type]] = {"tensor": TensorType, "memref": MemRefType}
+_PLAIN_INTEGER = compiled(r"(-?\d{1,19}) : (index|i\d\d?)")
+_WORD_OR_TYPE = rf"!?[\w.]++(?:{lexemes.ANGLED})?+(?![$-]|\s*+[/<])"
 _COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|{_WORD_OR_TYPE}|))").match
 _name = cache(Name)
 
@@ -61,6 +62,9 @@ _DESCRIPTIONS = {
     "<OP>": "an op", "<DIMS>": "values in braces",
     "<AFFINE>": "an affine map", "<BLOCK>": "a block's label",
 }  # fmt: skip
+
+TypeOf = Callable[[str], Type | None]
+"""The type that a text spells, if that is known without a parse."""
 
 
 class RegionText(NamedTuple):
@@ -166,6 +170,10 @@ class Scanner:
             return "<DICTIONARY>", *self._once("attribute", start, self.closing(start) + 1)
         return None
 
+    def is_surely_region(self, opening: int) -> bool:
+        """Whether these braces are read as a region wherever one may stand."""
+        return not (_ENTRY.match(self.text, opening) or _DIMS.match(self.text, opening))
+
     def _starts_type(self, kind: int, lexeme: str) -> bool:
         if kind == lexemes.IS_WORD:
             return lexeme in _TYPE_WORDS or _scalar_type(lexeme) is not None
@@ -188,18 +196,37 @@ class Scanner:
 
     def type(self, start: int) -> tuple[Type, int]:
         guess = _WHOLE_TYPE.match(self.text, start, start + _LONGEST_GUESS)
-        if guess and self.memoize and guess[0] not in self._known:
-            # Most new types differ only in their sizes, and need no parse.
-            plain = _PLAIN_SHAPED.fullmatch(guess[0])
-            if plain and (element := _scalar_type(plain[3])):
-                with suppress(ValueError):  # The parse below locates the fault.
-                    self._known[guess[0]] = getattr(self.actions, plain[1])(plain[2], element)
+        if guess and (plain := guess[0] not in self._known and self._plain_type(guess[0])):
+            return plain, guess.end()
         return self._once("type", start, guess.end() if guess else start)
+
+    def _plain_type(self, text: str) -> Type | None:
+        """Most new types differ only in their sizes, and need no parse."""
+        plain = self.memoize and _PLAIN_SHAPED.fullmatch(text)
+        if not (plain and (element := _scalar_type(plain[3]))):
+            return None
+        shape = tuple(map(int, plain[2].split("x")))
+        self._known[text] = type = _SHAPED_TYPES[plain[1]](shape, element)
+        return type
+
+    def types_spelled(self, texts: list[str], start: int) -> list[Type] | None:
+        """The types for texts that stand somewhere after `start`, if each is just one type."""
+        types = []
+        for text in texts:
+            if not (type := self._known.get(text) or self._plain_type(text)):
+                type, end = self.type(offset := self.text.find(text, start))
+                if end != offset + len(text):
+                    return None
+            types.append(type)
+        return types
 
     def attribute(self, start: int) -> tuple[Attribute, int]:
         if self.text.startswith("{", start):
             return self._once("attribute", start, self.closing(start) + 1)
         guess = _WHOLE.match(self.text, start, start + _LONGEST_GUESS)
+        if guess and self.memoize and (plain := _PLAIN_INTEGER.fullmatch(guess[0])):
+            with suppress(ValueError):  # The parse below locates the fault.
+                return self.actions.scalar(int(plain[1]), _scalar_type(plain[2])), guess.end()
         return self._once("attribute", start, guess.end() if guess else start)
 
     def _once(self, what: str, start: int, guessed_end: int) -> tuple[Any, int]:
@@ -219,10 +246,17 @@ class Scanner:
         except ValueError as error:
             raise self.error(self.skip(offset), str(error)) from None
 
-    def follow(self, syntax: Syntax, offset: int, draft: Draft, name: str) -> int:
+    def follow(
+        self,
+        syntax: Syntax,
+        offset: int,
+        draft: Draft,
+        name: str,
+        type_of: TypeOf | None = None,
+    ) -> int:
         """Reads the custom form of the op or attribute `name` into `draft`; returns its end."""
-        table, scan, text = syntax.table, self.scan, self.text
-        rows, names, known, path, values = table.rows, self.names, self._known, [], []
+        table, scan, text, known = syntax.table, self.scan, self.text, type_of or self._known.get
+        rows, names, path, values = table.rows, self.names, [], []
         row = rows[table.bounds["start"][0]]
         while END not in row or (len(row) > 1 and not _STOPS.match(text, offset)):
             # Nine tokens in ten are names, punctuation or types that were read before.
@@ -233,7 +267,7 @@ class Scanner:
             elif value_name and "<VALUE>" in row:
                 key, value = "<VALUE>", _name(len(names))
                 names.append(value_name)
-            elif "<TYPE>" in row and isinstance(value := known.get(key), Type):
+            elif "<TYPE>" in row and isinstance(value := known(key), Type):
                 key = "<TYPE>"
             else:
                 key, value, end = scan(row, offset)

@@ -51,8 +51,9 @@ class Values:
 
     def forget_after(self, count: int) -> None:
         """Ends a region, given how many values were visible when it began."""
-        while len(self.visible) > count:
-            self.visible.popitem()
+        forget = self.visible.popitem
+        for _ in range(len(self.visible) - count):
+            forget()
 
     def finish(self) -> None:
         for name, (_, statement) in self._awaited.items():

@@ -38,7 +38,8 @@ from pyrepro_opt.text.table import Table, table_for
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
 
-Piece = str | Callable[[Any, "Printer"], str]
+Show = Callable[[Any, "Printer"], str]
+Piece = str | Show
 Condition = Callable[[Any], bool]
 
 
@@ -55,10 +56,12 @@ WHOLE_LISTS = {kind.among: _whole(kind) for kind in (Operands, Results, Bodies, 
 class Syntax:
     def __init__(self, declaration: Any, text: str) -> None:
         compiler = _Compiler(declaration)
-        self.pattern, self.pieces = compiler.compile(read_notation(text))
+        self.pattern, pieces = compiler.compile(read_notation(text))
+        self.show = _joined(pieces)
         self.text = text
         self.spelled = compiler.spelled
         """The fields that have a place of their own in the text."""
+        self.is_type_blind = compiler.is_type_blind
         self.plans: dict[tuple[int, ...], list[Step]] = {}
 
     @property
@@ -75,9 +78,6 @@ class Syntax:
         self.pattern.capture(trace, 0)
         return trace.steps
 
-    def show(self, holder: Any, out: Printer) -> str:
-        return _join(self.pieces, holder, out)
-
 
 _compiled: dict[tuple[type, bool], Syntax] = {}
 
@@ -92,11 +92,22 @@ def syntax_of(declaration: Any, older: bool = False) -> Syntax:
     return syntax
 
 
-def _join(pieces: list[Piece], holder: Any, out: Printer) -> str:
-    text = ""
+def _joined(pieces: list[Piece]) -> Show:
+    steps, literal = list[tuple[str, Show]](), ""
     for piece in pieces:
-        text += piece if isinstance(piece, str) else piece(holder, out)
-    return text
+        if isinstance(piece, str):
+            literal += piece
+        else:
+            steps.append((literal, piece))
+            literal = ""
+
+    def show(holder: Any, out: Printer) -> str:
+        text = ""
+        for before, show_piece in steps:
+            text = f"{text}{before}{show_piece(holder, out)}"
+        return text + literal
+
+    return show
 
 
 class _Compiler:
@@ -109,6 +120,7 @@ class _Compiler:
         self.wants_space = issubclass(declaration, Op)
         self.after_punctuation = not self.wants_space
         self.is_repeating = False
+        self.is_type_blind = True
 
     def compile(self, term: Term, leads: bool = False) -> tuple[Pattern, list[Piece]]:
         """`leads` says that the term opens an optional group, so that it cannot be empty."""
@@ -168,6 +180,7 @@ class _Compiler:
             directive = kind(*map(self.field, term.parts))
         else:
             raise TypeError(f"{self.declaration.name} uses the unknown directive '{term.text}'")
+        self.is_type_blind &= directive.is_type_blind
         if term.is_anchor:
             only = directive.fields[0] if isinstance(directive, Listing | PropertyValue) else None
             self.anchors.append((only or directive).is_present)
@@ -194,13 +207,15 @@ class _Compiler:
             after = after or (self.wants_space, self.after_punctuation)
         self.wants_space, self.after_punctuation = after or before
 
+        cases: list[tuple[Condition | None, Show]] = []
+        for _, pieces, anchors in groups:
+            shown = _joined(pieces)
+            cases += [(is_present, shown) for is_present in anchors] or [(None, shown)]
+
         def show(holder: Any, out: Printer) -> str:
-            for _, pieces, anchors in groups:
-                for is_present in anchors:
-                    if is_present(holder):
-                        return _join(pieces, holder, out)
-                if not anchors:
-                    return _join(pieces, holder, out) if pieces else ""
+            for is_present, show_option in cases:
+                if is_present is None or is_present(holder):
+                    return show_option(holder, out)
             return ""
 
         return Choice(*[pattern for pattern, _, _ in groups]), [show]
@@ -214,6 +229,7 @@ class _Compiler:
     def struct(self, fields: list[PropertyField[Any]]) -> tuple[Pattern, list[Piece]]:
         """`a = 1, b = 2`, in any order."""
         values = [PropertyValue(field) for field in fields]
+        self.is_type_blind &= all(each.is_type_blind for each in values)
 
         def show(holder: Any, out: Printer) -> str:
             present = [each for each in values if each.field.is_present(holder)]

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from pyrepro_opt.dialects.linalg.named import Casting, Named, Remappable
 from pyrepro_opt.dialects.linalg.scalars import Scalars
+from pyrepro_opt.dialects.linalg.structured import Maps
 from pyrepro_opt.ir.affine import AffineMap, Variable
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import FloatType
+
+_sound_maps: set[tuple[type, Maps]] = set()
 
 
 class MultiplyAdd(Named):
@@ -27,6 +30,11 @@ class Contraction(Remappable, MultiplyAdd, Casting):
     def verify(self) -> None:
         super().verify()
         maps = self.loop_maps()
+        if (type(self), maps) not in _sound_maps:
+            self._verify_maps(maps)
+            _sound_maps.add((type(self), maps))
+
+    def _verify_maps(self, maps: Maps) -> None:
         used = [self._loops_of(index, maps[index]) for index in self.factor_positions()]
         result = self._loops_of(len(maps) - 1, maps[-1])
         if usual := self.usual_maps():

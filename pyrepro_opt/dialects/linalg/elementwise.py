@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import ClassVar
 
 from pyrepro_opt.dialects.linalg.destination import shape_of
@@ -26,13 +27,20 @@ def _arity(function: str) -> int:
     return 1 if function in UNARY else 2 if function in BINARY else 3
 
 
+@cache
+def _pointwise_maps(*ranks: int) -> Maps:
+    return tuple([AffineMap.picking(ranks[-1], range(rank and ranks[-1])) for rank in ranks])
+
+
 class Pointwise(Named):
     """Each input has the shape of the output, or is one scalar for all of it."""
 
     def loop_maps(self) -> Maps:
-        rank = len(shape_of(self.operands[-1]))
-        ranks = [rank if shape_of(value) else 0 for value in self.operands]
-        return tuple([AffineMap.picking(rank, range(each)) for each in ranks])
+        return _pointwise_maps(*[len(shape_of(value)) for value in self.operands])
+
+    @property
+    def loop_count(self) -> int:
+        return len(shape_of(self.operands[-1]))
 
 
 class Copy(Pointwise, Casting, name="linalg.copy"):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from pyrepro_opt.dialects.linalg.destination import DestinationStyle, shape_of
+from pyrepro_opt.dialects.linalg.destination import DestinationStyle
 from pyrepro_opt.ir.affine import AffineMap, Variable
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, StringAttr, Type
 from pyrepro_opt.ir.constraints import MEMREF, TENSOR, one_of
@@ -59,11 +59,15 @@ class LoopNest(DestinationStyle):
 
     def verify(self) -> None:
         super().verify()
-        if len({type(value.type) for value in self.operands} & {TensorType, MemRefType}) > 1:
+        shapes, is_mutable = [], set()
+        for value in self.operands:
+            if isinstance(type := value.type, (TensorType, MemRefType)):
+                shapes.append(type.shape)
+                is_mutable.add(isinstance(type, MemRefType))
+            else:
+                shapes.append(())
+        if len(is_mutable) > 1:
             raise self.error("mixes tensors and memrefs")
-        shapes = tuple(
-            [() if scalar_type(v.type) is v.type else shape_of(v) for v in self.operands]
-        )
         if fault := _indexing_fault(self.loop_maps(), shapes, self.loop_count):
             raise self.error(fault)
         if blocks := self.regions[0].blocks:
@@ -75,7 +79,7 @@ class LoopNest(DestinationStyle):
 
 def scalar_type(type: Type) -> Type:
     """What a body sees of an operand. A vector is passed whole."""
-    return type.element if isinstance(type, TensorType | MemRefType) else type
+    return type.element if isinstance(type, (TensorType, MemRefType)) else type
 
 
 @cache
@@ -89,20 +93,38 @@ def loop_sources(maps: Maps) -> dict[int, tuple[int, int]]:
     return sources
 
 
-@cache
-def _indexing_fault(maps: Maps, shapes: tuple[tuple[int, ...], ...], loops: int) -> str | None:
-    if len(maps) != len(shapes):
-        return f"has {counted(len(shapes), 'operand')}, but {counted(len(maps), 'indexing map')}"
-    for operand, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
-        if map.symbols or map.dims != loops:
-            return f"needs indexing map #{operand} to take {counted(loops, 'loop')} and no symbols"
-        if len(map.results) != len(shape):
-            return f"indexes operand #{operand}, of rank {len(shape)}, with {map}"
+def _indexing_fault(maps: Maps, shapes: Sequence[tuple[int, ...]], loops: int) -> str | None:
+    if fault := _rank_fault(maps, tuple(map(len, shapes)), loops):
+        return fault
+    if (alike := _plain_sources(maps)) is not None:
+        extents = sum(shapes, ())
+        if tuple(map(extents.__getitem__, alike)) == extents:
+            return None
     sources = loop_sources(maps)
-    if unsized := [loop for loop in range(loops) if loop not in sources]:
-        return f"has no operand that gives the size of loop d{unsized[0]}"
     sizes = [shapes[sources[loop][0]][sources[loop][1]] for loop in range(loops)]
     return None if DYNAMIC in sizes else bounds_fault(maps, shapes, sizes)
+
+
+@cache
+def _rank_fault(maps: Maps, ranks: tuple[int, ...], loops: int) -> str | None:
+    if len(maps) != len(ranks):
+        return f"has {counted(len(ranks), 'operand')}, but {counted(len(maps), 'indexing map')}"
+    for operand, (map, rank) in enumerate(zip(maps, ranks, strict=True)):
+        if map.symbols or map.dims != loops:
+            return f"needs indexing map #{operand} to take {counted(loops, 'loop')} and no symbols"
+        if len(map.results) != rank:
+            return f"indexes operand #{operand}, of rank {rank}, with {map}"
+    if unsized := [loop for loop in range(loops) if loop not in loop_sources(maps)]:
+        return f"has no operand that gives the size of loop d{unsized[0]}"
+    return None
+
+
+@cache
+def _plain_sources(maps: Maps) -> list[int] | None:
+    """For each axis of each operand in turn, the first with the same loop; if all have one."""
+    indices = [index for map in maps for index in map.results]
+    is_plain = all(isinstance(index, Variable) for index in indices)
+    return [indices.index(index) for index in indices] if is_plain else None
 
 
 def bounds_fault(maps: Maps, shapes: Sequence[Sequence[int]], sizes: Sequence[int]) -> str | None:
@@ -157,6 +179,7 @@ class Traits(Directive, name="linalg.traits"):
     """The leading dictionary of a generic: its properties, with the iterator types as strings."""
 
     grammar = "ATTRIBUTE DICTIONARY?"
+    is_type_blind = True
 
     def read(self, draft: Draft, traits: Attribute, more: DictionaryAttr | None) -> None:
         if not isinstance(traits, DictionaryAttr):
@@ -176,7 +199,7 @@ class ExtraAttributes(Directive, name="linalg.attrs"):
     """`attrs = {...}`"""
 
     grammar = "(`attrs` `=` DICTIONARY)?"
-    is_glued = True
+    is_glued = is_type_blind = True
 
     def read(self, draft: Draft, extra: DictionaryAttr | None) -> None:
         draft.attributes.update(extra.entries if extra else ())

@@ -1,0 +1,102 @@
+"""Prints an op as an earlier one printed, with its own names and types filled in.
+
+A template comes from printing a stand-in for the op, whose values print as holes. If that looks
+into the type of a value, the template holds only for ops with the very same types.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+
+if TYPE_CHECKING:
+    from pyrepro_opt.text.printer import Printer
+
+_MARK = "\ud800"
+"""No decoded text has this character."""
+
+
+class Hole(Value):
+    """Stands for one of an op's operands and results, and notes if its type is asked for."""
+
+    __slots__ = ("_type", "is_looked_into")
+
+    def __init__(self, type: Type, index: int) -> None:
+        self._type, self.op, self.index, self.users = type, None, index, {}
+        self.is_looked_into = False
+
+    @property
+    def type(self) -> Type:  # type: ignore[override]
+        self.is_looked_into = True
+        return self._type
+
+    def mark(self, what: str) -> str:
+        return f"{_MARK}{what} {self.index}{_MARK}"
+
+
+class _Template(NamedTuple):
+    text: str
+    holes: list[tuple[int, Callable[[Type], str] | None]]
+    """The place of each one's value, and what spells its type, unless it is for the name."""
+
+
+class Templates:
+    """For ops with no regions and no successors."""
+
+    def __init__(self, out: Printer) -> None:
+        self._out = out
+        self._names = out.names
+        self._for_any_types: dict[object, _Template] = {}
+        self._for_these_types: dict[object, _Template] = {}
+        self._looks_into_types: set[object] = set()
+        self._seen: set[object] = set()
+
+    def show(self, op: Op, place: str) -> str:
+        """`place` is all that its text depends on, beside the op itself."""
+        operands = op.operands
+        values = operands + op.results
+        form: tuple[object, ...] = (
+            type(op), op.bounds, len(operands), len(values), place, *op.properties.items()
+        )  # fmt: skip
+        if op.attributes:
+            form += (None, *op.attributes.items())
+        template = self._for_any_types.get(form) or self._template(op, form, values)
+        if template is None:
+            return self._out.custom(op)
+        names, texts = self._names, []
+        for index, spell in template[1]:
+            texts.append(spell(values[index].type) if spell else names[values[index]])
+        return template[0] % tuple(texts)
+
+    def _template(self, op: Op, form: object, values: tuple[Value, ...]) -> _Template | None:
+        """None for the first op that it would serve, since many are the only one."""
+        typed = form, *[value.type for value in values]
+        if template := self._for_these_types.get(typed):
+            return template
+        if (wanted := typed if form in self._looks_into_types else form) not in self._seen:
+            self._seen.add(wanted)
+            return None
+        holes = [Hole(value.type, index) for index, value in enumerate(values)]
+        template = self._made(op, holes)
+        if any(hole.is_looked_into for hole in holes):
+            self._looks_into_types.add(form)
+            self._for_these_types[typed] = template
+        else:
+            self._for_any_types[form] = template
+        return template
+
+    def _made(self, op: Op, holes: list[Hole]) -> _Template:
+        out, count = self._out, len(op.operands)
+        stand_in = type(op)(holes[:count], (), op.properties, op.attributes, bounds=op.bounds)
+        stand_in.results = tuple(holes[count:])
+        out.names.update({hole: hole.mark("name") for hole in holes})
+        pieces = out.custom(stand_in).split(_MARK)
+        spellers = {"name": None, "type": out.show, "result": out.result_type}
+        return _Template(
+            "%s".join([text.replace("%", "%%") for text in pieces[::2]]),
+            [(int(index), spellers[what]) for what, index in map(str.split, pieces[1::2])],
+        )
