@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, partial
-from inspect import getattr_static
+from functools import partial
 from typing import Any
 
 from pyrepro_opt.ir import registry
@@ -15,7 +14,7 @@ from pyrepro_opt.ir.diagnostics import IRError, Location, Source, counted, locat
 from pyrepro_opt.ir.draft import Draft, Parameter
 from pyrepro_opt.ir.fields import RegionField
 from pyrepro_opt.ir.foreign import ForeignOp
-from pyrepro_opt.ir.graph import Block, Region
+from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import FunctionType
 from pyrepro_opt.ir.vendors import OLDER_DIALECTS
@@ -39,7 +38,6 @@ from pyrepro_opt.text.table import table_of_file
 
 MAX_NESTING = 64
 MAX_RESULTS = 10_000
-_READING_HOOKS = ("complete", "verify_newer")
 
 _REST_OF_LINE = compiled(r"[^\r\n]{0,2000}+")
 _HEAD = compiled(rf"(?:({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})")
@@ -71,13 +69,13 @@ class Parser(AttributeReader):
             text, braces, end = around_regions(self, start) if line else ("", (), 0)
         pieces, memo = NAMES.split(text), self._memos[dialect]
         key, names = "\n".join(pieces[::2]), pieces[1::2]
-        known, types = memo.statements.get(key), ()
+        types: Sequence[Type] = ()
+        known = memo.statements.get(key)
         if known is None and "<" in key:
             known, types = memo.retyped(key, start)
         if known:
-            offset = self.text.find(
-                known.spelling, start + len(names[0]) if known.groups else start
-            )
+            after_name = start + len(names[0]) if known.groups else start
+            offset = self.text.find(known.spelling, after_name)
             block.append(self._make(known, names, types, braces, labels, start, offset))
             return end
         return self._new_statement(start, block, labels, dialect, key, (names, [*braces], end))
@@ -236,7 +234,9 @@ class Parser(AttributeReader):
         offset: int,
     ) -> Op:
         """`spelled` are the types for the blanks of its recipe."""
-        recipe, regions, successors = statement.recipe, (), ()
+        recipe = statement.recipe
+        regions: Sequence[Region] = ()
+        successors: Sequence[Block] = ()
         if statement.regions:
             regions = self._regions(recipe.kind, statement.regions, names, braces, start)
         if statement.successors:
@@ -244,7 +244,8 @@ class Parser(AttributeReader):
         types, results = recipe.operand_types, recipe.result_types
         if spelled:
             types, results = filled(types, spelled), filled(results, spelled)
-        scope, operands = self.values, []
+        scope = self.values
+        operands: list[Value] = []
         for ordinal in recipe.operands:
             value, type = scope.visible.get(names[ordinal]), types[len(operands)]
             if value is None or value.type is not type:
@@ -355,12 +356,14 @@ class Parser(AttributeReader):
         return block, self.skip(end)
 
 
-@cache
 def _is_type_blind(kind: type[Op]) -> bool:
     """Whether nothing looks into the types that such an op spells, until it is verified."""
-    overridden = (getattr_static(kind, hook) is not vars(Op)[hook] for hook in _READING_HOOKS)
-    syntaxes = syntax_of(kind), syntax_of(kind, older=True)
-    return all(each.is_type_blind for each in syntaxes) and not any(overridden)
+    return (
+        syntax_of(kind).is_type_blind
+        and syntax_of(kind, older=True).is_type_blind
+        and kind.complete.__func__ is Op.complete.__func__  # type: ignore[attr-defined]
+        and kind.verify_newer is Op.verify_newer
+    )
 
 
 def _successors(targets: Sequence[str], labels: Labels, start: int) -> list[Block]:

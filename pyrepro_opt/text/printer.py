@@ -161,9 +161,8 @@ class Printer(AliasSpeller):
             text = self._templates.show(op, self.indent + self._prefix)
         if not (results := op.results):
             return text + trailer
-        return (
-            f"{self._heads[op] if len(results) > 1 else self.names[results[0]]} = {text}{trailer}"
-        )
+        head = self._heads[op] if len(results) > 1 else self.names[results[0]]
+        return f"{head} = {text}{trailer}"
 
     def custom(self, op: Op) -> str:
         name = op.name

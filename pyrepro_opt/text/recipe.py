@@ -88,9 +88,8 @@ def region_recipes(kind: type[Op], draft: Draft, texts: Sequence[Any]) -> list[R
     recipes = []
     for field in kind.region_fields:
         shared = draft.parameters.get(field.name, ())
-        for place, text in enumerate(
-            draft.regions.get(field.name) or [None] * (field.arity == "one")
-        ):
+        written = draft.regions.get(field.name) or [None] * (field.arity == "one")
+        for place, text in enumerate(written):
             parameters = draft.parameters.get(f"{field.name}#{place}", shared)
             recipes.append(RegionRecipe(ordinals.get(text), field, parameters))
     return recipes
