@@ -26,6 +26,9 @@ from pyrepro_opt.ir.op import Op
 
 __all__ = ["Allocation", "Buffer", "MemoryPlan", "Peak", "memory_plan"]
 
+MAX_DEPTH, MAX_CALLS = 64, 20_000
+"""Functions that each call the next twice make twice the calls with every one."""
+
 Guess = int | Callable[[Atom], int] | None
 """One value for all unknowns, or one for each."""
 
@@ -118,6 +121,7 @@ class _Tracer:
         self.places: dict[Value, list[_Where]] = {}
         """After control flow, a resource may be in one of several."""
         self.active: list[Function] = []
+        self.calls = 0
         self.integers = Integers()
 
     def call(
@@ -143,12 +147,20 @@ class _Tracer:
             if isinstance(op, StreamOp | OptimizationBarrier):
                 self._apply(op)
             elif isinstance(op, Call) and (callee := op.target()):
+                self._count(op)
                 self.call(callee, op.call_arguments, op.results)
             else:
                 for edge in op.edges() if isinstance(op, ControlFlow) else edges:
                     if edge.op is op:
                         self._forward(edge.sources, edge.targets)
                 self._regions(op)
+
+    def _count(self, call: Op) -> None:
+        self.calls += 1
+        if len(self.active) >= MAX_DEPTH:
+            raise call.error(f"is deeper among calls than a memory plan's limit of {MAX_DEPTH}")
+        if self.calls > MAX_CALLS:
+            raise call.error(f"makes more calls than a memory plan's limit of {MAX_CALLS}")
 
     def _forward(self, sources: Sequence[Value], targets: Sequence[Value]) -> None:
         for source, target in zip(sources, targets, strict=True):

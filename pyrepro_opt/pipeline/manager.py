@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
@@ -52,7 +53,11 @@ class PassManager:
 
     def _run_pass(self, each: Pass, op: Op) -> None:
         with self._watching(each, op):
-            each.run(op)
+            try:
+                each.run(op)
+            except RecursionError:  # As from a chain of thousands of calls.
+                limit = f"the limit of {sys.getrecursionlimit()} stack frames"
+                raise op.error(f"takes {each.name} deeper than {limit}") from None
             self.changed_anything |= not op.verified  # Any edit clears the mark.
             try:
                 if self.verify_each:

@@ -57,7 +57,8 @@ class AttributeReader(Scanner):
             return key, *self._declared(declaration, end)
         self.check_foreign(name, start)
         parts, end = self._opaque_body(end, tidy=dialect in VENDOR_DIALECTS)
-        return key, (OpaqueType if name[0] == "!" else OpaqueAttr)(name, parts), end
+        kind = OpaqueType if name[0] == "!" else OpaqueAttr
+        return key, self._bounded(kind(name, parts), start), end
 
     def check_foreign(self, name: str, start: int) -> None:
         """Raises unless this name, which nobody declares, may pass through as it is."""

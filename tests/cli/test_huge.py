@@ -4,7 +4,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from report_inputs import LOAD, MAIN_JOB, SYNCED
+from report_inputs import LOAD, MAIN_JOB, SLAB, SYNCED
 
 from pyrepro_opt.cli import lint
 
@@ -47,11 +47,20 @@ def test_a_doubling_location_is_abridged(opt):
     assert "a.b = loc(callsite(callsit..." in opt("--view-op-graph", text=text).stderr
 
 
-def test_inlining_that_doubles_is_refused(opt):
-    calls = [f"call @f{i + 1}() : () -> ()\n" * 2 for i in range(40)]
-    text = "".join(f"func.func @f{i}() {{ {body} return }}" for i, body in enumerate([*calls, ""]))
-    said = opt("--inline", text=text).stderr
-    assert said.startswith("<stdin>:") and "by inlining than the limit of 1000000" in said
+@pytest.mark.parametrize(
+    ("flag", "depth", "times", "limit"),
+    [
+        ("--inline", 40, 2, "limit of 1000000"),
+        ("--report=memory", 40, 2, "limit of 20000"),
+        ("--report=memory", 100, 1, "limit of 64"),
+        ("--reuse-allocations", 3000, 1, "stack frames"),
+    ],
+)
+def test_chains_of_calls(opt, flag, depth, times, limit):
+    calls = [f"util.call @g{i + 1}() : () -> ()\n" * times for i in range(depth)]
+    chain = [f"util.func @g{i}() {{ {body} util.return }}\n" for i, body in enumerate([*calls, ""])]
+    said = opt(flag, text=SLAB + "".join(chain)).stderr
+    assert said.startswith("<stdin>:") and limit in said.partition("\n")[0]
 
 
 @pytest.mark.parametrize(

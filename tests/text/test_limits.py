@@ -26,6 +26,7 @@ TOO_MUCH = {
     "doubling string": (aliases(f'"{"x" * 9999}"', "[X, X]", 18), "268435456"),
     "doubling data": (aliases(f"array<i8: {'1, ' * 9999}2>", "[X, X]", 18), "268435456"),
     "brackets of a foreign op": (f"vm.x {'(' * 3000}{')' * 3000}", "256"),
+    "foreign attribute": (holding(f"{'#vm.x<' * 700}1{'>' * 700}"), "256"),
     "rank": (holding(f"tensor<{'9x' * 3000}f32>"), "256"),
     "large dimension": (holding(f"tensor<{2**63}xf32>"), "63"),
     "chain of aliases": (aliases("[1]", "[X]", 3000), "256"),
