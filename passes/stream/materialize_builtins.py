@@ -43,7 +43,7 @@ class MaterializeBuiltins(Pass, name="iree-stream-materialize-builtins"):
     def run(self, op: Op) -> None:
         for function in host_functions(op):
             for each in function.walk():
-                if isinstance(each, AsyncSplat | AsyncFill) and each.value.type is I64:
+                if isinstance(each, (AsyncSplat, AsyncFill)) and each.value.type is I64:
                     assert function.block is not None
                     _dispatch_instead(each, function.block)
                     count("dispatches")

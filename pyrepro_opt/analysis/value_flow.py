@@ -194,7 +194,7 @@ def written_by(op: Op) -> Sequence[Value]:
     for effect in op.effects():
         if isinstance(effect, Unknown):
             return op.operands
-        if isinstance(effect, Write | Free) and effect.buffer in op.operands:
+        if isinstance(effect, (Write, Free)) and effect.buffer in op.operands:
             assert isinstance(effect.buffer, Value)
             written.append(effect.buffer)
     return written

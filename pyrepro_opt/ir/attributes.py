@@ -54,7 +54,7 @@ class Attribute(metaclass=_Interned):
 
     def parameters(self) -> tuple[Hashable, ...]:
         """What tells it from others of its class, in the order of the constructor."""
-        return tuple(map(self.__getattribute__, self.__slots__))
+        return tuple([getattr(self, name) for name in self.__slots__])
 
     def children(self) -> Iterator[Attribute]:
         """The types and attributes directly inside."""

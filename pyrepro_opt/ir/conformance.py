@@ -15,13 +15,14 @@ from pyrepro_opt.ir.op import Op
 _Rule = tuple[int, ValueField[Any], Constraint, int]
 """The place of a value among an op's operands and results, its field, that field's constraint,
 and the place of the value that a `Like` means."""
+_rules: dict[object, list[_Rule]] = {}
+"""By an op's class and counts."""
 
 
 class Conformance:
     """Most ops repeat the counts, properties and types of an earlier one, so it remembers each."""
 
     def __init__(self) -> None:
-        self._rules: dict[object, list[_Rule]] = {}
         self._sound: set[object] = set()
 
     def check(self, op: Op) -> object:
@@ -32,8 +33,8 @@ class Conformance:
         counts = type(op), op.bounds, len(operands), len(types), len(op.regions), len(op.successors)
         form = counts, *op.properties.items()
         if (shape := (form, *types)) not in self._sound:
-            if (rules := self._rules.get(counts)) is None:
-                rules = self._rules[counts] = _rules_for(op)
+            if (rules := _rules.get(counts)) is None:
+                rules = _rules[counts] = _rules_for(op)
             if form not in self._sound:
                 _check_properties(op)
                 self._sound.add(form)

@@ -21,21 +21,32 @@ Arity = Literal["one", "optional", "many"]
 Flavor = Literal["older", "newer"]
 
 
-class Field(Generic[T]):
-    """`T` is what the field reads as."""
+class Field(property, Generic[T]):
+    """`T` is what the field reads as. As a `property`, it gets there with one call less."""
 
     name: str
     arity: ClassVar[Arity] = "one"
 
+    def __init__(self) -> None:
+        pass  # Only the copy that an op gets is ever read through.
+
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    @overload
-    def __get__(self, holder: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, holder: object, owner: type) -> T: ...
-    def __get__(self, holder: Any, owner: type) -> Self | T:
-        return self if holder is None else self.get(holder)
+    if TYPE_CHECKING:
+
+        @overload  # type: ignore[override]
+        def __get__(self, holder: None, owner: type, /) -> Self: ...
+        @overload
+        def __get__(self, holder: object, owner: type, /) -> T: ...
+        def __get__(self, holder: Any, owner: type, /) -> Self | T: ...
+
+    def copy(self) -> Self:
+        """Where a field lies depends on its neighbours, so each op gets its own."""
+        own = property.__new__(type(self))
+        own.__dict__ = self.__dict__.copy()
+        property.__init__(own, own.get, None, None, "")
+        return own
 
     def get(self, holder: Any) -> T:
         raise NotImplementedError
@@ -67,7 +78,7 @@ class ListedField(Field[T]):
         return slice(bounds[self.position], bounds[self.position + 1])
 
     def get(self, holder: Op) -> T:
-        items: Any = self.all(holder)
+        items = getattr(holder, self.among)[self.stretch or self.span(holder)]
         return items if self.arity == "many" else items[0] if items else None  # type: ignore[return-value]
 
     def is_present(self, holder: Op) -> bool:
@@ -92,18 +103,15 @@ class OperandField(ValueField[T]):
         bounds = op.bounds
         return op.operands[bounds[self.position] : bounds[self.position + 1]]
 
-    if not TYPE_CHECKING:  # The overloads above stay in force.
-
-        def __get__(self, holder: Any, owner: type) -> Any:
-            # Passes read operands all the time, so this takes the shortest way.
-            if holder is None:
-                return self
-            if self.stretch:
-                items = holder.operands[self.stretch]
-            else:
-                bounds = holder.bounds
-                items = holder.operands[bounds[self.position] : bounds[self.position + 1]]
-            return items if self.arity == "many" else items[0] if items else None
+    def get(self, holder: Op) -> T:
+        # Passes read operands all the time, so this takes the shortest way.
+        items: Any
+        if self.stretch:
+            items = holder.operands[self.stretch]
+        else:
+            bounds = holder.bounds
+            items = holder.operands[bounds[self.position] : bounds[self.position + 1]]
+        return items if self.arity == "many" else items[0] if items else None  # type: ignore[return-value]
 
     def __set__(self, op: Op, given: T | Sequence[Value]) -> None:
         span, values = self.span(op), self.listed(given)
@@ -269,14 +277,15 @@ _declared_in: dict[type, list[tuple[str, Field[Any]]]] = {}
 
 def note_fields(cls: type) -> None:
     """Remembers which fields a class's own body has, before inherited ones are set on it."""
-    _declared_in[cls] = [each for each in vars(cls).items() if isinstance(each[1], Field)]
+    if own := [each for each in vars(cls).items() if isinstance(each[1], Field)]:
+        _declared_in[cls] = own
 
 
 def collect_fields(cls: type) -> dict[str, Field[Any]]:
     """A class's fields in order, inherited ones first. One that it declares again moves last."""
     fields: dict[str, Field[Any]] = {}
-    for base in reversed(cls.__mro__):
-        for name, field in _declared_in.get(base, ()):
+    for own in filter(None, map(_declared_in.get, reversed(cls.__mro__))):
+        for name, field in own:
             fields.pop(name, None)
             fields[name] = field
     return fields

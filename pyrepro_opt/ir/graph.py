@@ -150,7 +150,8 @@ class Node:
 
     @property
     def parent(self) -> Op | None:
-        return self.block.region.parent if self.block and self.block.region else None
+        block = self.block
+        return block.region.parent if block and block.region else None
 
     def ancestors(self) -> Iterator[Op]:
         """The ops around this one, innermost first."""

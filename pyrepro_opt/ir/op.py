@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute, Type
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from pyrepro_opt.ir.draft import Draft
     from pyrepro_opt.ir.rewriter import Rewriter
 
-F = TypeVar("F", bound=ListedField[Any])
 Pattern = Callable[[Any, "Rewriter"], bool]
 
 
@@ -87,31 +86,27 @@ class Op(Node):
 
     @classmethod
     def _declare(cls) -> None:
-        cls.fields = {}
+        fields, properties = {}, {}
+        lists: dict[str, Any] = {"operands": [], "results": [], "regions": [], "successors": []}
         for name, field in collect_fields(cls).items():
-            if hasattr(Op, name) or name == "name":
+            if name in _RESERVED:
                 raise TypeError(f"{cls.name} cannot have a field called '{name}'")
-            # Where a field lies depends on its neighbours, so each op gets its own copy.
-            cls.fields[name] = own = object.__new__(type(field))
-            vars(own).update(vars(field))
+            fields[name] = own = field.copy()
             setattr(cls, name, own)
-        fields = cls.fields.values()
-        listed: list[Any] = [field for field in fields if isinstance(field, ListedField)]
-        cls.operand_fields = _lay_out([f for f in listed if f.among == "operands"])
-        cls.result_fields = _lay_out([f for f in listed if f.among == "results"])
-        cls.region_fields = _lay_out([f for f in listed if f.among == "regions"])
-        cls.successor_fields = _lay_out([f for f in listed if f.among == "successors"])
-        if any(field.hint for field in cls.result_fields):
-            is_fixed = all(field.arity == "one" for field in cls.result_fields)
-            cls._fixed_hints = [field.hint for field in cls.result_fields] if is_fixed else None
-        else:
-            cls._fixed_hints = ()
-        cls.has_bounds = any(field.stretch is None for field in cls.operand_fields)
-        cls.property_fields = {f.key: f for f in fields if isinstance(f, PropertyField)}
+            if isinstance(own, ListedField):
+                lists[own.among].append(own)
+            elif isinstance(own, PropertyField):
+                properties[own.key] = own
+        for listed in filter(None, lists.values()):
+            _lay_out(listed)
+        cls.fields, cls.property_fields = fields, properties
+        cls.operand_fields, cls.result_fields, cls.region_fields, cls.successor_fields = (
+            lists.values()
+        )
+        cls._fixed_hints = _fixed_hints(cls.result_fields)
+        cls.has_bounds = bool(cls.operand_fields) and cls.operand_fields[0].stretch is None
         cls.defaults = {
-            key: field.default
-            for key, field in cls.property_fields.items()
-            if field.default and field.is_stored
+            key: f.default for key, f in properties.items() if f.default and f.is_stored
         }
 
     @classmethod
@@ -242,11 +237,21 @@ class Op(Node):
         return not self.is_terminator and all(map(_leaves_no_trace, self.walk()))
 
 
+_RESERVED = {"name", *dir(Op)}
+
+
+def _fixed_hints(fields: list[ResultField[Any]]) -> Sequence[str] | None:
+    hints = [field.hint for field in fields]
+    if not any(hints):
+        return ()
+    return hints if all(field.arity == "one" for field in fields) else None
+
+
 def _leaves_no_trace(op: Op) -> bool:
     if op.is_pure:
         return True
     return op.symbol_name is None and all(
-        isinstance(effect, Read | Allocate | Place | View)
+        isinstance(effect, (Read, Allocate, Place, View))
         # A wait that yields nothing is there to order what follows.
         or (isinstance(effect, Wait) and isinstance(effect.event, Value) and bool(op.results))
         or (isinstance(effect, Signal) and effect.event in op.results)
@@ -254,7 +259,7 @@ def _leaves_no_trace(op: Op) -> bool:
     )
 
 
-def _lay_out(fields: list[F]) -> list[F]:
+def _lay_out(fields: list[ListedField[Any]]) -> None:
     varying = [i for i, field in enumerate(fields) if field.arity != "one"]
     for i, field in enumerate(fields):
         field.position, after = i, len(fields) - i - 1
@@ -264,7 +269,6 @@ def _lay_out(fields: list[F]) -> list[F]:
             field.stretch = slice(i, i + 1)
         else:
             field.stretch = slice(i if i == varying[0] else -after - 1, -after or None)
-    return fields
 
 
 def pattern(*ops: type[Op]) -> Callable[[Pattern], Pattern]:

@@ -18,18 +18,19 @@ _missing_are_external = ContextVar("missing_are_external", default=False)
 
 
 def _table_around(op: Op) -> Op | None:
-    table = op.parent
-    while table and not table.is_symbol_table:
-        table = table.parent
-    return table
+    while (block := op.block) and block.region and (table := block.region.parent):
+        if table.is_symbol_table:
+            return table
+        op = table
+    return None
 
 
 def lookup_in(table: Op, name: SymbolRef) -> Op | None:
     found: Op | None = table
     for part in name.path:
-        if found is None or not (found.is_symbol_table and found.regions[0].blocks):
+        if found is None or not (found.is_symbol_table and (blocks := found.regions[0].blocks)):
             return None
-        found = found.regions[0].blocks[0].symbols.get(part)
+        found = blocks[0].symbols.get(part)
     return found
 
 

@@ -249,7 +249,7 @@ class UnrankedType(Type):
 
 def element_of(type: Type) -> Type:
     """The element type of a shaped type; any other type is its own."""
-    return type.element if isinstance(type, ShapedType | UnrankedType) else type
+    return type.element if isinstance(type, (ShapedType, UnrankedType)) else type
 
 
 def with_element(type: Type, element: Type) -> Type:

@@ -22,7 +22,15 @@ _SPELLED_TYPES = compiled(rf"((?:tensor|memref|vector|![\w.]++){ANGLED})")
 class Statement:
     """An op's text, less its names, the inside of its regions, and its place in the file."""
 
-    __slots__ = ("groups", "origin", "recipe", "regions", "spelling", "successors")
+    __slots__ = (
+        "groups",
+        "origin",
+        "recipe",
+        "regions",
+        "repeats_exactly",
+        "spelling",
+        "successors",
+    )
 
     def __init__(
         self,
@@ -41,12 +49,15 @@ class Statement:
         self.origin = origin
         self.regions = regions
         self.successors = successors
+        self.repeats_exactly = False
+        """Whether the verifier would find in a repeat of it just what it finds in the first."""
 
 
 def around_regions(scanner: Scanner, start: int) -> tuple[str, list[RegionText], int]:
     """The text of a statement whose regions open at line ends, less what is inside them; where
     they stand; and where the next statement starts. The text is empty if it is not laid out so."""
-    text, regions = "", list[RegionText]()
+    text = ""
+    regions: list[RegionText] = []
     while line := LINE.match(scanner.text, start):
         text += line[1]
         if line.lastindex == 1:
@@ -66,6 +77,7 @@ class Memo:
         self._scanner = scanner
         self._with_blanks: dict[tuple[str, ...], Statement | None] = {}
         """By the pieces of a key around its types."""
+        self._seen: set[tuple[str, ...]] = set()
 
     def retyped(self, key: str, start: int) -> tuple[Statement | None, Sequence[Type]]:
         """An earlier statement with the same key but for its types, and those at `start`."""
@@ -77,8 +89,12 @@ class Memo:
 
     def add_with_blanks(self, key: str, read_again: Callable[[TypeOf], Recipe]) -> None:
         """`read_again` is told which type a text spells, and so can be handed blanks."""
-        pieces, met = _SPELLED_TYPES.split(key), list[str]()
+        pieces = _SPELLED_TYPES.split(key)
         outline, spelled = tuple(pieces[::2]), pieces[1::2]
+        if outline not in self._seen:  # Most have a symbol or a number of their own.
+            self._seen.add(outline)
+            return
+        met: list[str] = []
 
         def blank_for(text: str) -> Type | None:
             if text not in spelled:
@@ -86,8 +102,8 @@ class Memo:
             met.append(text)
             return Blank(len(met) - 1)
 
-        if spelled and outline not in self._with_blanks:
+        if outline not in self._with_blanks:
             statement = copy(self.statements[key])
-            statement.recipe = read_again(blank_for)
+            statement.recipe, statement.repeats_exactly = read_again(blank_for), False
             # The others are inside of attributes, other types or comments.
             self._with_blanks[outline] = statement if met == spelled else None

@@ -76,7 +76,8 @@ class Parser(AttributeReader):
         if known:
             after_name = start + len(names[0]) if known.groups else start
             offset = self.text.find(known.spelling, after_name)
-            block.append(self._make(known, names, types, braces, labels, start, offset))
+            block.append(op := self._make(known, names, types, braces, labels, start, offset))
+            op.verified = known.repeats_exactly
             return end
         return self._new_statement(start, block, labels, dialect, key, (names, [*braces], end))
 
@@ -120,6 +121,7 @@ class Parser(AttributeReader):
         elif guess == (names, braces, end) and not draft.compares_names:
             memo = self._memos[dialect]
             memo.statements[key] = statement
+            statement.repeats_exactly = _is_checked_alone(kind) and None not in recipe.operand_types
             if "<" in key and spelling[0] != '"' and _is_type_blind(kind):
                 memo.add_with_blanks(key, partial(self._read_again, kind, head.end(), len(counts)))
         return end
@@ -354,6 +356,11 @@ class Parser(AttributeReader):
                 self._labels[text] = label, parameters, names
         self._add_arguments(block := labels.define(label, start), parameters, names, start)
         return block, self.skip(end)
+
+
+def _is_checked_alone(kind: type[Op]) -> bool:
+    depends_on_place = kind.parents or kind.verify_symbols is not Op.verify_symbols
+    return kind.is_verified_by_shape and not depends_on_place
 
 
 def _is_type_blind(kind: type[Op]) -> bool:

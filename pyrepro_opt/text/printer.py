@@ -155,10 +155,10 @@ class Printer(AliasSpeller):
         trailer = f" {self.location(self._origin(op.location))}" if options.debuginfo else ""
         if options.generic or op.syntax is None:
             text = self._opaque(op) if isinstance(op, OpaqueOp) else self._generic(op)
-        elif op.regions or op.successors:
+        elif op.successors or (op.regions and (op.regions[0].blocks or op.regions[1:])):
             text = self.custom(op)
         else:
-            text = self._templates.show(op, self.indent + self._prefix)
+            text = self._templates.show(op, self.indent, self._prefix)
         if not (results := op.results):
             return text + trailer
         head = self._heads[op] if len(results) > 1 else self.names[results[0]]

@@ -54,7 +54,8 @@ class Table(NamedTuple):
         """
         rows, gotos, rules = self.rows, self.gotos, self.rules
         state, last = self.bounds[start]
-        states, values = [state], list[Any]()
+        states = [state]
+        values: list[Any] = []
         key, value, end = scan(rows[state], offset)
         while True:
             row = rows[state]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.op import Op
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class _Template(NamedTuple):
 
 
 class Templates:
-    """For ops with no regions and no successors."""
+    """For ops with no blocks and no successors."""
 
     def __init__(self, out: Printer) -> None:
         self._out = out
@@ -55,12 +55,13 @@ class Templates:
         self._looks_into_types: set[object] = set()
         self._seen: set[object] = set()
 
-    def show(self, op: Op, place: str) -> str:
-        """`place` is all that its text depends on, beside the op itself."""
+    def show(self, op: Op, indent: str, prefix: str) -> str:
+        """Its text also depends on where it stands: on its indent, and the prefix left out."""
         operands = op.operands
         values = operands + op.results
         form: tuple[object, ...] = (
-            type(op), op.bounds, len(operands), len(values), place, *op.properties.items()
+            type(op), op.bounds, len(operands), len(values), indent, prefix,
+            *op.properties.items(),
         )  # fmt: skip
         if op.attributes:
             form += (None, *op.attributes.items())
@@ -91,7 +92,10 @@ class Templates:
 
     def _made(self, op: Op, holes: list[Hole]) -> _Template:
         out, count = self._out, len(op.operands)
-        stand_in = type(op)(holes[:count], (), op.properties, op.attributes, bounds=op.bounds)
+        regions = [Region() for _ in op.regions]
+        stand_in = type(op)(
+            holes[:count], (), op.properties, op.attributes, regions, bounds=op.bounds
+        )
         stand_in.results = tuple(holes[count:])
         out.names.update({hole: hole.mark("name") for hole in holes})
         pieces = out.custom(stand_in).split(_MARK)

@@ -184,7 +184,7 @@ class Host:
             self._region(op, accesses)
             effects = [view for view in views if view.result.op is op]
         for effect in effects:
-            if isinstance(effect, Read | Write):
+            if isinstance(effect, (Read, Write)):
                 value = effect.buffer
                 if not isinstance(value, Value):
                     if isinstance(effect, Write):
@@ -214,7 +214,8 @@ class Host:
     def _region(self, op: WorkRegion, accesses: list[Access]) -> None:
         members: list[list[Access]] = []
         for inner in op.contents():
-            members.append(own := list[Access]())
+            own: list[Access] = []
+            members.append(own)
             self._work(inner, self.module.effects(inner), own)
             self.module.watch(inner, self.state)
             accesses += own

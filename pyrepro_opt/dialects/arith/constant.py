@@ -34,12 +34,12 @@ class Constant(Op, name="arith.constant"):
     result = Result()
 
     syntax = "attr-dict $value"
-    is_pure = True
+    is_pure = is_verified_by_shape = True
 
     @classmethod
     def complete(cls, draft: Draft) -> None:
         value = draft.properties["value"]
-        if not isinstance(value, IntegerAttr | FloatAttr | ElementsAttr):
+        if not isinstance(value, (IntegerAttr, FloatAttr, ElementsAttr)):
             raise ValueError(_NEEDS_NUMBERS)
         draft.add_types("result", [value.type])
 
@@ -56,7 +56,7 @@ class Constant(Op, name="arith.constant"):
 
     def verify(self) -> None:
         value, type = self.value, self.results[0].type
-        if not isinstance(value, IntegerAttr | FloatAttr | ElementsAttr):
+        if not isinstance(value, (IntegerAttr, FloatAttr, ElementsAttr)):
             raise self.error(_NEEDS_NUMBERS)
         if value.type is not type:
             raise self.error(f"has a value of type {value.type}, but a result of type {type}")

@@ -67,7 +67,7 @@ class StreamOp(Op):
     def __init_subclass__(cls, name: str = "") -> None:
         super().__init_subclass__(name)
         if name:
-            sizes = [field for field in cls.operand_fields if isinstance(field, Size | Sizes)]
+            sizes = [field for field in cls.operand_fields if isinstance(field, (Size, Sizes))]
             cls._measures = [(cls.fields[each], size) for size in sizes for each in size.of]
             cls._dims = [field for field in cls.operand_fields if isinstance(field, Dims)]
 

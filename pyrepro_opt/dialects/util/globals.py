@@ -28,12 +28,14 @@ class Storable(DeclaredType):
 
 
 def can_store(stored: Type, accessed: Type) -> bool:
+    if stored is accessed:
+        return True
     if isinstance(stored, ShapedType) and isinstance(accessed, ShapedType):
         sizes = zip(stored.shape, accessed.shape, strict=False)
         return stored.rank == accessed.rank and all(a == b or DYNAMIC in (a, b) for a, b in sizes)
     if all(isinstance(type, ShapedType | UnrankedType) for type in (stored, accessed)):
         return True
-    return stored is accessed or (isinstance(stored, Storable) and stored.can_store(accessed))
+    return isinstance(stored, Storable) and stored.can_store(accessed)
 
 
 class Global(Symbol, name="util.global"):

@@ -53,7 +53,7 @@ def dim_count(type: Type) -> int:
     """How many sizes or dynamic dims go with a value of this type."""
     if isinstance(type, SizeAware):
         return 1
-    return type.dynamic_rank if isinstance(type, ShapedType | HoldsTensor) else 0
+    return type.dynamic_rank if isinstance(type, (ShapedType, HoldsTensor)) else 0
 
 
 def split_dims(values: Iterable[Value], dims: Sequence[Value]) -> list[Sequence[Value]]:
