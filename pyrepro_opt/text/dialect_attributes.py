@@ -124,6 +124,8 @@ class AttributeReader(Scanner):
             match = next_piece(self.text, offset)
             assert match is not None
             (gap, piece), offset = match.groups(), match.end()
+            if piece == '"':
+                raise self.error(offset - 1, "this string is not closed")
             if piece == ">=" and (not gap or len(closers) == 1):
                 piece, offset = ">", offset - 1
             if gap and tidy and (previous in _CLOSERS or piece in (",", ">", ")", "]", "}")):

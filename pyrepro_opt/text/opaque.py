@@ -116,6 +116,8 @@ def _pieces(
             if not closers:
                 break
             piece, end = reader.attribute(end - len("loc("))
+        elif word == '"':
+            raise reader.error(offset, "this string is not closed")
         elif word in reader.aliases:
             piece = reader.aliases[word]
         elif word[0] == "@" and len(word) > 1:

@@ -55,6 +55,18 @@ func.func @no_such_loop(%a: memref<4xindex>) {
 
 // -----
 
+func.func @negative_loop(%a: memref<4xindex>) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%a : memref<4xindex>) {
+  ^bb0(%old: index):
+    // expected-error @+1 {{asks for loop -1, but has only 1 loop around it}}
+    %0 = linalg.index -1 : index
+    linalg.yield %0 : index
+  }
+  return
+}
+
+// -----
+
 func.func @unsized_loop(%a: memref<4xf32>) {
   // expected-error @+1 {{has no operand that gives the size of loop d1}}
   linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>], iterator_types = ["parallel", "reduction"]} outs(%a : memref<4xf32>) {

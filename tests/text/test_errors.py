@@ -19,6 +19,8 @@ def body(text):
         (body("%0:2 = arith.addi %a, %a : i32"), "2:1: error: .* 1 result, but the text names 2"),
         (body("cf.br ^gone\n^here:"), r"2:7: error: the block \^gone is not defined"),
         (body('cf.assert %a, "open'), "2:15: error: this string is not closed"),
+        (body('vm.x "open'), "2:6: error: this string is not closed"),
+        ('module attributes {a.b = #vm.x<"open>} {}', "1:32: error: this string is not closed"),
         ("func.func @f() {\nreturn", "1:16: error: this '{' is never closed"),
         ("module attributes {a.b = array<i1: 1>} {}", "1:19: error: an array holds"),
         ("module attributes {a.b = array<index: 1>} {}", "1:19: error: an array holds"),

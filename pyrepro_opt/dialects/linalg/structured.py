@@ -261,7 +261,8 @@ class Index(InBody, name="linalg.index"):
     is_pure = True
 
     def verify(self) -> None:
-        if not 0 <= self.dim < (count := self.nest.loop_count):
+        count = self.nest.loop_count
+        if not 0 <= self.dim < count:
             raise self.error(
                 f"asks for loop {self.dim}, but has only {counted(count, 'loop')} around it"
             )
