@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.foreign import ForeignOp
-from pyrepro_opt.ir.interfaces import ControlFlow, Function
+from pyrepro_opt.ir.interfaces import ControlFlow, Function, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import MemRefType, TensorType
 
@@ -52,9 +52,11 @@ def host_functions(root: Op) -> Iterator[Function]:
     """The functions and initializers, but not those inside executables."""
     if isinstance(root, Function):
         yield root
-    elif root.parent is None or root.name == "builtin.module":
-        for op in (op for region in root.regions for block in region.blocks for op in block.ops):
-            yield from host_functions(op)
+    elif root.name == "builtin.module" or root.parent is None:
+        for block in [block for region in root.regions for block in region.blocks]:
+            for op in block.ops:
+                if op.regions:
+                    yield from host_functions(op)
 
 
 def progress(root: Op) -> Progress:
@@ -97,12 +99,14 @@ def _is_of_a_kernel(op: Op) -> bool:
 
 def stage_of(op: Op) -> Stage | None:
     # Stream's declarations are read by name, so that a program without Stream never imports it.
-    types = op.signature.inputs if isinstance(op, Function) else [r.type for r in op.results]
-    phase = getattr(op, "phase", None)
-    if op.name.startswith(("flow.", "hal.tensor.")):
+    name, phase = op.name, getattr(op, "phase", None)
+    if name.startswith(("flow.", "hal.tensor.")):
         return Stage.FLOW
     if phase == "tensor":
         return Stage.TENSORS
+    if name == "arith.constant":
+        return None
+    types = op.signature.inputs if isinstance(op, Function) else types_of(op.results)
     for type in types:
         if getattr(type, "lifetime", None) == "*":
             return Stage.UNREFINED
@@ -110,12 +114,10 @@ def stage_of(op: Op) -> Stage | None:
         is_work = getattr(op, "is_metadata", None) is not None
         is_placed = getattr(op.parent, "phase", None) == "async"
         return Stage.UNSCHEDULED if is_work and not is_placed else Stage.SCHEDULED
-    if op.name.startswith("stream."):
+    if name.startswith("stream."):
         return Stage.COMMANDS
     computes = isinstance(op, ForeignOp) or (
         (op.is_pure or op.regions) and op.operands and not isinstance(op, ControlFlow)
     )
     is_source = computes and any(isinstance(type, TensorType) for type in types)
-    return (
-        Stage.SOURCE if is_source or op.name.startswith(("torch.", "stablehlo.", "tosa.")) else None
-    )
+    return Stage.SOURCE if is_source or name.startswith(("torch.", "stablehlo.", "tosa.")) else None

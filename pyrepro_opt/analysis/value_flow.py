@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from pyrepro_opt.analysis.stage import host_functions
@@ -30,7 +30,9 @@ class Link(NamedTuple):
 
 def function_of(holder: Value | Op) -> Function | None:
     op = holder.block.parent if isinstance(holder, Value) else holder
-    return op if op is None or isinstance(op, Function) else op.ancestor(Function)
+    while not (op is None or isinstance(op, Function)):
+        op = op.parent
+    return op
 
 
 def is_public(op: Op) -> bool:
@@ -47,6 +49,8 @@ class ValueFlow:
         self.stores: dict[Global, list[GlobalStore]] = defaultdict(list)
         self._addressed: set[Global] = set()
         self._calls_into: dict[Function, list[Call]] = {}
+        self._links: dict[Op, tuple[object, object, list[Link]]] = {}
+        """With the operands and the properties that the op had."""
         for op in self.ops():
             if isinstance(op, Call):
                 if callee := op.target():
@@ -78,12 +82,19 @@ class ValueFlow:
             self._calls_into[function] = [call for f in callers for call in self.calls.get(f, ())]
         return self._calls_into[function]
 
-    def links(self, op: Op) -> Iterator[Link]:
+    def links(self, op: Op) -> list[Link]:
         """Each way in which the op takes a resource and hands it on."""
+        known = self._links.get(op)
+        if known and known[0] is op.operands and known[1] is op.properties:
+            return known[2]
+        links = []
         for source, target in self._pairs(op):
             link = Link(_if_resource(source), _if_resource(target))
             if link.source or link.target:
-                yield link
+                links.append(link)
+        if not (op.regions or isinstance(op, Forwarder)):  # Else they depend on other ops too.
+            self._links[op] = op.operands, op.properties, links
+        return links
 
     def _pairs(self, op: Op) -> Iterable[tuple[Holder | None, Holder | None]]:
         if only_reads(op):
@@ -109,8 +120,7 @@ class ValueFlow:
 
     def _forwarders(self, user: Op) -> Sequence[Op]:
         """The ops whose links may start at the user's operands."""
-        parent = user.parent
-        if not user.is_terminator or user.successors or parent is None:
+        if not user.is_terminator or user.successors or (parent := user.parent) is None:
             return (user,)
         if isinstance(user, Return) and isinstance(parent, Function):
             return (parent, *self.calls.get(parent, ()))

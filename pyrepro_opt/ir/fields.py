@@ -214,7 +214,7 @@ class PropertyField(Field[T]):
 
     def get(self, holder: HasProperties) -> T:
         attribute = holder.properties.get(self.key, self.default)
-        return None if attribute is None else self.kind.decode(attribute)  # type: ignore[return-value]
+        return attribute and self.kind.decode(attribute)  # type: ignore[return-value]
 
     def encode(self, value: T) -> Attribute | None:
         return None if value is None else self.kind.encode(value)

@@ -6,14 +6,12 @@ from collections.abc import Callable, Sequence
 from copy import copy
 
 from pyrepro_opt.ir.attributes import Attribute, Type
-from pyrepro_opt.text.lexemes import ANGLED, GAP, NEXT_STATEMENT, compiled
+from pyrepro_opt.text.lexemes import ANGLED, GAP, compiled
 from pyrepro_opt.text.recipe import Blank, Recipe, RegionRecipe
 from pyrepro_opt.text.scanner import RegionText, Scanner, TypeOf
 
-LINE = compiled(
-    r"([^\n]{1,2000}+)(?:(?:(?<=\{)|(?<=\{\r))()"
-    rf"|\n *+(?:(?=%\w++ =|\}})|{GAP}(?=\^|{NEXT_STATEMENT})))"
-)
+_NEXT = r"%\w++ =|[}^]|[a-z_]\w*+\.\w|return\b|%[\w$.:%, -]++=|\"[\w.]++\"\(|\Z"
+LINE = compiled(rf"([^\n]{{1,2000}}+)(?:(?:(?<=\{{)|(?<=\{{\r))()|\n *+(?:|{GAP})(?={_NEXT}))")
 """A line that ends a statement, up to the next one. Or, with the second group, one that ends with
 a brace. It is only a guess: a line is remembered if its parse ended just there."""
 _SPELLED_TYPES = compiled(rf"((?:tensor|memref|vector|![\w.]++){ANGLED})")

@@ -28,6 +28,7 @@ from pyrepro_opt.text.table import END, NO_TOKEN, Row, Table, Token, Unexpected,
 _STOPS = compiled(GAP + lexemes.NEXT_STATEMENT)
 _SHAPE = compiled(r"(?:(?:\d+|[?*]|\[\s*\d+\s*\])\s*x\s*)+")
 _DIMS = compiled(rf"\{{{GAP}{VALUE}{GAP}(?:,{GAP}{VALUE}{GAP})*\}}")
+_NAMES_OUTSIDE_COMMENTS = compiled(rf"({VALUE})|//[^\r\n]*")
 _ENTRY = compiled(rf"\{{{GAP}(?:[\w$.]+|{STRING}){GAP}[=,]")
 _ELEMENTS = compiled(rf'(?:[^>"/]++|//[^\r\n]*+|{STRING})*+')
 
@@ -44,7 +45,7 @@ _PLAIN_SHAPED = compiled(r"(tensor|memref)<([1-9]\d{0,17}(?:x[1-9]\d{0,17}){0,7}
 _SHAPED_TYPES: dict[str, Callable[..., Type]] = {"tensor": TensorType, "memref": MemRefType}
 _PLAIN_INTEGER = compiled(r"(-?\d{1,19}) : (index|i\d\d?)")
 _WORD_OR_TYPE = rf"!?[\w.]++(?:{lexemes.ANGLED})?+(?![$-]|\s*+[/<])"
-_COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|{_WORD_OR_TYPE}|))").match
+_COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|{_WORD_OR_TYPE})|)").match
 _name = cache(Name)
 
 _OVER_VALUES = {"[": "SUBSCRIPTS", "(": "BOUNDS"}
@@ -110,7 +111,7 @@ class Scanner:
             if "<VALUE>" not in row:
                 return NO_TOKEN
             self.names.append(lexeme)
-            return "<VALUE>", Name(len(self.names) - 1), match.end()
+            return "<VALUE>", _name(len(self.names) - 1), match.end()
         if lexeme in row and lexeme:
             return lexeme, lexeme, match.end()
         try:
@@ -160,8 +161,8 @@ class Scanner:
     def _scan_braces(self, row: Row, start: int) -> Token | None:
         if "<DIMS>" in row and (dims := _DIMS.match(self.text, start)):
             first = len(self.names)
-            self.names += lexemes.NAMES.findall(re.sub(r"//[^\r\n]*", "", dims[0]))
-            return "<DIMS>", [Name(i) for i in range(first, len(self.names))], dims.end()
+            self.names += filter(None, _NAMES_OUTSIDE_COMMENTS.findall(dims[0]))
+            return "<DIMS>", [*map(_name, range(first, len(self.names)))], dims.end()
         is_dictionary = "<DICTIONARY>" in row
         if "<REGION>" in row and not (is_dictionary and _ENTRY.match(self.text, start)):
             closing = self.closing(start)
@@ -261,14 +262,13 @@ class Scanner:
         while END not in row or (len(row) > 1 and not _STOPS.match(text, offset)):
             # Nine tokens in ten are names, punctuation or types that were read before.
             match: Any = _COMMON(text, offset)
-            (value_name, key), end = match.groups(), match.end()
-            if key and key in row:
-                value: Any = key
-            elif value_name and "<VALUE>" in row:
-                key, value = "<VALUE>", _name(len(names))
-                names.append(value_name)
-            elif "<TYPE>" in row and isinstance(value := known(key), Type):
-                key = "<TYPE>"
+            if (key := match[2]) in row:
+                value, end = key, match.end()
+            elif match[1] and "<VALUE>" in row:
+                key, value, end = "<VALUE>", _name(len(names)), match.end()
+                names.append(match[1])
+            elif key and "<TYPE>" in row and isinstance(value := known(key), Type):
+                key, end = "<TYPE>", match.end()
             else:
                 key, value, end = scan(row, offset)
                 if key not in row:

@@ -74,6 +74,9 @@ class Table(NamedTuple):
                 key, value, end = scan(rows[state], offset)
             else:
                 origin, length, action, picks = rules[~state]
+                if action == "=" and length == 1 and picks == (0,):  # Half of all reductions.
+                    state = states[-1] = gotos[states[-2]][origin]
+                    continue
                 base = len(values) - length
                 children: list[Any] = []
                 for pick in picks:

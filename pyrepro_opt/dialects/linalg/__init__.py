@@ -1,7 +1,7 @@
 """Loop nests over tensors and memrefs, given by indexing maps and a scalar body."""
 
-from pyrepro_opt.dialects.linalg import contractions, elementwise, structured, tensorwise
+from pyrepro_opt.dialects.linalg import elementwise, structured
 
-__all__ = ["contractions", "elementwise", "structured", "tensorwise"]
+__all__ = ["elementwise", "structured"]
 
-DEFERRED = ("layout", "convolutions", "pooling")
+DEFERRED = ("contractions", "tensorwise", "layout", "convolutions", "pooling")

@@ -101,7 +101,9 @@ class StreamOp(Op):
         super().verify()
         for field, sizes in self._measures:
             if isinstance(sizes, Sizes):
-                expect_dims(self, field.name, _sized(field.all(self), sizes), sizes.all(self))
+                resources = [*filter(is_resource, field.all(self))]
+                if len(resources) != len(sizes.all(self)):
+                    expect_dims(self, field.name, resources, sizes.all(self))
         for dims in self._dims:
             types = getattr(self, dims.of)
             listed = types if isinstance(types, tuple) else (types,)
@@ -202,8 +204,9 @@ class Copy(StreamOp):
     """Gives a new resource with the contents of another."""
 
     def work(self, on: Queue) -> Iterable[Effect]:
-        (source, source_size), (result, result_size) = self.sizes().items()
-        return Read(source, Bytes(0, source_size), on), *fresh(result, result_size, on)
+        (source, source_size), (_, result_size) = self._measures
+        read = Read(source.get(self), Bytes(0, source_size.all(self)[0]), on)
+        return read, *fresh(self.results[0], result_size.all(self)[0], on)
 
 
 def views(op: Tied) -> list[Effect]:

@@ -128,14 +128,14 @@ class Closure(Placed, WorkRegion):
         super().verify()
         block = self.body.entry
         expect_types(self, "region argument", block.arguments, types_of(self.resource_operands))
-        inside: set[Value] = set(block.arguments)
+        usable: set[Value] = set(block.arguments)
         for op in block.ops:
-            for operand in op.operands:
-                if operand not in inside and is_resource(operand):
+            for operand in () if usable.issuperset(op.operands) else op.operands:
+                if operand not in usable and is_resource(operand):
                     raise op.error(f"uses a resource that '{self.name}' does not capture").note(
                         operand, "it is defined here"
                     )
-            inside.update(op.results)
+            usable.update(op.operands, op.results)
 
 
 class AsyncRegion(Closure, Tied):
