@@ -35,3 +35,16 @@ func.func @length(%stage: index, %a: tensor<6xf32>) {
   %0:2 = iree_linalg_ext.fft ins(%stage : index) outs(%a, %a : tensor<6xf32>, tensor<6xf32>) : tensor<6xf32>, tensor<6xf32>
   return
 }
+
+// -----
+
+#map = affine_map<(d0) -> (d0)>
+func.func @negative_loop(%a: tensor<4xf32>) {
+  %0 = iree_linalg_ext.custom_op {indexing_maps = [#map], iterator_types = [#iree_linalg_ext.iterator_type<parallel>]} outs(%a : tensor<4xf32>) {
+  ^bb0(%tile: tensor<?xf32>):
+    // expected-error @+1 {{asks for loop -1, but has only 1 loop around it}}
+    %1 = iree_linalg_ext.index -1 : index
+    iree_linalg_ext.yield %tile : tensor<?xf32>
+  } -> tensor<4xf32>
+  return
+}

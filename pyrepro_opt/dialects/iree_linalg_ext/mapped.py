@@ -234,7 +234,8 @@ class Index(Op, name="iree_linalg_ext.index"):
 
     def verify(self) -> None:
         assert isinstance(self.parent, Mapped)
-        if not 0 <= self.dim < (count := self.parent.loop_count):
+        count = self.parent.loop_count
+        if not 0 <= self.dim < count:
             raise self.error(
                 f"asks for loop {self.dim}, but has only {counted(count, 'loop')} around it"
             )
