@@ -9,6 +9,7 @@ from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import UNIT, Attribute, DictionaryAttr, Type
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import Field, ListedField, PropertyField, UnitProperty
+from pyrepro_opt.ir.kinds import SYMBOL, SYMBOL_NAME, TYPE
 from pyrepro_opt.ir.op import Op
 
 if TYPE_CHECKING:
@@ -25,10 +26,13 @@ class Directive:
     grammar: str
     is_glued: ClassVar[bool] = False
     """Whether it prints its own leading space, if it needs one."""
-    is_type_blind = False
-    """Whether `read` at most hands types on to the draft, so that it can be given stand-ins."""
+    takes_blanks = False
+    """Whether `read` hands types and symbols on without looking into them. It may then be given
+    blanks, so that one parse serves the statements that differ only in those."""
 
     def __init_subclass__(cls, name: str = "") -> None:
+        if "read" in vars(cls):
+            cls.takes_blanks = vars(cls).get("takes_blanks", False)
         if name:
             registry.register(f"{name}()", cls)
 
@@ -53,7 +57,7 @@ class Directive:
 class Listing(Directive):
     """`$field` or `type($field)`, for a field that is a stretch of a list."""
 
-    is_type_blind = True
+    takes_blanks = True
 
     def __init__(self, field: ListedField[Any], types: bool, repeat: str) -> None:
         """`repeat` is how many the text has at this place: "", "?", ",*" or ",+"."""
@@ -93,7 +97,9 @@ class PropertyValue(Directive):
         super().__init__(field)
         self.field = field
         self.grammar = field.kind.grammar
-        self.is_type_blind = "TYPE" not in self.grammar
+        self.takes_blanks = field.kind in (SYMBOL, SYMBOL_NAME, TYPE) or not (
+            "TYPE" in self.grammar or "SYMBOL" in self.grammar
+        )
 
     def read(self, draft: Draft, *captured: Any) -> None:
         field = self.field
@@ -111,7 +117,7 @@ class PropertyValue(Directive):
 class Attributes(Directive):
     """`attr-dict`: the attributes, and the properties that the syntax has no other place for."""
 
-    is_glued = is_type_blind = True
+    is_glued = takes_blanks = True
 
     def __init__(self, spelled: set[Field[Any]], keyword: str) -> None:
         super().__init__()
@@ -140,7 +146,7 @@ class FunctionalType(Directive, name="functional-type"):
     """`(i32, f32) -> i1`, for the types of two fields."""
 
     grammar = "`(` TYPE,* `)` `->` (`(` TYPE,* `)` | TYPE)"
-    is_type_blind = True
+    takes_blanks = True
 
     def read(self, draft: Draft, inputs: list[Type], outputs: list[Type] | Type) -> None:
         draft.add_types(self.fields[0].name, inputs)
@@ -155,7 +161,7 @@ class ResultTypes(Directive, name="result-types"):
     """What follows an arrow: `i32`, or `(i32, f32)`."""
 
     grammar = "(`(` TYPE,* `)` | TYPE)"
-    is_type_blind = True
+    takes_blanks = True
 
     def read(self, draft: Draft, types: list[Type] | Type) -> None:
         draft.add_types(self.fields[0].name, types if isinstance(types, list) else [types])
@@ -168,6 +174,7 @@ class Headless(Directive, name="headless"):
     """A region whose arguments another directive names, in `draft.parameters`."""
 
     grammar = "REGION"
+    takes_blanks = True
 
     def read(self, draft: Draft, region: object) -> None:
         draft.regions.setdefault(self.fields[0].name, []).append(region)

@@ -10,8 +10,8 @@ from pyrepro_opt.ir.draft import Parameter
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.lexemes import LEXEME
-from pyrepro_opt.text.memo import Statement
 from pyrepro_opt.text.parser import Parser
+from pyrepro_opt.text.recipe import Statement
 from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import Labels
 

@@ -1,54 +1,23 @@
-"""Spares the parse of a statement that differs from an earlier one only in names and types."""
+"""Spares the parse of a statement that differs from an earlier one only in its names, or
+also in its shaped types and its symbol."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from copy import copy
+from collections.abc import Callable
 
-from pyrepro_opt.ir.attributes import Attribute, Type
-from pyrepro_opt.text.lexemes import ANGLED, GAP, compiled
-from pyrepro_opt.text.recipe import Blank, Recipe, RegionRecipe
-from pyrepro_opt.text.scanner import RegionText, Scanner, TypeOf
+from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.text.lexemes import ANGLED, GAP, WORD, compiled
+from pyrepro_opt.text.recipe import Blank, Statement
+from pyrepro_opt.text.scanner import Known, RegionText, Scanner
+from pyrepro_opt.text.stencil import BLANK_NAME, BLANK_SYMBOL, Stencil
 
 _NEXT = r"%\w++ =|[}^]|[a-z_]\w*+\.\w|return\b|%[\w$.:%, -]++=|\"[\w.]++\"\(|\Z"
 LINE = compiled(rf"([^\n]{{1,2000}}+)(?:(?:(?<=\{{)|(?<=\{{\r))()|\n *+(?:|{GAP})(?={_NEXT}))")
 """A line that ends a statement, up to the next one. Or, with the second group, one that ends with
 a brace. It is only a guess: a line is remembered if its parse ended just there."""
 _SPELLED_TYPES = compiled(rf"((?:tensor|memref|vector|![\w.]++){ANGLED})")
-
-
-class Statement:
-    """An op's text, less its names, the inside of its regions, and its place in the file."""
-
-    __slots__ = (
-        "groups",
-        "origin",
-        "recipe",
-        "regions",
-        "repeats_exactly",
-        "spelling",
-        "successors",
-    )
-
-    def __init__(
-        self,
-        recipe: Recipe,
-        spelling: str,
-        groups: Sequence[int],
-        origin: Attribute | None,
-        regions: Sequence[RegionRecipe],
-        successors: Sequence[str],
-    ) -> None:
-        """`spelling` is the op's name as written, and `groups` says how many results each of its
-        first names stands for."""
-        self.recipe = recipe
-        self.spelling = spelling
-        self.groups = groups
-        self.origin = origin
-        self.regions = regions
-        self.successors = successors
-        self.repeats_exactly = False
-        """Whether the verifier would find in a repeat of it just what it finds in the first."""
+_SYMBOL = compiled(f"@({WORD})")
+_Outline = tuple[str, ...]
 
 
 def around_regions(scanner: Scanner, start: int) -> tuple[str, list[RegionText], int]:
@@ -73,35 +42,45 @@ class Memo:
     def __init__(self, scanner: Scanner) -> None:
         self.statements: dict[str, Statement] = {}
         self._scanner = scanner
-        self._with_blanks: dict[tuple[str, ...], Statement | None] = {}
-        """By the pieces of a key around its types."""
-        self._seen: set[tuple[str, ...]] = set()
+        self._stencils: dict[_Outline, Stencil | None] = {}
+        self._seen: set[_Outline] = set()
 
-    def retyped(self, key: str, start: int) -> tuple[Statement | None, Sequence[Type]]:
-        """An earlier statement with the same key but for its types, and those at `start`."""
-        pieces = _SPELLED_TYPES.split(key)
-        earlier = self._with_blanks.get(tuple(pieces[::2]))
-        if earlier and (types := self._scanner.types_spelled(pieces[1::2], start)):
-            return earlier, types
-        return None, ()
+    def from_stencil(self, key: str, start: int) -> Statement | None:
+        """The statement at `start`, if earlier ones differed only in their types and symbol."""
+        outline, spelled, symbol = _taken_apart(key)
+        if stencil := self._stencils.get(outline):
+            types = self._scanner.types_spelled(spelled, start)
+            return None if types is None else stencil.filled(types, symbol)
+        return None
 
-    def add_with_blanks(self, key: str, read_again: Callable[[TypeOf], Recipe]) -> None:
-        """`read_again` is told which type a text spells, and so can be handed blanks."""
-        pieces = _SPELLED_TYPES.split(key)
-        outline, spelled = tuple(pieces[::2]), pieces[1::2]
-        if outline not in self._seen:  # Most have a symbol or a number of their own.
+    def add_stencil(self, key: str, read_again: Callable[[Known], Statement]) -> None:
+        """`read_again` is told what each text stands for, and so can be handed blanks."""
+        outline, spelled, symbol = _taken_apart(key)
+        if outline in self._stencils or outline not in self._seen:  # Many are the only one.
             self._seen.add(outline)
             return
-        met: list[str] = []
+        types_met: list[str] = []
+        symbols_met: list[str] = []
 
-        def blank_for(text: str) -> Type | None:
-            if text not in spelled:
-                return None
-            met.append(text)
-            return Blank(len(met) - 1)
+        def blank_for(text: str) -> Attribute | None:
+            if text == f"@{symbol}":
+                symbols_met.append(text)
+                return BLANK_SYMBOL
+            if text in spelled:
+                types_met.append(text)
+                return Blank(len(types_met) - 1)
+            return None
 
-        if outline not in self._with_blanks:
-            statement = copy(self.statements[key])
-            statement.recipe, statement.repeats_exactly = read_again(blank_for), False
-            # The others are inside of attributes, other types or comments.
-            self._with_blanks[outline] = statement if met == spelled else None
+        statement = read_again(blank_for)
+        # Any others are inside of attributes, other types or comments.
+        has_all = types_met == spelled and len(symbols_met) == bool(symbol)
+        self._stencils[outline] = Stencil(statement) if has_all else None
+
+
+def _taken_apart(key: str) -> tuple[_Outline, list[str], str]:
+    """What is left of a key; the types that it spells; and its symbol, if it has just one."""
+    symbol = ""
+    if "@" in key and len(around := _SYMBOL.split(key)) == 3:
+        key, symbol = around[0] + BLANK_NAME + around[2], around[1]
+    pieces = _SPELLED_TYPES.split(key)
+    return tuple(pieces[::2]), pieces[1::2], symbol

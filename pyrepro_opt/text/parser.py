@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyrepro_opt.ir import registry
-from pyrepro_opt.ir.attributes import Attribute, Type
+from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, counted, location_of, nearest
 from pyrepro_opt.ir.draft import Draft, Parameter
 from pyrepro_opt.ir.fields import RegionField
@@ -21,17 +20,17 @@ from pyrepro_opt.ir.vendors import OLDER_DIALECTS
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.dialect_attributes import AttributeReader
 from pyrepro_opt.text.lexemes import GAP, NAMES, RESULT_LIST, compiled
-from pyrepro_opt.text.memo import LINE, Memo, Statement, around_regions
+from pyrepro_opt.text.memo import LINE, Memo, around_regions
 from pyrepro_opt.text.recipe import (
     Recipe,
     RegionRecipe,
+    Statement,
     adopt_properties,
     custom_recipe,
-    filled,
     generic_bounds,
     region_recipes,
 )
-from pyrepro_opt.text.scanner import RegionText, TypeOf
+from pyrepro_opt.text.scanner import Known, RegionText
 from pyrepro_opt.text.scope import Labels, Values
 from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import table_of_file
@@ -43,6 +42,19 @@ _REST_OF_LINE = compiled(r"[^\r\n]{0,2000}+")
 _HEAD = compiled(rf"(?:({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})")
 _RESULT_GROUP = compiled(rf"//[^\r\n]*|(%{lexemes.SUFFIX})(?:{GAP}:{GAP}(\d+))?")
 _TRAILER = compiled(rf"{GAP}(loc\b)?")
+
+
+class _Read(NamedTuple):
+    """A statement that was parsed, and what is particular to this one."""
+
+    statement: Statement
+    name: str
+    names: list[str]
+    braces: list[RegionText]
+    offset: int
+    """Where the op's name stands."""
+    end: int
+    compares_names: bool
 
 
 class Parser(AttributeReader):
@@ -69,22 +81,45 @@ class Parser(AttributeReader):
             text, braces, end = around_regions(self, start) if line else ("", (), 0)
         pieces, memo = NAMES.split(text), self._memos[dialect]
         key, names = "\n".join(pieces[::2]), pieces[1::2]
-        types: Sequence[Type] = ()
         known = memo.statements.get(key)
-        if known is None and "<" in key:
-            known, types = memo.retyped(key, start)
-        if known:
+        if known or (("<" in key or "@" in key) and (known := memo.from_stencil(key, start))):
             after_name = start + len(names[0]) if known.groups else start
             offset = self.text.find(known.spelling, after_name)
-            block.append(op := self._make(known, names, types, braces, labels, start, offset))
+            block.append(op := self._make(known, names, braces, labels, start, offset))
             op.verified = known.repeats_exactly
             return end
-        return self._new_statement(start, block, labels, dialect, key, (names, [*braces], end))
+        read = self._read(start, dialect)
+        op = self._make(read.statement, read.names, read.braces, labels, start, read.offset)
+        block.append(op)
+        is_ordinary = self._note(op, read)
+        if is_ordinary and (read.names, read.braces, read.end) == (names, [*braces], end):
+            self._remember(read.statement, key, start, dialect)
+        return read.end
 
-    def _new_statement(
-        self, start: int, block: Block, labels: Labels, dialect: str, key: str, guess: object
-    ) -> int:
-        """Remembers it under `key`, if its names, its regions and its end are as in `guess`."""
+    def _note(self, op: Op, read: _Read) -> bool:
+        """Keeps what a new kind of statement says of the file. False if a repeat says more."""
+        kind = type(op)
+        self.is_older |= kind.is_only_older
+        if kind.verify_newer is not Op.verify_newer:
+            self.stricter.append(op)
+        if issubclass(kind, ForeignOp):
+            op.name = read.name
+        elif read.statement.spelling[0] == '"' and op.is_versioned:
+            self.versioned.append(op)
+        else:
+            return not read.compares_names
+        return False
+
+    def _remember(self, statement: Statement, key: str, start: int, dialect: str) -> None:
+        memo, recipe = self._memos[dialect], statement.recipe
+        memo.statements[key] = statement
+        if _is_checked_alone(recipe.kind) and None not in recipe.operand_types:
+            statement.repeats_exactly = True
+        is_custom = statement.spelling[0] != '"'
+        if ("<" in key or "@" in key) and is_custom and _takes_blanks(recipe.kind):
+            memo.add_stencil(key, lambda known: self._read(start, dialect, known).statement)
+
+    def _read(self, start: int, dialect: str, known: Known | None = None) -> _Read:
         head = _HEAD.match(self.text, start)
         if head is None:
             raise self._not_a_statement(start)
@@ -93,42 +128,23 @@ class Parser(AttributeReader):
             if result:
                 names.append(result)
                 counts.append(int(count[:10] or 1))
-        self.names = names
+        self.names, results = names, sum(counts)
         try:
-            name, recipe, draft, end = self._body(spelling, offset, dialect, sum(counts))
+            name, recipe, draft, end = self._body(spelling, offset, dialect, results, known)
         except ValueError as error:
             raise self.error(offset, f"'{spelling.strip(chr(34))}' op {error}") from None
         origin, end = self._trailer(end)
-        if counts and (0 in counts or sum(counts) != len(recipe.result_types)):
+        if counts and (0 in counts or results != len(recipe.result_types)):
             has = counted(len(recipe.result_types), "result")
-            raise self.error(start, f"'{name}' op has {has}, but the text names {sum(counts)}")
-        kind, braces, regions, successors = recipe.kind, [], [], []
-        if draft.regions or kind.region_fields:
+            raise self.error(start, f"'{name}' op has {has}, but the text names {results}")
+        braces, regions, successors = [], [], []
+        if draft.regions or recipe.kind.region_fields:
             braces = sorted([text for some in draft.regions.values() for text in some if text])
-            regions = region_recipes(kind, draft, braces)
+            regions = region_recipes(recipe.kind, draft, braces)
         for some in draft.successors.values():
             successors += some
         statement = Statement(recipe, spelling, counts, origin, regions, successors)
-        op = self._make(statement, names, (), braces, labels, start, offset)
-        block.append(op)
-        self.is_older |= kind.is_only_older
-        if kind.verify_newer is not Op.verify_newer:
-            self.stricter.append(op)
-        if issubclass(kind, ForeignOp):
-            op.name = name
-        elif spelling[0] == '"' and op.is_versioned:
-            self.versioned.append(op)
-        elif guess == (names, braces, end) and not draft.compares_names:
-            memo = self._memos[dialect]
-            memo.statements[key] = statement
-            statement.repeats_exactly = _is_checked_alone(kind) and None not in recipe.operand_types
-            if "<" in key and spelling[0] != '"' and _is_type_blind(kind):
-                memo.add_with_blanks(key, partial(self._read_again, kind, head.end(), len(counts)))
-        return end
-
-    def _read_again(self, kind: type[Op], start: int, results: int, type_of: TypeOf) -> Recipe:
-        self.names = [""] * results
-        return self._custom(kind, start, type_of)[0]
+        return _Read(statement, name, names, braces, offset, end, draft.compares_names)
 
     def _not_a_statement(self, start: int) -> IRError:
         if results := re.compile(RESULT_LIST).match(self.text, start):
@@ -145,7 +161,7 @@ class Parser(AttributeReader):
         return origin, self.skip(end)
 
     def _body(
-        self, spelling: str, start: int, dialect: str, results: int
+        self, spelling: str, start: int, dialect: str, results: int, known: Known | None
     ) -> tuple[str, Recipe, Draft, int]:
         is_generic = spelling[0] == '"'
         name = lexemes.unquote(spelling) if is_generic else spelling
@@ -171,31 +187,29 @@ class Parser(AttributeReader):
             return name, *read_opaque(self, end, results, visible, dialect)
         if kind.syntax is None:
             raise ValueError("has no custom form; write it in generic form")
-        return name, *self._custom(kind, start + len(spelling))
+        return name, *self._custom(kind, start + len(spelling), known)
 
-    def _custom(
-        self, kind: type[Op], start: int, type_of: TypeOf | None = None
-    ) -> tuple[Recipe, Draft, int]:
+    def _custom(self, kind: type[Op], start: int, known: Known | None) -> tuple[Recipe, Draft, int]:
         """Reads the spelling of either version of MLIR."""
         if kind.older_syntax is None:
-            return self._spelled(kind, start, type_of, older=False)
+            return self._spelled(kind, start, known, older=False)
         count = len(self.names)
         try:
-            return self._spelled(kind, start, type_of, older=False)
+            return self._spelled(kind, start, known, older=False)
         except (IRError, ValueError) as newer_error:
             del self.names[count:]
             try:
-                read = self._spelled(kind, start, type_of, older=True)
+                read = self._spelled(kind, start, known, older=True)
             except (IRError, ValueError):
                 raise newer_error from None
         self.is_older = True
         return read
 
     def _spelled(
-        self, kind: type[Op], start: int, type_of: TypeOf | None, older: bool
+        self, kind: type[Op], start: int, known: Known | None, older: bool
     ) -> tuple[Recipe, Draft, int]:
         draft, syntax = Draft(self.names), syntax_of(kind, older)
-        end = self.follow(syntax, start, draft, kind.name, type_of)
+        end = self.follow(syntax, start, draft, kind.name, known)
         if kind.older_syntax is not None and not older:
             for key in draft.attributes:
                 if kind.property_fields.get(key) in syntax.spelled:
@@ -229,13 +243,11 @@ class Parser(AttributeReader):
         self,
         statement: Statement,
         names: list[str],
-        spelled: Sequence[Type],
         braces: Sequence[RegionText],
         labels: Labels,
         start: int,
         offset: int,
     ) -> Op:
-        """`spelled` are the types for the blanks of its recipe."""
         recipe = statement.recipe
         regions: Sequence[Region] = ()
         successors: Sequence[Block] = ()
@@ -244,8 +256,6 @@ class Parser(AttributeReader):
         if statement.successors:
             successors = _successors(statement.successors, labels, start)
         types, results = recipe.operand_types, recipe.result_types
-        if spelled:
-            types, results = filled(types, spelled), filled(results, spelled)
         scope = self.values
         operands: list[Value] = []
         for ordinal in recipe.operands:
@@ -363,11 +373,11 @@ def _is_checked_alone(kind: type[Op]) -> bool:
     return kind.is_verified_by_shape and not depends_on_place
 
 
-def _is_type_blind(kind: type[Op]) -> bool:
-    """Whether nothing looks into the types that such an op spells, until it is verified."""
+def _takes_blanks(kind: type[Op]) -> bool:
+    """Whether nothing looks into the types and symbols of such an op until it is verified."""
     return (
-        syntax_of(kind).is_type_blind
-        and syntax_of(kind, older=True).is_type_blind
+        syntax_of(kind).takes_blanks
+        and syntax_of(kind, older=True).takes_blanks
         and kind.complete.__func__ is Op.complete.__func__  # type: ignore[attr-defined]
         and kind.verify_newer is Op.verify_newer
     )

@@ -28,18 +28,11 @@ class Blank(Type):
         self.ordinal = ordinal
         self.steps = steps
 
-
-def filled(types: Sequence[Any], spelled: Sequence[Type]) -> list[Any]:
-    """`types`, with what was spelled in place of the blanks."""
-    filled = []
-    for each in types:
-        if type(each) is Blank:
-            steps, each = each.steps, spelled[each.ordinal]
-            if steps:
-                for derive in steps:
-                    each = derive(each)
-        filled.append(each)
-    return filled
+    def filled(self, spelled: Sequence[Type]) -> Type:
+        type = spelled[self.ordinal]
+        for derive in self.steps:
+            type = derive(type)
+        return type
 
 
 def _derived(rule: Like, type: Type) -> Type:
@@ -78,6 +71,40 @@ class RegionRecipe(NamedTuple):
     """Which of the statement's pairs of braces hold it. None if it is empty."""
     field: RegionField[Any] | None = None
     parameters: Sequence[Parameter] = ()
+
+
+class Statement:
+    """An op's text, less its names, the inside of its regions, and its place in the file."""
+
+    __slots__ = (
+        "groups",
+        "origin",
+        "recipe",
+        "regions",
+        "repeats_exactly",
+        "spelling",
+        "successors",
+    )
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        spelling: str,
+        groups: Sequence[int],
+        origin: Attribute | None,
+        regions: Sequence[RegionRecipe],
+        successors: Sequence[str],
+    ) -> None:
+        """`spelling` is the op's name as written, and `groups` says how many results each of its
+        first names stands for."""
+        self.recipe = recipe
+        self.spelling = spelling
+        self.groups = groups
+        self.origin = origin
+        self.regions = regions
+        self.successors = successors
+        self.repeats_exactly = False
+        """Whether the verifier would find in a repeat of it just what it finds in the first."""
 
 
 def region_recipes(kind: type[Op], draft: Draft, texts: Sequence[Any]) -> list[RegionRecipe]:

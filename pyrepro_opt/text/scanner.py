@@ -45,7 +45,8 @@ _PLAIN_SHAPED = compiled(r"(tensor|memref)<([1-9]\d{0,17}(?:x[1-9]\d{0,17}){0,7}
 _SHAPED_TYPES: dict[str, Callable[..., Type]] = {"tensor": TensorType, "memref": MemRefType}
 _PLAIN_INTEGER = compiled(r"(-?\d{1,19}) : (index|i\d\d?)")
 _WORD_OR_TYPE = rf"!?[\w.]++(?:{lexemes.ANGLED})?+(?![$-]|\s*+[/<])"
-_COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|{_WORD_OR_TYPE})|)").match
+_LEAF = rf"@{lexemes.WORD}(?!\s*+(?:::|/))"
+_COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|{_WORD_OR_TYPE})|({_LEAF})|)").match
 _name = cache(Name)
 
 _OVER_VALUES = {"[": "SUBSCRIPTS", "(": "BOUNDS"}
@@ -64,8 +65,8 @@ _DESCRIPTIONS = {
     "<AFFINE>": "an affine map", "<BLOCK>": "a block's label",
 }  # fmt: skip
 
-TypeOf = Callable[[str], Type | None]
-"""The type that a text spells, if that is known without a parse."""
+Known = Callable[[str], Attribute | None]
+"""The type or the symbol that a text spells, if that takes no parse."""
 
 
 class RegionText(NamedTuple):
@@ -112,6 +113,10 @@ class Scanner:
                 return NO_TOKEN
             self.names.append(lexeme)
             return "<VALUE>", _name(len(self.names) - 1), match.end()
+        if lexeme in _SHAPED_TYPES and "<NAMED_TYPE>" in row:
+            plain = _PLAIN_SHAPED.match(self.text, match.start(kind))
+            if plain and (type := self._known.get(plain[0]) or self._plain_type(plain[0])):
+                return "<NAMED_TYPE>", type, plain.end()
         if lexeme in row and lexeme:
             return lexeme, lexeme, match.end()
         try:
@@ -253,10 +258,10 @@ class Scanner:
         offset: int,
         draft: Draft,
         name: str,
-        type_of: TypeOf | None = None,
+        known: Known | None = None,
     ) -> int:
         """Reads the custom form of the op or attribute `name` into `draft`; returns its end."""
-        table, scan, text, known = syntax.table, self.scan, self.text, type_of or self._known.get
+        table, scan, text, known = syntax.table, self.scan, self.text, known or self._known.get
         rows, names, path, values = table.rows, self.names, [], []
         row = rows[table.bounds["start"][0]]
         while END not in row or (len(row) > 1 and not _STOPS.match(text, offset)):
@@ -269,6 +274,9 @@ class Scanner:
                 names.append(match[1])
             elif key and "<TYPE>" in row and isinstance(value := known(key), Type):
                 key, end = "<TYPE>", match.end()
+            elif match[3] and "<SYMBOL>" in row:
+                key, end = "<SYMBOL>", match.end()
+                value = known(match[3]) or SymbolRef((match[3][1:],))
             else:
                 key, value, end = scan(row, offset)
                 if key not in row:

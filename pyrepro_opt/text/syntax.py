@@ -61,7 +61,7 @@ class Syntax:
         self.text = text
         self.spelled = compiler.spelled
         """The fields that have a place of their own in the text."""
-        self.is_type_blind = compiler.is_type_blind
+        self.takes_blanks = compiler.takes_blanks
         self.plans: dict[tuple[int, ...], list[Step]] = {}
 
     @property
@@ -120,7 +120,7 @@ class _Compiler:
         self.wants_space = issubclass(declaration, Op)
         self.after_punctuation = not self.wants_space
         self.is_repeating = False
-        self.is_type_blind = True
+        self.takes_blanks = True
 
     def compile(self, term: Term, leads: bool = False) -> tuple[Pattern, list[Piece]]:
         """`leads` says that the term opens an optional group, so that it cannot be empty."""
@@ -180,7 +180,7 @@ class _Compiler:
             directive = kind(*map(self.field, term.parts))
         else:
             raise TypeError(f"{self.declaration.name} uses the unknown directive '{term.text}'")
-        self.is_type_blind &= directive.is_type_blind
+        self.takes_blanks &= directive.takes_blanks
         if term.is_anchor:
             only = directive.fields[0] if isinstance(directive, Listing | PropertyValue) else None
             self.anchors.append((only or directive).is_present)
@@ -229,7 +229,7 @@ class _Compiler:
     def struct(self, fields: list[PropertyField[Any]]) -> tuple[Pattern, list[Piece]]:
         """`a = 1, b = 2`, in any order."""
         values = [PropertyValue(field) for field in fields]
-        self.is_type_blind &= all(each.is_type_blind for each in values)
+        self.takes_blanks &= all(each.takes_blanks for each in values)
 
         def show(holder: Any, out: Printer) -> str:
             present = [each for each in values if each.field.is_present(holder)]

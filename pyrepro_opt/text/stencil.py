@@ -1,0 +1,89 @@
+"""A statement that was read with blanks for its types and its symbol, to be filled in."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
+from pyrepro_opt.ir.draft import Parameter
+from pyrepro_opt.text.recipe import Blank, Recipe, RegionRecipe, Statement
+
+BLANK_NAME = "\ud800"
+"""No decoded text has this character."""
+BLANK_SYMBOL = SymbolRef((BLANK_NAME,))
+
+
+class Stencil:
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._with_blanks: set[object] = set()
+        """The attributes in its properties that have a blank inside, and the tuples in those."""
+        properties = statement.recipe.properties
+        self._keys = [key for key in properties if self._note_blanks(properties[key])]
+        self._fills_regions = any(
+            type(parameter.type) is Blank
+            for region in statement.regions
+            for parameter in region.parameters
+        )
+
+    def _note_blanks(self, part: object) -> bool:
+        if type(part) is Blank or part == BLANK_NAME:
+            return True
+        inner = part.parameters() if isinstance(part, Attribute) else part
+        if isinstance(inner, tuple) and any([self._note_blanks(each) for each in inner]):  # noqa: C419
+            self._with_blanks.add(part)
+        return part in self._with_blanks
+
+    def filled(self, spelled: Sequence[Type], symbol: str) -> Statement:
+        statement = self._statement
+        recipe, regions = statement.recipe, statement.regions
+        properties = recipe.properties
+        if self._keys:
+            properties = dict(properties)
+            for key in self._keys:
+                properties[key] = self._filled(properties[key], spelled, symbol)
+        if self._fills_regions:
+            regions = [_filled_region(region, spelled) for region in regions]
+        recipe = Recipe(
+            recipe.kind,
+            recipe.operands,
+            _filled_types(recipe.operand_types, spelled),
+            _filled_types(recipe.result_types, spelled),
+            properties,
+            recipe.attributes,
+            recipe.bounds,
+        )
+        return Statement(
+            recipe, statement.spelling, statement.groups, statement.origin, regions,
+            statement.successors,
+        )  # fmt: skip
+
+    def _filled(self, part: Any, spelled: Sequence[Type], symbol: str) -> Any:
+        if type(part) is Blank:
+            return part.filled(spelled)
+        if part not in self._with_blanks:
+            return symbol if part == BLANK_NAME else part
+        is_tuple = type(part) is tuple
+        inner = [
+            self._filled(p, spelled, symbol) for p in (part if is_tuple else part.parameters())
+        ]
+        return tuple(inner) if is_tuple else type(part)(*inner)
+
+
+def _filled_types(types: Sequence[Any], spelled: Sequence[Type]) -> list[Any]:
+    filled = []
+    for each in types:
+        if type(each) is Blank:
+            each = each.filled(spelled) if each.steps else spelled[each.ordinal]
+        filled.append(each)
+    return filled
+
+
+def _filled_region(region: RegionRecipe, spelled: Sequence[Type]) -> RegionRecipe:
+    parameters = []
+    for each in region.parameters:
+        if type(each.type) is Blank:
+            each = Parameter(each.name, each.type.filled(spelled), each.origin)
+        parameters.append(each)
+    return RegionRecipe(region.ordinal, region.field, parameters)
