@@ -60,6 +60,8 @@ class Op(Node):
     is_verified_by_shape: ClassVar[bool] = False
     """Whether its checks look only at its properties, types and symbols, so that they need not be
     repeated for an op that is alike in those."""
+    completes_blanks: ClassVar[bool] = False
+    """Whether `complete` and `verify_newer` look into no shaped type, symbol or integer's value."""
     has_even_operands: ClassVar[bool] = False
     """Whether its variadic operands are all as long, so that no sizes are written."""
 

@@ -9,7 +9,6 @@ from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import UNIT, Attribute, DictionaryAttr, Type
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import Field, ListedField, PropertyField, UnitProperty
-from pyrepro_opt.ir.kinds import SYMBOL, SYMBOL_NAME, TYPE
 from pyrepro_opt.ir.op import Op
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ class Directive:
     is_glued: ClassVar[bool] = False
     """Whether it prints its own leading space, if it needs one."""
     takes_blanks = False
-    """Whether `read` hands types and symbols on without looking into them. It may then be given
+    """Whether `read` hands types and literals on without looking into them. It may then be given
     blanks, so that one parse serves the statements that differ only in those."""
 
     def __init_subclass__(cls, name: str = "") -> None:
@@ -97,9 +96,7 @@ class PropertyValue(Directive):
         super().__init__(field)
         self.field = field
         self.grammar = field.kind.grammar
-        self.takes_blanks = field.kind in (SYMBOL, SYMBOL_NAME, TYPE) or not (
-            "TYPE" in self.grammar or "SYMBOL" in self.grammar
-        )
+        self.takes_blanks = field.kind.takes_blanks
 
     def read(self, draft: Draft, *captured: Any) -> None:
         field = self.field

@@ -79,13 +79,10 @@ class Parser(AttributeReader):
             text, braces, end = line[1], (), line.end()
         else:
             text, braces, end = around_regions(self, start) if line else ("", (), 0)
-        pieces, memo = NAMES.split(text), self._memos[dialect]
-        key, names = "\n".join(pieces[::2]), pieces[1::2]
-        known = memo.statements.get(key)
-        if known or (("<" in key or "@" in key) and (known := memo.from_stencil(key, start))):
-            after_name = start + len(names[0]) if known.groups else start
-            offset = self.text.find(known.spelling, after_name)
-            block.append(op := self._make(known, names, braces, labels, start, offset))
+        memo = self._memos[dialect]
+        known, names, column, key = memo.lines.get(text) or memo.look_up(text, start)
+        if known:
+            block.append(op := self._make(known, names, braces, labels, start, start + column))
             op.verified = known.repeats_exactly
             return end
         read = self._read(start, dialect)
@@ -116,7 +113,7 @@ class Parser(AttributeReader):
         if _is_checked_alone(recipe.kind) and None not in recipe.operand_types:
             statement.repeats_exactly = True
         is_custom = statement.spelling[0] != '"'
-        if ("<" in key or "@" in key) and is_custom and _takes_blanks(recipe.kind):
+        if is_custom and _takes_blanks(recipe.kind):
             memo.add_stencil(key, lambda known: self._read(start, dialect, known).statement)
 
     def _read(self, start: int, dialect: str, known: Known | None = None) -> _Read:
@@ -374,12 +371,15 @@ def _is_checked_alone(kind: type[Op]) -> bool:
 
 
 def _takes_blanks(kind: type[Op]) -> bool:
-    """Whether nothing looks into the types and symbols of such an op until it is verified."""
+    """Whether nothing looks into the types and the literal of such an op until it is verified."""
+    has_hooks = (
+        kind.complete.__func__ is not Op.complete.__func__  # type: ignore[attr-defined]
+        or kind.verify_newer is not Op.verify_newer
+    )
     return (
-        syntax_of(kind).takes_blanks
+        (kind.completes_blanks or not has_hooks)
+        and syntax_of(kind).takes_blanks
         and syntax_of(kind, older=True).takes_blanks
-        and kind.complete.__func__ is Op.complete.__func__  # type: ignore[attr-defined]
-        and kind.verify_newer is Op.verify_newer
     )
 
 

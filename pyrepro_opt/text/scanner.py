@@ -13,9 +13,11 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
+from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, nearest
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.floats import FORMATS
+from pyrepro_opt.ir.kinds import fitted
 from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, MemRefType, NoneType, TensorType
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.actions import AffineActions, AttributeActions, ValueActions
@@ -43,10 +45,9 @@ _WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
 _LONGEST_GUESS = 1000
 _PLAIN_SHAPED = compiled(r"(tensor|memref)<([1-9]\d{0,17}(?:x[1-9]\d{0,17}){0,7})x([a-z]+\d\d?)>")
 _SHAPED_TYPES: dict[str, Callable[..., Type]] = {"tensor": TensorType, "memref": MemRefType}
-_PLAIN_INTEGER = compiled(r"(-?\d{1,19}) : (index|i\d\d?)")
 _WORD_OR_TYPE = rf"!?[\w.]++(?:{lexemes.ANGLED})?+(?![$-]|\s*+[/<])"
-_LEAF = rf"@{lexemes.WORD}(?!\s*+(?:::|/))"
-_COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|{_WORD_OR_TYPE})|({_LEAF})|)").match
+_LEAF = rf"@{lexemes.WORD}(?!\s*+(?:::|/))|\d{{1,19}} : (?:index|i\d\d?)(?![\w$.])"
+_COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|(?!\d){_WORD_OR_TYPE})|({_LEAF})|)").match
 _name = cache(Name)
 
 _OVER_VALUES = {"[": "SUBSCRIPTS", "(": "BOUNDS"}
@@ -66,7 +67,7 @@ _DESCRIPTIONS = {
 }  # fmt: skip
 
 Known = Callable[[str], Attribute | None]
-"""The type or the symbol that a text spells, if that takes no parse."""
+"""The type or the literal that a text spells, if that takes no parse."""
 
 
 class RegionText(NamedTuple):
@@ -81,6 +82,22 @@ def _scalar_type(word: str) -> Type | None:
     if integer := re.fullmatch(r"([su]?)i(\d{1,99})", word):
         return IntegerType(int(integer[2]), integer[1])
     return FloatType(word) if word in FORMATS else {"index": INDEX, "none": NoneType()}.get(word)
+
+
+def leaf_attribute(text: str) -> Attribute | None:
+    """For a symbol of one part or an integer with its type. None if the integer does not fit."""
+    if text[0] == "@":
+        return SymbolRef((text[1:],))
+    digits, _, word = text.partition(" : ")
+    type: Any = _scalar_type(word)
+    with suppress(ValueError):
+        return IntegerAttr(fitted(int(digits), type), type)
+    return None
+
+
+def _leaf_key(text: str, row: Row) -> str | None:
+    key = "<SYMBOL>" if text[0] == "@" else "<INTEGER>" if "<INTEGER>" in row else "<ATTRIBUTE>"
+    return key if key in row and key != "<INTEGER>" else None
 
 
 class Scanner:
@@ -230,9 +247,6 @@ class Scanner:
         if self.text.startswith("{", start):
             return self._once("attribute", start, self.closing(start) + 1)
         guess = _WHOLE.match(self.text, start, start + _LONGEST_GUESS)
-        if guess and self.memoize and (plain := _PLAIN_INTEGER.fullmatch(guess[0])):
-            with suppress(ValueError):  # The parse below locates the fault.
-                return self.actions.scalar(int(plain[1]), _scalar_type(plain[2])), guess.end()
         return self._once("attribute", start, guess.end() if guess else start)
 
     def _once(self, what: str, start: int, guessed_end: int) -> tuple[Any, int]:
@@ -274,9 +288,12 @@ class Scanner:
                 names.append(match[1])
             elif key and "<TYPE>" in row and isinstance(value := known(key), Type):
                 key, end = "<TYPE>", match.end()
-            elif match[3] and "<SYMBOL>" in row:
-                key, end = "<SYMBOL>", match.end()
-                value = known(match[3]) or SymbolRef((match[3][1:],))
+            elif (
+                (leaf := match[3])
+                and (key := _leaf_key(leaf, row))
+                and (value := known(leaf) or leaf_attribute(leaf))
+            ):
+                end = match.end()
             else:
                 key, value, end = scan(row, offset)
                 if key not in row:

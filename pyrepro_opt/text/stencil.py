@@ -1,17 +1,32 @@
-"""A statement that was read with blanks for its types and its symbol, to be filled in."""
+"""A statement that was read with blanks for its types and its literal, to be filled in."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
+from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.draft import Parameter
+from pyrepro_opt.ir.kinds import fitted
 from pyrepro_opt.text.recipe import Blank, Recipe, RegionRecipe, Statement
 
 BLANK_NAME = "\ud800"
 """No decoded text has this character."""
-BLANK_SYMBOL = SymbolRef((BLANK_NAME,))
+
+
+class _BlankInteger(IntegerAttr):
+    __slots__ = ()
+
+    def parameters(self) -> tuple[Hashable, ...]:
+        return self.value, self.type
+
+
+def blank_like(literal: Attribute | None) -> Attribute | None:
+    """For a symbol or an integer."""
+    if isinstance(literal, IntegerAttr):
+        return _BlankInteger(0, literal.type)
+    return literal and SymbolRef((BLANK_NAME,))
 
 
 class Stencil:
@@ -28,21 +43,21 @@ class Stencil:
         )
 
     def _note_blanks(self, part: object) -> bool:
-        if type(part) is Blank or part == BLANK_NAME:
+        if isinstance(part, Blank | _BlankInteger) or part == BLANK_NAME:
             return True
         inner = part.parameters() if isinstance(part, Attribute) else part
         if isinstance(inner, tuple) and any([self._note_blanks(each) for each in inner]):  # noqa: C419
             self._with_blanks.add(part)
         return part in self._with_blanks
 
-    def filled(self, spelled: Sequence[Type], symbol: str) -> Statement:
+    def filled(self, spelled: Sequence[Type], literal: str) -> Statement:
         statement = self._statement
         recipe, regions = statement.recipe, statement.regions
         properties = recipe.properties
         if self._keys:
             properties = dict(properties)
             for key in self._keys:
-                properties[key] = self._filled(properties[key], spelled, symbol)
+                properties[key] = self._filled(properties[key], spelled, literal)
         if self._fills_regions:
             regions = [_filled_region(region, spelled) for region in regions]
         recipe = Recipe(
@@ -59,14 +74,16 @@ class Stencil:
             statement.successors,
         )  # fmt: skip
 
-    def _filled(self, part: Any, spelled: Sequence[Type], symbol: str) -> Any:
+    def _filled(self, part: Any, spelled: Sequence[Type], literal: str) -> Any:
         if type(part) is Blank:
             return part.filled(spelled)
+        if type(part) is _BlankInteger:
+            return IntegerAttr(fitted(int(literal), part.type), part.type)
         if part not in self._with_blanks:
-            return symbol if part == BLANK_NAME else part
+            return literal[1:] if part == BLANK_NAME else part
         is_tuple = type(part) is tuple
         inner = [
-            self._filled(p, spelled, symbol) for p in (part if is_tuple else part.parameters())
+            self._filled(p, spelled, literal) for p in (part if is_tuple else part.parameters())
         ]
         return tuple(inner) if is_tuple else type(part)(*inner)
 

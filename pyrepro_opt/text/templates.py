@@ -23,10 +23,12 @@ _MARK = "\ud800"
 class Hole(Value):
     """Stands for one of an op's operands and results, and notes if its type is asked for."""
 
-    __slots__ = ("_type", "is_looked_into")
+    __slots__ = ("_place", "_type", "is_looked_into")
 
-    def __init__(self, type: Type, index: int) -> None:
-        self._type, self.op, self.index, self.users = type, None, index, {}
+    def __init__(self, value: Value, place: int) -> None:
+        """`place` counts through the operands, and then the results."""
+        self._type, self.op, self.index, self.users = value.type, None, value.index, {}
+        self._place = place
         self.is_looked_into = False
 
     @property
@@ -35,7 +37,7 @@ class Hole(Value):
         return self._type
 
     def mark(self, what: str) -> str:
-        return f"{_MARK}{what} {self.index}{_MARK}"
+        return f"{_MARK}{what} {self._place}{_MARK}"
 
 
 class _Template(NamedTuple):
@@ -69,8 +71,8 @@ class Templates:
         if template is None:
             return self._out.custom(op)
         names, texts = self._names, []
-        for index, spell in template[1]:
-            texts.append(spell(values[index].type) if spell else names[values[index]])
+        for place, spell in template[1]:
+            texts.append(spell(values[place].type) if spell else names[values[place]])
         return template[0] % tuple(texts)
 
     def _template(self, op: Op, form: object, values: tuple[Value, ...]) -> _Template | None:
@@ -81,7 +83,7 @@ class Templates:
         if (wanted := typed if form in self._looks_into_types else form) not in self._seen:
             self._seen.add(wanted)
             return None
-        holes = [Hole(value.type, index) for index, value in enumerate(values)]
+        holes = [Hole(value, place) for place, value in enumerate(values)]
         template = self._made(op, holes)
         if any(hole.is_looked_into for hole in holes):
             self._looks_into_types.add(form)
@@ -97,10 +99,12 @@ class Templates:
             holes[:count], (), op.properties, op.attributes, regions, bounds=op.bounds
         )
         stand_in.results = tuple(holes[count:])
+        for result in stand_in.results:
+            result.op = stand_in
         out.names.update({hole: hole.mark("name") for hole in holes})
         pieces = out.custom(stand_in).split(_MARK)
         spellers = {"name": None, "type": out.show, "result": out.result_type}
         return _Template(
             "%s".join([text.replace("%", "%%") for text in pieces[::2]]),
-            [(int(index), spellers[what]) for what, index in map(str.split, pieces[1::2])],
+            [(int(place), spellers[what]) for what, place in map(str.split, pieces[1::2])],
         )

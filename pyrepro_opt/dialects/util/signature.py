@@ -169,7 +169,7 @@ class Properties(Directive, name="util.properties"):
     def __init__(self, *fields: Any) -> None:
         super().__init__(*fields)
         entry = " | ".join([f"'{field.key}' `=` {field.kind.grammar}" for field in fields])
-        self.takes_blanks = "TYPE" not in entry and "SYMBOL" not in entry
+        self.takes_blanks = all(field.kind.takes_blanks for field in fields)
         self.grammar = f"(`<` (DICTIONARY | ({entry}),+) `>`)?"
 
     def read(self, draft: Draft, entries: DictionaryAttr | list[tuple[str, Any]] | None) -> None:
