@@ -15,6 +15,7 @@ from pyrepro_opt.ir.kinds import Attr, Kind
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import F32, element_of
 from pyrepro_opt.text.directive import Directive
+from pyrepro_opt.text.elements import scalar_bits
 
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
@@ -105,14 +106,14 @@ class _Tolerance(Kind[float]):
 class Tolerances(Directive, name="check.tolerances"):
     """`, atol 0.1, rtol 0.2`. A default is left out."""
 
-    grammar = "(`,` ('atol' | 'rtol') FLOAT)*"
+    grammar = "(`,` ('atol' | 'rtol') (FLOAT | INTEGER))*"
     is_glued = True
 
     def read(self, draft: Draft, given: list[tuple[str, float]]) -> None:
         for field in self.fields:
             for key, number in given:
                 if key == field.key:
-                    draft.set(field, number)
+                    draft.set(field, FloatAttr(scalar_bits(number, F32), F32).value)
 
     def show(self, op: Op, out: Printer) -> str:
         # IREE reads `rtol` only after `atol`.

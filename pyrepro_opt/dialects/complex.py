@@ -18,6 +18,7 @@ from pyrepro_opt.ir.kinds import Attr
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I1, INDEX, ComplexType, FloatType, bit_width
 from pyrepro_opt.text import Directive
+from pyrepro_opt.text.elements import scalar_bits
 
 OF_FLOATS = Where(
     "a complex number of floats",
@@ -36,13 +37,13 @@ def _part(type: Type) -> Type:
 class Parts(Directive, name="complex.parts"):
     """`:f32 1.0, 2.0`."""
 
-    grammar = "`:` TYPE FLOAT `,` FLOAT"
+    grammar = "`:` TYPE (FLOAT | INTEGER) `,` (FLOAT | INTEGER)"
 
     def read(self, draft: Draft, type: Type, *parts: float) -> None:
         if not isinstance(type, FloatType):
             raise ValueError(f"is made of floats, not of {type}")
         for field, part in zip(self.fields, parts, strict=True):
-            draft.set(field, FloatAttr.of(part, type))
+            draft.set(field, FloatAttr(scalar_bits(part, type), type))
 
     def show(self, number: NumberAttr, out: Speller) -> str:
         parts = [spell_scalar(part.bits, part.type) for part in (number.real, number.imaginary)]

@@ -128,3 +128,19 @@ def test_large_data_prints_whole_in_every_place(opt, tmp_path):
     opt("-o", tmp_path / "out.mlir", text=text)
     assert (tmp_path / "out.mlir").read_text() == printed
     assert "w: " not in opt(f"--mlir-elide-resource-strings-if-larger={size}", text=text).stdout
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "module attributes {a.b = #complex.number<:f32 NUMBER, NUMBER>} {}",
+        "func.func @f(%a: tensor<f32>) {\n"
+        "check.expect_almost_eq(%a, %a, atol NUMBER) : tensor<f32>\nreturn }",
+    ],
+)
+@pytest.mark.parametrize(
+    ("number", "bits"), [("1.0e99", "0x7F800000"), ("16777216.0", "0x4B800000")]
+)
+def test_a_float_that_prints_as_bits_reads_back(opt, template, number, bits):
+    printed = opt(text=template.replace("NUMBER", number)).stdout
+    assert bits in printed and opt(text=printed).stdout == printed
