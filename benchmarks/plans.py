@@ -144,6 +144,8 @@ def kernels(solver: Command) -> None:
 
     header("Work", "pyrepro-opt", "Peer", "Its cost", "Time, ours / theirs")
     compare("Sync a random kernel of 1,000 ops", random_kernel(0, 1000), OUR_SYNC, solver, runs=1)
+    large, reader = random_kernel(0, 10_000), OUR_SYNC[:1]
+    compare("Sync a random kernel of 10,000 ops, or only read it", large, OUR_SYNC, reader, runs=1)
 
 
 def main() -> None:

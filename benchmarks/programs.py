@@ -63,6 +63,30 @@ _LINK = """\
   %freed{old} = stream.resource.dealloca await(%done{new}) => %r{old} : !buffer{{%size}} \
 => !stream.timepoint
 """
+_DISPATCHES = """\
+!any = !stream.resource<*>
+!external = !stream.resource<external>
+stream.executable private @mix {{
+  stream.executable.export public @run
+  builtin.module {{
+    func.func @run(%a: !stream.binding, %b: !stream.binding, %c: !stream.binding) {{
+      return
+    }}
+  }}
+}}
+util.func public @main(%input: !external) -> !external {{
+  %c0 = arith.constant 0 : index
+  %n = arith.constant 256 : index
+  %v0 = stream.async.clone %input : !external{{%n}} -> !any{{%n}}
+{dispatches}\
+  %output = stream.async.clone %v{last} : !any{{%n}} -> !external{{%n}}
+  util.return %output : !external
+}}
+"""
+_DISPATCH = """\
+  %v{} = stream.async.dispatch @mix::@run(%v{}[%c0 to %n for %n], %v{}[%c0 to %n for %n]) \
+: (!any{{%n}}, !any{{%n}}) -> !any{{%n}}
+"""
 _WEIGHT = """\
 util.global public @w{index} : !stream.resource<constant>
 util.initializer {{
@@ -85,6 +109,13 @@ def command_chain(commands: int) -> str:
     """Copies between short-lived buffers, each in a submission that awaits the one before."""
     links = (_LINK.format(old=i, new=i + 1) for i in range(commands))
     return _CHAIN.format(links="".join(links), last=commands)
+
+
+def dispatch_graph(count: int) -> str:
+    """Each dispatch takes the result of the one before, and of one of the 64 before that."""
+    rng = random.Random(0)
+    lines = (_DISPATCH.format(i + 1, i, max(i - rng.randrange(64), 0)) for i in range(count))
+    return _DISPATCHES.format(dispatches="".join(lines), last=count)
 
 
 def hex_weights(megabytes: int) -> Iterator[str]:

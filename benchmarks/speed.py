@@ -13,8 +13,16 @@ from statistics import geometric_mean
 from subprocess import DEVNULL
 from typing import NamedTuple
 
-from programs import command_chain, core_program, decimal_weights, hex_weights, models
+from programs import (
+    command_chain,
+    core_program,
+    decimal_weights,
+    dispatch_graph,
+    hex_weights,
+    models,
+)
 
+EXAMPLES = Path(__file__).parents[1] / "testdata" / "examples"
 MAIN_JOB = "--pass-pipeline=refine-usage,schedule-execution,inject-sync,reuse-allocations"
 _SCHEDULE = "iree-stream-schedule-execution,iree-stream-schedule-concurrency,canonicalize"
 IREE_MAIN_JOB = (
@@ -43,18 +51,32 @@ def cost(command: Command, file: str) -> Cost:
 def compare(
     work: str, text: str | Iterable[str], ours: Command, peer: Command, runs: int = 3
 ) -> float:
-    """Prints a row for the best of some interleaved runs, and returns our share of their time."""
     with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
         # A child starts with our own peak memory, so large texts come in pieces.
         file.writelines([text] if isinstance(text, str) else text)
         file.flush()
-        rounds = [(cost(ours, file.name), cost(peer, file.name)) for _ in range(runs)]
+        return compare_on(work, file.name, ours, peer, Path(peer[0]).name, runs)
+
+
+def compare_on(
+    work: str, path: str, ours: Command, peer: Command, peer_name: str, runs: int = 3
+) -> float:
+    """Prints a row for the best of some interleaved runs, and returns our share of their time."""
+    rounds = [(cost(ours, path), cost(peer, path)) for _ in range(runs)]
     our_best, their_best = (min(each) for each in zip(*rounds, strict=True))
     ratio: float = our_best.seconds / their_best.seconds
-    print(
-        f"| {work} | {our_best} | {Path(peer[0]).name} | {their_best} | {ratio:.2f} |", flush=True
-    )
+    print(f"| {work} | {our_best} | {peer_name} | {their_best} | {ratio:.2f} |", flush=True)
     return ratio
+
+
+def lint_folder(files: int, iree_opt: Path) -> None:
+    """Its peer only reads each file, as a CI job without a linter would have it do."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(files):
+            Path(folder, f"{number}.mlir").write_text(command_chain(2 + number % 10))
+        each: Command = ["sh", "-ec", 'for file in "$1"/*; do "$0" "$file"; done', iree_opt]
+        work = f"Lint {files:,} small files in one call"
+        compare_on(work, folder, ["pyrepro-lint"], each, "iree-opt, on each", runs=1)
 
 
 def planned(text: str) -> str:
@@ -83,11 +105,18 @@ def main() -> None:
         for name, text in models().items()
     ]
     print(f"| Main job, geometric mean | | iree-opt | | {geometric_mean(ratios):.2f} |")
+    for count in (2_000, 20_000):
+        work = f"Main job, {count:,} dispatches"
+        compare(work, dispatch_graph(count), [*ours, MAIN_JOB], theirs, runs=1)
     compare("Main job, 500 MB of hex", hex_weights(500), [*ours, MAIN_JOB], theirs, runs=1)
     for name, text in models().items():
         compare(f"Lint {name}, planned", planned(text), ["pyrepro-lint"], ours)
     for count in (2_000, 20_000):
         compare(f"Lint {count:,} commands", command_chain(count), ["pyrepro-lint"], ours)
+    lint_folder(1000, iree[0])
+    run = [*ours, "--run", "--function=main", f"--input=@{EXAMPLES / 'mlp-input.npy'}"]
+    compiler: Command = [native(peers, "iree-compile"), "--compile-from=flow"]
+    compare("Run mlp, or compile it", (EXAMPLES / "mlp.mlir").read_text(), run, compiler)
 
 
 if __name__ == "__main__":
