@@ -80,3 +80,25 @@ util.func @wide_splat(%n: index, %v: i64) {
   } => !stream.timepoint
   util.return
 }
+
+// -----
+
+// A select hands memory on, so the device that reads its result must reach both choices.
+// CHECK-LABEL: @selected_for_another_device
+// CHECK: stream.resource.alloca uninitialized on(#hal.device.optimal<[#hal.device.affinity<@a>, #hal.device.affinity<@b>]>)
+!t = !stream.resource<transient>
+util.global private @a : !hal.device
+util.global private @b : !hal.device
+util.func @selected_for_another_device(%c: i1, %n: index, %v: i32, %w: i32) -> (!t, !stream.timepoint) {
+  %x, %y, %t = stream.async.execute on(#hal.device.affinity<@a>) with() -> (!t{%n}, !t{%n}) {
+    %0 = stream.async.splat %v : i32 -> !t{%n}
+    %1 = stream.async.splat %w : i32 -> !t{%n}
+    stream.yield %0, %1 : !t{%n}, !t{%n}
+  } => !stream.timepoint
+  %p = arith.select %c, %x, %y : !t
+  %r, %u = stream.async.execute on(#hal.device.affinity<@b>) await(%t) => with(%p as %q: !t{%n}) -> !t{%n} {
+    %2 = stream.async.clone %q : !t{%n} -> !t{%n}
+    stream.yield %2 : !t{%n}
+  } => !stream.timepoint
+  util.return %r, %u : !t, !stream.timepoint
+}

@@ -12,7 +12,7 @@ from pyrepro_opt.dialects.util.globals import GlobalAccess
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow
+from pyrepro_opt.ir.interfaces import Forwarder
 from pyrepro_opt.ir.op import Op
 
 Holder = Value | SymbolRef
@@ -20,7 +20,7 @@ Holder = Value | SymbolRef
 
 
 class Devices:
-    """Follows resources through ties, control flow, calls and globals."""
+    """Follows resources through ties, selects, control flow, calls and globals."""
 
     def __init__(self, ops: Sequence[Op]) -> None:
         self._leaders: dict[Holder, Holder] = {}
@@ -63,7 +63,7 @@ def _same_memory(op: Op) -> Iterator[tuple[Holder, Holder]]:
     if isinstance(op, AsyncRegion):
         yield from zip(op.body.entry.arguments, op.resource_operands, strict=True)
         yield from zip(op.outputs, op.yielded, strict=True)
-    elif isinstance(op, ControlFlow | Call):
+    elif isinstance(op, Forwarder):
         yield from op.handovers()
     elif isinstance(op, GlobalAccess):
         yield from ((value, op.symbol) for value in (*op.operands, *op.results))
