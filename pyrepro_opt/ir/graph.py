@@ -7,6 +7,7 @@ verifier what it must look at again.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count, repeat
 from types import MappingProxyType
 from typing import TYPE_CHECKING, ClassVar, Self, TypeVar, overload
 
@@ -127,16 +128,18 @@ class Node:
         self.operands: tuple[Value, ...] = tuple(operands)
         self.bounds: tuple[int, ...] = bounds
         """Where each operand field starts, and the last ends, if several vary in length."""
-        self.results: tuple[Value, ...] = (
-            (Value(result_types[0], self),)
-            if len(result_types) == 1
-            else tuple([Value(type, self, i) for i, type in enumerate(result_types)])
-        )
+        self.results: tuple[Value, ...]
+        if len(result_types) == 1:
+            self.results = (Value(result_types[0], self),)
+        elif result_types:
+            self.results = tuple(map(Value, result_types, repeat(self), count()))
+        else:
+            self.results = ()
         # Ops share these two mappings, so they are replaced and never changed.
         self.properties: Mapping[str, Attribute] = properties
         self.attributes: Mapping[str, Attribute] = attributes
-        self.regions: tuple[Region, ...] = tuple(regions)
-        self.successors: tuple[Block, ...] = tuple(successors)
+        self.regions: tuple[Region, ...] = tuple(regions) if regions else ()
+        self.successors: tuple[Block, ...] = tuple(successors) if successors else ()
         self.location: Location = location
         self.block: Block | None = None
         self.previous: Op | None = None

@@ -7,10 +7,10 @@ into the type of a value, the template holds only for ops with the very same typ
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.graph import Region, Value
+from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Region, Value
 from pyrepro_opt.ir.op import Op
 
 if TYPE_CHECKING:
@@ -40,10 +40,9 @@ class Hole(Value):
         return f"{_MARK}{what} {self._place}{_MARK}"
 
 
-class _Template(NamedTuple):
-    text: str
-    holes: list[tuple[int, Callable[[Type], str] | None]]
-    """The place of each one's value, and what spells its type, unless it is for the name."""
+_Template = tuple[list[str], list[tuple[int, int, Callable[[Type], str] | None]]]
+"""The pieces of the text, and its holes: which piece each is, the place of its value, and what
+spells that value's type, unless it is for the name."""
 
 
 class Templates:
@@ -65,15 +64,16 @@ class Templates:
             type(op), op.bounds, len(operands), len(values), indent, prefix,
             *op.properties.items(),
         )  # fmt: skip
-        if op.attributes:
+        if op.attributes is not NO_ATTRIBUTES:
             form += (None, *op.attributes.items())
         template = self._for_any_types.get(form) or self._template(op, form, values)
         if template is None:
             return self._out.custom(op)
-        names, texts = self._names, []
-        for place, spell in template[1]:
-            texts.append(spell(values[place].type) if spell else names[values[place]])
-        return template[0] % tuple(texts)
+        pieces, holes = template
+        names = self._names
+        for piece, place, spell in holes:
+            pieces[piece] = spell(values[place].type) if spell else names[values[place]]
+        return "".join(pieces)
 
     def _template(self, op: Op, form: object, values: tuple[Value, ...]) -> _Template | None:
         """None for the first op that it would serve, since many are the only one."""
@@ -104,7 +104,5 @@ class Templates:
         out.names.update({hole: hole.mark("name") for hole in holes})
         pieces = out.custom(stand_in).split(_MARK)
         spellers = {"name": None, "type": out.show, "result": out.result_type}
-        return _Template(
-            "%s".join([text.replace("%", "%%") for text in pieces[::2]]),
-            [(int(place), spellers[what]) for what, place in map(str.split, pieces[1::2])],
-        )
+        marks = {piece: pieces[piece].split() for piece in range(1, len(pieces), 2)}
+        return pieces, [(piece, int(at), spellers[what]) for piece, (what, at) in marks.items()]
