@@ -83,7 +83,9 @@ class Buffer:
             why = f"but does not wait for {self.allocation}"
             raise self._fault(UseBeforeAllocationError, access, why, self.allocation.party())
         if rival := history.record(access, ancestry, self._share):
-            why = f"which {rival.span} {rival.mode.value}, and nothing orders them"
+            is_again = access.party.origin is not None and rival.party == access.party
+            who = "an earlier run of it" if is_again else rival.span
+            why = f"which {who} {rival.mode.value}, and nothing orders them"
             shared = layout.first_shared(rival.layout)
             raise self._fault(RaceError, access, why, rival.party, shared)
 

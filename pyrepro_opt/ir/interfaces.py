@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import ClassVar, NamedTuple
 
@@ -127,13 +127,20 @@ class Call(_Inlinable, Forwarder):
             expect_types(self, "result", self.results, function.signature.outputs)
 
 
-def with_callees(functions: Iterable[Function]) -> list[Function]:
-    """The functions, and all that they call, however indirectly."""
+def callees_of(function: Function) -> list[Function]:
+    return [callee for call in function.walk(Call) if (callee := call.target())]
+
+
+def with_callees(
+    functions: Iterable[Function], callees: Callable[[Function], list[Function]] = callees_of
+) -> list[Function]:
+    """The functions, and all that they call, however indirectly. To ask for many functions in
+    turn, give a cached `callees_of`."""
     found = list(functions)
     seen = set(found)
     for function in found:
-        for call in function.walk(Call):
-            if (callee := call.target()) and callee not in seen:
+        for callee in callees(function):
+            if callee not in seen:
                 seen.add(callee)
                 found.append(callee)
     return found

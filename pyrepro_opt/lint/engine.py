@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
-from pyrepro_opt.ir.interfaces import Call, Function, with_callees
+from pyrepro_opt.ir.interfaces import Call, Function, callees_of, with_callees
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker, checker_for
@@ -36,6 +36,7 @@ class _Engine:
     def __init__(self, root: Op) -> None:
         self.root = root
         self._dialects = cache(_dialects)
+        self._callees = cache(callees_of)
         self._kind_for = cache(checker_for)
         self._checkers: dict[type[Checker], Checker] = {}
 
@@ -55,7 +56,8 @@ class _Engine:
         if not isinstance(function, Function):
             raise CannotAnalyse(function, f"nothing is known of what '{function.name}' holds")
         # A wrapper has no op of a dialect, but its waits matter to the work that it calls.
-        checkers = self._checkers_of([function]) or self._checkers_of(with_callees([function]))
+        checkers = self._checkers_of([function])
+        checkers = checkers or self._checkers_of(with_callees([function], self._callees))
         for checker in checkers:
             yield from checker.check(function)
         if not checkers:

@@ -100,8 +100,12 @@ def _converted(what: str, text: str | None, hint: Any) -> object:
     if get_origin(hint) is Literal and text not in get_args(hint):
         choices = get_args(hint)
         raise UsageError(f"{what} is {' or '.join(choices)}, not '{text}'{nearest(text, choices)}")
+    if hint is str or get_origin(hint) is Literal:
+        return text
+    if hint is not int:
+        raise UsageError(f"{what} must be declared as a bool, an int, a str or a Literal")
     try:
-        return int(text, 0) if hint is int else text
+        return int(text, 0)
     except ValueError:
         raise UsageError(f"{what} is an integer, not '{text}'") from None
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from math import prod
 from typing import Any, NamedTuple, TypeVar
 
 from pyrepro_opt.device import Device, DeviceError
@@ -141,6 +142,14 @@ class Frame(dict[Value, Any]):
     def all(self, items: Iterable[Value | int | None]) -> list[Any]:
         """The values of a list, in which a plain int stands for itself."""
         return [self[item] if isinstance(item, Value) else item for item in items]
+
+    def expect_steps(self, loop: Op, *axes: range) -> None:
+        """Refuses at once a loop whose trips alone would pass the limit."""
+        trips = prod([max(-((axis.start - axis.stop) // axis.step), 0) for axis in axes])
+        if self.machine.steps + trips > (limit := self.machine.options.max_steps):
+            raise loop.error(
+                f"has {trips:,} trips, past the limit of {limit:,} steps (--max-steps)"
+            )
 
     def run(self, region: Region, arguments: Sequence[Any] = ()) -> list[Any]:
         """Runs a region to its end, and returns the operands of the terminator that leaves it."""

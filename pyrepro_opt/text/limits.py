@@ -32,11 +32,11 @@ def bounded(attribute: A, file_size: int = 0) -> A:
     return attribute
 
 
-def check_spelled_out(location: Location) -> None:
-    """Raises IRError if its `loc(...)` is too large to print without aliases."""
-    if location.origin and _extent(location.origin)[1] > MAX_PARTS:
-        message = f"without aliases, this location has more parts than the limit of {MAX_PARTS}"
-        raise IRError(location, message)
+def check_spelled_out(attribute: Attribute, where: Location) -> None:
+    """Raises IRError if it is too large to print without aliases, as a fused location can be."""
+    if _extent(attribute)[1] > MAX_PARTS:
+        message = f"without aliases, this has more parts than the limit of {MAX_PARTS}"
+        raise IRError(where, message)
 
 
 def _extent(attribute: Attribute) -> tuple[int, int, int]:

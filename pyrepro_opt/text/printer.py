@@ -107,8 +107,8 @@ class Printer(AliasSpeller):
         return super()._show_first(attribute)
 
     def _origin(self, location: Location) -> Attribute:
-        if self.options.local_scope:
-            check_spelled_out(location)
+        if self.options.local_scope and location.origin:
+            check_spelled_out(location.origin, location)
         return _origin(location)
 
     def newline(self) -> str:
@@ -152,6 +152,9 @@ class Printer(AliasSpeller):
 
     def op(self, op: Op) -> str:
         options = self.options
+        if options.local_scope:
+            for attribute in (*op.properties.values(), *op.attributes.values()):
+                check_spelled_out(attribute, op.location)
         trailer = f" {self.location(self._origin(op.location))}" if options.debuginfo else ""
         if options.generic or op.syntax is None:
             text = self._opaque(op) if isinstance(op, OpaqueOp) else self._generic(op)
@@ -222,11 +225,11 @@ class Printer(AliasSpeller):
             if index or (arguments and block.arguments) or (shows_empty and not block.first):
                 comment = self._sources(sources[block]) if index else ""
                 lines.append(f"{outer}{self.label(block)}{comment}")
-            ops = block.ops
-            if field and ops and is_implied(ops[-1], field):
-                ops.pop()
-            if ops:
-                lines.append(indent + f"\n{indent}".join([self.op(op) for op in ops]))
+            op, last = block.first, block.last
+            end = last if field and last and is_implied(last, field) else None
+            while op and op is not end:
+                lines.append(indent + self.op(op))
+                op = op.next
         self.indent, self._prefix = outer, prefix
         lines.append(f"{outer}}}")
         return "\n".join(lines)

@@ -25,7 +25,16 @@ from pyrepro_opt.text.lexemes import GAP, LEXEME, SKIP, STRING, VALUE, compiled
 from pyrepro_opt.text.notation import STRIPPED
 from pyrepro_opt.text.pattern import fill
 from pyrepro_opt.text.syntax import Syntax
-from pyrepro_opt.text.table import END, NO_TOKEN, Row, Table, Token, Unexpected, table_of_file
+from pyrepro_opt.text.table import (
+    END,
+    MAX_DEPTH,
+    NO_TOKEN,
+    Row,
+    Table,
+    Token,
+    Unexpected,
+    table_of_file,
+)
 
 _STOPS = compiled(GAP + lexemes.NEXT_STATEMENT)
 _SHAPE = compiled(r"(?:(?:\d+|[?*]|\[\s*\d+\s*\])\s*x\s*)+")
@@ -111,6 +120,7 @@ class Scanner:
         self.names: list[str] = []
         """The `%names` of the statement so far."""
         self._known: dict[str, Any] = {}
+        self._open_parses = 0
         self._attributes = table_of_file("attributes", "type", "attribute")
 
     def prefixed(self, name: str, start: int) -> tuple[str, Attribute, int]:
@@ -259,12 +269,17 @@ class Scanner:
         return value, end
 
     def parse(self, table: Table, start: str, offset: int, actions: object) -> tuple[Any, int]:
+        self._open_parses += 1
         try:
+            if self._open_parses > MAX_DEPTH:
+                raise ValueError(f"this nests deeper than the limit of {MAX_DEPTH}")
             return table.parse(start, self.scan, offset, actions)
         except Unexpected as unexpected:
             raise self.unexpected(unexpected.row, unexpected.offset) from None
         except ValueError as error:
             raise self.error(self.skip(offset), str(error)) from None
+        finally:
+            self._open_parses -= 1
 
     def follow(
         self,

@@ -27,6 +27,12 @@ class Undecorated(Pass, name="undecorated"):
 class Idle(Pass, name="idle"):
     def run(self, root):
         pass
+
+from dataclasses import dataclass
+
+@dataclass(frozen=True)
+class Scale(Pass, name="scale"):
+    by: float = option(1.0, "How much.")
 """
 
 
@@ -62,6 +68,12 @@ def test_a_fault_in_a_pass_is_named_with_its_line(call):
     result = call("opt", "--load-pass-plugin=toy.py", "--slip", "a.mlir")
     assert result.returncode == 1
     assert "error: toy.py: line 13: IndexError" in result.stderr
+
+
+def test_an_option_of_another_type_is_refused(call):
+    result = call("opt", "--load-pass-plugin=toy.py", "--scale=by=2", "a.mlir")
+    assert result.returncode == 2
+    assert "scale: 'by' must be declared as a bool, an int, a str or a Literal" in result.stderr
 
 
 def test_options_need_a_dataclass(call):

@@ -1,6 +1,7 @@
 """Whole kernels: what orders their pipes and cores, and what stops them."""
 
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -203,3 +204,9 @@ def test_fixpipe_gives_each_vector_core_a_half(run, mode, half, places):
     )
     assert run(f"{vector}\n{cube}") == X[places].tolist()
     assert failure(run, f"{vector}\n{cube}".replace("<PIPE_FIX>", "<PIPE_S>"))[0] == "race"
+
+
+def test_a_race_with_an_earlier_trip_says_so(opt):
+    tiles = Path(__file__).parents[2] / "testdata" / "examples" / "add-tiles.mlir"
+    result = opt(str(tiles), "--run", *["--input=16xf32=1"] * 3, "--input=4")
+    assert "which an earlier run of it writes, and nothing orders them" in result.stderr

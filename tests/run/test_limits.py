@@ -34,6 +34,11 @@ def test_endless_loop(opt):
     assert ":1:1: error: " in result.stderr and "limit of 1,000 steps" in result.stderr
 
 
+def test_a_counted_loop_past_the_limit_is_refused_before_it_starts():
+    with pytest.raises(IRError, match=r"has 1,000,000,000,000 trips, past the limit of 10,000,000"):
+        load(parse(COUNT)).call("f", 10**12)
+
+
 def test_each_call_has_its_own_steps():
     program = load(parse(COUNT), max_steps=11)
     assert program.call("f", 10) == program.call("f", 10)

@@ -27,6 +27,7 @@ TOO_MUCH = {
     "doubling data": (aliases(f"array<i8: {'1, ' * 9999}2>", "[X, X]", 18), "268435456"),
     "brackets of a foreign op": (f"vm.x {'(' * 3000}{')' * 3000}", "256"),
     "foreign attribute": (holding(f"{'#vm.x<' * 700}1{'>' * 700}"), "256"),
+    "declared type": (holding(f"{'!util.list<' * 2000}i32{'>' * 2000}"), "256"),
     "rank": (holding(f"tensor<{'9x' * 3000}f32>"), "256"),
     "large dimension": (holding(f"tensor<{2**63}xf32>"), "63"),
     "chain of aliases": (aliases("[1]", "[X]", 3000), "256"),
@@ -60,3 +61,5 @@ def test_doubling_location_prints_only_by_alias(opt):
     assert opt("--mlir-print-debuginfo", text=text).stdout.count("callsite") == 22
     refusal = opt("--mlir-print-debuginfo", "--mlir-print-local-scope", text=text).stderr
     assert refusal.startswith("<stdin>:24:1: error:") and "1000000" in refusal
+    as_attribute = opt("--mlir-print-local-scope", text=f"{definitions}\n{holding('[#a22]')}")
+    assert as_attribute.stderr.startswith("<stdin>:24:1: error: without aliases")

@@ -38,7 +38,8 @@ def once(op: ExecuteRegion, frame: Frame) -> Sequence[Any]:
 def counted_loop(op: For, frame: Frame) -> Sequence[Any]:
     lower, upper, step = (int(frame[bound]) for bound in (op.lower, op.upper, op.step))
     carried, type = frame.all(op.inits), op.lower.type
-    for counter in op.steps(lower, upper, step):
+    frame.expect_steps(op, counters := op.steps(lower, upper, step))
+    for counter in counters:
         carried = frame.run(op.body, [wrap(counter, type), *carried])  # type: ignore[arg-type]
     return carried
 
@@ -57,7 +58,8 @@ def _points(op: Nest, frame: Frame) -> Iterable[tuple[int, ...]]:
     axes = [[int(bound) for bound in frame.all(axis)] for axis in op.axes]
     if any(step <= 0 for _, _, step in axes):
         raise ValueError("needs positive steps")
-    return product(*[range(*axis) for axis in axes])
+    frame.expect_steps(op, *(ranges := [range(*axis) for axis in axes]))
+    return product(*ranges)
 
 
 @semantics(Parallel)
