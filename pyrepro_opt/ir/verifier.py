@@ -68,9 +68,9 @@ class _Verifier:
         for block in region.blocks:
             _check_ending(owner, region, block)
         if len(region.blocks) == 1:
-            visible.difference_update(
-                self.visit_block(owner, region.entry, visible, symbols_changed)
-            )
+            defined = self.visit_block(owner, region.blocks[0], visible, symbols_changed)
+            if not owner.is_isolated:
+                visible.difference_update(defined)
             return
         below = dominator_tree(region)
         pending: list[Block | list[Value]] = [*region.blocks[:1]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyrepro_opt.ir import registry
@@ -126,6 +127,11 @@ class Attributes(Directive):
         if dictionary:
             draft.attributes.update(dictionary.entries)
 
+    @cached_property
+    def _spelled_keys(self) -> set[str]:
+        """Only once all of the syntax is compiled."""
+        return {field.key for field in self.spelled if isinstance(field, PropertyField)}
+
     def entries(self, op: Op, out: Printer) -> list[tuple[str, Attribute]]:
         fields = op.property_fields
         return [*op.attributes.items()] + [
@@ -135,7 +141,9 @@ class Attributes(Directive):
         ]
 
     def show(self, op: Op, out: Printer) -> str:
-        entries = (op.attributes or op.properties) and self.entries(op, out)
+        if not op.attributes and self._spelled_keys.issuperset(op.properties):
+            return ""
+        entries = self.entries(op, out)
         return self.lead + out.dictionary(sorted(entries)) if entries else ""
 
 

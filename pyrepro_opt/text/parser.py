@@ -346,8 +346,9 @@ class Parser(AttributeReader):
         labels.finish()
         if kind.is_isolated:
             self.values.finish()
-        self.values = outer
-        outer.forget_after(count)
+            self.values = outer
+        else:
+            outer.forget_after(count)
         self._depth -= 1
         return Region(blocks)
 
