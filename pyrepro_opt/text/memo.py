@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.text.lexemes import ANGLED, GAP, NAMES, WORD, compiled
 from pyrepro_opt.text.recipe import Blank, Statement
 from pyrepro_opt.text.scanner import Known, RegionText, Scanner, leaf_attribute
@@ -18,6 +19,8 @@ a brace. It is only a guess: a line is remembered if its parse ended just there.
 _SPELLED_TYPES = compiled(rf"((?:tensor|memref|vector|![\w.]++){ANGLED})")
 _SYMBOL = compiled(f"(@{WORD})")
 _LAST_INTEGER = compiled(r"(\D*+)(?<= )(\d{1,19})( : \w++\r?)")
+_INSIDE = "\ud803"
+"""Stands for the inside of a region, which tells it from a `{}`. No decoded text has it."""
 _MOST_LINES = 10_000
 _Outline = tuple[str, ...]
 
@@ -32,8 +35,9 @@ def around_regions(scanner: Scanner, start: int) -> tuple[str, list[RegionText],
         if line.lastindex == 1:
             return text, regions, line.end()
         opening = line.end() - 1 - (text[-1] == "\r")
-        if not scanner.is_surely_region(opening):
+        if "//" in line[1] or not scanner.is_surely_region(opening):
             break
+        text += _INSIDE
         regions.append(RegionText(opening, start := scanner.closing(opening)))
     return "", [], 0
 
@@ -61,6 +65,8 @@ class Memo:
         if not (statement or (statement := self._from_stencil(key, start))):
             return None, names, 0, key
         column = text.find(statement.spelling, text.find("=") if statement.groups else 0)
+        if "#" in text[:column]:  # A use can be `%a#1`, but a result cannot.
+            return None, names, 0, key
         line = statement, names, column, key
         if exact and len(self.lines) < _MOST_LINES:
             self.lines[text] = line
@@ -69,10 +75,10 @@ class Memo:
     def _from_stencil(self, key: str, start: int) -> Statement | None:
         outline, spelled, literal = _taken_apart(key)
         if stencil := self._stencils.get(outline):
-            types = self._scanner.types_spelled(spelled, start)
             try:
+                types = self._scanner.types_spelled(spelled, start)
                 return None if types is None else stencil.filled(types, literal)
-            except ValueError:  # A parse locates the fault.
+            except (IRError, ValueError):  # A parse locates the fault.
                 return None
         return None
 

@@ -243,11 +243,13 @@ class Scanner:
         return type
 
     def types_spelled(self, texts: list[str], start: int) -> list[Type] | None:
-        """The types for texts that stand somewhere after `start`, if each is just one type."""
+        """Their types, if each text is known, or stands after `start` and is just one type."""
         types = []
         for text in texts:
             if not (type := self._known.get(text) or self._plain_type(text)):
-                type, end = self.type(offset := self.text.find(text, start))
+                if (offset := self.text.find(text, start)) < 0:
+                    return None
+                type, end = self.type(offset)
                 if end != offset + len(text):
                     return None
             types.append(type)

@@ -104,11 +104,25 @@ def test_more_functions_of_one_form_take_no_more_parses(monkeypatch):
             "%y = arith.cmpi eq, %u, %u : vector<9xi8>\n%u = ub.poison : vector<9xi8>",
         ),
         ("module {{\n}}", "module {\n  a = 1\n}"),
+        ("builtin.module {{\n}}", "builtin.module {}"),
+        ("%x{n} = ub.poison {{}} : i8", "%y = ub.poison {\n  keep\n} : i8"),
+        ("%x{n} = ub.poison : tensor<{n}xf32>", "%y = ub.poison : tensor<4xf32, @a>"),
+        ("%x{n} = ub.poison : tensor<{n}xf32, {{}}>", "%y = ub.poison : tensor<1xf32, {\n a\n}>"),
+        ("%x{n} = ub.poison : i8", "%y#1 = ub.poison : i8"),
+        (
+            "func.func private @f{n}(!a.b<{n}>, tensor<{n}xf32>)",
+            "func.func private @g(!a.b<tensor<foo>>, tensor<foo>)",
+        ),
     ],
 )
 def test_a_line_that_only_looks_like_earlier_ones_reads_as_it_does_alone(line, last):
     lines = ["!two = tensor<2xf32>", *[line.format(n=n) for n in (1, 2, 3)], last]
     text = "\n".join(lines) + "\n"
+    assert read(text, memoize=True) == read(text, memoize=False)
+
+
+def test_a_brace_that_ends_a_comment_opens_no_region():
+    text = "func.func private @f() // {\n"
     assert read(text, memoize=True) == read(text, memoize=False)
 
 
