@@ -32,8 +32,8 @@ def blank_like(literal: Attribute | None) -> Attribute | None:
 class Stencil:
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
-        self._with_blanks: set[object] = set()
-        """The attributes in its properties that have a blank inside, and the tuples in those."""
+        self._holds_blanks: dict[object, bool] = {}
+        """For each part of its properties, at any depth, that is no blank itself."""
         properties = statement.recipe.properties
         self._keys = [key for key in properties if self._note_blanks(properties[key])]
         self._fills_regions = any(
@@ -45,10 +45,11 @@ class Stencil:
     def _note_blanks(self, part: object) -> bool:
         if isinstance(part, Blank | _BlankInteger) or part == BLANK_NAME:
             return True
-        inner = part.parameters() if isinstance(part, Attribute) else part
-        if isinstance(inner, tuple) and any([self._note_blanks(each) for each in inner]):  # noqa: C419
-            self._with_blanks.add(part)
-        return part in self._with_blanks
+        if part not in self._holds_blanks:  # Through aliases, a part can occur countless times.
+            inner = part.parameters() if isinstance(part, Attribute) else part
+            noted = [self._note_blanks(each) for each in inner] if isinstance(inner, tuple) else []
+            self._holds_blanks[part] = any(noted)
+        return self._holds_blanks[part]
 
     def filled(self, spelled: Sequence[Type], literal: str) -> Statement:
         statement = self._statement
@@ -79,7 +80,7 @@ class Stencil:
             return part.filled(spelled)
         if type(part) is _BlankInteger:
             return IntegerAttr(fitted(int(literal), part.type), part.type)
-        if part not in self._with_blanks:
+        if not self._holds_blanks.get(part):
             return literal[1:] if part == BLANK_NAME else part
         is_tuple = type(part) is tuple
         inner = [

@@ -126,6 +126,13 @@ def test_a_brace_that_ends_a_comment_opens_no_region():
     assert read(text, memoize=True) == read(text, memoize=False)
 
 
+def test_locations_that_share_their_parts_are_searched_for_blanks_once():
+    aliases = [f"#l{n + 1} = loc(callsite(#l{n} at #l{n}))" for n in range(40)]
+    functions = [f"func.func private @f{n}(i32 {{a.b = #l40}})" for n in range(3)]
+    document = parse("\n".join(["#l0 = loc(unknown)", *aliases, *functions, ""]))
+    assert "@f2" in to_text(document)
+
+
 def test_a_fault_in_a_repeated_line_is_reported_at_the_first():
     text = "func.func @f(%a: f32) {\n" + "  arith.addi %a, %a : f32\n" * 3 + "  return\n}\n"
     with pytest.raises(IRError, match=r":2:3: error: 'arith.addi' op needs"):
