@@ -350,7 +350,11 @@ class Parser(AttributeReader):
         else:
             outer.forget_after(count)
         self._depth -= 1
-        return Region(blocks)
+        region = Region(blocks)
+        if len(blocks) > 1:  # They are not verified in this order, so a repeat may come first.
+            for op in region.walk():
+                op.verified = False
+        return region
 
     def _label(self, start: int, labels: Labels) -> tuple[Block, int]:
         text = _REST_OF_LINE.match(self.text, start)[0]  # type: ignore[index]

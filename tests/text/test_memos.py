@@ -139,6 +139,13 @@ def test_a_fault_in_a_repeated_line_is_reported_at_the_first():
         parse(text)
 
 
+def test_a_fault_in_a_repeated_line_is_reported_in_the_block_that_runs_first():
+    wrong = "arith.addi %a, %a : f32"
+    lines = ["cf.br ^one", "^two:", wrong, "return", "^one:", wrong, "cf.br ^two"]
+    with pytest.raises(IRError, match=r":7:1: error: 'arith.addi' op needs"):
+        parse("\n".join(["func.func @f(%a: f32) {", *lines, "}"]))
+
+
 def test_a_function_as_a_result_keeps_its_parentheses():
     types = ["i32", "i64", "f32", "() -> i32"]
     results = [f"({each})" if "(" in each else each for each in types]
