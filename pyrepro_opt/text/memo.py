@@ -100,7 +100,11 @@ class Memo:
                 return blank_like(leaf_attribute(text))
             return None
 
-        statement = read_again(blank_for)
+        try:
+            statement = read_again(blank_for)
+        except IRError:  # It is spelled for the older MLIR.
+            self._stencils[outline] = None
+            return
         # Any others are inside of attributes, other types or comments.
         has_all = types_met == spelled and len(literals_met) == bool(literal)
         self._stencils[outline] = Stencil(statement) if has_all else None

@@ -187,8 +187,9 @@ class Parser(AttributeReader):
         return name, *self._custom(kind, start + len(spelling), known)
 
     def _custom(self, kind: type[Op], start: int, known: Known | None) -> tuple[Recipe, Draft, int]:
-        """Reads the spelling of either version of MLIR."""
-        if kind.older_syntax is None:
+        """Reads the spelling of either version of MLIR. With blanks it reads only the newer,
+        since a second try would ask `known` for the same types again."""
+        if kind.older_syntax is None or known:
             return self._spelled(kind, start, known, older=False)
         count = len(self.names)
         try:
@@ -381,11 +382,7 @@ def _takes_blanks(kind: type[Op]) -> bool:
         kind.complete.__func__ is not Op.complete.__func__  # type: ignore[attr-defined]
         or kind.verify_newer is not Op.verify_newer
     )
-    return (
-        (kind.completes_blanks or not has_hooks)
-        and syntax_of(kind).takes_blanks
-        and syntax_of(kind, older=True).takes_blanks
-    )
+    return (kind.completes_blanks or not has_hooks) and syntax_of(kind).takes_blanks
 
 
 def _successors(targets: Sequence[str], labels: Labels, start: int) -> list[Block]:

@@ -108,6 +108,10 @@ def test_more_functions_of_one_form_take_no_more_parses(monkeypatch):
         ("%x{n} = ub.poison {{}} : i8", "%y = ub.poison {\n  keep\n} : i8"),
         ("%x{n} = ub.poison : tensor<{n}xf32>", "%y = ub.poison : tensor<4xf32, @a>"),
         ("%x{n} = ub.poison : tensor<{n}xf32, {{}}>", "%y = ub.poison : tensor<1xf32, {\n a\n}>"),
+        (
+            "%x{n} = memref.alloc() {{alignment = 8, a = memref<{n}xi8>}} : memref<{n}xi8>",
+            "%y = memref.alloc() {alignment = 8, a = memref<9xi8>} : memref<9xi8>",
+        ),
         ("%x{n} = ub.poison : i8", "%y#1 = ub.poison : i8"),
         (
             "func.func private @f{n}(!a.b<{n}>, tensor<{n}xf32>)",
