@@ -24,6 +24,7 @@ class Conformance:
 
     def __init__(self) -> None:
         self._sound: set[object] = set()
+        """The shapes that passed, and their forms, which are shapes less the types."""
 
     def check(self, op: Op) -> object:
         """Returns the op's shape: its class, counts, properties and types."""

@@ -23,6 +23,7 @@ _INSIDE = "\ud803"
 """Stands for the inside of a region, which tells it from a `{}`. No decoded text has it."""
 _MOST_LINES = 10_000
 _Outline = tuple[str, ...]
+"""The pieces of a key around its spelled types, with a mark in place of its literal."""
 
 
 def around_regions(scanner: Scanner, start: int) -> tuple[str, list[RegionText], int]:
@@ -53,6 +54,7 @@ class Memo:
         self.lines: dict[str, Line] = {}
         """By their very text. Names start over in each function, so those repeat too."""
         self.statements: dict[str, Statement] = {}
+        """By their key."""
         self._scanner = scanner
         self._stencils: dict[_Outline, Stencil | None] = {}
         self._seen: set[_Outline] = set()
@@ -83,7 +85,8 @@ class Memo:
         return None
 
     def add_stencil(self, key: str, read_again: Callable[[Known], Statement]) -> None:
-        """`read_again` is told what each text stands for, and so can be handed blanks."""
+        """Makes one at the second statement of an outline. `read_again` parses that once more,
+        and takes its types and its literal from the function that it is given."""
         outline, spelled, literal = _taken_apart(key)
         if outline in self._stencils or outline not in self._seen:  # Many are the only one.
             self._seen.add(outline)
@@ -111,7 +114,7 @@ class Memo:
 
 
 def _taken_apart(key: str) -> tuple[_Outline, list[str], str]:
-    """What is left of a key; the types that it spells; and its literal, if it has just one."""
+    """A key's outline; the types that it spells; and its literal, if it has just one."""
     literal = ""
     if "<" not in key and (integer := _LAST_INTEGER.fullmatch(key)):
         return (integer[1] + BLANK_NAME * 2 + integer[3],), [], integer[2]

@@ -94,7 +94,7 @@ class Parser(AttributeReader):
         return read.end
 
     def _note(self, op: Op, read: _Read) -> bool:
-        """Keeps what a new kind of statement says of the file. False if a repeat says more."""
+        """Notes what a parsed statement says of the file. True if others may share its parse."""
         kind = type(op)
         self.is_older |= kind.is_only_older
         if kind.verify_newer is not Op.verify_newer:
@@ -372,6 +372,7 @@ class Parser(AttributeReader):
 
 
 def _is_checked_alone(kind: type[Op]) -> bool:
+    """Whether the verifier asks the same of such an op wherever it stands."""
     depends_on_place = kind.parents or kind.verify_symbols is not Op.verify_symbols
     return kind.is_verified_by_shape and not depends_on_place
 

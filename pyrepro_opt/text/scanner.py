@@ -49,8 +49,8 @@ for _ in range(2):
 _WHOLE = compiled(
     rf"[#!]?+[\w$.-]++(?:{_ANGLES.replace('|ANGLES', '')})?+(?: : [a-z]\w*+)?+(?=\s*+[^\s:/<])"
 )
-_WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
 """A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
+_WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
 _LONGEST_GUESS = 1000
 _PLAIN_SHAPED = compiled(r"(tensor|memref)<([1-9]\d{0,17}(?:x[1-9]\d{0,17}){0,7})x([a-z]+\d\d?)>")
 _SHAPED_TYPES: dict[str, Callable[..., Type]] = {"tensor": TensorType, "memref": MemRefType}
@@ -105,6 +105,7 @@ def leaf_attribute(text: str) -> Attribute | None:
 
 
 def _leaf_key(text: str, row: Row) -> str | None:
+    """Its token. None where the scanner must decide, as where an integer may stand bare."""
     key = "<SYMBOL>" if text[0] == "@" else "<INTEGER>" if "<INTEGER>" in row else "<ATTRIBUTE>"
     return key if key in row and key != "<INTEGER>" else None
 

@@ -23,7 +23,7 @@ class _BlankInteger(IntegerAttr):
 
 
 def blank_like(literal: Attribute | None) -> Attribute | None:
-    """For a symbol or an integer."""
+    """What stands for a symbol, or for an integer of the same type."""
     if isinstance(literal, IntegerAttr):
         return _BlankInteger(0, literal.type)
     return literal and SymbolRef((BLANK_NAME,))

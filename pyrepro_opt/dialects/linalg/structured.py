@@ -121,7 +121,8 @@ def _rank_fault(maps: Maps, ranks: tuple[int, ...], loops: int) -> str | None:
 
 @cache
 def _plain_sources(maps: Maps) -> list[int] | None:
-    """For each axis of each operand in turn, the first with the same loop; if all have one."""
+    """For each axis of each operand in turn, the place of the first axis that its loop indexes.
+    None unless each index is just a loop."""
     indices = [index for map in maps for index in map.results]
     is_plain = all(isinstance(index, Variable) for index in indices)
     return [indices.index(index) for index in indices] if is_plain else None
