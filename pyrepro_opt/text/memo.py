@@ -8,9 +8,10 @@ from collections.abc import Callable
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.text.lexemes import ANGLED, GAP, NAMES, WORD, compiled
+from pyrepro_opt.text.marks import BLANK_NAME, REGION_HOLE
 from pyrepro_opt.text.recipe import Blank, Statement
 from pyrepro_opt.text.scanner import Known, RegionText, Scanner, leaf_attribute
-from pyrepro_opt.text.stencil import BLANK_NAME, Stencil, blank_like
+from pyrepro_opt.text.stencil import Stencil, blank_like
 
 _NEXT = r"%\w++ =|[}^]|[a-z_]\w*+\.\w|return\b|%[\w$.:%, -]++=|\"[\w.]++\"\(|\Z"
 LINE = compiled(rf"([^\n]{{1,2000}}+)(?:(?:(?<=\{{)|(?<=\{{\r))()|\n *+(?:|{GAP})(?={_NEXT}))")
@@ -19,8 +20,6 @@ a brace. It is only a guess: a line is remembered if its parse ended just there.
 _SPELLED_TYPES = compiled(rf"((?:tensor|memref|vector|![\w.]++){ANGLED})")
 _SYMBOL = compiled(f"(@{WORD})")
 _LAST_INTEGER = compiled(r"(\D*+)(?<= )(\d{1,19})( : \w++\r?)")
-_INSIDE = "\ud803"
-"""Stands for the inside of a region, which tells it from a `{}`. No decoded text has it."""
 _MOST_LINES = 10_000
 _Outline = tuple[str, ...]
 """The pieces of a key around its spelled types, with a mark in place of its literal."""
@@ -38,7 +37,7 @@ def around_regions(scanner: Scanner, start: int) -> tuple[str, list[RegionText],
         opening = line.end() - 1 - (text[-1] == "\r")
         if "//" in line[1] or not scanner.is_surely_region(opening):
             break
-        text += _INSIDE
+        text += REGION_HOLE  # That tells it from a `{}`.
         regions.append(RegionText(opening, start := scanner.closing(opening)))
     return "", [], 0
 

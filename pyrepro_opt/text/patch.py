@@ -13,6 +13,7 @@ from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.layout import LayoutParser, Span
 from pyrepro_opt.text.lexemes import SUFFIX, compiled
+from pyrepro_opt.text.marks import REGION_HOLE
 from pyrepro_opt.text.merge import merge
 from pyrepro_opt.text.naming import Names
 from pyrepro_opt.text.printer import Printer, PrintOptions, is_implied
@@ -21,8 +22,8 @@ from pyrepro_opt.text.reader import read_with
 Item = Op | Block
 """What stands in a region: an op, or a block's label."""
 
-_HOLE = re.compile('"\ud801(\\d+)"')
-"""Stands for a region that was written. No decoded text has that character."""
+_HOLE = re.compile(rf'"{REGION_HOLE}(\d+)"')
+"""Stands for a region that was written."""
 _REST_OF_LINE = re.compile(r"[ \t]*(?://[^\r\n]*)?(?=\r?\n|\Z)")
 _NAME = compiled(f"[%^]{SUFFIX}")
 
@@ -208,7 +209,7 @@ class _HeaderPrinter(Printer):
 
 
 def _hole(number: int) -> str:
-    return f'"\ud801{number}"'
+    return f'"{REGION_HOLE}{number}"'
 
 
 def _identity(op: Op) -> tuple[str, int]:

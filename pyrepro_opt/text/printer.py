@@ -21,13 +21,12 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32, FunctionType, spell_results
 from pyrepro_opt.text.aliases import AliasSpeller
 from pyrepro_opt.text.limits import check_spelled_out
+from pyrepro_opt.text.marks import DATA_HOLE
 from pyrepro_opt.text.naming import Names
 from pyrepro_opt.text.recipe import SEGMENT_SIZES
 from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.templates import Hole, Templates
 
-_DATA_HOLE = "\ud802"
-"""No decoded text has this character."""
 _CHUNK = 1 << 16
 
 
@@ -158,7 +157,7 @@ class Printer(AliasSpeller):
         trailer = f" {self.location(self._origin(op.location))}" if options.debuginfo else ""
         if options.generic or op.syntax is None:
             text = self._opaque(op) if isinstance(op, OpaqueOp) else self._generic(op)
-        elif op.successors or (op.regions and (op.regions[0].blocks or op.regions[1:])):
+        elif op.successors or (op.regions and not _is_bodiless(op)):
             text = self.custom(op)
         else:
             text = self._templates.show(op, self.indent, self._prefix)
@@ -283,16 +282,21 @@ class _FilePrinter(Printer):
         if sum(map(len, data)) < _CHUNK:
             return super().hex(*data)
         self._large.append(data)
-        return f'"0x{_DATA_HOLE}{len(self._large) - 1}{_DATA_HOLE}"'
+        return f'"0x{DATA_HOLE}{len(self._large) - 1}{DATA_HOLE}"'
 
     def pieces(self, text: str) -> Iterator[str]:
-        for index, piece in enumerate(text.split(_DATA_HOLE)):
+        for index, piece in enumerate(text.split(DATA_HOLE)):
             if index % 2 == 0:
                 yield piece
                 continue
             for data in self._large[int(piece)]:
                 for start in range(0, len(data), _CHUNK):
                     yield data[start : start + _CHUNK].hex().upper()
+
+
+def _is_bodiless(op: Op) -> bool:
+    """Whether its one region is empty, as that of a named `linalg` op is."""
+    return not (op.regions[0].blocks or op.regions[1:]) and op.region_fields[0].arity == "one"
 
 
 def is_implied(last: Op, field: RegionField[Any]) -> bool:

@@ -46,11 +46,10 @@ _ELEMENTS = compiled(rf'(?:[^>"/]++|//[^\r\n]*+|{STRING})*+')
 _ANGLES = r'<(?:[^<>"-]++|->?+|"[^"]*+"|ANGLES)*+>'
 for _ in range(2):
     _ANGLES = _ANGLES.replace("ANGLES", _ANGLES)
-_WHOLE = compiled(
-    rf"[#!]?+[\w$.-]++(?:{_ANGLES.replace('|ANGLES', '')})?+(?: : [a-z]\w*+)?+(?=\s*+[^\s:/<])"
-)
+_NAME_AND_BODY = rf"[#!]?+[\w$.-]++(?:{_ANGLES.replace('|ANGLES', '')})?+"
+_WHOLE = compiled(rf"{_NAME_AND_BODY}(?: : [a-z]\w*+)?+(?=\s*+[^\s:/<])")
 """A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
-_WHOLE_TYPE = compiled(_WHOLE.pattern.split("(?: : ")[0] + r"(?!\s*+[/<])")
+_WHOLE_TYPE = compiled(rf"{_NAME_AND_BODY}(?!\s*+[/<])")
 _LONGEST_GUESS = 1000
 _PLAIN_SHAPED = compiled(r"(tensor|memref)<([1-9]\d{0,17}(?:x[1-9]\d{0,17}){0,7})x([a-z]+\d\d?)>")
 _SHAPED_TYPES: dict[str, Callable[..., Type]] = {"tensor": TensorType, "memref": MemRefType}

@@ -9,10 +9,8 @@ from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.draft import Parameter
 from pyrepro_opt.ir.kinds import fitted
+from pyrepro_opt.text.marks import BLANK_NAME
 from pyrepro_opt.text.recipe import Blank, Recipe, RegionRecipe, Statement
-
-BLANK_NAME = "\ud800"
-"""No decoded text has this character."""
 
 
 class _BlankInteger(IntegerAttr):

@@ -12,12 +12,10 @@ from typing import TYPE_CHECKING
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Region, Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.text.marks import VALUE_HOLE
 
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
-
-_MARK = "\ud800"
-"""No decoded text has this character."""
 
 
 class Hole(Value):
@@ -37,7 +35,7 @@ class Hole(Value):
         return self._type
 
     def mark(self, what: str) -> str:
-        return f"{_MARK}{what} {self._place}{_MARK}"
+        return f"{VALUE_HOLE}{what} {self._place}{VALUE_HOLE}"
 
 
 _Template = tuple[list[str], list[tuple[int, int, Callable[[Type], str] | None]]]
@@ -102,7 +100,7 @@ class Templates:
         for result in stand_in.results:
             result.op = stand_in
         out.names.update({hole: hole.mark("name") for hole in holes})
-        pieces = out.custom(stand_in).split(_MARK)
+        pieces = out.custom(stand_in).split(VALUE_HOLE)
         spellers = {"name": None, "type": out.show, "result": out.result_type}
         marks = {piece: pieces[piece].split() for piece in range(1, len(pieces), 2)}
         return pieces, [(piece, int(at), spellers[what]) for piece, (what, at) in marks.items()]

@@ -70,3 +70,8 @@ def test_op_with_600_results():
 def test_long_chain_needs_no_recursion():
     chain = "\n".join(f"%v{i + 1} = arith.addi %v{i}, %a : i32" for i in range(5000))
     assert to_text(parse(body(f"%v0 = arith.addi %a, %a : i32\n{chain}"))).count("addi") == 5001
+
+
+def test_a_result_is_not_named_as_a_use_is(opt):
+    result = opt(text="%y#1 = arith.constant 1 : i32")
+    assert result.stderr.startswith("<stdin>:1:1: error: the name of a result has no '#'")

@@ -71,8 +71,10 @@ def function(number):
 
 
 def test_more_functions_of_one_form_take_no_more_parses(monkeypatch):
-    parses, parse_one = [], Parser._read
-    monkeypatch.setattr(Parser, "_read", lambda *given: parses.append(1) or parse_one(*given))
+    parses, parse_one = [], Parser.parse_statement
+    monkeypatch.setattr(
+        Parser, "parse_statement", lambda *given: parses.append(1) or parse_one(*given)
+    )
 
     def count(functions):
         parses.clear()
