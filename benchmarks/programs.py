@@ -66,6 +66,8 @@ _LINK = """\
 _DISPATCHES = """\
 !any = !stream.resource<*>
 !external = !stream.resource<external>
+#device = #hal.device.affinity<@device>
+util.global private @device : !hal.device
 stream.executable private @mix {{
   stream.executable.export public @run
   builtin.module {{
@@ -77,15 +79,15 @@ stream.executable private @mix {{
 util.func public @main(%input: !external) -> !external {{
   %c0 = arith.constant 0 : index
   %n = arith.constant 256 : index
-  %v0 = stream.async.clone %input : !external{{%n}} -> !any{{%n}}
+  %v0 = stream.async.clone on(#device) %input : !external{{%n}} -> !any{{%n}}
 {dispatches}\
-  %output = stream.async.clone %v{last} : !any{{%n}} -> !external{{%n}}
+  %output = stream.async.clone on(#device) %v{last} : !any{{%n}} -> !external{{%n}}
   util.return %output : !external
 }}
 """
 _DISPATCH = """\
-  %v{} = stream.async.dispatch @mix::@run(%v{}[%c0 to %n for %n], %v{}[%c0 to %n for %n]) \
-: (!any{{%n}}, !any{{%n}}) -> !any{{%n}}
+  %v{} = stream.async.dispatch on(#device) \
+@mix::@run(%v{}[%c0 to %n for %n], %v{}[%c0 to %n for %n]) : (!any{{%n}}, !any{{%n}}) -> !any{{%n}}
 """
 _WEIGHT = """\
 util.global public @w{index} : !stream.resource<constant>
