@@ -343,11 +343,10 @@ class Scanner:
         found, start = match[match.lastindex], match.start(match.lastindex)
         if found == '"':
             return self.error(start, "this string is not closed on its line")
-        seen = f"'{found[:40]}'" if found else "the end of the text"
         hint = nearest(found, filter(str.isidentifier, row)) if found.isidentifier() else ""
         # What is lacking at the end of a line is shown there, and not at the next op.
         ends_line = "\n" in self.text[offset:start] and _STOPS.match(self.text, offset)
-        message = f"expected {listed}{context}, but found {seen}{hint}"
+        message = f"expected {listed}{context}, but found {_describe_found(found)}{hint}"
         return self.error(offset if ends_line else start, message)
 
 
@@ -355,6 +354,16 @@ def _describe(key: str) -> str:
     if len(key) < 3 or key[0] != "<":
         return f"'{key}'"
     return _DESCRIPTIONS.get(key) or f"a {STRIPPED.get(key) or key[1:-1].lower()}"
+
+
+def _describe_found(lexeme: str) -> str:
+    if len(lexeme) == 1 and not lexeme.isprintable():
+        if "\udc80" <= lexeme <= "\udcff":  # As `surrogateescape` keeps it.
+            return f"the byte 0x{ord(lexeme) & 0xFF:X}, which is not UTF-8"
+        if lexeme == "\x1b":
+            return "a terminal's escape code, as in a log with colours"
+        return f"the invisible character U+{ord(lexeme):04X}"
+    return f"'{lexeme[:40]}'" if lexeme else "the end of the text"
 
 
 _SIMPLE: dict[int, tuple[str, Callable[[str], Any]]] = {

@@ -75,3 +75,22 @@ def test_long_chain_needs_no_recursion():
 def test_a_result_is_not_named_as_a_use_is(opt):
     result = opt(text="%y#1 = arith.constant 1 : i32")
     assert result.stderr.startswith("<stdin>:1:1: error: the name of a result has no '#'")
+
+
+@pytest.mark.parametrize(
+    ("stray", "found"),
+    [
+        (b"\x1b[32m", "a terminal's escape code, as in a log with colours"),
+        (b"\xff", "the byte 0xFF, which is not UTF-8"),
+        (b"\0", "the invisible character U+0000"),
+        ("\N{NO-BREAK SPACE}".encode(), "the invisible character U+00A0"),
+        ("\N{ZERO WIDTH SPACE}".encode(), "the invisible character U+200B"),
+        ("\N{EURO SIGN}".encode(), "'\N{EURO SIGN}'"),
+    ],
+)
+@pytest.mark.parametrize("before", [b"", b"%0 = arith.constant "])
+def test_what_cannot_be_seen_is_named(opt, tmp_path, before, stray, found):
+    (path := tmp_path / "stray.mlir").write_bytes(before + stray + b"1 : i32")
+    first_line = opt(str(path)).stderr.splitlines()[0]
+    assert first_line.startswith(f"{path}:1:{len(before) + 1}: error: expected ")
+    assert first_line.endswith(f"but found {found}")
