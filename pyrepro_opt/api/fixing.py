@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -20,7 +19,7 @@ from pyrepro_opt.lint.findings import Finding, Verdict
 from pyrepro_opt.lint.history import added
 from pyrepro_opt.lint.settings import Settings
 from pyrepro_opt.text import print_document, read_document
-from pyrepro_opt.text.lexemes import STRING
+from pyrepro_opt.text.lexemes import STRING, compiled
 from pyrepro_opt.text.patch import Patch
 
 
@@ -140,4 +139,4 @@ def _meaning(document: Document) -> str:
 
 
 def _comments(source: Source) -> Counter[str]:
-    return Counter(filter(None, re.findall(rf"{STRING}|(//[^\r\n]*)", source.text)))
+    return Counter(filter(None, compiled(rf"{STRING}|(//[^\r\n]*)").findall(source.text)))

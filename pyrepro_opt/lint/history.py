@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from pyrepro_opt.ir.diagnostics import Diagnostic
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.text.lexemes import VALUE
+from pyrepro_opt.text.lexemes import NAMES
 
 
 def ancestors(earlier: Sequence[Finding], later: Sequence[Finding]) -> list[int | None]:
@@ -41,4 +40,4 @@ def added(earlier: Sequence[Finding], later: Sequence[Finding]) -> list[Finding]
 
 def _spelling(diagnostic: Diagnostic) -> str:
     source, offset, _ = diagnostic.location
-    return re.sub(VALUE, "%", source.line_at(offset).strip()) if source else ""
+    return NAMES.sub("%", source.line_at(offset).strip()) if source else ""

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, UsageError, nearest
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Rule
-from pyrepro_opt.text.lexemes import STRING
+from pyrepro_opt.text.lexemes import STRING, compiled
 
 _TOOL = "pyrepro-lint"
-_COMMENT = re.compile(rf'^((?:[^"/\n]|{STRING}|/(?!/))*+)//.*?({_TOOL}: *ignore\b)(.*)', re.M)
-_NEXT_CODE = re.compile(r"(?:\s++|//.*+)*+")
+_COMMENT = compiled(rf'(?m)^((?:[^"/\n]|{STRING}|/(?!/))*+)//.*?({_TOOL}: *ignore\b)(.*)')
+_NEXT_CODE = compiled(r"(?:\s++|//.*+)*+")
 
 
 class Settings(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 
 from pyrepro_opt.ir import registry
@@ -12,7 +11,7 @@ from pyrepro_opt.ir.diagnostics import Source, nearest
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.ir.vendors import OLDER_DIALECTS, VENDOR_DIALECTS
-from pyrepro_opt.text.lexemes import GAP, LEXEME, STRING, SUFFIX, WORD
+from pyrepro_opt.text.lexemes import GAP, LEXEME, STRING, SUFFIX, WORD, compiled
 from pyrepro_opt.text.limits import bounded
 from pyrepro_opt.text.scanner import Scanner
 from pyrepro_opt.text.syntax import syntax_of
@@ -95,8 +94,8 @@ class AttributeReader(Scanner):
 
     @cached_property
     def _location_definitions(self) -> dict[str, int]:
-        pattern = rf"{STRING}|//[^\r\n]*|(#{SUFFIX}){GAP}={GAP}(?=loc\b)"
-        return {match[1]: match.end() for match in re.finditer(pattern, self.text) if match[1]}
+        pattern = compiled(rf"{STRING}|//[^\r\n]*|(#{SUFFIX}){GAP}={GAP}(?=loc\b)")
+        return {match[1]: match.end() for match in pattern.finditer(self.text) if match[1]}
 
     def _later_location(self, name: str, start: int) -> Attribute:
         """Locations alone may be used before they are defined."""
@@ -119,7 +118,7 @@ class AttributeReader(Scanner):
             return (), start
         parts: list[str | Attribute] = [""]
         closers: list[str] = []
-        offset, previous, next_piece = start, "", re.compile(_PIECE, re.ASCII).match
+        offset, previous, next_piece = start, "", compiled(_PIECE).match
         while closers or offset == start:
             match = next_piece(self.text, offset)
             assert match is not None

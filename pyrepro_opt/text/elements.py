@@ -63,7 +63,7 @@ def read_elements(text: str, type: Type) -> ElementsAttr:
         return _from_hex(text[3:-1], type)
     if (floats := _plain_floats(text, type)) is not None:
         return floats
-    pieces = re.split(_SCALAR, text)
+    pieces = compiled(_SCALAR).split(text)
     scalars = [piece for piece in pieces[1::2] if piece]
     if is_numeric and len(scalars) == 1 and scalars[0].startswith('"0x'):
         return _from_hex(scalars[0][3:-1], type)

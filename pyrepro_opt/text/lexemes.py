@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 
 GAP = r"(?:[ \t\r\n]++|//[^\r\n]*+)*+"
 """Layout and comments."""
@@ -17,7 +18,14 @@ _SYMBOL = rf"@(?:{WORD}|{STRING})"
 
 
 def compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+    """Any pattern with a possessive group must come through here, as those above have them."""
+    return re.compile(rewinding(pattern) if sys.version_info < (3, 11, 5) else pattern, re.ASCII)
+
+
+def rewinding(pattern: str) -> str:
+    """Before Python 3.11.5, as on Debian 12, a possessive group keeps what its last, failed try
+    consumed (CPython's gh-100061). A last alternative that never matches gives that back."""
+    return re.sub(r"(?s)(\\.)|(?=\)[*+?]\+)", lambda match: match[1] or "|(?!)", pattern)
 
 
 LEXEME = compiled(

@@ -22,7 +22,7 @@ from pyrepro_opt.text.reader import read_with
 Item = Op | Block
 """What stands in a region: an op, or a block's label."""
 
-_HOLE = re.compile(rf'"{REGION_HOLE}(\d+)"')
+_HOLE = compiled(rf'"{REGION_HOLE}(\d+)"')
 """Stands for a region that was written."""
 _REST_OF_LINE = re.compile(r"[ \t]*(?://[^\r\n]*)?(?=\r?\n|\Z)")
 _NAME = compiled(f"[%^]{SUFFIX}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any, NamedTuple
 
 from pyrepro_opt.ir import registry
@@ -84,7 +83,7 @@ class StatementReader(AttributeReader):
         return Parsed(statement, name, names, braces, offset, end, draft.compares_names)
 
     def _not_a_statement(self, start: int) -> IRError:
-        if results := re.compile(RESULT_LIST).match(self.text, start):
+        if results := compiled(RESULT_LIST).match(self.text, start):
             return self.unexpected({"<OP>": 0}, results.end())
         if name := NAMES.match(self.text, start):
             if "#" in name[0]:
