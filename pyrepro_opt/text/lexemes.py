@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from functools import cache
 
 GAP = r"(?:[ \t\r\n]++|//[^\r\n]*+)*+"
 """Layout and comments."""
@@ -17,8 +18,9 @@ ANGLED = rf"<{_FLAT}(?:<{_FLAT}(?:<{_FLAT}>{_FLAT})*+>{_FLAT})*+>"
 _SYMBOL = rf"@(?:{WORD}|{STRING})"
 
 
+@cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    """Any pattern with a possessive group must come through here, as those above have them."""
+    """Every pattern with a possessive group comes through here, as do those made of the above."""
     return re.compile(rewinding(pattern) if sys.version_info < (3, 11, 5) else pattern, re.ASCII)
 
 
