@@ -1,0 +1,84 @@
+"""Finds and calls the vendors' tools: IREE's and the Ascend compiler's.
+
+Mark a test that needs them with `needs_iree` or `needs_ascend`. It is then skipped only where the
+vendor has no wheel. Anywhere else, a missing tool fails it.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+MOST_SECONDS, MOST_BYTES = 120, 8 << 30
+PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+# Where the wheels keep their programs. The scripts that IREE installs for them start more slowly.
+WHEEL_FOLDERS = ("iree/compiler/_mlir_libs", "ascendnpuir/bin")
+
+
+class ToolError(Exception):
+    """A vendor's tool refused its input, crashed or ran out of time."""
+
+
+def skip_without_wheels(extra):
+    requirements = map(Requirement, PROJECT["optional-dependencies"][extra])
+    lacking = [each.name for each in requirements if not each.marker.evaluate()]
+    reason = f"there is no wheel of {' or '.join(lacking)} for this platform and Python"
+    return pytest.mark.skipif(bool(lacking), reason=reason)
+
+
+needs_iree, needs_ascend = skip_without_wheels("iree"), skip_without_wheels("ascend")
+
+
+@cache
+def find(tool):
+    """The tool in this Python's environment, or else on PATH."""
+    folders = [os.path.join(sysconfig.get_path("platlib"), each) for each in WHEEL_FOLDERS]
+    folders += [sysconfig.get_path("scripts"), *os.get_exec_path()]
+    path = shutil.which(tool, path=os.pathsep.join(folders))
+    if path is None:
+        raise FileNotFoundError(f"{tool} is missing: install it with pip install -e '.[dev]'")
+    return Path(path)
+
+
+def cap_resources():
+    """Some wrong inputs make a compiler spin or take all memory."""
+    import resource
+
+    for kind, most in ((resource.RLIMIT_CPU, MOST_SECONDS), (resource.RLIMIT_AS, MOST_BYTES)):
+        hard = resource.getrlimit(kind)[1]
+        resource.setrlimit(kind, (most if hard < 0 else min(most, hard), hard))
+
+
+def run(tool, *arguments, text=""):
+    """Gives what the tool prints for `text` on standard input. `tool` is a name or a `Path`."""
+    command = [tool if isinstance(tool, Path) else find(tool), *map(str, arguments)]
+    try:
+        done = subprocess.run(
+            command,
+            input=text,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=MOST_SECONDS,
+            preexec_fn=cap_resources if sys.platform == "linux" else None,
+        )
+    except subprocess.TimeoutExpired:
+        raise ToolError(f"{tool} gave no answer in {MOST_SECONDS} s") from None
+    if done.returncode:
+        raise ToolError(f"{tool} exited with {done.returncode}: {done.stderr[:4000]}")
+    return done.stdout
+
+
+def iree_opt(text, *flags):
+    return run("iree-opt", "--mlir-disable-threading", *flags, text=text)
+
+
+def bishengir_opt(text, *flags):
+    return run("bishengir-opt", "--mlir-disable-threading", *flags, text=text)
