@@ -8,6 +8,7 @@ from typing import Literal
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.dominance import reverse_postorder
+from pyrepro_opt.ir.edits import note_affected, recording_edits
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Branch
 from pyrepro_opt.ir.op import Op, Pattern
@@ -36,7 +37,8 @@ class Canonicalize(Pass, name="canonicalize"):
         driver, ops = _Driver(), op.walk()[1:]
         driver.budget = _REWRITES_PER_OP * (len(ops) + 1)
         while ops:
-            driver.simplify(ops if self.top_down else ops[::-1])
+            with recording_edits() as affected:
+                driver.simplify(ops if self.top_down else ops[::-1], affected)
             changed = self.region_simplify != "disabled" and driver.simplify_blocks()
             ops = op.walk()[1:] if changed else []
 
@@ -56,7 +58,7 @@ class _Driver:
         self.branching: dict[Op, None] = {}
         """The ops with a region of several blocks."""
 
-    def simplify(self, ops: list[Op]) -> None:
+    def simplify(self, ops: list[Op], affected: list[Op]) -> None:
         constants = [op for op in ops if not op.operands and op.constant() is not None]
         for op in constants:
             self.place(op)
@@ -65,15 +67,15 @@ class _Driver:
         while worklist:
             op, _ = worklist.popitem()
             if (block := op.block) is not None:
-                rewriter = Rewriter(block, op, op.location)
-                self.visit(op, rewriter)
-                if rewriter.affected:
+                affected.clear()
+                self.visit(op, Rewriter(block, op, op.location))
+                if affected:
                     count("rewrites")
                     self.budget -= 1
                     if self.budget < 0:
                         raise op.error("is rewritten without end: its patterns undo each other")
-                    worklist.update(dict.fromkeys(rewriter.affected))
-                    edited.update(dict.fromkeys([block, *[o.block for o in rewriter.affected]]))
+                    worklist.update(dict.fromkeys(affected))
+                    edited.update(dict.fromkeys([block, *[o.block for o in affected]]))
             if not worklist:
                 self.place_new_constants()
             if not worklist:
@@ -107,7 +109,7 @@ class _Driver:
         kind: type = type(op)
         for rule in _patterns(kind, op.dialect):
             if rule(op, rewriter):
-                rewriter.affected.append(op)
+                note_affected(op)
                 return
 
     def place_new_constants(self) -> None:

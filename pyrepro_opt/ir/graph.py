@@ -1,7 +1,7 @@
 """The op graph: operations in blocks in regions, and the values between them.
 
 Change it only through these methods. They keep use lists and symbol tables right, and tell the
-verifier what it must look at again.
+verifier and the rewrite driver what they must look at again.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, ClassVar, Self, TypeVar, overload
 from pyrepro_opt.ir.attributes import Attribute, StringAttr, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import NOWHERE, Location
+from pyrepro_opt.ir.edits import affected_ops, note_affected, note_edit
 
 if TYPE_CHECKING:
     from pyrepro_opt.ir.op import Op
@@ -60,21 +61,25 @@ class Value:
     def set_type(self, type: Type) -> None:
         if type is not self.type:
             self.type = type
+            note_affected(self.op, *self.users)
             for op in (self.op or self.block.parent, *self.users):
                 if op:
                     op.touch()
 
     def replace_with(self, other: Value, within: Iterable[Op] | None = None) -> None:
         """Moves all uses, or those in the ops `within`, to `other`."""
-        for op in list(self.users if within is None else within):
-            if other is not self and op in self.users:
-                operands, index = list(op.operands), -1
-                for _ in range(operands.count(self)):  # An op can have thousands of operands.
-                    operands[index := operands.index(self, index + 1)] = other
-                op.operands = tuple(operands)
-                del self.users[op]
-                other.users[op] = None
-                op.touch()
+        users = [*self.users] if within is None else [op for op in within if op in self.users]
+        if other is self or not users:
+            return
+        note_affected(*users, self.op)
+        for op in users:
+            operands, index = list(op.operands), -1
+            for _ in range(operands.count(self)):  # An op can have thousands of operands.
+                operands[index := operands.index(self, index + 1)] = other
+            op.operands = tuple(operands)
+            self.users.pop(op, None)
+            other.users[op] = None
+            op.touch()
 
     def __repr__(self) -> str:
         return f"<{self.op.name if self.op else 'argument'} #{self.index}: {self.type}>"
@@ -224,6 +229,7 @@ class Node:
     def set_operands(  # type: ignore[misc]
         self: Op, operands: Sequence[Value], bounds: tuple[int, ...] | None = None
     ) -> None:
+        note_edit(self)
         for old in self.operands:
             old.users.pop(self, None)
         self.operands = tuple(operands)
@@ -233,6 +239,7 @@ class Node:
         self.touch()
 
     def set_operand(self: Op, index: int, value: Value) -> None:  # type: ignore[misc]
+        note_edit(self)
         old = self.operands[index]
         self.operands = (*self.operands[:index], value, *self.operands[index + 1 :])
         if old not in self.operands:
@@ -240,19 +247,22 @@ class Node:
         value.users[self] = None
         self.touch()
 
-    def set_successors(self, successors: Sequence[Block]) -> None:
+    def set_successors(self: Op, successors: Sequence[Block]) -> None:  # type: ignore[misc]
+        note_edit(self)
         self.successors = tuple(successors)
         self.touch()
 
-    def set_property(self, name: str, value: Attribute | None) -> None:
+    def set_property(self: Op, name: str, value: Attribute | None) -> None:  # type: ignore[misc]
         """None removes it."""
+        note_edit(self)
         self.properties = _updated(self.properties, name, value)
         if self.block and "sym_name" in self.properties:
             self.block._symbols_changed(renamed=name == "sym_name")
         self.touch()
 
-    def set_attribute(self, name: str, value: Attribute | None) -> None:
+    def set_attribute(self: Op, name: str, value: Attribute | None) -> None:  # type: ignore[misc]
         """None removes it."""
+        note_edit(self)
         self.attributes = _updated(self.attributes, name, value)
         self.touch()
 
@@ -266,12 +276,14 @@ class Node:
         """Removes it for good, with all that it holds."""
         self.detach()
         for op in self.walk() if self.regions else (self,):
+            note_edit(op)
             for operand in op.operands:
                 operand.users.pop(op, None)
             op.block = None
 
     def replace_with(self: Op, values: Sequence[Value]) -> None:  # type: ignore[misc]
         """Gives its results' uses to `values`, and erases it."""
+        note_edit(self)
         if len(self.results) == len(values) == 1:
             self.results[0].replace_with(values[0])
         else:
@@ -380,6 +392,7 @@ class Block:
         self.arguments = list(arguments)
         for index, argument in enumerate(self.arguments):
             argument.index = index
+        note_affected(self.last)
         self._touch()
 
     def append(self, op: Op) -> None:
@@ -394,6 +407,8 @@ class Block:
         """Puts `op` before another, or at the end, taking it from wherever it was."""
         if op is before:
             return
+        if (affected := affected_ops()) is not None:
+            affected += op.walk() if op.regions and not op.block else (op,)
         if op.block:
             op.block._unlink(op)
         previous = before.previous if before else self.last
@@ -485,6 +500,7 @@ class Region:
         self.blocks.insert(self.blocks.index(after) + 1 if after else len(self.blocks), block)
         if block.last:
             block.last.verified = False  # A terminator answers to its new parent.
+            note_affected(block.last)
         block._touch()
 
     def take(self) -> Region:

@@ -1,4 +1,4 @@
-"""Adding ops at a place, and changing them so that a rewrite driver hears of it."""
+"""Adding ops at a place, and replacing or erasing them from there."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import NOWHERE, Location
+from pyrepro_opt.ir.edits import affected_ops
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import INDEX, ComplexType
@@ -57,28 +58,15 @@ class Builder:
 
 
 class Rewriter(Builder):
-    """What a pattern edits with. It starts before the matched op, and lists ops to visit again."""
+    """What a pattern edits with. It starts before the matched op, and outlasts that op's erasure.
 
-    def __init__(self, block: Block, anchor: Op | None = None, location: Location = NOWHERE):
-        super().__init__(block, anchor, location)
-        self.affected: list[Op] = []
+    A pattern may also edit ops directly, as by assigning a field: the driver sees every edit.
+    """
 
-    def insert(self, op: O) -> O:
-        self.affected.append(op)
-        return super().insert(op)
-
-    def changed(self, op: Op) -> None:
-        """Call it for an op that is edited in place, before the edit if that drops operands."""
-        self.affected.append(op)
-        self.affected += [value.op for value in op.operands if value.op]
-        for result in op.results:
-            self.affected += result.users
-
-    def replace_value(self, old: Value, new: Value) -> None:
-        self.affected += old.users
-        if old.op:
-            self.affected.append(old.op)
-        old.replace_with(new)
+    @property
+    def has_edited(self) -> bool:
+        """Whether the graph has changed since the driver came to the matched op."""
+        return bool(affected_ops())
 
     def replace(self, op: Op, values: Sequence[Value]) -> None:
         self._leave(op)
@@ -96,7 +84,7 @@ class Rewriter(Builder):
     def inline(self, block: Block, arguments: Sequence[Value] = ()) -> tuple[Value, ...]:
         """Moves a block's ops here, less its terminator, whose operands it returns."""
         for argument, value in zip(block.arguments, arguments, strict=True):
-            self.replace_value(argument, value)
+            argument.replace_with(value)
         *body, terminator = block.ops
         for op in body:
             self.insert(op)
@@ -106,5 +94,3 @@ class Rewriter(Builder):
     def _leave(self, op: Op) -> None:
         if op is self.anchor:
             self.anchor = op.next
-        for inner in op.walk():
-            self.changed(inner)

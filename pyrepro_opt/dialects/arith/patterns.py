@@ -38,7 +38,6 @@ def _become(op: Op, rewriter: Rewriter, kind: type[Op], /, **fields: Any) -> boo
 
 
 def _set_operands(op: Op, rewriter: Rewriter, *operands: Value) -> bool:
-    rewriter.changed(op)
     op.set_operands(operands)
     return True
 
@@ -124,7 +123,7 @@ def drop_unused_extension(op: Op, rewriter: Rewriter) -> bool:
     kind = MulI if isinstance(op, WideProduct) else AddI if isinstance(op, AddUIExtended) else SubI
     lhs, rhs = op.operands
     plain = rewriter.create(kind, lhs=lhs, rhs=rhs, result=lhs.type)
-    rewriter.replace_value(op.results[0], plain.result)
+    op.results[0].replace_with(plain.result)
     return True
 
 
@@ -177,7 +176,6 @@ def select_on_plain_condition(op: Select, rewriter: Rewriter) -> bool:
 def skip_repeated_select(op: Select, rewriter: Rewriter) -> bool:
     for side in (1, 2):
         if isinstance(inner := op.operands[side].op, Select) and inner.condition is op.condition:
-            rewriter.changed(op)
             op.set_operand(side, inner.operands[side])
             return True
     return False

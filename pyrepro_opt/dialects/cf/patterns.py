@@ -45,7 +45,7 @@ def simplify_branches(op: Branch, rewriter: Rewriter) -> bool:
         if isinstance(block.last, Br | CondBr | Switch):
             _simplify(block.last, rewriter)
     _use_sole_predecessors(region, rewriter)
-    return bool(rewriter.affected)
+    return rewriter.has_edited
 
 
 def _move_to(op: Branch, rewriter: Rewriter) -> None:
@@ -61,7 +61,6 @@ def _simplify(op: Branch, rewriter: Rewriter) -> bool:
         return True
     if jumps == old:
         return False
-    rewriter.changed(op)
     op.set_successors([jump.block for jump in jumps])
     for index, jump in enumerate(jumps):
         op.set_forwarded(index, jump.values)
@@ -119,7 +118,7 @@ def _use_sole_predecessors(region: Region, rewriter: Rewriter) -> None:
 def _absorb(jump: Br, rewriter: Rewriter) -> None:
     dest = jump.dest
     for argument, value in zip(dest.arguments, jump.arguments, strict=True):
-        rewriter.replace_value(argument, value)
+        argument.replace_with(value)
     _move_to(jump, rewriter)
     for op in dest.ops:
         rewriter.insert(op)
@@ -144,9 +143,8 @@ def _know_origin(op: CondBr, ways: dict[Block, int], rewriter: Rewriter) -> None
             continue
         for argument, value in zip(dest.arguments, values, strict=True):
             if argument.users:
-                rewriter.replace_value(argument, value)
+                argument.replace_with(value)
         users = [each for each in dest.ops if each in condition.users]
         if users and condition.constant is None:
             _move_to(op, rewriter)
             condition.replace_with(rewriter.constant(truth), users)
-            rewriter.affected += users

@@ -90,7 +90,6 @@ def reshape_splat(op: TensorReshape, rewriter: Rewriter) -> bool:
 def skip_stopover(op: TensorTransfer, rewriter: Rewriter) -> bool:
     if not isinstance(earlier := op.operand.op, TensorTransfer):
         return False
-    rewriter.changed(op)
     op.operand = earlier.operand
     return True
 
@@ -131,6 +130,5 @@ def drop_repeated_entry_points(op: Dispatch, rewriter: Rewriter) -> bool:
     distinct = tuple(dict.fromkeys(op.entry_points))
     if distinct == op.entry_points:
         return False
-    rewriter.changed(op)
     op.entry_points = distinct
     return True

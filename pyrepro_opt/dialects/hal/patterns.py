@@ -14,7 +14,6 @@ def drop_needless_fences(op: FenceJoin | FenceAwait, rewriter: Rewriter) -> bool
     needed = [fence for fence in dict.fromkeys(op.fences) if not is_null(fence)]
     if len(needed) == len(op.fences):
         return False
-    rewriter.changed(op)
     op.fences = needed
     return True
 

@@ -22,7 +22,6 @@ def inline_constant_offsets(op: DispatchTensorAccess, rewriter: Rewriter) -> boo
     )
     if folded == box:
         return False
-    rewriter.changed(op)
     for field, value in op.box_fields(folded).items():
         setattr(op, field, value)
     return True
@@ -32,6 +31,5 @@ def inline_constant_offsets(op: DispatchTensorAccess, rewriter: Rewriter) -> boo
 def join_bitcasts(op: Bitcast, rewriter: Rewriter) -> bool:
     if not isinstance(first := op.source.op, Bitcast):
         return False
-    rewriter.changed(op)
     op.source, op.source_dims = first.source, first.source_dims
     return True

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.arith.integers import AndI, negated
-from pyrepro_opt.dialects.scf.base import Construct, Yield
+from pyrepro_opt.dialects.scf.base import Yield
 from pyrepro_opt.dialects.scf.branches import ExecuteRegion, If, Selection
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.scf.parallel import Nest
@@ -27,18 +27,10 @@ def _is_outside(value: Value, op: Op) -> bool:
     return value.block.parent is not op
 
 
-def _will_change(op: Construct, rewriter: Rewriter) -> None:
-    """Has all that hands values to the op, or takes values from it, visited again."""
-    rewriter.changed(op)
-    for edge in op.edges():
-        rewriter.changed(edge.op)
-        rewriter.affected += [user for target in edge.targets for user in target.users]
-
-
 def _replace_all(rewriter: Rewriter, pairs: Sequence[tuple[Value, Value]]) -> bool:
     used = [(old, new) for old, new in pairs if old.users]
     for old, new in used:
-        rewriter.replace_value(old, new)
+        old.replace_with(new)
     return bool(used)
 
 
@@ -58,8 +50,7 @@ def drop_unused_results(op: Selection, rewriter: Rewriter) -> bool:
     kept = [result.index for result in op.results if result.users]
     if len(kept) == len(op.results):
         return False
-    _will_change(op, rewriter)
-    rewriter.changed(op.keep_results(kept))
+    op.keep_results(kept)
     return True
 
 
@@ -96,7 +87,6 @@ def drop_empty_else(op: If, rewriter: Rewriter) -> bool:
 def branch_on_plain_condition(op: If, rewriter: Rewriter) -> bool:
     if not (other := op.else_block) or not (plain := negated(op.condition)):
         return False
-    rewriter.changed(op)
     op.condition = plain
     op.else_region.insert(op.then_block)
     op.then_region.insert(other)
@@ -112,7 +102,6 @@ def know_condition_inside(op: If, rewriter: Rewriter) -> bool:
         users = [each for each in region.walk() if each in condition.users]
         if users:
             condition.replace_with(rewriter.constant(truth), users)
-            rewriter.affected += users
             changed = True
     return changed
 
@@ -127,7 +116,6 @@ def merge_with_previous(op: If, rewriter: Rewriter) -> bool:
         regions = regions[::-1]
     elif op.condition is not first.condition:
         return False
-    _will_change(first, rewriter)
     merged = first.add_results((), ())
     added = []
     for end, region in zip(merged.yields(), regions, strict=True):
@@ -136,7 +124,6 @@ def merge_with_previous(op: If, rewriter: Rewriter) -> bool:
             result.replace_with(value, inside)
         mover = Rewriter.before(end)
         added.append(mover.inline(region.entry) if region.blocks else ())
-        rewriter.affected += mover.affected + inside
     merged = merged.add_results(*added)
     rewriter.replace(op, merged.results[len(merged.results) - len(op.results) :])
     return True
@@ -153,7 +140,6 @@ def merge_with_nested(op: If, rewriter: Rewriter) -> bool:
     mover = Rewriter.before(inner)
     mover.inline(inner.then_block)
     mover.erase(inner)
-    rewriter.affected += mover.affected
     return True
 
 
@@ -205,12 +191,11 @@ def drop_needless_carried(op: For, rewriter: Rewriter) -> bool:
     for i, (init, carried, next) in enumerate(zip(op.inits, op.carried, op.yielded, strict=True)):
         is_needed = carried in live and next not in (init, carried)
         if is_needed and (same := first.setdefault((init, next), i)) != i:
-            rewriter.replace_value(carried, op.carried[same])
-            rewriter.replace_value(op.results[i], op.results[same])
+            carried.replace_with(op.carried[same])
+            op.results[i].replace_with(op.results[same])
     if len(first) == len(op.inits):
         return False
-    _will_change(op, rewriter)
-    rewriter.changed(op.keep_carried(list(first.values())))
+    op.keep_carried(list(first.values()))
     return True
 
 
@@ -232,7 +217,6 @@ def drop_needless_inputs(op: While, rewriter: Rewriter) -> bool:
     ]
     if len(kept) == len(op.inits):
         return False
-    _will_change(op, rewriter)
     op.keep_carried(kept)
     return True
 
@@ -251,8 +235,7 @@ def drop_needless_results(op: While, rewriter: Rewriter) -> bool:
             first[value] = i
     if len(first) == len(op.results):
         return False
-    _will_change(op, rewriter)
-    rewriter.changed(op.keep_results(list(first.values())))
+    op.keep_results(list(first.values()))
     return True
 
 

@@ -140,7 +140,6 @@ def simplify_bound(op: RangeBound, rewriter: Rewriter) -> bool:
     values = [value for value in dict.fromkeys(op.values) if unsigned(value) is None]
     if len(values) + bool(numbers) == len(op.values):
         return False
-    rewriter.changed(op)
     bound = [_integer(rewriter, op.result, op.choose(numbers))] if numbers else []
     op.values = (*values, *bound)
     return True
@@ -238,7 +237,6 @@ def _through_subspan(op: Op, field: str, rewriter: Rewriter) -> bool:
     """Points the fields `x`, `x_size` and `x_offset` at what a subspan is of."""
     if not isinstance(span := getattr(op, field).op, BufferSubspan):
         return False
-    rewriter.changed(op)
     offset = _binary(rewriter, AddI, span.source_offset, getattr(op, f"{field}_offset"))
     for suffix, value in (("", span.source), ("_size", span.source_size), ("_offset", offset)):
         setattr(op, field + suffix, value)

@@ -43,7 +43,6 @@ def capture_whole_resource(op: AsyncExecute, rewriter: Rewriter) -> bool:
             views.pop(base.index, None)
     if not views:
         return False
-    rewriter.changed(op)
     block, operands = op.body.entry, list(op.operands)
     for index, view in views.items():
         operands[index], operands[op.bounds[1] + index] = view.source, view.source_size
@@ -51,7 +50,6 @@ def capture_whole_resource(op: AsyncExecute, rewriter: Rewriter) -> bool:
         users = list(argument.users)
         block.insert(inside := view.clone({view.source: argument}), before=block.first)
         argument.replace_with(inside.result, within=users)
-        rewriter.changed(inside)
     op.set_operands(operands)
     return True
 
@@ -89,7 +87,6 @@ def trim_captures_and_results(op: AsyncRegion, rewriter: Rewriter) -> bool:
     trimmed.finish(list(kept))
     pairs = zip(resources, block.arguments, strict=True)
     replace_values({old: body.arguments[places[outer]] for outer, old in pairs if outer in places})
-    rewriter.affected += [inner.op for inner in yielded if inner.op]
     results = dict(zip(kept, rewriter.insert(trimmed).outputs, strict=True))
     renamed = [results.get(inner, outer) for inner, outer in zip(yielded, outputs, strict=True)]
     rewriter.replace(op, [*renamed, *trimmed.results[len(kept) :]])

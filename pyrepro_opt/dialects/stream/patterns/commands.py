@@ -46,7 +46,6 @@ def capture_each_used_resource_once(op: CmdExecute, rewriter: Rewriter) -> bool:
             repeats[argument] = kept[capture]
     if len(kept) == len(block.arguments):
         return False
-    rewriter.changed(op)
     replace_values(repeats)
     block.set_arguments(kept.values())
     _set_captures(op, list(kept))
@@ -64,7 +63,6 @@ def capture_whole_resources(op: CmdExecute, rewriter: Rewriter) -> bool:
     }
     if not views:
         return False
-    rewriter.changed(op)
     for user in {user: None for argument in views for user in argument.users}:
         _address_sources(user, views, rewriter)
     captures = op.captures()
@@ -81,7 +79,6 @@ def address_source_of_view(op: StreamOp, rewriter: Rewriter) -> bool:
     views = {each: each.op for each in op.operands if isinstance(each.op, ResourceSubview)}
     if not views:
         return False
-    rewriter.changed(op)
     _address_sources(op, views, rewriter)
     op.set_operands([views[each].source if each in views else each for each in op.operands])
     return True

@@ -56,7 +56,6 @@ def clone_of_clone(op: AsyncClone, rewriter: Rewriter) -> bool:
         return False
     if first.affinity is not op.affinity or may_change(first.source) or may_change(op.source):
         return False
-    rewriter.changed(op)
     op.source = first.source
     return True
 
@@ -116,7 +115,6 @@ def transfer_of_transfer(op: AsyncTransfer, rewriter: Rewriter) -> bool:
     returns = first.source.type is op.result.type and first.source_affinity is op.target_affinity
     if returns and _share(op, first.source, rewriter, reader=first):
         return True
-    rewriter.changed(op)
     op.source, op.source_size = first.source, first.source_size
     op.source_affinity = first.source_affinity
     return True
@@ -144,7 +142,6 @@ def simplify_cast(op: AsyncCast, rewriter: Rewriter) -> bool:
     if op.source.type is op.result.type:
         rewriter.replace(op, [op.source])
     elif isinstance(first := op.source.op, AsyncCast):
-        rewriter.changed(op)
         op.source, op.source_size = first.source, first.source_size
     else:
         return False
@@ -165,7 +162,6 @@ def store_without_cast(op: AsyncStore, rewriter: Rewriter) -> bool:
     cast = op.value.op
     if not isinstance(cast, Bitcast) or not LOADABLE.accepts(cast.operands[0].type):
         return False
-    rewriter.changed(op)
     op.value = cast.operands[0]
     return True
 
@@ -194,6 +190,5 @@ def download_only_the_element(op: AsyncLoad, rewriter: Rewriter) -> bool:
     )
     staged = rewriter.insert(transfer.clone({clone.result: part.result}))
     staged.source_size = staged.result_size = size
-    rewriter.changed(op)
     op.source, op.source_size, op.source_offset = staged.result, size, rewriter.index(0)
     return True

@@ -56,7 +56,6 @@ def narrow_pattern(op: AsyncSplat | AsyncFill, rewriter: Rewriter) -> bool:
     data = _bytes(op.value)
     if not data or _unit(data) == data:
         return False
-    rewriter.changed(op)
     op.value = _scalar(rewriter, _unit(data))
     return True
 
@@ -130,7 +129,6 @@ def merge_adjacent_fills(op: AsyncFill, rewriter: Rewriter) -> bool:
     low, high = (first, op) if first.target_end is op.target_offset else (op, first)
     if low.target_end is not high.target_offset or first.affinity is not op.affinity:
         return False
-    rewriter.changed(op)
     length = rewriter.create(
         AddI, lhs=low.target_length, rhs=high.target_length, result=INDEX
     ).results[0]

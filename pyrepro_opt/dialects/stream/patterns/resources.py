@@ -34,7 +34,7 @@ def drop_alloca_that_is_only_freed(op: ResourceAlloca, rewriter: Rewriter) -> bo
     leaving: list[ResourceAlloca | ResourceDealloca] = [*frees, op]
     for each in leaving:
         awaited = each.await_timepoint or rewriter.create(TimepointImmediate).result_timepoint
-        rewriter.replace_value(each.result_timepoint, awaited)
+        each.result_timepoint.replace_with(awaited)
         rewriter.erase(each)
     return True
 

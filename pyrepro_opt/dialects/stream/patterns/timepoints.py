@@ -40,7 +40,6 @@ def drop_immediate_wait(op: Timeline, rewriter: Rewriter) -> bool:
     if isinstance(op, TimepointAwait):
         rewriter.replace(op, op.resource_operands)
     else:
-        rewriter.changed(op)
         op.set_awaited(None)
     return True
 
@@ -54,7 +53,6 @@ def wait_for_operands_itself(op: Timeline, rewriter: Rewriter) -> bool:
     waits = {v: v.op for v in op.operands if isinstance(v.op, TimepointAwait) and not v.op.sync}
     if not waits or not op.can_await:
         return False
-    rewriter.changed(op)
     op.set_operands([waits[v].operands[v.index] if v in waits else v for v in op.operands])
     timepoints = [*op.awaited, *(wait.await_timepoint for wait in waits.values())]
     op.set_awaited(TimepointJoin.of(rewriter, timepoints))
@@ -72,7 +70,6 @@ def simplify_join(op: TimepointJoin, rewriter: Rewriter) -> bool:
     if len(parts) < 2:
         rewriter.replace(op, list(parts) or rewriter.create(TimepointImmediate).results)
     elif tuple(parts) != op.operands:
-        rewriter.changed(op)
         op.set_operands(list(parts))
     else:
         return False
