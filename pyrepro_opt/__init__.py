@@ -1,7 +1,9 @@
 """An mlir-opt for asynchronous accelerator IR. docs/library.md describes these names."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from pyrepro_opt.ir.attributes import Speller
 
 if TYPE_CHECKING:
     from pyrepro_opt.api.arguments import kernel_arguments, read_kernel_arguments
@@ -33,8 +35,17 @@ import_module(f"{__name__}.lint")
 del globals()["lint"]
 
 
+def _show_by_syntax(attribute: Any, out: Any) -> str:
+    from pyrepro_opt.text.syntax import syntax_of
+
+    return syntax_of(type(attribute)).show(attribute, out)
+
+
+Speller.show_by_syntax = _show_by_syntax
+
+
 def __getattr__(name: str) -> object:
-    # Importing the package costs nothing, so that the commands load only what they use.
+    # Importing the package costs little, so that the commands load only what they use.
     if name in __all__:
         for home in _HOMES:
             if found := getattr(import_module(f"{__name__}.{home}"), name, None):

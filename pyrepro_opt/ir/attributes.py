@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, MutableMapping
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
@@ -98,6 +98,9 @@ class Speller:
 
     older = False
     """Whether the text is for the older of the two versions of MLIR."""
+    show_by_syntax: ClassVar[Callable[[Any, Any], str]]
+    """Prints a declared attribute by its `syntax`. Syntaxes are compiled in a layer above this
+    one, so the package's `__init__` supplies the function."""
 
     def show(self, attribute: Attribute) -> str:
         return attribute.spell(self)

@@ -77,7 +77,7 @@ class DeclaredAttr(Attribute):
         """Fills in properties that the text implies."""
 
     def spell_body(self, out: Speller) -> str:
-        return registry.syntax_of(type(self)).show(self, out)
+        return Speller.show_by_syntax(self, out)
 
     def spell(self, out: Speller) -> str:
         text = self.name + self.spell_body(out)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.vendors import VENDOR_DIALECTS
@@ -100,13 +100,3 @@ def load_patterns(dialect: str) -> None:
         name = f"{_DIALECTS}.{dialect}.patterns"
         if find_spec(name):
             import_module(name)
-
-
-class CompiledSyntax(Protocol):
-    def show(self, holder: Any, out: Any) -> str: ...
-
-
-def syntax_of(declaration: type) -> CompiledSyntax:
-    """A declaration's syntax. The text layer compiles it, and is found by name like a dialect."""
-    syntax: CompiledSyntax = import_module("pyrepro_opt.text.syntax").syntax_of(declaration)
-    return syntax
