@@ -9,7 +9,7 @@ from math import inf
 from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.hazards import Hazards
-from pyrepro_opt.analysis.kernel.program import Drain, Program
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Program
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hacc import runs_on_host
 from pyrepro_opt.dialects.hivm.machine import Memory, memories_of, space_of
@@ -63,7 +63,7 @@ class _Planner:
         self._function, self._related = function, related
         self._program = Program(function)
         self._has_sync = bool(self._program.events) or any(
-            isinstance(node, Drain) for node in self._program.nodes
+            isinstance(node, BarrierNode) for node in self._program.nodes
         )
 
     def plan(self, allocations: list[Allocates], memories: Mapping[str, Memory]) -> None:

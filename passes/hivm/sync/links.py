@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from pyrepro_opt.analysis.kernel.program import (
     BIT,
+    BarrierNode,
     Body,
     Compound,
-    Drain,
     Event,
     Node,
     Program,
@@ -73,7 +73,7 @@ class Barrier(Sync):
         """Why nothing less than draining all pipes would do."""
 
     def _made(self) -> Iterable[Node]:
-        yield Drain(self.before.body, None, self.before.position - 1 + BARRIER, self.pipe)
+        yield BarrierNode(self.before.body, None, self.before.position - 1 + BARRIER, self.pipe)
 
 
 class Link(Sync):

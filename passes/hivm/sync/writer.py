@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.kernel.program import Body, Compound, Drain, Event, Node, Program, Vacancy
+from pyrepro_opt.analysis.kernel.program import (
+    BarrierNode,
+    Body,
+    Compound,
+    Event,
+    Node,
+    Program,
+    Vacancy,
+)
 from pyrepro_opt.analysis.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.cube import MmadL1
 from pyrepro_opt.dialects.hivm.sync import PipeBarrier, SetFlag, WaitFlag
@@ -50,10 +58,10 @@ class Writer:
                     self.write(inner)
             if node.op:
                 last = node.op
-            elif isinstance(node, Event | Drain):
+            elif isinstance(node, Event | BarrierNode):
                 last = self._place(node, last)
 
-    def _place(self, node: Event | Drain, last: Op | None) -> Op | None:
+    def _place(self, node: Event | BarrierNode, last: Op | None) -> Op | None:
         before, after = (self._program.nodes[int(node.position) + step] for step in (0, 1))
         block = _block_of(node.body)
         if isinstance(node, Event) and after.op and before.op is after.op:
@@ -67,12 +75,12 @@ class Writer:
         anchor = (last.next if last else block.first) if is_early else following
         assert anchor is not None
         builder = Builder(block, anchor, (last if is_early and last else following).location)
-        if isinstance(node, Drain):
+        if isinstance(node, BarrierNode):
             made: Op = builder.create(PipeBarrier, pipe=node.pipe)
         else:
             flag = Flag(*node.pipes, self._id(node))
             made = builder.insert((SetFlag if node.sets else WaitFlag).of(flag, builder.location))
-        count("barriers" if isinstance(node, Drain) else "flag ops")
+        count("barriers" if isinstance(node, BarrierNode) else "flag ops")
         return made if is_early else last
 
     def _fill(self, event: Event, vacancy: Node) -> bool:

@@ -22,9 +22,9 @@ from pyrepro_opt.analysis.kernel.paths import Facts, Paths, outermost
 from pyrepro_opt.analysis.kernel.program import (
     BIT,
     Access,
+    BarrierNode,
     Begin,
     Compound,
-    Drain,
     Event,
     Node,
     Program,
@@ -97,7 +97,7 @@ class Hazards:
                 users.setdefault(owner, []).append(step)
         found: dict[Op, list[Hazard]] = {}
         for node in self.program.nodes:
-            if isinstance(node, Event | Drain) and node.op:
+            if isinstance(node, Event | BarrierNode) and node.op:
                 self.muted = node
                 lost = [h for step in users.get(node.op, ()) for h in self.before(step).hazards]
                 found.setdefault(node.op, []).extend([h for h in lost if h not in present])
@@ -211,7 +211,7 @@ class _Walk:
                 elif type(node) is Event:
                     if trail.flags if node.sets else node.target & trail.reach:
                         self._pass_event(node, trail)
-                elif type(node) is Drain:
+                elif type(node) is BarrierNode:
                     self._pass_drain(node, trail)
                 elif type(node) is Compound or type(node) is Begin:
                     self._pass_join(node, trail)
@@ -269,7 +269,7 @@ class _Walk:
                 trail.reach |= node.source
                 self._answer.used[node.owner] = None
 
-    def _pass_drain(self, node: Drain, trail: _Trail) -> None:
+    def _pass_drain(self, node: BarrierNode, trail: _Trail) -> None:
         drained = EVERY_PIPE if node.bit == _ANY else node.bit & trail.reach & ~_SCALAR
         if drained & trail.pipes:
             trail.pipes &= ~drained

@@ -21,8 +21,8 @@ from pyrepro_opt.ir.interfaces import Call, Function, Structured
 from pyrepro_opt.ir.op import Op
 
 __all__ = [
-    "BIT", "Access", "Begin", "Body", "Compound", "Drain", "Event", "Node", "Program", "Step",
-    "Vacancy", "is_kernel",
+    "BIT", "Access", "BarrierNode", "Begin", "Body", "Compound", "Event", "Node", "Program",
+    "Step", "Vacancy", "is_kernel",
 ]  # fmt: skip
 
 BIT = {pipe: 1 << index for index, pipe in enumerate((*PIPES, PIPE_ALL))}
@@ -97,8 +97,8 @@ class Event(Node):
         self.owner = op
 
 
-class Drain(Node):
-    """A barrier."""
+class BarrierNode(Node):
+    """Later work of the pipe waits for all of its earlier work."""
 
     def __init__(self, body: Body, op: Op | None, position: float, pipe: str) -> None:
         super().__init__(body, op, position)
@@ -234,7 +234,7 @@ class Program:
                 elif isinstance(effect, Wait | Signal) and isinstance(effect.event, Flag):
                     self._flag(body, op, effect.event, isinstance(effect, Signal))
                 elif isinstance(effect, Barrier):
-                    self._append(Drain(body, op, 0, _known(op, pipe_of(effect.on))))
+                    self._append(BarrierNode(body, op, 0, _known(op, pipe_of(effect.on))))
         for node in self.nodes[first:]:
             node.head, node.tail = self.nodes[first], self.nodes[-1]
 

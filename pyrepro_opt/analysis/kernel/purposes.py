@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from pyrepro_opt.analysis.kernel.hazards import Hazard, Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
-from pyrepro_opt.analysis.kernel.program import Drain, Event, Program, Step
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Program, Step
 from pyrepro_opt.analysis.symbolic import Symbolic
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm.work import Work
@@ -20,7 +20,7 @@ class Purpose(NamedTuple):
     """What would go wrong without the sync of one op, if all other sync stayed."""
 
     op: Op
-    nodes: list[Event | Drain]
+    nodes: list[Event | BarrierNode]
     hazards: list[Hazard]
     drained: list[Step]
     """Work that could outlast the kernel."""
@@ -48,9 +48,9 @@ class Shared(NamedTuple):
 
 
 def purposes(hazards: Hazards) -> list[Purpose]:
-    nodes: dict[Op, list[Event | Drain]] = {}
+    nodes: dict[Op, list[Event | BarrierNode]] = {}
     for node in hazards.program.nodes:
-        if isinstance(node, Event | Drain) and node.op:
+        if isinstance(node, Event | BarrierNode) and node.op:
             nodes.setdefault(node.op, []).append(node)
     ordered, partners = hazards.ordered_by(), _partners(hazards)
     drained = _drained(hazards, {op: own for op, own in nodes.items() if not ordered[op]})
@@ -93,7 +93,7 @@ def _partners(hazards: Hazards) -> dict[Op, dict[Op, None]]:
     return found
 
 
-def _drained(hazards: Hazards, nodes: dict[Op, list[Event | Drain]]) -> dict[Op, list[Step]]:
+def _drained(hazards: Hazards, nodes: dict[Op, list[Event | BarrierNode]]) -> dict[Op, list[Step]]:
     """For each wait and barrier, the work that only it keeps from outlasting the kernel."""
     if not is_entry(hazards.program.function):
         return {}
@@ -101,7 +101,7 @@ def _drained(hazards: Hazards, nodes: dict[Op, list[Event | Drain]]) -> dict[Op,
     found: dict[Op, list[Step]] = {}
     for op, own in nodes.items():
         for node in own:
-            if isinstance(node, Drain) or not node.sets:
+            if isinstance(node, BarrierNode) or not node.sets:
                 node.unlink()
                 found.setdefault(op, []).extend(s for s in hazards.undrained() if s not in anyway)
                 node.link_after(node.previous)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import roots_of
-from pyrepro_opt.analysis.kernel.program import Body, Drain, Event, Node, Program, Step
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Event, Node, Program, Step
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number, unknown
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
@@ -195,7 +195,7 @@ class Kernel(Program):
         self.meetings.append(meeting)
         if isinstance(last, Meeting) and last.op is op:  # The core waits for its own signal too.
             if last.pipe == machine.PIPE_ALL:
-                self._append(Drain(body, None, 0, last.pipe))
+                self._append(BarrierNode(body, None, 0, last.pipe))
                 return
             for sets in (True, False):
                 self._append(event := Event(body, None, 0, sets, (last.pipe, meeting.pipe), ZERO))

@@ -6,14 +6,14 @@ from collections.abc import Hashable, Sequence
 
 from pyrepro_opt.analysis.timeline.findings import Gap, Hazard, Kind, Note, Repair
 from pyrepro_opt.analysis.timeline.memory import (
-    Access,
-    Buffer,
+    BufferAccess,
     Conflict,
     History,
     Mode,
     Place,
     Ref,
     Task,
+    TrackedBuffer,
 )
 from pyrepro_opt.analysis.timeline.repairs import repair
 from pyrepro_opt.analysis.timeline.spans import Span, Truth, exceeds, least, never_negative
@@ -68,7 +68,7 @@ class Checks:
         self.gap = self.gap or Gap(op, reason)
 
     def against_the_past(
-        self, op: Op, accesses: Sequence[Access], clock: int, state: State, is_host: bool
+        self, op: Op, accesses: Sequence[BufferAccess], clock: int, state: State, is_host: bool
     ) -> int:
         """The clock that the task would have if its faults were repaired, so each shows once."""
         settled = clock
@@ -114,14 +114,14 @@ class Checks:
     def side_by_side(
         self,
         op: Op,
-        members: list[list[Access]],
+        members: list[list[BufferAccess]],
         state: State,
         why: Note,
         fix: Repair | None = None,
     ) -> None:
         """The parts of `op` that nothing orders, each with its accesses."""
-        first_user: dict[Buffer, int] = {}
-        shared: dict[Buffer, bool] = {}
+        first_user: dict[TrackedBuffer, int] = {}
+        shared: dict[TrackedBuffer, bool] = {}
         written = set()
         for number, accesses in enumerate(members):
             for access in accesses:
@@ -145,7 +145,7 @@ class Checks:
             for history, access in at_stake:
                 history.add(task, access)
 
-    def after_free(self, access: Access, freed: Access, state: State) -> None:
+    def after_free(self, access: BufferAccess, freed: BufferAccess, state: State) -> None:
         kind: Kind = "double-free" if access.mode is Mode.FREE else "use-after-free"
         notes = Note(freed.op, "it is freed here"), _origin(access)
         hazard = Hazard(kind, access.op, f"{_does(access)} that is already freed", notes)
@@ -154,7 +154,7 @@ class Checks:
             hazard = hazard.doubted(Note(self.function, why))
         self.report(hazard, state, freed.op)
 
-    def contents(self, access: Access, state: State) -> None:
+    def contents(self, access: BufferAccess, state: State) -> None:
         """What needs the bytes of every access: bounds, and what has been written."""
         op, ref, history = access.op, access.ref, state.histories[access.ref.buffer]
         if (declared := access.declared) and self.bounds(op, declared, access.value, ref, state):
@@ -207,7 +207,7 @@ class Checks:
             self.report(hazard.doubted(_unknown([span, Span(size, size)], op)), state)
         return False
 
-    def _past_binding(self, access: Access, span: Span, named: Span, state: State) -> None:
+    def _past_binding(self, access: BufferAccess, span: Span, named: Span, state: State) -> None:
         message = f"{_does(access, [span])}, but is given only {shared_bytes(named)}"
         hazard = Hazard("out-of-bounds", access.op, message, (_origin(access),))
         if not span.is_exact or exceeds(span, named.end) is Truth.MAYBE:
@@ -216,7 +216,7 @@ class Checks:
         self.report(hazard, state)
 
 
-def _kind(earlier: Access, later: Access, is_host: bool) -> Kind:
+def _kind(earlier: BufferAccess, later: BufferAccess, is_host: bool) -> Kind:
     if later.mode is Mode.FREE:
         return "use-after-free"
     if earlier.mode is Mode.ALLOCATE and not isinstance(later.op, Return):
@@ -240,7 +240,7 @@ def _hazard(
     return hazard.doubted(_unknown(conflict.spans, vague.op))
 
 
-def _does(access: Access, spans: Sequence[Span] = ()) -> str:
+def _does(access: BufferAccess, spans: Sequence[Span] = ()) -> str:
     if isinstance(access.op, Return):
         return f"'{access.op.name}' hands the caller a buffer"
     has_bytes = spans and access.mode in (Mode.READ, Mode.WRITE)
@@ -248,7 +248,7 @@ def _does(access: Access, spans: Sequence[Span] = ()) -> str:
     return f"'{access.op.name}' {access.mode.value} {what}"
 
 
-def _origin(access: Access) -> Note:
+def _origin(access: BufferAccess) -> Note:
     return Note(access.ref.buffer.origin, "the buffer comes from here")
 
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
 from pyrepro_opt.analysis.timeline.findings import Hazard, Kind, Note
 from pyrepro_opt.analysis.timeline.host import Host
-from pyrepro_opt.analysis.timeline.memory import Access, Buffer, Mode, Ref
+from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
 from pyrepro_opt.analysis.timeline.recordings import Recording, Replayed, Use
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
 from pyrepro_opt.analysis.timeline.state import Holder, State
@@ -55,7 +55,7 @@ class HalHost(Host):
                 effects = [each for each in effects if not isinstance(each, Unknown)]
             super()._start(op, effects)
 
-    def _work(self, op: Op, effects: list[Effect], accesses: list[Access]) -> None:
+    def _work(self, op: Op, effects: list[Effect], accesses: list[BufferAccess]) -> None:
         if isinstance(op, Submission):
             self._submit(op, accesses)
             return
@@ -132,14 +132,14 @@ class HalHost(Host):
             return stated
         return None if ref is None or ref.size is None else ref.size - numbers.of(offset)
 
-    def _bound(self, use: Use, ref: Ref) -> Access:
+    def _bound(self, use: Use, ref: Ref) -> BufferAccess:
         access = Replayed(use, ref)
         self._expect_usage(use.op, ref.buffer, use.usage, on_host=False)
         if self.module.checks_contents:
             self.checks.contents(access, self.state)
         return access
 
-    def _submit(self, op: Submission, accesses: list[Access]) -> None:
+    def _submit(self, op: Submission, accesses: list[BufferAccess]) -> None:
         if (recording := self._recording(op)) is None:
             return
         creation = recording.creation
@@ -171,8 +171,8 @@ class HalHost(Host):
             table.append(Ref(ref.buffer, ref.offset + start, length))
         return table
 
-    def _replayed(self, use: Use, op: Submission, table: list[Ref]) -> Access | None:
-        if isinstance(use.target, Buffer):
+    def _replayed(self, use: Use, op: Submission, table: list[Ref]) -> BufferAccess | None:
+        if isinstance(use.target, TrackedBuffer):
             return Replayed(use, Ref(use.target))
         if 0 <= use.target < len(table):
             return self._bound(use, table[use.target])
@@ -180,7 +180,7 @@ class HalHost(Host):
         self._report("out-of-bounds", use.op, f"names slot {use.target} of a binding table", note)
         return None
 
-    def _expect_usage(self, op: Op, buffer: Buffer, usage: int, on_host: bool) -> None:
+    def _expect_usage(self, op: Op, buffer: TrackedBuffer, usage: int, on_host: bool) -> None:
         if buffer.traits and (why := buffer.traits.refusal(usage, on_host, "its buffer")):
             self._report("buffer-usage", op, why, _made(buffer))
 
@@ -205,7 +205,7 @@ class HalHost(Host):
         self.checks.report(Hazard(kind, op, f"'{op.name}' {what}", (note,)), self.state)
 
 
-def _made(buffer: Buffer) -> Note:
+def _made(buffer: TrackedBuffer) -> Note:
     return Note(buffer.origin, "the buffer is made here")
 
 

@@ -10,7 +10,7 @@ from pyrepro_opt.analysis.timeline.checks import Checks
 from pyrepro_opt.analysis.timeline.dispatches import Dispatches
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note, Serialise
 from pyrepro_opt.analysis.timeline.flow import handles_of, is_fence, is_handle
-from pyrepro_opt.analysis.timeline.memory import Access, Buffer, Mode, Ref, span_of
+from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer, span_of
 from pyrepro_opt.analysis.timeline.numbers import HostIntegers, is_integer
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING
 from pyrepro_opt.analysis.timeline.state import Holder, State
@@ -109,7 +109,7 @@ class Host:
             clock |= self._clock(event)
         self._expect_signalled(end, clock)
         given = [each for each in end.operands if is_handle(each.type) and not _is_event(each)]
-        accesses = [Access(end, Mode.READ, each, self._ref(each)) for each in given]
+        accesses = [BufferAccess(end, Mode.READ, each, self._ref(each)) for each in given]
         for access in accesses:
             state.histories[access.ref.buffer].is_owed = False
         state.host = self._check(end, accesses, clock, is_host=True)
@@ -133,7 +133,7 @@ class Host:
             elif isinstance(effect, Unknown):
                 self._opaque(op)
                 return
-        accesses: list[Access] = []
+        accesses: list[BufferAccess] = []
         known = len(state.histories)
         self._work(op, effects, accesses)
         if isinstance(op, WorkRegion):
@@ -160,7 +160,7 @@ class Host:
         for event in signalled:
             self._signal(op, event, clock)
 
-    def _check(self, op: Op, accesses: list[Access], clock: int, is_host: bool) -> int:
+    def _check(self, op: Op, accesses: list[BufferAccess], clock: int, is_host: bool) -> int:
         histories, at_stake = self.state.histories, []
         for access in accesses:
             history = histories[access.ref.buffer]
@@ -173,7 +173,7 @@ class Host:
                 history.freed, history.is_owed = access, False
         return self.checks.against_the_past(op, at_stake, clock, self.state, is_host)
 
-    def _work(self, op: Op, effects: list[Effect], accesses: list[Access]) -> None:
+    def _work(self, op: Op, effects: list[Effect], accesses: list[BufferAccess]) -> None:
         """Adds the accesses of an op, and of those inside it."""
         state, module = self.state, self.module
         if isinstance(op, WorkRegion):
@@ -193,7 +193,7 @@ class Host:
                 if not is_handle(value.type):
                     continue
                 mode = Mode.READ if isinstance(effect, Read) else Mode.WRITE
-                access = Access(op, mode, value, self._ref(value))
+                access = BufferAccess(op, mode, value, self._ref(value))
                 if value.op is op and accesses and accesses[-1].mode is Mode.ALLOCATE:
                     access.makes = bool(accesses.pop())
                 accesses.append(access.of(effect, state.numbers, module.dispatches))
@@ -203,18 +203,22 @@ class Host:
                 self._view(op, effect)
                 if isinstance(effect.result.type, TensorType) and is_resource(effect.source):
                     # A tensor is a value, so the host takes its contents there and then.
-                    accesses.append(Access(op, Mode.READ, effect.source, self._ref(effect.source)))
+                    accesses.append(
+                        BufferAccess(op, Mode.READ, effect.source, self._ref(effect.source))
+                    )
             elif isinstance(effect, Allocate) and is_handle(effect.buffer.type):
                 self._allocate(op, effect, accesses)
             elif isinstance(effect, Free) and is_handle(effect.buffer.type):
-                accesses.append(Access(op, Mode.FREE, effect.buffer, self._ref(effect.buffer)))
+                accesses.append(
+                    BufferAccess(op, Mode.FREE, effect.buffer, self._ref(effect.buffer))
+                )
             elif isinstance(effect, Unknown) and handles_of(op):
                 self.checks.cannot_see(op, "has effects that are not known")
 
-    def _region(self, op: WorkRegion, accesses: list[Access]) -> None:
-        members: list[list[Access]] = []
+    def _region(self, op: WorkRegion, accesses: list[BufferAccess]) -> None:
+        members: list[list[BufferAccess]] = []
         for inner in op.contents():
-            own: list[Access] = []
+            own: list[BufferAccess] = []
             members.append(own)
             self._work(inner, self.module.effects(inner), own)
             self.module.watch(inner, self.state)
@@ -223,7 +227,7 @@ class Host:
             why = Note(op, "the two run side by side in this region")
             self.checks.side_by_side(op, members, self.state, why, Serialise(op))
 
-    def _seen_outside(self, op: Op, accesses: list[Access], known: int) -> list[Access]:
+    def _seen_outside(self, op: Op, accesses: list[BufferAccess], known: int) -> list[BufferAccess]:
         """Forgets the buffers that a region made, after the first `known`, and does not yield."""
         histories, refs = self.state.histories, self.state.refs
         yielded = {refs[each].buffer for each in op.results if each in refs}
@@ -250,7 +254,7 @@ class Host:
         elif is_handle(result.type):
             self._from_outside(result, result)
 
-    def _allocate(self, op: Op, effect: Allocate, accesses: list[Access]) -> None:
+    def _allocate(self, op: Op, effect: Allocate, accesses: list[BufferAccess]) -> None:
         state, value = self.state, effect.buffer
         buffer = state.new_buffer(value)
         if is_fence(value.type):
@@ -261,7 +265,7 @@ class Host:
             size = None if effect.size is None else state.numbers.of(effect.size)
             history.written = [] if is_resource(value) else None
         state.refs[value] = ref = Ref(buffer, ZERO, size)
-        accesses.append(Access(op, Mode.ALLOCATE, value, ref))
+        accesses.append(BufferAccess(op, Mode.ALLOCATE, value, ref))
         # What is allocated in queue order is freed in queue order, unless it says otherwise.
         is_counted = getattr(op, "indeterminate_lifetime", True)
         history.is_owed = lifetime_of(value) == "transient" and not is_counted
@@ -275,7 +279,7 @@ class Host:
         if any(map(_is_event, handles)):
             state.doubt = op
         elif isinstance(op, Call):  # With no event to wait for, it may use its buffers at once.
-            reads = [Access(op, Mode.READ, each, state.refs[each]) for each in known]
+            reads = [BufferAccess(op, Mode.READ, each, state.refs[each]) for each in known]
             vague = [each.over(EVERYTHING.widened()) for each in reads]
             self._check(op, vague, state.host, is_host=True)
         for value in handles:
@@ -307,7 +311,7 @@ class Host:
         else:
             state.refs[holder] = Ref(state.new_buffer(value, True), ZERO, size)
 
-    def _unsignalled(self, holder: Holder, fence: Buffer, op: Op) -> None:
+    def _unsignalled(self, holder: Holder, fence: TrackedBuffer, op: Op) -> None:
         state = self.state
         state.refs[holder] = Ref(fence)
         state.promises[fence] = state.task(op)
@@ -336,7 +340,7 @@ class Host:
         for history in state.histories.values():
             history.reached |= clock if history.reached & promise.clock else 0
 
-    def _open_fence(self, clock: int) -> Buffer | None:
+    def _open_fence(self, clock: int) -> TrackedBuffer | None:
         """One of the program's own that the clock waits for, and nothing has signalled."""
         promises = self.state.promises.items()
         return next((f for f, task in promises if clock & task.clock and not f.is_foreign), None)

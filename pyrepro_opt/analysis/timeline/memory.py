@@ -23,7 +23,7 @@ from pyrepro_opt.ir.op import Op
 _MOST_DOUBTS = 16
 
 
-class Buffer:
+class TrackedBuffer:
     """One allocation, or a fence. `origin` is the first value to name it."""
 
     __slots__ = ("is_foreign", "origin", "traits")
@@ -39,7 +39,7 @@ class Buffer:
 class Ref(NamedTuple):
     """What a value names of a buffer."""
 
-    buffer: Buffer
+    buffer: TrackedBuffer
     offset: Symbolic = ZERO
     size: Symbolic | None = None
 
@@ -51,7 +51,7 @@ class Mode(Enum):
     FREE = "frees"
 
 
-class Access:
+class BufferAccess:
     """Most accesses are ordered whatever their bytes, so those are worked out on demand."""
 
     __slots__ = ("_source", "_spans", "is_of_earlier_call", "makes", "mode", "op", "ref", "value")
@@ -67,13 +67,13 @@ class Access:
         self._source: tuple[Read | Write, Numbers, Dispatches] | None = None
         self._spans: list[Span] | None = [EVERYTHING]
 
-    def of(self, effect: Read | Write, numbers: Numbers, dispatches: Dispatches) -> Access:
+    def of(self, effect: Read | Write, numbers: Numbers, dispatches: Dispatches) -> BufferAccess:
         self._source, self._spans = (effect, numbers, dispatches), None
         return self
 
-    def over(self, span: Span) -> Access:
+    def over(self, span: Span) -> BufferAccess:
         """A copy that covers just these bytes of the buffer."""
-        copy = Access(self.op, self.mode, self.value, self.ref)
+        copy = BufferAccess(self.op, self.mode, self.value, self.ref)
         copy.makes, copy._spans = self.makes, [span]
         return copy
 
@@ -151,8 +151,8 @@ class Task:
 
 class Conflict(NamedTuple):
     task: Task
-    earlier: Access
-    later: Access
+    earlier: BufferAccess
+    later: BufferAccess
     spans: tuple[Span, Span]
     truth: Truth
 
@@ -166,19 +166,19 @@ class History:
     )  # fmt: skip
 
     def __init__(self) -> None:
-        self.entries: dict[int, tuple[Task, list[Access]]] = {}
+        self.entries: dict[int, tuple[Task, list[BufferAccess]]] = {}
         self.users = self.writers = 0
-        self.freed: Access | None = None
+        self.freed: BufferAccess | None = None
         self.is_owed = False
         """Whether it is a transient that someone has yet to free."""
         self.written: list[tuple[int, int]] | None = None
         """The sorted ranges outside of which nothing was written. None if there is no telling."""
         self.reached = 0
         """For a fence, the clock that waiting for it gives."""
-        self._backlog: list[tuple[int, Access]] = []
+        self._backlog: list[tuple[int, BufferAccess]] = []
         self._indexes: dict[Symbolic, _Index] = {}
 
-    def add(self, task: Task, access: Access) -> None:
+    def add(self, task: Task, access: BufferAccess) -> None:
         bit = 1 << task.number
         self.users |= bit
         if access.mode is not Mode.READ:
@@ -186,7 +186,7 @@ class History:
         self.entries.setdefault(task.number, (task, []))[1].append(access)
         self._backlog.append((task.number, access))
 
-    def conflict(self, access: Access, clock: int) -> Conflict | None:
+    def conflict(self, access: BufferAccess, clock: int) -> Conflict | None:
         """The latest task outside of `clock` that surely conflicts, or else one that may."""
         suspects = (self.writers if access.mode is Mode.READ else self.users) & ~clock
         if not suspects:
@@ -202,7 +202,7 @@ class History:
                 doubts.append(found)
         return doubts[0] if doubts else None
 
-    def _conflicts(self, number: int, later: Access) -> Iterator[Conflict]:
+    def _conflicts(self, number: int, later: BufferAccess) -> Iterator[Conflict]:
         task, accesses = self.entries[number]
         for earlier in reversed(accesses):
             if earlier.mode is Mode.READ is later.mode:
@@ -213,7 +213,7 @@ class History:
                     if (truth := Truth.YES if is_lifetime else overlap(a, b)) is not Truth.NO:
                         yield Conflict(task, earlier, later, (a, b), truth)
 
-    def _near(self, access: Access) -> int:
+    def _near(self, access: BufferAccess) -> int:
         """The tasks whose bytes could meet those of the access."""
         for number, earlier in self._backlog:
             for base, low, high in map(_placed, earlier.spans):

@@ -7,7 +7,7 @@ from copy import copy
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.symbolic import Atom
-from pyrepro_opt.analysis.timeline.memory import Access, Buffer, Mode, Ref
+from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
 from pyrepro_opt.analysis.timeline.spans import Span
 from pyrepro_opt.dialects.hal.commands import CommandBufferCreate
 from pyrepro_opt.ir.graph import Value
@@ -21,14 +21,14 @@ class Use(NamedTuple):
     value: Value
     mode: Mode
     usage: int
-    target: Buffer | int
+    target: TrackedBuffer | int
     """A buffer, or a slot of the binding table."""
     declared: Span | None
     """The range that the command names, while that is yet to be held to the target's size."""
     spans: tuple[Span, ...]
 
 
-class Replayed(Access):
+class Replayed(BufferAccess):
     """A use, once its target is known."""
 
     __slots__ = ("_declared",)
@@ -48,14 +48,16 @@ class Recording:
         self.creation = creation
         self.waves: list[list[tuple[Use, ...]]] = [[]]
         """The commands between each two barriers."""
-        self.captured: dict[Buffer, None] = {}
+        self.captured: dict[TrackedBuffer, None] = {}
         self.finalized: Op | None = None
         self.submitted: Op | None = None
         """Set only for one that can be submitted just once."""
 
     def add(self, uses: tuple[Use, ...]) -> None:
         self.waves[-1].append(uses)
-        self.captured.update({use.target: None for use in uses if isinstance(use.target, Buffer)})
+        self.captured.update(
+            {use.target: None for use in uses if isinstance(use.target, TrackedBuffer)}
+        )
 
     def add_barrier(self) -> None:
         if self.waves[-1]:
@@ -79,11 +81,11 @@ class Recording:
         other.waves = [[tuple(map(widened, uses)) for uses in wave] for wave in self.waves]
         return other
 
-    def shape(self, places: Mapping[Buffer, int]) -> Hashable:
+    def shape(self, places: Mapping[TrackedBuffer, int]) -> Hashable:
         """It names no command, so that paths that dispatch different variants can merge."""
 
         def shape_of(use: Use) -> Hashable:
-            target = (places[use.target],) if isinstance(use.target, Buffer) else use.target
+            target = (places[use.target],) if isinstance(use.target, TrackedBuffer) else use.target
             return use.mode, use.usage, target, use.declared, use.spans
 
         waves = [tuple([tuple(map(shape_of, uses)) for uses in wave]) for wave in self.waves]

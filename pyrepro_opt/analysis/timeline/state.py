@@ -12,7 +12,15 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from pyrepro_opt.analysis.symbolic import Atom, Symbolic
-from pyrepro_opt.analysis.timeline.memory import Access, Buffer, History, Mode, Place, Ref, Task
+from pyrepro_opt.analysis.timeline.memory import (
+    BufferAccess,
+    History,
+    Mode,
+    Place,
+    Ref,
+    Task,
+    TrackedBuffer,
+)
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.recordings import Recording
 from pyrepro_opt.analysis.timeline.spans import Span
@@ -31,12 +39,12 @@ class State:
         self.numbers = numbers
         self.refs: dict[Holder, Ref] = {}
         self.clocks: dict[Holder, int] = {}
-        self.histories: dict[Buffer, History] = {}
-        self.promises: dict[Buffer, Task] = {}
+        self.histories: dict[TrackedBuffer, History] = {}
+        self.promises: dict[TrackedBuffer, Task] = {}
         """For each fence that is not yet signalled, a task that stands for whatever will."""
-        self.awaited: set[Buffer] = set()
+        self.awaited: set[TrackedBuffer] = set()
         """The fences whose promises other clocks may hold."""
-        self.recordings: dict[Buffer, Recording] = {}
+        self.recordings: dict[TrackedBuffer, Recording] = {}
         self.stored: dict[str, None] = {}
         """The globals among the holders."""
         self.host = 0
@@ -53,8 +61,8 @@ class State:
         self._tasks += 1
         return self._tasks - 1
 
-    def new_buffer(self, origin: Value, is_foreign: bool = False) -> Buffer:
-        buffer = Buffer(origin, is_foreign)
+    def new_buffer(self, origin: Value, is_foreign: bool = False) -> TrackedBuffer:
+        buffer = TrackedBuffer(origin, is_foreign)
         self.histories[buffer] = History()
         return buffer
 
@@ -64,7 +72,9 @@ class State:
         vars(copy).update(vars(self), refs=dict(self.refs), clocks=dict(self.clocks))
         return copy
 
-    def pending(self, buffer: Buffer, clock: int) -> Iterator[tuple[Task, list[Access]]]:
+    def pending(
+        self, buffer: TrackedBuffer, clock: int
+    ) -> Iterator[tuple[Task, list[BufferAccess]]]:
         """The tasks that use a buffer, and are not in `clock`."""
         history = self.histories[buffer]
         if left := history.users & ~clock:
@@ -74,8 +84,8 @@ class State:
 class Kept(NamedTuple):
     """A buffer in a snapshot."""
 
-    buffer: Buffer
-    freed: Access | None
+    buffer: TrackedBuffer
+    freed: BufferAccess | None
     is_owed: bool
     is_blank: bool
     promise: tuple[Op, Cover] | None
@@ -92,7 +102,7 @@ class Fact(NamedTuple):
 class Cause(NamedTuple):
     """One way in which a fact comes about."""
 
-    access: Access
+    access: BufferAccess
     op: Op
     place: Place
 
@@ -212,11 +222,11 @@ class Snapshot(NamedTuple):
 
 def snapshot(
     state: State, live: Iterable[Holder], later: Callable[[Place], Place]
-) -> tuple[Snapshot, list[Buffer]]:
+) -> tuple[Snapshot, list[TrackedBuffer]]:
     """Also gives the transients that are lost. `later` adds the way taken to a task's place."""
     holders = dict.fromkeys(live)
     holders.update(dict.fromkeys(_busy_globals(state, holders)))
-    places: dict[Buffer, int] = {}
+    places: dict[TrackedBuffer, int] = {}
     names = tuple(
         Named(holder, places.setdefault(ref.buffer, len(places)), ref.offset, ref.size)
         for holder in holders
@@ -262,7 +272,7 @@ def snapshot(
 
 def _busy_globals(state: State, live: Iterable[Holder]) -> list[str]:
     """The rest hold what a fresh load is taken to give: a buffer of their own that is at rest."""
-    named: dict[Buffer, int] = {}
+    named: dict[TrackedBuffer, int] = {}
     for holder in state.stored:
         if ref := state.refs.get(holder):
             is_constant = lifetime_of(ref.buffer.origin) == "constant"

@@ -11,7 +11,7 @@ from pyrepro_opt.analysis.timeline.findings import Hazard, Note
 from pyrepro_opt.analysis.timeline.flow import Exit, Flow, Loop, Node, TooHard, is_handle
 from pyrepro_opt.analysis.timeline.hal import HalHost
 from pyrepro_opt.analysis.timeline.host import Module
-from pyrepro_opt.analysis.timeline.memory import Buffer, Place, Step, Trip
+from pyrepro_opt.analysis.timeline.memory import Place, Step, TrackedBuffer, Trip
 from pyrepro_opt.analysis.timeline.numbers import is_global, is_integer
 from pyrepro_opt.analysis.timeline.state import Cause, Fact, Holder, Snapshot, State, snapshot
 from pyrepro_opt.ir.graph import Argument, Value
@@ -181,7 +181,7 @@ class Walk:
                 kept.freed.is_of_earlier_call = True
         self.ends.append(taken.forgetting(lambda atom: not is_global(atom))._replace(place=Place()))
 
-    def _leaks(self, lost: list[Buffer], state: State) -> None:
+    def _leaks(self, lost: list[TrackedBuffer], state: State) -> None:
         for buffer in lost if self.host.module.checks_contents else ():
             if op := buffer.origin.op:
                 message = f"'{op.name}' allocates a transient that is never freed"

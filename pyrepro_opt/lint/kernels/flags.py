@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
-from pyrepro_opt.analysis.kernel.program import Drain, Event
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Event
 from pyrepro_opt.analysis.kernel.purposes import purposes
 from pyrepro_opt.analysis.kernel.whole import InnerEvent, Kernel
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, FREE_EVENT_IDS, PIPE_ALL
@@ -33,7 +33,7 @@ def reserved_ids(kernel: Kernel) -> Iterator[Finding]:
 
 def redundant(kernel: Kernel, hazards: Hazards) -> Iterator[Finding]:
     """Each could go if all the others stayed. The kernel must be free of hazards."""
-    if sum(isinstance(node, Event | Drain) for node in kernel.nodes) > _MOST_SYNC:
+    if sum(isinstance(node, Event | BarrierNode) for node in kernel.nodes) > _MOST_SYNC:
         return
     found = purposes(hazards)
     needed = {str(each.op.location) for each in found if each.verdict != "nothing"}
@@ -42,7 +42,7 @@ def redundant(kernel: Kernel, hazards: Hazards) -> Iterator[Finding]:
         # The copies of a callee's op share its location.
         if str(purpose.op.location) in needed or isinstance(purpose.op, Work):
             continue
-        if isinstance(node, Drain):
+        if isinstance(node, BarrierNode):
             is_last = node.pipe == PIPE_ALL and node.next is kernel.body.end
             if not is_last:
                 message = f"this barrier on {node.pipe} orders nothing that other sync does not"

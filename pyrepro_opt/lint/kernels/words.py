@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from pyrepro_opt.analysis.kernel.extents import Memory
-from pyrepro_opt.analysis.kernel.program import Body, Compound, Drain, Event, Node
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Task
 from pyrepro_opt.analysis.kernel.witness.unrolling import Choice, Unrolling
@@ -109,6 +109,6 @@ def _holds_sync(body: Body) -> bool:
     return any(
         any(map(_holds_sync, node.bodies))
         if isinstance(node, Compound)
-        else isinstance(node, Event | Drain | Meeting)
+        else isinstance(node, Event | BarrierNode | Meeting)
         for node in body
     )

@@ -9,7 +9,7 @@ from math import inf
 
 from pyrepro_opt.analysis.kernel.hazards import Hazard, Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
-from pyrepro_opt.analysis.kernel.program import Drain, Event, Program, is_kernel
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Program, is_kernel
 from pyrepro_opt.analysis.kernel.purposes import Purpose, purposes, shared_bytes
 from pyrepro_opt.dialects.hivm.machine import CHIPS, DEFAULT_CHIP
 from pyrepro_opt.dialects.hivm.work import Work
@@ -85,8 +85,8 @@ def _kernel(function: Function) -> Report:
     return Report(blocks, data)
 
 
-def _name(node: Event | Drain) -> str:
-    if isinstance(node, Drain):
+def _name(node: Event | BarrierNode) -> str:
+    if isinstance(node, BarrierNode):
         return f"barrier {node.pipe.removeprefix('PIPE_')}"
     source, target = (pipe.removeprefix("PIPE_") for pipe in node.pipes)
     ids = [node.id.substitute(row).constant for row in settings(node.id.selectors)]

@@ -10,7 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from pyrepro_opt.analysis.kernel.program import Drain, Event, Step
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Step
 from pyrepro_opt.analysis.kernel.whole import InnerEvent, Meeting
 from pyrepro_opt.analysis.kernel.witness.boxes import common_bytes
 from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, Unrolling, Use
@@ -127,7 +127,7 @@ class Replay:
             core.is_done = True
             return
         node = at.node
-        assert isinstance(node, Step | Event | Drain | Meeting)
+        assert isinstance(node, Step | Event | BarrierNode | Meeting)
         name = node.pipes[not node.sets] if isinstance(node, Event) else node.pipe
         task = Task(at, core.unrolling, core.pipes.get(name, core.scalar), core.scalar.known)
         if node.head is node:
@@ -178,7 +178,7 @@ class Replay:
                 return _consume(pipe, raised)
             raised.append(task.issued if is_inner else pipe.completion())
             return True
-        assert isinstance(node, Drain | Meeting)
+        assert isinstance(node, BarrierNode | Meeting)
         if isinstance(node, Meeting) and not node.peers:
             return _consume(pipe, deque([core.told]) if self._is_alone else core.raised[task.at.id])
         clock = pipe.completion()

@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Memory
-from pyrepro_opt.analysis.kernel.program import Body, Compound, Drain, Event, Node, Step
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node, Step
 from pyrepro_opt.analysis.kernel.whole import Birth, Kernel, Meeting, Touch
 from pyrepro_opt.analysis.kernel.witness.boxes import Box
 from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
@@ -99,7 +99,7 @@ class Unrolling:
                     # What stands for no op is the proof's view of a meeting.
                     if node.op and (id := world.value(node.id)) >= 0:
                         yield Occurrence(node, id, [], iterations, self.choice)
-                elif isinstance(node, Drain) and node.op:
+                elif isinstance(node, BarrierNode) and node.op:
                     yield Occurrence(node, 0, [], iterations, self.choice)
                 elif isinstance(node, Birth):
                     world.give_birth(node.buffer)
