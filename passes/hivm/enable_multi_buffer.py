@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.footprints import turn_of
-from pyrepro_opt.analysis.symbolic import ZERO
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.ir.graph import Value

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import accumulate
 from math import inf
 
-from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Program
+from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hacc import runs_on_host
 from pyrepro_opt.dialects.hivm.machine import Memory, memories_of, space_of

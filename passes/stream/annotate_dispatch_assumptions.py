@@ -3,8 +3,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import gcd
 
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.symbolic import Symbolic, unknown
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic, unknown
 from pyrepro_opt.dialects.util.integers import AssumeInt
 from pyrepro_opt.dialects.util.types import IntAssumption
 from pyrepro_opt.ir.graph import Value

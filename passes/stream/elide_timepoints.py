@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 
-from pyrepro_opt.analysis.coverage import Coverage
+from pyrepro_opt.analysis.memory.coverage import Coverage
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.findings import WARNINGS

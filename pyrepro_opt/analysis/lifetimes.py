@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from pyrepro_opt.analysis.residence import stays_in_reach
+from pyrepro_opt.analysis.stream.residence import stays_in_reach
 from pyrepro_opt.analysis.value_flow import Holder, Link, ValueFlow, closure, only_reads, written_by
 from pyrepro_opt.dialects.stream.async_ops import AsyncSlice, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Copy, StreamOp

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.symbolic import number
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import number
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch, CmdFill
 from pyrepro_opt.dialects.stream.executable import BindingSubspan, bindings_of, uniforms_of
 from pyrepro_opt.ir.effects import Bytes, Index, Read, Write

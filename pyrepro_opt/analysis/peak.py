@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.occupancy import Buffer, Occupancy, accesses
-from pyrepro_opt.analysis.symbolic import Atom, Symbolic
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
+from pyrepro_opt.analysis.stream.occupancy import Buffer, Occupancy, accesses
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import lifetime_of

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.lifetimes import is_upload, lifetime
 from pyrepro_opt.analysis.reachability import Reachability
+from pyrepro_opt.analysis.stream.lifetimes import is_upload, lifetime
 from pyrepro_opt.analysis.value_flow import Holder, ValueFlow, writers, written_by
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.tensor import TensorImport

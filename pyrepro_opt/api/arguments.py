@@ -8,9 +8,9 @@ from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from pyrepro_opt.analysis.launch import arguments
-from pyrepro_opt.analysis.launch.records import KernelArguments
 from pyrepro_opt.analysis.stage import Stage, expect_stage
+from pyrepro_opt.analysis.stream.launch import arguments
+from pyrepro_opt.analysis.stream.launch.records import KernelArguments
 from pyrepro_opt.api.library import verify
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
 from pyrepro_opt.ir.document import Document

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from pyrepro_opt.analysis.packing import Buffer, Effort, lower_bound, pack, pack_in_order
-from pyrepro_opt.analysis.skyline import Search
+from pyrepro_opt.analysis.packing.layout import Buffer, Effort, lower_bound, pack, pack_in_order
+from pyrepro_opt.analysis.packing.skyline import Search
 
 
 def random_buffers(rng, count, span, longest, sizes):

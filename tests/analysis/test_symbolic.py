@@ -4,8 +4,16 @@ import random
 import pytest
 
 from pyrepro_opt import parse
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.symbolic import at_least, choose, equal, maximum, minimum, number, unknown
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import (
+    at_least,
+    choose,
+    equal,
+    maximum,
+    minimum,
+    number,
+    unknown,
+)
 
 OPERATIONS = [
     (operator.add, operator.add),

@@ -10,7 +10,7 @@ from math import inf
 
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Body, Node, Step
-from pyrepro_opt.analysis.symbolic import ZERO
+from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS
 from pyrepro_opt.ir.interfaces import Call
 from pyrepro_opt.passes.hivm.sync.links import CLOSING, OPENING, Link, within

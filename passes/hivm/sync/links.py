@@ -15,7 +15,7 @@ from pyrepro_opt.analysis.kernel.program import (
     Step,
     Vacancy,
 )
-from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.hivm.machine import PIPE_S
 
 # Where sync stands between two nodes of the text. Each op takes a little of its pipe's time, so

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.kernel.program import Compound, Program
-from pyrepro_opt.analysis.symbolic import ZERO
+from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.arith.casts import IndexCast
 from pyrepro_opt.dialects.hivm.cube import L0_FLAGS, MmadL1
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_M, PIPE_MTE1

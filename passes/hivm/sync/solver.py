@@ -12,7 +12,7 @@ from itertools import product
 
 from pyrepro_opt.analysis.kernel.hazards import EVERY_PIPE, Answer, Hazard, Hazards, Scope
 from pyrepro_opt.analysis.kernel.program import BIT, Body, Compound, Node, Step
-from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS, PIPE_ALL
 from pyrepro_opt.passes.hivm.sync.event_ids import assign_ids

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.symbolic import Atom, Symbolic
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.affine.indices import Apply
 from pyrepro_opt.dialects.arith.casts import IndexCast
 from pyrepro_opt.dialects.arith.comparisons import CmpI, Select

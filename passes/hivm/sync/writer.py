@@ -11,7 +11,7 @@ from pyrepro_opt.analysis.kernel.program import (
     Program,
     Vacancy,
 )
-from pyrepro_opt.analysis.symbolic import Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.cube import MmadL1
 from pyrepro_opt.dialects.hivm.sync import PipeBarrier, SetFlag, WaitFlag
 from pyrepro_opt.dialects.scf.base import Yield

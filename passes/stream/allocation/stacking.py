@@ -10,8 +10,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.packing import Buffer, Effort, pack
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.packing.layout import Buffer, Effort, pack
 from pyrepro_opt.dialects.stream.resource import Slice
 from pyrepro_opt.ir.types import aligned
 

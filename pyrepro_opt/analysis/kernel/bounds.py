@@ -9,7 +9,7 @@ from pyrepro_opt.analysis.kernel.footprints import roots_of, sources_of
 from pyrepro_opt.analysis.kernel.paths import Paths
 from pyrepro_opt.analysis.kernel.program import Body, Step
 from pyrepro_opt.analysis.kernel.whole import Kernel, Touch
-from pyrepro_opt.analysis.symbolic import Symbolic, maximum, minimum
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic, maximum, minimum
 from pyrepro_opt.ir.effects import Elements, Part, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory, may_meet
 from pyrepro_opt.analysis.kernel.paths import Facts, settings
 from pyrepro_opt.analysis.kernel.program import BIT, Access, Compound, Program, Step
-from pyrepro_opt.analysis.symbolic import Atom
+from pyrepro_opt.analysis.numbers.symbolic import Atom
 
 __all__ = ["Conflicts", "Masks"]
 

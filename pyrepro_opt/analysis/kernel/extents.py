@@ -8,7 +8,7 @@ from itertools import pairwise
 from math import gcd, inf
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.symbolic import ONE, ZERO, Atom, Symbolic, unknown
+from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Atom, Symbolic, unknown
 from pyrepro_opt.ir.graph import Value
 
 __all__ = ["Axis", "Extent", "Memory", "may_meet", "span"]

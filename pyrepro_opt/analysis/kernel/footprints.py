@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers, in_turn
 from pyrepro_opt.analysis.kernel.extents import Axis, Extent, Memory, span
-from pyrepro_opt.analysis.symbolic import ONE, ZERO, Symbolic, choose, number, unknown
+from pyrepro_opt.analysis.numbers.integers import Integers, in_turn
+from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, choose, number, unknown
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast

@@ -10,7 +10,7 @@ from pyrepro_opt.analysis.kernel.bounds import guards_around
 from pyrepro_opt.analysis.kernel.extents import Extent, may_meet
 from pyrepro_opt.analysis.kernel.program import Step
 from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel, Meeting, Touch
-from pyrepro_opt.analysis.symbolic import ZERO, Atom, Symbolic, unknown
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.scf.loops import For
 

@@ -9,7 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.program import Begin, Body, Compound, Node, Program
-from pyrepro_opt.analysis.symbolic import Atom, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 
 __all__ = ["Facts", "Paths", "Way", "outermost", "settings"]
 

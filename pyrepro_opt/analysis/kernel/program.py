@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import ANYWHERE, Footprints
-from pyrepro_opt.analysis.symbolic import ONE, ZERO, Symbolic, at_least, equal
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, at_least, equal
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm.cube import MmadL1
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPES, pipe_of, space_of

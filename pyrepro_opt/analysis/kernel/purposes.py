@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pyrepro_opt.analysis.kernel.hazards import Hazard, Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Program, Step
-from pyrepro_opt.analysis.symbolic import Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir.op import Op

@@ -7,11 +7,11 @@ from itertools import zip_longest
 from math import inf
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Event, Node, Program, Step
-from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number, unknown
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, unknown
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
 from pyrepro_opt.dialects.hivm.work import Work, memrefs

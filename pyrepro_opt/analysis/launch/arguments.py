@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import gcd
 from typing import NamedTuple, TypeVar
 
-from pyrepro_opt.analysis.launch.records import (
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
+from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.stream.launch.records import (
     DynamicDimension,
     KernelArguments,
     Managed,
     Subspan,
     Unmanaged,
 )
-from pyrepro_opt.analysis.launch.sightings import Launch, Sightings, Slice
-from pyrepro_opt.analysis.launch.signature import Signature, Signatures, workgroups
-from pyrepro_opt.analysis.limits import limits_at
-from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.analysis.symbolic import Symbolic
+from pyrepro_opt.analysis.stream.launch.sightings import Launch, Sightings, Slice
+from pyrepro_opt.analysis.stream.launch.signature import Signature, Signatures, workgroups
+from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.analysis.timeline.spans import Truth
 from pyrepro_opt.analysis.value_flow import function_of
 from pyrepro_opt.dialects.stream.claims import is_alignment

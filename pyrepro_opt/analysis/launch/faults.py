@@ -7,9 +7,9 @@ from itertools import product
 from math import gcd
 from typing import Literal, NamedTuple
 
-from pyrepro_opt.analysis.launch.sightings import Launch, Sightings
-from pyrepro_opt.analysis.launch.signature import Signature, Signatures
-from pyrepro_opt.analysis.symbolic import Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
+from pyrepro_opt.analysis.stream.launch.sightings import Launch, Sightings
+from pyrepro_opt.analysis.stream.launch.signature import Signature, Signatures
 from pyrepro_opt.analysis.timeline.dispatches import Dispatches, Piece
 from pyrepro_opt.analysis.timeline.findings import Note
 from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from math import gcd
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, equal, unknown
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, equal, unknown
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap
 from pyrepro_opt.analysis.timeline.state import State

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.symbolic import ONE, Symbolic, unknown
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, unknown
 from pyrepro_opt.dialects.stream.claims import claims_of
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.executable import (

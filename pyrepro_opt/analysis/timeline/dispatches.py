@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.symbolic import ONE, ZERO, Symbolic
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.spans import Span
 from pyrepro_opt.dialects.hal.commands import AnyDispatch

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from math import prod
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.symbolic import ONE, Symbolic, at_least, equal
+from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, at_least, equal
 from pyrepro_opt.analysis.timeline.numbers import HostIntegers
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.cf import CondBr, Switch

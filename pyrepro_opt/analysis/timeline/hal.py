@@ -3,7 +3,7 @@ buffers that allow only some uses. Its fences and queues need only their declare
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.analysis.timeline.findings import Hazard, Kind, Note
 from pyrepro_opt.analysis.timeline.host import Host
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer

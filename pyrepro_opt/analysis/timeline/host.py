@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import islice
 
-from pyrepro_opt.analysis.symbolic import ZERO, Symbolic, number
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
 from pyrepro_opt.analysis.timeline.dispatches import Dispatches
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note, Serialise

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.symbolic import ZERO, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.analysis.timeline.dispatches import Dispatches
 from pyrepro_opt.analysis.timeline.flow import Loop
 from pyrepro_opt.analysis.timeline.numbers import Numbers

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 from math import inf
 
-from pyrepro_opt.analysis.integers import Integers
-from pyrepro_opt.analysis.symbolic import ZERO, Atom, Symbolic, unknown
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, unknown
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.dialects.stream.resource import ResourcePack
 from pyrepro_opt.ir.attributes import SymbolRef

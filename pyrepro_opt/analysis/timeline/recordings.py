@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from copy import copy
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.symbolic import Atom
+from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
 from pyrepro_opt.analysis.timeline.spans import Span
 from pyrepro_opt.dialects.hal.commands import CommandBufferCreate

@@ -7,7 +7,7 @@ from enum import Enum
 from itertools import islice, product
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.symbolic import ZERO, Atom, Symbolic, number
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, number
 
 LAST_BYTE = 1 << 62
 _TRIES = 2000

@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from pyrepro_opt.analysis.symbolic import Atom, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.analysis.timeline.memory import (
     BufferAccess,
     History,

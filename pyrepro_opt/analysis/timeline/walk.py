@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 
-from pyrepro_opt.analysis.symbolic import Atom, Symbolic, number
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note
 from pyrepro_opt.analysis.timeline.flow import Exit, Flow, Loop, Node, TooHard, is_handle

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.symbolic import Atom
+from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.timeline.findings import Note
 from pyrepro_opt.analysis.timeline.memory import Place, Step
 from pyrepro_opt.analysis.timeline.spans import LAST_BYTE, Span, can_all_hold, least

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from pyrepro_opt.analysis.launch.faults import Faults
-from pyrepro_opt.analysis.launch.sightings import Sightings
+from pyrepro_opt.analysis.stream.launch.faults import Faults
+from pyrepro_opt.analysis.stream.launch.sightings import Sightings
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.findings import Analysis
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch

@@ -10,7 +10,7 @@ from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Access, Step
 from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, Kernel
 from pyrepro_opt.analysis.kernel.witness.search import inputs_in, overrun
-from pyrepro_opt.analysis.symbolic import Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, memories_of, space_of
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Allocate, Place

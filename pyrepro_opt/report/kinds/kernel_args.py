@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pyrepro_opt.analysis.launch.arguments import kernel_arguments
-from pyrepro_opt.analysis.launch.records import DynamicDimension, KernelArguments
 from pyrepro_opt.analysis.stage import Stage, expect_stage
+from pyrepro_opt.analysis.stream.launch.arguments import kernel_arguments
+from pyrepro_opt.analysis.stream.launch.records import DynamicDimension, KernelArguments
 from pyrepro_opt.ir.diagnostics import IRError, Location, UsageError
 from pyrepro_opt.report.content import Block, Heading, Report, Table
 from pyrepro_opt.report.request import Request

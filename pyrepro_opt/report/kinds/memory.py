@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from pyrepro_opt.analysis.peak import Allocation, Buffer, MemoryPlan, Peak, memory_plan
+from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.stage import Stage, expect_stage, host_functions
-from pyrepro_opt.analysis.symbolic import Atom
+from pyrepro_opt.analysis.stream.peak import Allocation, Buffer, MemoryPlan, Peak, memory_plan
 from pyrepro_opt.ir.diagnostics import IRError, Location, counted
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Branch, Function, Structured

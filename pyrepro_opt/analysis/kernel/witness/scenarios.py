@@ -8,7 +8,7 @@ from random import Random
 
 from pyrepro_opt.analysis.kernel.program import Compound
 from pyrepro_opt.analysis.kernel.whole import Kernel
-from pyrepro_opt.analysis.symbolic import Atom, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.scf.loops import For
 
 __all__ = ["Scenario", "scenarios"]

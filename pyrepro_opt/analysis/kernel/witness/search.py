@@ -13,7 +13,7 @@ from pyrepro_opt.analysis.kernel.witness.replay import Fault, Kind, Replay
 from pyrepro_opt.analysis.kernel.witness.scenarios import scenarios
 from pyrepro_opt.analysis.kernel.witness.unrolling import Budget, Unrolling
 from pyrepro_opt.analysis.kernel.witness.world import Lost, World
-from pyrepro_opt.analysis.symbolic import Atom, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.op import Op
 

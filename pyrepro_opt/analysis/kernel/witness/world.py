@@ -6,13 +6,13 @@ import operator
 from collections.abc import Callable
 from functools import cached_property
 
-from pyrepro_opt.analysis.integers import Integers
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel
 from pyrepro_opt.analysis.kernel.witness.boxes import Box, box_of
 from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
-from pyrepro_opt.analysis.symbolic import Atom, Symbolic, number
+from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, number
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.hivm.machine import PIPE_S
 from pyrepro_opt.dialects.hivm.work import memrefs

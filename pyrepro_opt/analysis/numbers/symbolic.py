@@ -1,6 +1,6 @@
 """The one symbolic integer: a polynomial over unknowns, with a range and residues.
 
-It knows nothing of ops. `analysis.integers` gives the polynomial of an SSA value.
+It knows nothing of ops. `analysis.numbers.integers` gives the polynomial of an SSA value.
 """
 
 from __future__ import annotations

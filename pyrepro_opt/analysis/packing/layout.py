@@ -10,7 +10,7 @@ from enum import Enum
 from heapq import heapify, heapreplace
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.skyline import Block, Search, section_loads
+from pyrepro_opt.analysis.packing.skyline import Block, Search, section_loads
 
 __all__ = ["Buffer", "Effort", "Packing", "lower_bound", "pack", "pack_in_order"]
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any
 
-from pyrepro_opt.analysis.symbolic import (
+from pyrepro_opt.analysis.numbers.symbolic import (
     LARGEST_CYCLE,
     ONE,
     ZERO,

@@ -1,0 +1,1 @@
+"""Symbolic integers, the one that each SSA value holds, and the one prover."""

@@ -1,0 +1,1 @@
+"""What the Stream passes and reports need to know of a whole program."""
