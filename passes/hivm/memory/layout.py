@@ -7,7 +7,7 @@ from itertools import islice
 from math import lcm
 from typing import NamedTuple
 
-from pyrepro_opt.analysis import packing
+from pyrepro_opt.analysis.packing import layout as packing
 from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.hivm.memory.buffers import Buffer
 
