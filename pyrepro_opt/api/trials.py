@@ -11,9 +11,10 @@ import numpy as np
 
 from pyrepro_opt.ir.diagnostics import IRError, UsageError
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.run.caller import Outcome
 from pyrepro_opt.run.calling import Array, describe
 from pyrepro_opt.run.interpreter import RunOptions
-from pyrepro_opt.run.program import Outcome, Program
+from pyrepro_opt.run.program import Program
 
 Results = dict[str, Outcome | IRError]
 """For each function, what it gave or why it could not."""

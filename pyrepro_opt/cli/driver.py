@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _RUN_FLAGS = (
     "function", "inputs", "output_dir", "custom_ops", "parameters", "schedule", "seed", "cores",
-    "ranks", "max_steps", "max_memory",
+    "ranks", "max_steps", "max_memory", "repeat",
 )  # fmt: skip
 
 

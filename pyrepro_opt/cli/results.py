@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,10 @@ from pyrepro_opt.ir.attributes import identifier
 from pyrepro_opt.ir.diagnostics import UsageError, one_line
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import MemRefType, TensorType
+from pyrepro_opt.run.caller import Outcome
 from pyrepro_opt.run.interpreter import MAX_STEPS, Machine, RunOptions
-from pyrepro_opt.run.program import Outcome, Program
+from pyrepro_opt.run.program import Program
 from pyrepro_opt.run.ranks import on_ranks
 from pyrepro_opt.run.values import read_input, show_array
 
@@ -45,10 +48,10 @@ def run_and_show(document: Document, flags: SimpleNamespace) -> str:
     root, count = document.root, flags.ranks or 1
     inputs = [[read_input(t.replace("{rank}", str(k))) for t in flags.inputs] for k in range(count)]
 
-    def calls(machine: Machine) -> dict[str, Outcome]:
+    def calls(machine: Machine) -> dict[str, tuple[Outcome, list[int]]]:
         program = Program(root, machine.options, machine)
         names = [flags.function.removeprefix("@")] if flags.function else program.entry_points()
-        return {name: program.call(name, *inputs[machine.world.rank]) for name in names}
+        return {name: _call(program, name, inputs[machine.world.rank], flags) for name in names}
 
     with _progress() as on_work, _memory_capped(flags.max_memory):
         options = run_options(flags)._replace(
@@ -60,16 +63,33 @@ def run_and_show(document: Document, flags: SimpleNamespace) -> str:
         )
     lines = []
     for rank, outcomes in enumerate(ranks):
-        for name, outcome in outcomes.items():
+        for name, (outcome, shown) in outcomes.items():
             lines.append(
                 f"// EXEC @{identifier(name)}{f' on rank {rank}' if flags.ranks else ''}\n"
             )
             lines += [f"// result[{i}]: {show_array(a)}\n" for i, a in enumerate(outcome.results)]
-            lines += [f"// arg[{i}]: {show_array(a)}\n" for i, a in outcome.arguments.items()]
+            lines += [f"// arg[{i}]: {show_array(outcome.arguments[i])}\n" for i in shown]
         if flags.output_dir:
             folder = Path(flags.output_dir, f"rank_{rank}" if flags.ranks else "")
-            _save(folder, list(outcomes.values()))
+            _save(folder, [outcome for outcome, _ in outcomes.values()])
     return "".join(lines)
+
+
+def _call(
+    program: Program, name: str, inputs: list[Any], flags: SimpleNamespace
+) -> tuple[Outcome, list[int]]:
+    """The outcome, and which arguments to show: every memref, and the tensors that changed."""
+    caller, types = program.caller(name, inputs), program.function(name).signature.inputs
+    outcome = caller.repeat(flags.repeat or 1)
+    return outcome, [
+        index
+        for index, array in outcome.arguments.items()
+        if isinstance(types[index], MemRefType)
+        or (
+            not isinstance(types[index], TensorType)
+            and array.tobytes() != np.asarray(caller.inputs[index]).tobytes()
+        )
+    ]
 
 
 def _save(folder: Path, outcomes: list[Outcome]) -> None:

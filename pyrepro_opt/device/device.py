@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyrepro_opt.device.errors import CaptureError, DeviceError
+from pyrepro_opt.device.footprint import Bytes
 from pyrepro_opt.device.graph import Capture
 from pyrepro_opt.device.history import Mode
-from pyrepro_opt.device.layout import Bytes
 from pyrepro_opt.device.memory import Buffer, Memory, as_region
 from pyrepro_opt.device.queues import DEFAULT_DEPTH, Completion, IdPool, StreamFlag
 from pyrepro_opt.device.scheduler import Scheduler
@@ -37,8 +37,8 @@ class Device(Scheduler):
         self.default_stream = self.stream(name="the default stream")
 
     def alloc(self, size: int, name: str | None = None) -> Buffer:
-        """`size` bytes that can be used at once: zeros, or poison under `adversarial`."""
-        return Buffer(self._buffer_name(name), size, POISON if self.adversarial else 0)
+        """`size` bytes that can be used at once: poison, since real memory holds anything."""
+        return Buffer(self._buffer_name(name), size, POISON)
 
     def wrap(self, array: NDArray[Any], name: str | None = None) -> Buffer:
         """A buffer over a C-contiguous array's own bytes."""

@@ -11,7 +11,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from pyrepro_opt.device.errors import Party
-from pyrepro_opt.device.layout import Layout
+from pyrepro_opt.device.footprint import Footprint
 from pyrepro_opt.device.tasks import Ancestry, Span
 
 
@@ -23,11 +23,11 @@ class Mode(Enum):
     ATOMIC = "atomically updates"
 
 
-class Access(NamedTuple):
+class TaskAccess(NamedTuple):
     span: Span
     origin: object
     mode: Mode
-    layout: Layout
+    footprint: Footprint
 
     @property
     def party(self) -> Party:
@@ -40,10 +40,10 @@ class _Frontier:
     __slots__ = ("accesses", "bits", "low")
 
     def __init__(self) -> None:
-        self.accesses: dict[int, Access] = {}
+        self.accesses: dict[int, TaskAccess] = {}
         self.low = self.bits = 0
 
-    def unordered(self, ancestry: Ancestry) -> Access | None:
+    def unordered(self, ancestry: Ancestry) -> TaskAccess | None:
         """The latest access that does not happen before `ancestry`."""
         shift = ancestry.floor - self.low
         if shift >= 0:
@@ -52,7 +52,7 @@ class _Frontier:
             base, missing = self.low, self.bits & ~(ancestry.bits >> -shift)
         return self.accesses[base + missing.bit_length() - 1] if missing else None
 
-    def include(self, access: Access) -> None:
+    def include(self, access: TaskAccess) -> None:
         number = access.span.number
         if not self.bits:
             self.low = number
@@ -62,7 +62,7 @@ class _Frontier:
         self.bits |= 1 << (number - self.low)
         self.accesses[number] = access
 
-    def advance(self, access: Access, ancestry: Ancestry) -> None:
+    def advance(self, access: TaskAccess, ancestry: Ancestry) -> None:
         """Adds an access, which stands for the rest if it follows them all."""
         if self.bits and self.unordered(ancestry) is None:
             self.accesses.clear()
@@ -71,39 +71,45 @@ class _Frontier:
 
 
 class _Index:
-    """Frontiers by layout. Layouts of like extent share a sorted list, which bounds a search."""
+    """Frontiers by footprint. Those of like extent share a sorted list, which bounds a search."""
 
     __slots__ = ("by_extent", "frontiers")
 
     def __init__(self) -> None:
-        self.frontiers: dict[Layout, _Frontier] = {}
-        self.by_extent: dict[int, list[Layout]] = {}
+        self.frontiers: dict[Footprint, _Frontier] = {}
+        self.by_extent: dict[int, list[Footprint]] = {}
 
-    def frontier(self, layout: Layout) -> _Frontier:
-        found = self.frontiers.get(layout)
+    def frontier(self, footprint: Footprint) -> _Frontier:
+        found = self.frontiers.get(footprint)
         if found is None:
-            found = self.frontiers[layout] = _Frontier()
-            insort(self.by_extent.setdefault(_extent_class(layout), []), layout)
+            found = self.frontiers[footprint] = _Frontier()
+            insort(self.by_extent.setdefault(_extent_class(footprint), []), footprint)
         return found
 
-    def remove(self, layout: Layout) -> None:
-        del self.frontiers[layout]
-        row = self.by_extent[_extent_class(layout)]
-        del row[bisect_left(row, layout)]
+    def remove(self, footprint: Footprint) -> None:
+        del self.frontiers[footprint]
+        row = self.by_extent[_extent_class(footprint)]
+        del row[bisect_left(row, footprint)]
 
-    def overlapping(self, layout: Layout, share: Callable[[Layout, Layout], bool]) -> list[Layout]:
-        start, stop = layout.start, layout.stop
+    def overlapping(
+        self, footprint: Footprint, share: Callable[[Footprint, Footprint], bool]
+    ) -> list[Footprint]:
+        start, stop = footprint.start, footprint.stop
         return [
             other
             for width, row in self.by_extent.items()
             for other in row[bisect_left(row, (start - (1 << width),)) : bisect_left(row, (stop,))]
             if other.stop > start
-            and (not (layout.counts or other.counts) or other == layout or share(layout, other))
+            and (
+                not (footprint.counts or other.counts)
+                or other == footprint
+                or share(footprint, other)
+            )
         ]
 
 
-def _extent_class(layout: Layout) -> int:
-    return (layout.stop - layout.start).bit_length()
+def _extent_class(footprint: Footprint) -> int:
+    return (footprint.stop - footprint.start).bit_length()
 
 
 class History:
@@ -113,44 +119,46 @@ class History:
 
     def __init__(self) -> None:
         self._reads, self._writes, self._atomics = _Index(), _Index(), _Index()
-        # For each layout read, the changes to it, so that reading it again needs no search.
-        self._sources: dict[Layout, _Frontier] = {}
+        # For each footprint read, the changes to it, so that reading it again needs no search.
+        self._sources: dict[Footprint, _Frontier] = {}
 
     def record(
-        self, access: Access, ancestry: Ancestry, share: Callable[[Layout, Layout], bool]
-    ) -> Access | None:
+        self, access: TaskAccess, ancestry: Ancestry, share: Callable[[Footprint, Footprint], bool]
+    ) -> TaskAccess | None:
         """Remembers `access`, or returns an earlier one that it races with.
 
-        `share` says whether two layouts have a byte in common.
+        `share` says whether two footprints have a byte in common.
         """
-        layout = access.layout
+        footprint = access.footprint
         if access.mode is Mode.READ:
-            sources = self._sources.get(layout) or self._changes_to(layout, share)
+            sources = self._sources.get(footprint) or self._changes_to(footprint, share)
             if rival := sources.unordered(ancestry):
                 return rival
-            self._sources[layout] = sources
-            self._reads.frontier(layout).advance(access, ancestry)
+            self._sources[footprint] = sources
+            self._reads.frontier(footprint).advance(access, ancestry)
             return None
 
         overwrites = access.mode is Mode.WRITE
         rivals = [self._reads, self._writes]
         if overwrites:
             rivals.append(self._atomics)
-        met = [(index, other) for index in rivals for other in index.overlapping(layout, share)]
+        met = [(index, other) for index in rivals for other in index.overlapping(footprint, share)]
         for index, other in met:
             if rival := index.frontiers[other].unordered(ancestry):
                 return rival
         for index, other in met:
-            if overwrites and layout.covers(other):
+            if overwrites and footprint.covers(other):
                 index.remove(other)
                 if index is self._reads:
                     del self._sources[other]
             elif index is self._reads:
                 self._sources[other].advance(access, ancestry)
-        (self._writes if overwrites else self._atomics).frontier(layout).advance(access, ancestry)
+        (self._writes if overwrites else self._atomics).frontier(footprint).advance(
+            access, ancestry
+        )
         return None
 
-    def unordered(self, ancestry: Ancestry) -> Access | None:
+    def unordered(self, ancestry: Ancestry) -> TaskAccess | None:
         """Any access, to any bytes, that does not happen before `ancestry`."""
         for index in (self._writes, self._atomics, self._reads):
             for frontier in index.frontiers.values():
@@ -158,10 +166,12 @@ class History:
                     return access
         return None
 
-    def _changes_to(self, layout: Layout, share: Callable[[Layout, Layout], bool]) -> _Frontier:
+    def _changes_to(
+        self, footprint: Footprint, share: Callable[[Footprint, Footprint], bool]
+    ) -> _Frontier:
         changes = _Frontier()
         for index in (self._writes, self._atomics):
-            for other in index.overlapping(layout, share):
+            for other in index.overlapping(footprint, share):
                 for access in index.frontiers[other].accesses.values():
                     changes.include(access)
         return changes

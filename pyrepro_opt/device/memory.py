@@ -15,8 +15,8 @@ from pyrepro_opt.device.errors import (
     UseAfterFreeError,
     UseBeforeAllocationError,
 )
-from pyrepro_opt.device.history import Access, History, Mode
-from pyrepro_opt.device.layout import Bytes, Layout
+from pyrepro_opt.device.footprint import Bytes, Footprint
+from pyrepro_opt.device.history import History, Mode, TaskAccess
 from pyrepro_opt.device.tasks import Ancestry, Span
 
 
@@ -55,27 +55,29 @@ class Buffer:
 
     def part(self, offset: int, length: int) -> "Region":
         offset, length = int(offset), int(length)
-        return Region(self, Layout(offset, offset + length, length))
+        return Region(self, Footprint(offset, offset + length, length))
 
     def view(
         self, offset: int, sizes: Sequence[int], strides: Sequence[int], itemsize: int = 1
     ) -> "Region":
         """The elements of a strided view. The offset and the strides are in bytes."""
-        layout = Layout.strided(int(offset), [*map(int, sizes)], [*map(int, strides)], itemsize)
-        return Region(self, layout)
+        footprint = Footprint.strided(
+            int(offset), [*map(int, sizes)], [*map(int, strides)], itemsize
+        )
+        return Region(self, footprint)
 
     def region_of(self, array: NDArray[Any]) -> "Region":
         """The bytes under a numpy view of `data`."""
         offset = array.ctypes.data - self.data.ctypes.data if array.size else 0
-        return Region(self, Layout.strided(offset, array.shape, array.strides, array.itemsize))
+        return Region(self, Footprint.strided(offset, array.shape, array.strides, array.itemsize))
 
-    def check(self, access: Access, ancestry: Ancestry, history: History) -> None:
+    def check(self, access: TaskAccess, ancestry: Ancestry, history: History) -> None:
         """Raises if the access is wrong, and otherwise adds it to `history`."""
-        layout = access.layout
-        if not self.holds(layout):
+        footprint = access.footprint
+        if not self.holds(footprint):
             why = f"which has {self.size} bytes"
             raise self._fault(OutOfBoundsError, access, why)
-        if not layout.run:
+        if not footprint.run:
             return
         if self.freed:
             raise self._freed_under(access, self.freed)
@@ -86,7 +88,7 @@ class Buffer:
             is_again = access.party.origin is not None and rival.party == access.party
             who = "an earlier run of it" if is_again else rival.span
             why = f"which {who} {rival.mode.value}, and nothing orders them"
-            shared = layout.first_shared(rival.layout)
+            shared = footprint.first_shared(rival.footprint)
             raise self._fault(RaceError, access, why, rival.party, shared)
 
     def release(self, free: Span, ancestry: Ancestry) -> None:
@@ -105,29 +107,29 @@ class Buffer:
         self.history = History()
         self._data = None
 
-    def holds(self, layout: Layout) -> bool:
-        return 0 <= layout.start <= layout.stop <= self.size
+    def holds(self, footprint: Footprint) -> bool:
+        return 0 <= footprint.start <= footprint.stop <= self.size
 
     def _allocated(self, ancestry: Ancestry) -> bool:
         number = self.allocation.number if self.allocation else -1
         return number >= 0 and ancestry.has(number)
 
-    def _share(self, first: Layout, second: Layout) -> bool:
+    def _share(self, first: Footprint, second: Footprint) -> bool:
         return bool(np.shares_memory(first.over(self.data), second.over(self.data)))
 
-    def _freed_under(self, access: Access, free: Span) -> DeviceError:
+    def _freed_under(self, access: TaskAccess, free: Span) -> DeviceError:
         why = f"and is not ordered before {free} frees it"
         return self._fault(UseAfterFreeError, access, why, free.party())
 
     def _fault(
         self,
         error: type[DeviceError],
-        access: Access,
+        access: TaskAccess,
         why: str,
         other: Party | None = None,
         bytes: range | None = None,
     ) -> DeviceError:
-        bytes = bytes or range(access.layout.start, access.layout.stop)
+        bytes = bytes or range(access.footprint.start, access.footprint.stop)
         what = f"{access.span} {access.mode.value} bytes [{bytes.start}, {bytes.stop})"
         return error(f"{what} of {self.name}, {why}", access.party, other, self.name, bytes)
 
@@ -136,20 +138,20 @@ class Region(NamedTuple):
     """Some bytes of a buffer."""
 
     buffer: Buffer
-    layout: Layout
+    footprint: Footprint
 
     @property
     def data(self) -> Bytes:
         """The bytes, uncopied. A strided region has its widest stride first and its runs last."""
-        buffer, layout = self
-        if not buffer.holds(layout):
+        buffer, footprint = self
+        if not buffer.holds(footprint):
             raise OutOfBoundsError(
-                f"bytes [{layout.start}, {layout.stop}) are not within {buffer.name}, "
+                f"bytes [{footprint.start}, {footprint.stop}) are not within {buffer.name}, "
                 f"which has {buffer.size} bytes",
                 buffer=buffer.name,
-                bytes=range(layout.start, layout.stop),
+                bytes=range(footprint.start, footprint.stop),
             )
-        return layout.over(buffer.data)
+        return footprint.over(buffer.data)
 
 
 Memory = Buffer | Region

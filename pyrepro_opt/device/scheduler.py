@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from itertools import count
 
 from pyrepro_opt.device.errors import DeadlockError, DeviceError, WaitTimeoutError
-from pyrepro_opt.device.history import Access, History, Mode
+from pyrepro_opt.device.history import History, Mode, TaskAccess
 from pyrepro_opt.device.memory import Buffer, Memory, Use, as_region, uses_of
 from pyrepro_opt.device.tasks import Action, Ancestry, Fence, Lane, Span, State, Task
 
@@ -107,9 +107,9 @@ class Scheduler:
 
     def touch(self, memory: Memory, mode: Mode, origin: object = None) -> None:
         """Checks and records an access by the running task, or by the host if none is running."""
-        buffer, layout = region = as_region(memory)
+        buffer, footprint = region = as_region(memory)
         actor = self._actor(origin)
-        access = Access(actor.span, origin, mode, layout)
+        access = TaskAccess(actor.span, origin, mode, footprint)
         if self._running is None and buffer in self._foreseen:
             self._foresee(actor, [(region, mode)])
         buffer.check(access, actor.ancestry, buffer.history)
@@ -222,10 +222,10 @@ class Scheduler:
 
     def _foresee(self, task: Task, uses: Sequence[Use]) -> None:
         try:
-            for (buffer, layout), mode in uses:
+            for (buffer, footprint), mode in uses:
                 if buffer not in self._foreseen:
                     self._foreseen[buffer] = History()
-                access = Access(task.span, None, mode, layout)
+                access = TaskAccess(task.span, None, mode, footprint)
                 buffer.check(access, task.ancestry, self._foreseen[buffer])
         except DeviceError:
             # The task is refused, so its other accesses will never happen.

@@ -17,8 +17,8 @@ from pyrepro_opt.device.errors import (
     UnrecordedEventWarning,
     WaitTimeoutError,
 )
+from pyrepro_opt.device.footprint import Bytes
 from pyrepro_opt.device.graph import Branch, Capture, Command, Graph, TaskGroup
-from pyrepro_opt.device.layout import Bytes
 from pyrepro_opt.device.memory import Memory, as_region
 from pyrepro_opt.device.queues import Completion, FailureMode, StreamFlag
 from pyrepro_opt.device.scheduler import FOREVER, check_timeout

@@ -60,8 +60,10 @@ def dtype_of(type: Type) -> np.dtype[Any]:
 
 
 def type_of_dtype(dtype: np.dtype[Any]) -> Type:
-    """The inverse of `dtype_of`. Raw bytes, as which numpy saves bf16, count as integers."""
-    if dtype.kind in "iub" or (dtype.type is np.void and dtype.itemsize in (1, 2)):
+    """The inverse of `dtype_of`. numpy saves bf16 as two raw bytes; one raw byte counts as i8."""
+    if dtype.type is np.void and dtype.itemsize == 2:
+        return FloatType("bf16")
+    if dtype.kind in "iub" or (dtype.type is np.void and dtype.itemsize == 1):
         return IntegerType(1 if dtype.kind == "b" else 8 * dtype.itemsize)
     floats = [FloatType(name) for name, format in FORMATS.items() if format.width <= 16]
     if found := next((type for type in chain(_NATIVE, floats) if dtype_of(type) == dtype), None):

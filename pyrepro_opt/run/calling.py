@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyrepro_opt.device import Buffer, Region
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.kinds import fitted
@@ -48,16 +49,28 @@ class Convention:
         """The value for an array or a bare Python number; for None, unless it `takes_input`."""
         raise ValueError(f"has the type {self.type}, for which there can be no input")
 
-    def after_call(self, argument: Any) -> Array | None:
-        """Waits for what the argument promises, and gives its contents if the call may write it."""
+    def wait(self, value: Any) -> bool:
+        """Waits for what an argument or a result promises. False if nothing will signal it."""
+        return True
+
+    def memory(self, value: Any) -> Region | None:
+        """The device memory that holds an argument or a result, if any does."""
         return None
 
-    def before_results(self, value: Any) -> None:
-        """Waits for what a result promises, before any result is read."""
+    def contents(self, argument: Any) -> Array | None:
+        """What an argument holds now, if it is an array."""
+        return None
 
     def result(self, value: Any) -> Array | None:
         """None for a result that holds no data."""
         raise ValueError(f"has the type {self.type}, which cannot be shown")
+
+
+class Consumed(set[Buffer]):
+    """The caller's buffers that the program has taken over. What they hold is then undefined."""
+
+    def __init__(self, machine: Machine) -> None:
+        super().__init__()
 
 
 def convention_for(type: Type, machine: Machine) -> Convention:
@@ -80,10 +93,7 @@ def conform(given: Any, type: ShapedType) -> Array:
     array, dtype = np.asarray(given), np.dtype(dtype_of(type.element))
     if not isinstance(given, np.ndarray | np.generic) and type.rank == 0:
         return _bare(given, type.element)
-    # numpy saves the floats that it does not know itself as raw bytes.
-    is_same_bits = {array.dtype.kind, dtype.kind} in ({"i", "u"}, {"V"}, {"V", "f"})
-    is_raw = array.dtype.type is np.void or array.dtype.kind in "iu"
-    if is_same_bits and is_raw and array.itemsize == dtype.itemsize:
+    if can_view(array.dtype, type.element):
         array = array.view(dtype)
     fits = array.ndim == type.rank and all(
         wanted in (size, DYNAMIC) for wanted, size in zip(type.shape, array.shape, strict=True)
@@ -92,6 +102,16 @@ def conform(given: Any, type: ShapedType) -> Array:
         wanted = str(TensorType(type.shape, type.element))[len("tensor<") : -1]
         raise ValueError(f"must be {wanted}, but is {describe(np.asarray(given))}")
     return array
+
+
+def can_view(given: np.dtype[Any], element: Type) -> bool:
+    """Whether an array's bits are those of `element`, though its dtype may be another."""
+    wanted = dtype_of(element)
+    if given.itemsize != wanted.itemsize:
+        return False
+    if given.type is np.void:  # That is how numpy saves the types that it does not know itself.
+        return wanted.isbuiltin != 1 or (bit_width(element) or 0) in (2, 4)
+    return given == wanted or {given.kind, wanted.kind} == {"i", "u"}
 
 
 def _bare(number: float, type: Type) -> Array:
@@ -117,6 +137,9 @@ class _Scalar(Convention):
 class _Tensor(Convention, of=TensorType):
     def argument(self, given: Any, name: str) -> Any:
         return conform(given, self.type)
+
+    def contents(self, argument: Any) -> Array:
+        return self.result(argument)
 
     def result(self, value: Any) -> Array:
         return np.asarray(value)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyrepro_opt.device import Buffer, Device, Mode, OutOfBoundsError
+from pyrepro_opt.device import Buffer, Device, Mode, OutOfBoundsError, Region
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import ShapedType, element_of
@@ -35,6 +35,10 @@ class Extent(NamedTuple):
         return Extent(self.buffer, self.offset + offset, length)
 
     @property
+    def region(self) -> Region:
+        return self.buffer.part(self.offset, self.size)
+
+    @property
     def unchecked(self) -> Array:
         """The bytes themselves, for an access that is recorded apart."""
         return self.buffer.data[self.offset : self.offset + self.size]
@@ -46,7 +50,7 @@ class Extent(NamedTuple):
 
     def access(self, device: Device, mode: Mode, origin: Op | None) -> Array:
         """The bytes themselves, once the device has found the access free of hazards."""
-        device.touch(self.buffer.part(self.offset, self.size), mode, origin)
+        device.touch(self.region, mode, origin)
         return self.unchecked
 
     def load(self, type: Type, device: Device, origin: Op) -> Any:
@@ -60,6 +64,11 @@ class Extent(NamedTuple):
         self.part(0, raw.size).access(device, Mode.WRITE, origin)[:] = raw
 
     def copy_from(self, source: Extent, device: Device) -> None:
+        if source.buffer is self.buffer and abs(source.offset - self.offset) < self.size:
+            ranges = [f"[{each.offset}, {each.offset + each.size})" for each in (source, self)]
+            raise ValueError(
+                f"copies bytes {ranges[0]} of {self.buffer.name} to {ranges[1]}, which overlap"
+            )
         data = source.access(device, Mode.READ, None)
         self.access(device, Mode.WRITE, None)[:] = data
 
@@ -67,6 +76,9 @@ class Extent(NamedTuple):
         """Repeats 1, 2, 4 or 8 bytes."""
         if self.size % pattern.size:
             raise ValueError(f"cannot fill {self.size} bytes with a pattern of {pattern.size}")
+        if self.size and self.offset % pattern.size:
+            where = f"offset {self.offset} of {self.buffer.name}"
+            raise ValueError(f"cannot start a pattern of {pattern.size} bytes at {where}")
         word = f"u{pattern.size}"
         self.access(device, Mode.WRITE, None).view(word)[:] = pattern.view(word)
 
@@ -78,6 +90,8 @@ class BufferView(NamedTuple):
     element: Type
     shape: tuple[int, ...]
     name: str = "the buffer view"
+    is_opaque: bool = False
+    """Whether the caller gave raw bytes, as which numpy saves the 8-bit floats."""
 
     def array(self, device: Device, origin: Op | None) -> Array:
         """A copy that the host reads now."""

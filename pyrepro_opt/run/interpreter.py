@@ -109,6 +109,8 @@ class Machine:
         self._states: dict[Callable[[Machine], Any], Any] = {}
         self._depth = 0
         self.steps = 0
+        self.new_frame: Callable[[Machine], Frame] = Frame
+        """Makes the frame of a call. One that looks at each op can stand in for a while."""
 
     def state(self, kind: Callable[[Machine], T]) -> T:
         """The machine's one `kind(machine)`, made when it is first asked for."""
@@ -123,7 +125,7 @@ class Machine:
             raise function.error(f"is called deeper than the limit of {MAX_CALL_DEPTH}")
         self._depth += 1
         try:
-            return Frame(self).run(function.regions[0], arguments)
+            return self.new_frame(self).run(function.regions[0], arguments)
         finally:
             self._depth -= 1
 

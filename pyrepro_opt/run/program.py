@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from pyrepro_opt.device import DeviceError
-from pyrepro_opt.ir.diagnostics import IRError, UsageError, counted, nearest
+from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.ir.interfaces import Function, Symbol
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.run.caller import Caller, Outcome, about, running
 from pyrepro_opt.run.calling import Array, convention_for
-from pyrepro_opt.run.interpreter import Machine, RunOptions, blame
-
-
-class Outcome(NamedTuple):
-    results: list[Array]
-    arguments: dict[int, Array]
-    """What each memref argument holds after the call, by its position."""
+from pyrepro_opt.run.interpreter import Machine, RunOptions
 
 
 class Program:
     """Globals keep their state from call to call."""
 
     def __init__(self, root: Op, options: RunOptions, machine: Machine | None = None) -> None:
-        self._machine = machine or Machine(root, options)
-        self.device = self._machine.device
+        self.machine = machine or Machine(root, options)
+        self.device = self.machine.device
         ops = [root] if isinstance(root, Function) else root.regions[0].entry.ops
         functions = [op for op in ops if isinstance(op, Function)]
         self._functions = {op.sym_name: op for op in functions if isinstance(op, Symbol)}
         self._has_kernels = any(op.dialect == "hivm" for op in root.walk())
         for function in functions:
             if not isinstance(function, Symbol):
-                with self._running(function):
-                    self._machine.call(function, ())
+                with running(self.machine, function):
+                    self.machine.call(function, ())
+                    self.device.drain()
 
     def public_functions(self) -> dict[str, Function]:
         """Where there are kernels, those that the host launches."""
@@ -55,7 +49,7 @@ class Program:
         if len(public) > 1 and any(op.signature.inputs for op in public.values()):
             raise _undecided(public)
         if not public:
-            raise self._machine.root.error("has no public function to run")
+            raise self.machine.root.error("has no public function to run")
         return list(public)
 
     def entry_point(self) -> str:
@@ -76,63 +70,32 @@ class Program:
         from pyrepro_opt.run.samples import sample
 
         function, inputs = self.function(name), []
-        random = np.random.default_rng(self._machine.options.seed)
+        random = np.random.default_rng(self.machine.options.seed)
         for argument in () if function.is_external else function.regions[0].entry.arguments:
-            if convention_for(argument.type, self._machine).takes_input:
-                with _about(function, f"argument {argument.index} of @{name}"):
+            if convention_for(argument.type, self.machine).takes_input:
+                with about(function, f"argument {argument.index} of @{name}"):
                     inputs.append(sample(argument, random))
         return inputs
 
-    def call(self, name: str, *inputs: Any) -> Outcome:
-        """Calls a function with an array or a number for each argument but its fences."""
-        function, machine = self.function(name), self._machine
-        conventions = [convention_for(type, machine) for type in function.signature.inputs]
-        wanted = [str(each.type) for each in conventions if each.takes_input]
-        if len(wanted) != len(inputs):
-            takes = f"{counted(len(wanted), 'input')} ({', '.join(wanted)})"
-            raise IRError(function.location, f"@{name} takes {takes}, but was given {len(inputs)}")
-        given, arguments, results = iter(inputs), [], []
-        with self._running(function):
-            for index, each in enumerate(conventions):
-                with _about(function, what := f"argument {index} of @{name}"):
-                    arguments.append(each.argument(next(given) if each.takes_input else None, what))
-            values = self._call(function, arguments)
-            after = [each.after_call(v) for each, v in zip(conventions, arguments, strict=True)]
-            outputs = [convention_for(type, machine) for type in function.signature.outputs]
-            for each, value in zip(outputs, values, strict=True):
-                each.before_results(value)
-            for index, each in enumerate(outputs):
-                with _about(function, f"result {index} of @{name}"):
-                    if (array := each.result(values[index])) is not None:
-                        results.append(array)
-        return Outcome(results, {i: array for i, array in enumerate(after) if array is not None})
+    def call(self, name: str, *inputs: Any, repeat: int = 1) -> Outcome:
+        """Calls a function with an array or a number for each argument but its fences.
+
+        With `repeat`, it is called that often on the same buffers, and the last results are kept.
+        """
+        if repeat < 1:
+            raise UsageError(f"repeat must be at least 1, not {repeat}")
+        return self.caller(name, inputs).repeat(repeat)
+
+    def caller(self, name: str, inputs: Sequence[Any]) -> Caller:
+        return Caller(self.machine, self.function(name), inputs, self._call)
 
     def _call(self, function: Function, arguments: list[Any]) -> list[Any]:
         if not self._has_kernels:
-            return self._machine.call(function, arguments)
+            return self.machine.call(function, arguments)
         from pyrepro_opt.run.cores import launch
 
-        return launch(self._machine, function, arguments)
-
-    @contextmanager
-    def _running(self, function: Op) -> Iterator[None]:
-        """Lets the device finish afterwards, and turns its errors into errors at both ops."""
-        self._machine.steps = 0
-        try:
-            with np.errstate(all="ignore"):
-                yield
-                self._machine.device.drain()
-        except (DeviceError, MemoryError) as error:
-            raise blame(function, error) from error
+        return launch(self.machine, function, arguments)
 
 
 def _undecided(names: Iterable[str]) -> UsageError:
     return UsageError(f"say which function to run with --function: {', '.join(names)}")
-
-
-@contextmanager
-def _about(function: Op, what: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise IRError(function.location, f"{what} {error}") from error

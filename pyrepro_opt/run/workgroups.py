@@ -9,6 +9,7 @@ from typing import Any
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.run.dispatch_races import DispatchRaces
 from pyrepro_opt.run.interpreter import Machine
 
 
@@ -35,10 +36,14 @@ class Workgroup:
 
     def run_all(self, op: Op, body: Function, count: Sequence[int], arguments: list[Any]) -> None:
         self._count = count if self.is_asked_for_by(body) else [min(n, 1) for n in count]
-        try:
+
+        def run() -> None:
             for place in product(*map(range, self._count)):
                 self._id = place
                 self._machine.call(body, arguments)
+
+        try:
+            self._machine.state(DispatchRaces).check(op, run)
         except IRError as error:
             if error.diagnostic.location != op.location:
                 error.note(op, "in this dispatch")

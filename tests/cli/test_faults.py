@@ -23,7 +23,8 @@ UNSYNCED = rules.UseAfterFree.bad_example() + PADDING
 FILES = {
     "slab.mlir": SLAB,
     "unsynced.mlir": UNSYNCED,
-    "same.mlir": "func.func @f(%a: tensor<?xi8>) -> tensor<?xi8> { return %a : tensor<?xi8> }",
+    "ones.mlir": "func.func @f() -> tensor<999xi8> {\n"
+    "%a = arith.constant dense<1> : tensor<999xi8>\nreturn %a : tensor<999xi8> }",
     "golden.mlir": f"// RUN: echo a | FileCheck %s\n{PADDING}",
     **dict.fromkeys(("out.mlir", "out.json", "result_0.npy"), "old"),
 }
@@ -32,7 +33,7 @@ WRITERS = {
     "output": ("opt slab.mlir -o out.mlir", "out.mlir"),
     "in place": ("opt slab.mlir -o slab.mlir", "slab.mlir"),
     "report": ("opt slab.mlir --report=memory --report-file=out.json", "out.json"),
-    "results": ("opt same.mlir --run --input=999xi8=1 --output-dir=.", "result_0.npy"),
+    "results": ("opt ones.mlir --run --output-dir=.", "result_0.npy"),
     "reproducer": (f"opt slab.mlir {FAILING}", "out.mlir"),
     "fix": ("lint --fix unsynced.mlir", "unsynced.mlir"),
     "checks": ("update_checks golden.mlir", "golden.mlir"),

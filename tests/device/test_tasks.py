@@ -183,8 +183,8 @@ def test_wrap_shares_the_array(device):
         device.wrap(array.T)
 
 
-def test_only_adversarial_poisons(device):
-    assert np.isnan(device.read(device.alloc(4)).view(np.float32)[0]) == device.adversarial
+def test_fresh_memory_is_poisoned(device):
+    assert np.isnan(device.read(device.alloc(4)).view(np.float32)[0])
 
 
 def test_adversarial_reaches_every_order_and_repeats_from_its_seed():

@@ -10,63 +10,61 @@ import numpy as np
 from pyrepro_opt.device import Mode
 from pyrepro_opt.dialects import iree_tensor_ext as ext
 from pyrepro_opt.dialects.tensor.slicing import dropped_axes
+from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import TensorType
 from pyrepro_opt.numerics.arrays import Array, byte_size, dtype_of, from_bytes, to_bytes
+from pyrepro_opt.run.dispatch_races import DispatchRaces, Subspan, Tile
 from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.tensor import box_index
 from pyrepro_opt.run.tensors import shape_of
 
 
-class _Window:
-    """The elements of a binding that one load or store takes."""
-
-    def __init__(
-        self, op: ext.DispatchTensorAccess, binding: Value, dims: Sequence[Value], frame: Frame
-    ):
-        assert isinstance(binding.type, ext.DispatchTensorType)
-        self.element = binding.type.tensor.element
-        self.shape = shape_of(binding.type.tensor, dims, frame)
-        self.slices = box_index(op, frame, self.shape)
-        self.extent: Extent = frame[binding].part(0, byte_size(self.element, self.shape))
-        self.device = frame.machine.device
-        self.is_packed = byte_size(self.element, (8,)) < 8
-
-    def checked(self, mode: Mode) -> Array:
-        """All of the binding's bytes, of which only the window's count as touched."""
-        if self.is_packed:
-            return self.extent.access(self.device, mode, None)
-        part = self.extent.unchecked.view(dtype_of(self.element)).reshape(self.shape)[self.slices]
-        self.device.touch(self.extent.buffer.region_of(part), mode, None)
-        return self.extent.unchecked
+def _tile(
+    op: ext.DispatchTensorAccess, binding: Value, dims: Sequence[Value], frame: Frame
+) -> tuple[Tile, Type, Array]:
+    """What one load or store takes, the type of its elements, and all of the subspan's bytes."""
+    assert isinstance(binding.type, ext.DispatchTensorType)
+    element, shape = binding.type.tensor.element, shape_of(binding.type.tensor, dims, frame)
+    slices, bits = box_index(op, frame, shape), byte_size(element, (8,))
+    extent: Extent = frame[binding].part(0, byte_size(element, shape))
+    raw, region = extent.unchecked, extent.region
+    if bits >= 8:  # Of packed elements, all count as touched.
+        region = extent.buffer.region_of(raw.view(dtype_of(element)).reshape(shape)[slices])
+    while binding.op and binding.op.operands and binding.op.operands[0].type == binding.type:
+        binding = binding.op.operands[0]  # Tying a shape to a subspan makes no new one.
+    subspan = Subspan(binding, extent.buffer, extent.offset)
+    return Tile(op, subspan, shape, slices, bits, region), element, raw
 
 
 @semantics(ext.DispatchTensorLoad)
 def load(op: ext.DispatchTensorLoad, frame: Frame) -> Sequence[Any]:
-    window = _Window(op, op.source, op.source_dims, frame)
-    part = from_bytes(window.checked(Mode.READ), window.element, window.shape)[window.slices]
-    assert isinstance(op.result.type, TensorType) and isinstance(
-        op.source.type, ext.DispatchTensorType
-    )
-    part = part.squeeze(tuple(dropped_axes(op.static_sizes, op.result.type.shape) or ()))
+    source, result = op.source.type, op.result.type
+    assert isinstance(result, TensorType) and isinstance(source, ext.DispatchTensorType)
+    tile, element, raw = _tile(op, op.source, op.source_dims, frame)
+    frame.machine.device.touch(tile.region, Mode.READ)
+    part = from_bytes(raw, element, tile.shape)[tile.slices]
+    part = part.squeeze(tuple(dropped_axes(op.static_sizes, result.shape) or ()))
     # A tensor is a value, so a later store must not show through it.
-    return [part if op.source.type.access == "readonly" else part.copy()]
+    part = part if source.access == "readonly" else part.copy()
+    return [frame.machine.state(DispatchRaces).listener.load(tile, part)]
 
 
 @semantics(ext.DispatchTensorStore)
 def store(op: ext.DispatchTensorStore, frame: Frame) -> None:
-    window = _Window(op, op.target, op.target_dims, frame)
-    raw = window.checked(Mode.WRITE)
-    if window.is_packed:
-        whole = np.array(from_bytes(raw, window.element, window.shape))
+    tile, element, raw = _tile(op, op.target, op.target_dims, frame)
+    frame.machine.device.touch(tile.region, Mode.WRITE)
+    frame.machine.state(DispatchRaces).listener.store(tile, frame[op.value])
+    if is_packed := tile.bits < 8:
+        whole = np.array(from_bytes(raw, element, tile.shape))
     else:
-        whole = raw.view(dtype_of(window.element)).reshape(window.shape)
-    part = whole[window.slices]
+        whole = raw.view(dtype_of(element)).reshape(tile.shape)
+    part = whole[tile.slices]
     part[...] = np.reshape(frame[op.value], part.shape)
-    if window.is_packed:
-        raw[:] = to_bytes(whole, window.element)
+    if is_packed:
+        raw[:] = to_bytes(whole, element)
 
 
 @semantics(ext.WorkloadOrdinal, ext.ComputeBarrier)

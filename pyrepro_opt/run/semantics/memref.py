@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pyrepro_opt.device import Buffer, Mode
+from pyrepro_opt.device import Buffer, Mode, Region
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_S, space_of
 from pyrepro_opt.dialects.memref import accesses, memory, views
 from pyrepro_opt.ir.constants import ElementsAttr
@@ -63,11 +63,14 @@ class _MemRefConvention(Convention, of=MemRefType):
     def argument(self, given: Any, name: str) -> MemRef:
         return _holding(self.machine, self.type, conform(given, self.type), name)
 
-    def after_call(self, argument: MemRef) -> Array | None:
-        return None if argument.buffer.freed else self.result(argument)
+    def memory(self, value: MemRef) -> Region:
+        return value.region(self.machine.root)
+
+    def contents(self, argument: MemRef) -> Array:
+        return self.result(argument)
 
     def result(self, value: MemRef) -> Array:
-        self.machine.device.touch(value.region(self.machine.root), Mode.READ)
+        self.machine.device.touch(self.memory(value), Mode.READ)
         return value.array().copy()
 
 

@@ -30,10 +30,18 @@ class _Fence(Convention, of=types.FenceType):
         self.machine.state(CallersFences).add(fence)
         return fence
 
-    def after_call(self, argument: Fence) -> None:
-        self.machine.state(CallersFences).discard(argument)
-        if argument.signalled:
-            self.machine.device.wait(argument)
+    def wait(self, value: Task | None) -> bool:
+        if isinstance(value, Fence):
+            self.machine.state(CallersFences).discard(value)
+            if not value.signalled:
+                return False
+        if value is not None:
+            self.machine.device.wait(value)
+        return True
+
+    def result(self, value: Task | None) -> None:
+        if isinstance(value, Fence) and not value.signalled:
+            raise ValueError("is a fence that nothing signals")
 
 
 def reached(waited: Sequence[Task | None], machine: Machine) -> list[Task]:

@@ -9,6 +9,7 @@ from pyrepro_opt.device import Mode
 from pyrepro_opt.dialects.hal import tensors, types
 from pyrepro_opt.ir.types import element_of
 from pyrepro_opt.numerics.arrays import byte_size, dtype_of, to_bytes
+from pyrepro_opt.run.calling import Consumed
 from pyrepro_opt.run.extents import BufferView, Extent
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.hal.fences import reached, signal
@@ -32,6 +33,8 @@ def import_tensor(op: tensors.TensorImport, frame: Frame) -> Sequence[Any]:
     _await_fence(op, frame)
     source, seen = frame[op.source], op.target_encoding
     extent = _extent(source)
+    if op.consume:
+        frame.machine.state(Consumed).add(extent.buffer)
     if isinstance(source, BufferView):
         element, shape = element_of(seen), shape_of(seen, op.target_dims, frame)
         expect_view(source, element, shape)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pyrepro_opt.device import Region
 from pyrepro_opt.dialects.hal import types, views
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.floats import FORMATS
@@ -21,7 +22,7 @@ from pyrepro_opt.ir.types import (
     TensorType,
 )
 from pyrepro_opt.numerics.arrays import Array, dtype_of, type_of_dtype
-from pyrepro_opt.run.calling import Convention
+from pyrepro_opt.run.calling import Convention, can_view
 from pyrepro_opt.run.extents import BufferView, Extent
 from pyrepro_opt.run.interpreter import Frame, semantics
 
@@ -38,7 +39,17 @@ class _View(Convention, of=types.BufferViewType):
             raise ValueError(f"is a tensor, so it needs a shape and a type, as in 2xf32={given}")
         element = type_of_dtype(given.dtype)
         buffer = self.machine.device.wrap(np.array(given, order="C", ndmin=1), name)
-        return BufferView(Extent.of(buffer), element, given.shape, name)
+        self._given = given
+        return BufferView(Extent.of(buffer), element, given.shape, name, given.dtype == "V1")
+
+    def memory(self, value: Any) -> Region | None:
+        return value and getattr(value, "extent", value).region  # type: ignore[no-any-return]
+
+    def contents(self, argument: Any) -> Array:
+        raw = self.machine.device.read(self.memory(argument))  # type: ignore[arg-type]
+        is_bf16 = self._given.dtype == "V2"
+        dtype = dtype_of(type_of_dtype(self._given.dtype)) if is_bf16 else self._given.dtype
+        return raw.view(dtype).reshape(self._given.shape)
 
     def result(self, value: BufferView | None) -> Array:
         if value is None:
@@ -46,7 +57,9 @@ class _View(Convention, of=types.BufferViewType):
         return value.array(self.machine.device, None)
 
 
-class _Buffer(_View, of=types.BufferType):
+class BufferConvention(_View, of=types.BufferType):
+    """A buffer has no element type, so as a result it comes out as bytes."""
+
     def argument(self, given: Any, name: str) -> Any:
         return super().argument(given, name).extent
 
@@ -73,9 +86,9 @@ def _view(op: Any, frame: Frame) -> BufferView:
 def expect_view(view: BufferView, element: Type, shape: Sequence[int]) -> None:
     """Raises unless the view has this shape, and elements that can be taken as these."""
     have, want = dtype_of(view.element), dtype_of(element)
-    # numpy saves the floats that it does not know as raw bytes, and a sign changes no bits.
-    is_alike = have == want or (have.kind in "iub" and want.kind in "iubV")
-    if view.shape != tuple(shape) or not is_alike or have.itemsize != want.itemsize:
+    is_alike = can_view(np.dtype("V1") if view.is_opaque else have, element)
+    is_alike |= have.itemsize == want.itemsize and {have.kind, want.kind} <= {*"iub"}
+    if view.shape != tuple(shape) or not is_alike:
         wanted, given = (
             str(TensorType(tuple(each[0]), each[1]))[len("tensor<") : -1]
             for each in ((shape, element), (view.shape, view.element))

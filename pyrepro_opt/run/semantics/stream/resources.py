@@ -12,27 +12,22 @@ from pyrepro_opt.dialects.hal.types import BUFFER_VIEW
 from pyrepro_opt.dialects.stream import async_ops, file, resource, tensor
 from pyrepro_opt.dialects.stream.types import ResourceType
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import I8, TensorType, aligned
-from pyrepro_opt.numerics.arrays import Array, byte_size, dtype_of, to_bytes
-from pyrepro_opt.run.calling import Convention
+from pyrepro_opt.ir.types import TensorType, aligned
+from pyrepro_opt.numerics.arrays import byte_size, dtype_of, to_bytes
+from pyrepro_opt.run.calling import Consumed
 from pyrepro_opt.run.extents import BufferView, Extent, buffer_name
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.hal.buffers import Allocator
-from pyrepro_opt.run.semantics.hal.views import expect_view
+from pyrepro_opt.run.semantics.hal.views import BufferConvention, expect_view
 from pyrepro_opt.run.semantics.stream.timeline import awaited
 from pyrepro_opt.run.tensors import shape_of, uploaded
 
 _PACK_ALIGNMENT = 64
 
 
-class _Resource(Convention, of=ResourceType):
-    """A resource has no element type, so it comes out as bytes."""
-
-    def argument(self, given: Any, name: str) -> Extent:
-        return Extent.of(self.machine.device.wrap(np.array(given, order="C", ndmin=1), name))
-
-    def result(self, value: Extent) -> Array:
-        return BufferView(value, I8, (value.size,)).array(self.machine.device, None)
+class _Resource(BufferConvention, of=ResourceType):
+    def argument(self, given: Any, name: str) -> Any:
+        return super().argument(np.asarray(given), name)
 
 
 def fresh(op: Op, size: int, frame: Frame) -> Extent:
@@ -121,6 +116,8 @@ def import_tensor(op: tensor.TensorImport, frame: Frame) -> Sequence[Any]:
         source = source.extent
     if not isinstance(source, Extent):
         raise ValueError("can only be run on a buffer or a buffer view that is not null")
+    if op.consume:
+        frame.machine.state(Consumed).add(source.buffer)
     return [source.part(0, frame[op.result_size])]
 
 

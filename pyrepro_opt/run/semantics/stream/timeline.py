@@ -21,8 +21,9 @@ class _Timepoint(Convention, of=TimepointType):
     def argument(self, given: None, name: str) -> Task:
         return self.machine.device.immediate
 
-    def before_results(self, value: Task) -> None:
+    def wait(self, value: Task) -> bool:
         self.machine.device.wait(value)
+        return True
 
     def result(self, value: Task) -> Array | None:
         return None

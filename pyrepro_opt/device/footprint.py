@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 
 
-class Layout(NamedTuple):
+class Footprint(NamedTuple):
     """Runs of `run` bytes within `[start, stop)`, repeated by `counts` at `strides`.
 
     A plain range has no counts. Strides are positive and descend.
@@ -24,8 +24,8 @@ class Layout(NamedTuple):
     @classmethod
     def strided(
         cls, offset: int, sizes: Sequence[int], strides: Sequence[int], itemsize: int
-    ) -> "Layout":
-        """The simplest layout with the same bytes as a strided view."""
+    ) -> "Footprint":
+        """The simplest footprint with the same bytes as a strided view."""
         axes = []
         start = offset
         for size, stride in zip(sizes, strides, strict=True):
@@ -52,14 +52,14 @@ class Layout(NamedTuple):
         shape, strides = (*self.counts, self.run), (*self.strides, 1)
         return np.ndarray(shape, np.uint8, data.data, self.start, strides)
 
-    def covers(self, other: "Layout") -> bool:
+    def covers(self, other: "Footprint") -> bool:
         """Whether every byte of `other` is one of ours. May miss it when we are strided."""
         if self.counts:
             return self == other
         return self.start <= other.start and other.stop <= self.stop
 
-    def first_shared(self, other: "Layout") -> range:
-        """The first run of bytes that two overlapping layouts share."""
+    def first_shared(self, other: "Footprint") -> range:
+        """The first run of bytes that two overlapping footprints share."""
         if not self.counts and not other.counts:
             return range(max(self.start, other.start), min(self.stop, other.stop))
         ours, theirs = np.zeros((2, max(self.stop, other.stop) + 1), np.uint8)

@@ -1,0 +1,220 @@
+"""Finds races inside one dispatch, whose workgroups a real device runs in any order.
+
+Bytes that a dispatch stores through one subspan may be loaded through another only if each
+element is read at the index where it is written, and may not be stored through another at all.
+numpy loads all before it stores, so it would give the expected numbers either way.
+
+Almost always the subspans lie apart, which one comparison of their ends shows. If a load does meet
+a store, the dispatch is undone and run again, and `lineage` follows each such element from its
+load to the places where what is computed from it is stored.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyrepro_opt.device import Buffer, Region
+from pyrepro_opt.ir.diagnostics import IRError
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.numerics.arrays import Array
+from pyrepro_opt.run.interpreter import Machine
+from pyrepro_opt.run.lineage import MIXED, UNTOUCHED, Lineage, Tag
+
+
+class Subspan(NamedTuple):
+    """A tensor in a binding. Two ops that name the same bytes make two of them."""
+
+    value: Value
+    buffer: Buffer
+    offset: int
+
+
+class Tile(NamedTuple):
+    """The elements of a subspan that one load or store takes."""
+
+    op: Op
+    subspan: Subspan
+    shape: tuple[int, ...]
+    """That of the whole subspan."""
+    slices: tuple[Any, ...]
+    bits: int
+    region: Region
+
+    def addresses(self) -> Array:
+        """Where each element starts in its buffer. It is in bits, since some are packed."""
+        total = np.asarray(8 * self.subspan.offset, np.int64)
+        for axis, (size, part) in enumerate(zip(self.shape, self.slices, strict=False)):
+            stride = self.bits * prod(self.shape[axis + 1 :])
+            total = np.add.outer(total, np.arange(size, dtype=np.int64)[part] * stride)
+        return total
+
+
+class _Footprint:
+    """All that a dispatch loads, or all that it stores, through one subspan."""
+
+    def __init__(self, first: Tile) -> None:
+        self.subspan, self.bits = first.subspan, first.bits
+        self.tiles: list[Tile] = []
+        self._start, self._stop = first.region.footprint.start, first.region.footprint.stop
+        self._addresses: Array | None = None
+
+    def add(self, tile: Tile) -> None:
+        self.tiles.append(tile)
+        self._start = min(self._start, tile.region.footprint.start)
+        self._stop = max(self._stop, tile.region.footprint.stop)
+
+    def may_meet(self, tile: Tile) -> bool:
+        theirs = tile.region.footprint
+        is_near = self._start < theirs.stop and theirs.start < self._stop
+        return is_near and tile.subspan.buffer is self.subspan.buffer
+
+    def under(self, tile: Tile) -> Array:
+        """For each element of `tile`, the address of the one of ours that it shares bits with."""
+        if self._addresses is None:
+            each = [own.addresses().ravel() for own in self.tiles]
+            self._addresses = each[0] if len(each) == 1 else np.concatenate(each)
+            self._addresses = np.unique(self._addresses)
+        ours, theirs = self._addresses, tile.addresses()
+        first = np.searchsorted(ours, theirs - self.bits, "right")
+        count = np.searchsorted(ours, theirs + tile.bits, "left") - first
+        return np.where(
+            count == 1, ours.take(first, mode="clip"), np.where(count, MIXED, UNTOUCHED)
+        )
+
+    def met_by(self, other: _Footprint) -> Iterator[Tile]:
+        """The tiles of another subspan that share bits with this one."""
+        for tile in other.tiles if other.subspan != self.subspan else ():
+            if self.may_meet(tile) and (self.under(tile) != UNTOUCHED).any():
+                yield tile
+
+
+class _Log:
+    """The loads and stores of a dispatch, and how to undo the stores that change what it loads."""
+
+    def __init__(self) -> None:
+        self.loads: dict[Subspan, _Footprint] = {}
+        self.stores: dict[Subspan, _Footprint] = {}
+        self._overwritten: list[tuple[Region, Array]] = []
+
+    def load(self, tile: Tile, array: Array) -> Array:
+        _add(self.loads, tile)
+        return array
+
+    def store(self, tile: Tile, array: Array) -> None:
+        _add(self.stores, tile)
+        if any(each.may_meet(tile) for each in self.loads.values()):
+            self._overwritten.append((tile.region, tile.region.data.copy()))
+
+    def undo(self) -> None:
+        for region, before in reversed(self._overwritten):
+            region.data[...] = before
+
+
+def _add(footprints: dict[Subspan, _Footprint], tile: Tile) -> None:
+    if tile.region.footprint.run:
+        footprints.setdefault(tile.subspan, _Footprint(tile)).add(tile)
+
+
+class _Replay:
+    """A second run, which tags each loaded element that lies where `target` is stored."""
+
+    def __init__(self, target: _Footprint) -> None:
+        self._target = target
+        self.lineage = Lineage()
+        self._stored: list[tuple[Tile, Tag]] = []
+
+    def load(self, tile: Tile, array: Array) -> Array:
+        array = array.copy()  # A later store must not show through it.
+        if tile.subspan != self._target.subspan and self._target.may_meet(tile):
+            tag = Tag(self._target.under(tile).reshape(array.shape), tile.op)
+            return self.lineage.tagged(array, tag)  # type: ignore[no-any-return]
+        return array
+
+    def store(self, tile: Tile, array: Array) -> None:
+        if tag := self.lineage.tag_of(array):
+            self._stored.append((tile, tag))
+
+    def misplaced(self) -> tuple[Tile, Tag] | None:
+        """A store of something that was read at another index than where it is overwritten."""
+        elsewhere, in_place = [], set[object]()
+        for tile, tag in self._stored:
+            if tile.subspan != self._target.subspan:
+                elsewhere.append((tile, tag))
+            elif _lines_up(tag, tile):
+                in_place |= tag.readers
+            else:
+                return tile, tag
+        # A second result may use the elements too: in the same loop nest, or at the same indices.
+        for tile, tag in elsewhere:
+            is_shared = tag.readers and tag.readers <= in_place
+            if not (is_shared or any(_lines_up(tag, each) for each in self._target.tiles)):
+                return tile, tag
+        return None
+
+
+def _lines_up(tag: Tag, tile: Tile) -> bool:
+    read, written = tag.addresses.ravel(), tile.addresses().ravel()
+    return read.size == written.size and bool(((read == written) | (read == UNTOUCHED)).all())
+
+
+class DispatchRaces:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self.listener: _Log | _Replay = _Log()
+        """What each load and store of the running dispatch reports to."""
+
+    def check(self, dispatch: Op, run: Callable[[], None]) -> None:
+        """Calls `run`, which runs every workgroup, and raises IRError if they race."""
+        self.listener = log = _Log()
+        try:
+            run()
+            for first, second in permutations(log.stores.values(), 2):
+                for tile in first.met_by(second):
+                    other = next(second.met_by(first))
+                    what = f"stores {_shared(tile, other)} twice, through different"
+                    notes = [(other.op, "this is one store"), (tile.op, "this is the other")]
+                    raise _race(dispatch, f"{what} bindings or subspans", notes)
+            for stored in log.stores.values():
+                if loads := [tile for each in log.loads.values() for tile in stored.met_by(each)]:
+                    log.undo()
+                    self._replay(dispatch, run, stored, loads)
+        finally:
+            self.listener = _Log()
+
+    def _replay(
+        self, dispatch: Op, run: Callable[[], None], stored: _Footprint, loads: Sequence[Tile]
+    ) -> None:
+        self.listener = replay = _Replay(stored)
+        with replay.lineage.following(self._machine):
+            run()
+        if found := replay.misplaced():
+            load = next(tile for tile in loads if tile.op is found[1].load)
+            store = next(_footprint_of(load).met_by(stored))
+            what = f"loads {_shared(load, store)} through one binding or subspan and stores them"
+            why = "but does not read each element at the index where it writes it"
+            notes = [(load.op, "this is the load"), (store.op, "this is the store")]
+            raise _race(dispatch, f"{what} through another, {why}", notes)
+
+
+def _footprint_of(tile: Tile) -> _Footprint:
+    (footprint := _Footprint(tile)).add(tile)
+    return footprint
+
+
+def _shared(a: Tile, b: Tile) -> str:
+    ends = a.region.footprint, b.region.footprint
+    start, stop = max(each.start for each in ends), min(each.stop for each in ends)
+    return f"bytes [{start}, {stop}) of {a.subspan.buffer.name}"
+
+
+def _race(dispatch: Op, what: str, notes: Sequence[tuple[Op, str]]) -> IRError:
+    error = IRError(dispatch.location, f"race: '{dispatch.name}' {what}")
+    for op, note in notes:
+        error.note(op, note)
+    return error
