@@ -1,70 +1,58 @@
-"""Generated programs and kernels through the main job: each must lint clean and keep its results.
+"""Takes generated programs and kernels through the main job, and holds each to a numpy oracle.
 
-Usage: soak.py COUNT [FIRST_SEED]. Even seeds are Stream programs, and odd ones are kernels.
+Even seeds are Flow programs, and odd ones are kernels.
 """
 
-import random
 import sys
-import traceback
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 
-import numpy as np
-import random_kernels
-import random_models
-
-from pyrepro_opt import lint, load, parse, to_text, transform
-
-MAIN_JOB = "refine-usage,schedule-execution,inject-sync,reuse-allocations"
+import click
+from random_programs import FEATURES
+from trials import KernelTrial, ProgramTrial
 
 
-def through_main_job(text):
-    document = parse(to_text(transform(parse(text), MAIN_JOB)))
-    findings = [each.diagnostic for each in lint(document).findings]
-    assert [each.message for each in findings if each.severity == "error"] == []
-    return document
+def attempt(trial):
+    """The kind of failure and its message, or None."""
+    failure = trial.failure()
+    return failure and (failure.kind, str(failure))
 
 
-def check_program(seed):
-    text = random_models.Generator(seed).text()
-    inputs = np.random.default_rng(seed).integers(100, size=(2, 4), dtype=np.int32)
-
-    def results(document):
-        program = load(document, schedule="adversarial", seed=seed)
-        return [program.call("main", *inputs).results for _ in range(2)]
-
-    np.testing.assert_equal(results(through_main_job(text)), results(parse(text)))
+def show_reduced(trial):
+    program = trial.reduced(trial.failure())
+    click.echo(f"\n// Seed {trial.seed}, reduced.")
+    for line in str(trial.failure(program)).splitlines():
+        click.echo(f"// {line}")
+    click.echo(program)
 
 
-def check_kernel(seed):
-    kernel, rng = random_kernels.Kernel(seed, planned=seed % 4 == 1), random.Random(seed)
-    x = np.random.default_rng(seed).standard_normal(random_kernels.SHAPE, np.float32)
-    trips_and_conditions = [*rng.choices(range(5), k=2), *rng.choices(range(2), k=2)]
-
-    def results(document):
-        program = load(document, custom_ops=random_kernels, schedule="adversarial", seed=seed)
-        return program.call("kernel", x.copy(), -x, *trips_and_conditions).arguments
-
-    wanted = results(parse(kernel.text(drained=True)))
-    np.testing.assert_equal(results(through_main_job(kernel.text())), wanted)
-
-
-def failure(seed):
-    try:
-        (check_kernel if seed % 2 else check_program)(seed)
-    except Exception:
-        return f"seed {seed}: {traceback.format_exc(limit=-3)}"
-    return None
-
-
-def main(count, first=0):
-    failures = 0
-    with ProcessPoolExecutor() as pool:
-        for message in filter(None, pool.map(failure, range(first, first + count), chunksize=10)):
-            failures += 1
-            print(message, flush=True)
-    print(f"{count - failures} of {count} passed")
-    return int(failures > 0)
+@click.command(help=__doc__)
+@click.argument("count", type=click.IntRange(1))
+@click.option("--first", type=click.IntRange(0), default=0, help="The first seed.")
+@click.option("--jobs", type=click.IntRange(1), help="How many processes; by default, one a core.")
+@click.option("--without", type=click.Choice(FEATURES), multiple=True, help="Leave out a feature.")
+@click.option("--vendors", is_flag=True, help="Also give each plan to IREE or the Ascend compiler.")
+@click.option(
+    "--reduce/--no-reduce", default=True, help="Print a small program for each kind of failure."
+)
+def main(count, first, jobs, without, vendors, reduce):
+    features = tuple(each for each in FEATURES if each not in without)
+    trials = [
+        KernelTrial(seed, vendors) if seed % 2 else ProgramTrial(seed, vendors, features)
+        for seed in range(first, first + count)
+    ]
+    failed = defaultdict(list)
+    with ProcessPoolExecutor(jobs) as pool:
+        for trial, outcome in zip(trials, pool.map(attempt, trials, chunksize=10), strict=True):
+            if outcome:
+                kind, message = outcome
+                failed[kind].append(trial)
+                click.echo(f"// seed {trial.seed}: {message.splitlines()[0]}")
+    for of_one_kind in failed.values() if reduce else ():
+        show_reduced(min(of_one_kind, key=lambda trial: len(str(trial.generate()))))
+    click.echo(f"// {count - sum(map(len, failed.values()))} of {count} passed")
+    sys.exit(bool(failed))
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    main()

@@ -82,3 +82,11 @@ def iree_opt(text, *flags):
 
 def bishengir_opt(text, *flags):
     return run("bishengir-opt", "--mlir-disable-threading", *flags, text=text)
+
+
+def lower_synced_kernel(text):
+    """What the Ascend compiler makes of a kernel after sync, short of its calls to the library."""
+    passes = (
+        "hivm-lower-to-loops,hivm-decompose-op,hivm-enable-multi-buffer,hivm-lift-lowest-stride"
+    )
+    return bishengir_opt(text, f"--pass-pipeline=builtin.module(func.func({passes}))")

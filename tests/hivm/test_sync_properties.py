@@ -30,7 +30,7 @@ def check(kernel, document, seed):
         (rng.randint(0, 4), rng.randint(0, 4), rng.randrange(2), rng.randrange(2)) for _ in range(3)
     ]
     settings.append((4, 0, 1, 0))
-    expected = results(parse(kernel.text(drained=True)), settings)
+    expected = [kernel.expected(X, -X, *each) for each in settings]
     np.testing.assert_array_equal(
         results(document, settings, schedule="adversarial", seed=seed), expected
     )

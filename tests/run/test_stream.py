@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from random_models import executable
+from stream_programs import executable
 
 from pyrepro_opt import IRError, load, parse
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from random_models import Generator
+from random_programs import Program
+from trials import STEPS, expect_no_lint_error, expect_right_answers
 
-from pyrepro_opt import lint, load, parse, parse_file, to_text, transform
+from pyrepro_opt import load, parse, parse_file, to_text, transform
 
 EXAMPLES = Path(__file__).parents[2] / "testdata" / "examples"
-STEPS = ["refine-usage", "schedule-execution", "inject-sync", "reuse-allocations"]
 LOWERINGS = ["convert-to-hal", "convert-to-hal{link}"]
 SHAPES = {
     "mlp": [(3, 32)],
@@ -24,27 +24,42 @@ def two_calls(document, inputs, seed):
     return [result for _ in range(2) for result in program.call("main", *inputs).results]
 
 
-def check_steps(document, inputs, seed):
-    wanted = two_calls(document, inputs, seed)
+def keeps_results(document, inputs):
+    """A check that a later form of the document gives what it does now."""
+    wanted = two_calls(document, inputs, seed=1)
+    return lambda later: np.testing.assert_equal(two_calls(later, inputs, seed=1), wanted)
+
+
+def random_program(seed):
+    """A document as the steps take it, and a check that a later form of it is right."""
+    program = Program(seed)
+    document = transform(parse(program.text), "convert-to-stream")
+    return document, lambda later: expect_right_answers(later, program, seed)
+
+
+def real_model(name):
+    rng = np.random.default_rng(0)
+    inputs = [rng.normal(0, 0.1, shape).astype(np.float32) for shape in SHAPES[name]]
+    document = parse_file(EXAMPLES / f"{name}.mlir")
+    return document, keeps_results(document, inputs)
+
+
+def check_steps(document, check):
     for step in STEPS:
         text = to_text(transform(document, step))
-        for got, expected in zip(two_calls(document, inputs, seed), wanted, strict=True):
-            np.testing.assert_array_equal(got, expected, err_msg=f"after {step}")
+        check(document)
         assert to_text(transform(parse(text), step)) == text, f"a second {step} changed it"
     assert "stream.async." not in text and "resource<*>" not in text
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_random_program(seed):
-    inputs = np.random.default_rng(seed).integers(100, size=(2, 4), dtype=np.int32)
-    check_steps(parse(Generator(seed).text()), list(inputs), seed)
+    check_steps(*random_program(seed))
 
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_real_model(name):
-    rng = np.random.default_rng(0)
-    inputs = [rng.normal(0, 0.1, shape).astype(np.float32) for shape in SHAPES[name]]
-    check_steps(parse_file(EXAMPLES / f"{name}.mlir"), inputs, seed=1)
+    check_steps(*real_model(name))
 
 
 def test_model_gives_the_expected_numbers():
@@ -92,28 +107,23 @@ def test_steps_show_what_they_expand_to(opt):
     assert "refine-usage: iree-stream-refine-usage,iree-stream-elide-async-copies" in result.stderr
 
 
-def check_lowering(document, inputs, seed, step):
-    wanted = two_calls(document, inputs, seed)
+def check_lowering(document, check, step):
     text = to_text(transform(document, [*STEPS, step]))
     assert "!stream." not in text and "stream.cmd" not in text
     assert "scf." not in text  # IREE would move the accesses of globals across it.
-    for got, expected in zip(two_calls(parse(text), inputs, seed), wanted, strict=True):
-        np.testing.assert_array_equal(got, expected)
+    check(parse(text))
     assert to_text(transform(parse(text), step)) == text
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_random_program_in_hal(seed):
-    inputs = np.random.default_rng(seed).integers(100, size=(2, 4), dtype=np.int32)
-    check_lowering(parse(Generator(seed).text()), list(inputs), seed, LOWERINGS[seed % 2])
+    check_lowering(*random_program(seed), LOWERINGS[seed % 2])
 
 
 @pytest.mark.parametrize("step", LOWERINGS)
 @pytest.mark.parametrize("name", ["mlp", "kv-decode"])
 def test_real_model_in_hal(name, step):
-    rng = np.random.default_rng(0)
-    inputs = [rng.normal(0, 0.1, shape).astype(np.float32) for shape in SHAPES[name]]
-    check_lowering(parse_file(EXAMPLES / f"{name}.mlir"), inputs, 1, step)
+    check_lowering(*real_model(name), step)
 
 
 def test_every_hal_op_keeps_a_place_in_the_text():
@@ -128,9 +138,7 @@ def test_hal_needs_commands(opt):
 
 @pytest.mark.parametrize("seed", range(0, 40, 5))
 def test_random_program_in_blocks_survives_eliding(seed):
-    inputs = list(np.random.default_rng(seed).integers(100, size=(2, 4), dtype=np.int32))
-    document = parse(Generator(seed).text())
-    wanted = two_calls(document, inputs, seed)
+    document, check = random_program(seed)
     transform(document, ["convert-scf-to-cf", *STEPS, "iree-stream-elide-timepoints"])
-    np.testing.assert_array_equal(two_calls(document, inputs, seed), wanted)
-    assert [each for each in lint(document).findings if each.diagnostic.severity == "error"] == []
+    check(document)
+    expect_no_lint_error(document)

@@ -5,7 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from random_models import TARGET, Generator, executable
+from random_programs import Program
+from random_programs.module import TARGET
+from stream_programs import executable
+from trials import expect_right_answers
 
 from pyrepro_opt import load, parse, to_text, transform
 from pyrepro_opt.passes.stream.scheduling.waves import Work, latest_waves, leaner_waves, peak
@@ -110,14 +113,14 @@ def test_writes_in_place_wait_for_readers(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_random_program(seed):
-    document = transform(parse(Generator(seed).text()), "refine-usage")
-    inputs = np.random.default_rng(seed).integers(100, size=(2, 4), dtype=np.int32)
-    check_results(document, PIPELINES[1 + seed % 3], list(inputs), seed)
+    program = Program(seed)
+    steps = ["convert-to-stream", "refine-usage", PIPELINES[1 + seed % 3]]
+    expect_right_answers(transform(parse(program.text), steps), program, seed)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_second_run_changes_nothing(seed):
-    document = transform(parse(Generator(seed).text()), "refine-usage")
+    document = transform(parse(Program(seed).text), "convert-to-stream,refine-usage")
     for name in ("schedule-execution", "schedule-concurrency", "propagate-timepoints"):
         text = to_text(transform(document, f"iree-stream-{name}"))
         assert to_text(transform(parse(text), f"iree-stream-{name}")) == text

@@ -1,0 +1,72 @@
+"""A slice of the soak, and checks of its generators and its reducer."""
+
+import re
+
+import pytest
+import soak
+import trials
+from click.testing import CliRunner
+from random_programs import FEATURES, Program
+from trials import KernelTrial, ProgramTrial, expect_right_answers
+
+from pyrepro_opt import parse
+
+
+@pytest.mark.parametrize("seed", range(100, 200, 2))
+def test_planned_program_is_right(seed):
+    trial = ProgramTrial(seed)
+    trial.check(trial.generate())
+
+
+@pytest.mark.parametrize("seed", range(101, 131, 2))
+def test_planned_kernel_is_right(seed):
+    trial = KernelTrial(seed)
+    trial.check(trial.generate())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_oracle_and_runner_agree_before_any_pass(seed):
+    """Also with every third part left out, as the reducer would."""
+    omitted = frozenset(range(seed % 3, 1000, 3) if seed % 2 else ())
+    program, launch = Program(seed, omitted), trials.Launch(seed, omitted)
+    expect_right_answers(parse(program.text), program, seed)
+    launch.check(parse(launch.kernel.text(drained=True)), seed)
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_each_switch_changes_some_program(feature):
+    others = set(FEATURES) - {feature}
+    assert any(str(Program(seed)) != str(Program(seed, features=others)) for seed in range(200))
+
+
+def test_wrong_plan_is_caught_and_reduced(monkeypatch):
+    """The planted fault adds where a dispatch should subtract."""
+    through = trials.through
+
+    def faulty(document, pipeline):
+        text = through(document, pipeline)[0].replace("arith.subi", "arith.addi")
+        return text, parse(text)
+
+    monkeypatch.setattr(trials, "through", faulty)
+    candidates = (ProgramTrial(seed, features=("two-results",)) for seed in range(50))
+    trial = next(each for each in candidates if is_large(each.generate()) and each.failure())
+    reduced = trial.reduced(trial.failure())
+    assert "a difference in the results" in str(trial.failure(reduced))
+    assert (reduced.text.count("= flow.dispatch @"), len(reduced.calls)) == (1, 1)
+
+
+def is_large(program):
+    return program.text.count("= flow.dispatch @") > 4
+
+
+def test_command_prints_a_kernel_that_lacks_sync_in_reduced_form(monkeypatch, capsys):
+    monkeypatch.setattr(trials, "STEPS", ["reuse-allocations"])
+    soak.show_reduced(KernelTrial(1))
+    printed = capsys.readouterr().out
+    assert "race" in printed
+    assert 1 <= len(re.findall(r"hivm\.hir\.\w+ ins", printed)) <= 4
+
+
+def test_command_counts_what_passes():
+    result = CliRunner().invoke(soak.main, ["1", "--first=101", "--jobs=1"])
+    assert (result.exit_code, result.output) == (0, "// 1 of 1 passed\n")

@@ -1,0 +1,148 @@
+"""One seed of the soak: a generated program or kernel, and all that must hold for it."""
+
+import random
+import re
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import callers
+import numpy as np
+import random_kernels
+import vendors
+from random_programs import FEATURES, Program
+from reduction import Parts, reduce
+
+from pyrepro_opt import lint, load, parse, to_text, transform
+
+STEPS = ["refine-usage", "schedule-execution", "inject-sync", "reuse-allocations"]
+LEAN_STEPS = [each + "{favor=memory}" * (each == "schedule-execution") for each in STEPS]
+
+
+class Failure(Exception):
+    def __init__(self, stage, message):
+        super().__init__(f"{stage}: {message}")
+
+    @property
+    def kind(self):
+        """The first line less its names and numbers. A reduced program fails in the same kind."""
+        return re.sub(r"[%@]\w+|\d+", "_", str(self).partition("\n")[0])
+
+
+@contextmanager
+def stage(name):
+    try:
+        yield
+    except Exception as error:
+        raise Failure(name, f"{type(error).__name__}: {error}") from error
+
+
+def compare(seen, expected):
+    for what, wanted in expected.items():
+        assert seen[what] == wanted, f"a difference in {what}\nwanted {wanted}\ngot    {seen[what]}"
+
+
+def expect_right_answers(document, program, seed):
+    compare(callers.on_runner(document, program, seed), program.expected)
+
+
+def through(document, pipeline):
+    """The text that the pipeline prints, and that text read again."""
+    text = to_text(transform(document, pipeline))
+    return text, parse(text)
+
+
+def expect_no_lint_error(document):
+    for finding in lint(document).findings:
+        assert finding.diagnostic.severity != "error", finding.diagnostic.message
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A subclass has `generate(omitted)`, and `check(generated)`, which raises a `Failure`."""
+
+    seed: int
+    uses_vendors: bool = False
+
+    def failure(self, generated=None):
+        try:
+            self.check(generated or self.generate())
+        except Failure as failure:
+            return failure
+        return None
+
+    def reduced(self, failure):
+        def still_fails(generated):
+            other = self.failure(generated)
+            return other is not None and other.kind == failure.kind
+
+        return reduce(self.generate, still_fails)
+
+
+@dataclass(frozen=True)
+class ProgramTrial(Trial):
+    features: tuple[str, ...] = FEATURES
+
+    def generate(self, omitted=frozenset()):
+        # IREE cannot tile an op that has such a map.
+        refused = {"reversing-maps"} if self.uses_vendors else set()
+        return Program(self.seed, omitted, set(self.features) - refused)
+
+    def check(self, program):
+        chance = random.Random(f"pipeline {self.seed}")
+        steps = LEAN_STEPS if chance.random() < 0.25 else STEPS
+        goes_to_hal = chance.random() < 0.2 or self.uses_vendors
+        with stage("planning"):
+            plan, document = through(parse(program.text), ["convert-to-stream", *steps])
+        with stage("running the plan"):
+            expect_right_answers(document, program, self.seed)
+        with stage("linting the plan"):
+            expect_no_lint_error(document)
+        if goes_to_hal:
+            with stage("lowering to HAL"):
+                hal, document = through(document, "convert-to-hal")
+            with stage("running HAL"):
+                expect_right_answers(document, program, self.seed)
+            with stage("linting HAL"):
+                expect_no_lint_error(document)
+        if self.uses_vendors:
+            with stage("the plan in IREE"):
+                compare(callers.plan_in_iree(plan, program), program.expected)
+            with stage("HAL in IREE"):
+                compare(callers.hal_in_iree(hal, program), program.expected)
+
+
+class Launch:
+    """A random kernel, and the trip counts and conditions to launch it with."""
+
+    def __init__(self, seed, omitted=frozenset()):
+        chance, self.parts = random.Random(f"launch {seed}"), Parts(omitted)
+        planned = chance.random() < 0.5
+        self.kernel = random_kernels.Kernel(seed, planned=planned, keeps=self.parts.keeps)
+        self.x = np.random.default_rng(seed).standard_normal(random_kernels.SHAPE, np.float32)
+        trips = range(random_kernels.MOST_TRIPS + 1)
+        self.scalars = [*chance.choices(trips, k=2), *chance.choices(range(2), k=2)]
+
+    def check(self, document, seed):
+        program = load(document, custom_ops=random_kernels, schedule="adversarial", seed=seed)
+        seen = program.call("kernel", self.x.copy(), -self.x, *self.scalars).arguments
+        for number, wanted in enumerate(self.kernel.expected(self.x, -self.x, *self.scalars)):
+            np.testing.assert_array_equal(seen[number], wanted)
+
+    def __str__(self):
+        return f"// %n, %m, %p, %q = {self.scalars}\n{self.kernel.text()}\n"
+
+
+class KernelTrial(Trial):
+    def generate(self, omitted=frozenset()):
+        return Launch(self.seed, omitted)
+
+    def check(self, launch):
+        with stage("planning"):
+            plan, document = through(parse(launch.kernel.text()), STEPS)
+        with stage("running the plan"):
+            launch.check(document, self.seed)
+        with stage("linting the plan"):
+            expect_no_lint_error(document)
+        if self.uses_vendors:
+            with stage("the plan in the Ascend compiler"):
+                launch.check(parse(vendors.lower_synced_kernel(plan)), self.seed)
