@@ -10,11 +10,11 @@ from pathlib import Path
 
 import vendors
 
+from pyrepro_opt import load
 from pyrepro_opt.device import DeviceError
 from pyrepro_opt.dialects.hal.types import BUFFER_VIEW
 from pyrepro_opt.run.calling import convention_for
-from pyrepro_opt.run.interpreter import Machine, RunOptions, blame
-from pyrepro_opt.run.program import Program
+from pyrepro_opt.run.interpreter import blame
 
 BACK_TO_STREAM = "builtin.module(util.func(convert-scf-to-cf),iree-stream-optimization-pipeline)"
 
@@ -26,9 +26,8 @@ def labelled(results, buffers):
 
 def on_runner(document, program, seed):
     """Under the adversarial schedule. Between calls, only their fences are waited for."""
-    options = RunOptions(schedule="adversarial", seed=seed)
-    machine = Machine(document.root, options)
-    loaded, view = Program(document.root, options, machine), convention_for(BUFFER_VIEW, machine)
+    loaded = load(document, schedule="adversarial", seed=seed)
+    machine, view = loaded.machine, convention_for(BUFFER_VIEW, loaded.machine)
     buffers = [view.argument(each, f"buffer {n}") for n, each in enumerate(program.buffers)]
 
     def read(values):
@@ -40,9 +39,7 @@ def on_runner(document, program, seed):
         fences = [fence.argument(None, name) for name in ("wait", "signal") if call.has_fences]
         arguments = [*(buffers[each] for each in call.buffers), *call.scalars, *fences]
         results = machine.call(function, arguments)
-        for each in fences:
-            fence.after_call(each)
-        assert not fences or fences[-1].signalled, "the signal fence is never signalled"
+        assert not fences or fence.wait(fences[-1]), "the signal fence is never signalled"
         return read(results) if call.is_read_at_once else results
 
     try:
