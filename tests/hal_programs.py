@@ -36,10 +36,15 @@ FILL = (
     f"hal.command_buffer.fill_buffer{CB} target(%buffer : !hal.buffer)[%c0, %c8]"
     ' pattern(%seven : i32) flags("None")'
 )
-BARRIER = (
-    f'hal.command_buffer.execution_barrier{CB} source(Transfer) target(Dispatch) flags("None")'
-)
 FINALIZE = f"hal.command_buffer.finalize{CB}"
+
+
+def barrier(source, target):
+    masks = f'source("{source}") target("{target}")'
+    return f'hal.command_buffer.execution_barrier{CB} {masks} flags("None")'
+
+
+BARRIER = barrier("Transfer", "Dispatch")
 
 
 def dispatch(buffer="%buffer : !hal.buffer"):

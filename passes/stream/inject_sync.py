@@ -91,6 +91,8 @@ def _serialise(wave: WorkRegion) -> None:
 
 def _error(hazard: Hazard) -> IRError:
     error = IRError(hazard.op.location, f"no wait can repair this {hazard.kind}: {hazard.message}")
-    for where, text in hazard.notes:
+    if hazard.other:
+        error.note(hazard.other, "this is the other op")
+    for where, text in hazard.path:
         error.note(where, text)
     return error

@@ -47,7 +47,7 @@ class Baseline:
     def _lint(self, root: Op) -> list[tuple[str, Finding]]:
         """Only the rules of errors count: a pass may leave a leak for the next one to close."""
         hazards = []
-        for name, verdict, findings in check(root):
+        for name, verdict, findings, _ in check(root):
             hazards += [(name, each) for each in findings if each.rule.severity == "error"]
             if verdict is Verdict.NOT_ANALYSED:
                 self._remark(f"{name} cannot be linted", findings[-1].diagnostic)

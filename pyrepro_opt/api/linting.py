@@ -99,8 +99,6 @@ def _wanted(
             expected = {(each.line, each.severity) for each in expectations(source)}
     except IRError as error:
         faults = [*faults, Finding(rules.Syntax, error.diagnostic)]
-    # Each tool has its own words for a fault, and for broken text its own place too.
-    expects_failure = any(severity == "error" for _, severity in expected)
 
     def is_wanted(finding: Finding) -> bool:
         line, severity = place_of(finding.diagnostic)[1], finding.diagnostic.severity
@@ -112,7 +110,7 @@ def _wanted(
         return [detached(each) for each in findings if is_wanted(each)]
 
     linted = Linted(
-        [] if expects_failure else kept(faults),
+        kept(faults),
         [each._replace(findings=tuple(kept(each.findings))) for each in outcomes],
         0,
     )
@@ -123,7 +121,8 @@ def _report(parts: Sequence[Linted]) -> Report:
     findings = distinct(finding for part in parts for finding in part.findings)
     findings.sort(key=lambda each: (place_of(each.diagnostic), each.rule.name))
     verdicts = [(each.name, each.verdict) for part in parts for each in part.outcomes]
-    return Report(findings, verdicts, sum(part.hidden for part in parts))
+    assumed = [(e.name, what) for part in parts for e in part.outcomes for what in e.assumptions]
+    return Report(findings, verdicts, sum(part.hidden for part in parts), assumed)
 
 
 def _last_dumps(parts: Sequence[Part], dumps: Sequence[Linted]) -> Iterator[Linted]:

@@ -11,6 +11,7 @@ from pyrepro_opt.ir.constraints import ANY_TENSOR, FLOAT, SIGNLESS, Like, Where,
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.effects import Effect, Observable, Read
 from pyrepro_opt.ir.fields import Operand, OptionalOperand, Property
+from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import Attr, Kind
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import F32, element_of
@@ -30,7 +31,7 @@ def _tensor_of(element: Where) -> Where:
     )
 
 
-class Expectation(Op):
+class Expectation(Fallible):
     syntax = "`(` $operand `)` attr-dict `:` type($operand)"
 
     def effects(self) -> Iterable[Effect]:

@@ -62,3 +62,9 @@ def is_entry(function: Op) -> bool:
 
 def runs_on_host(function: Op) -> bool:
     return function.attributes.get("hacc.function_kind") is FUNCTION_KIND.encode("HOST")
+
+
+def is_host_helper(function: Op) -> bool:
+    """Whether it only tells the host about a kernel, such as how much workspace that needs."""
+    role = function.attributes.get("hacc.host_func_type")
+    return runs_on_host(function) and role is not HOST_FUNC_TYPE.encode("host_entry")

@@ -14,7 +14,7 @@ from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.kinds import SYMBOL_NAME, VISIBILITY
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import resolve
-from pyrepro_opt.ir.types import FunctionType
+from pyrepro_opt.ir.types import FunctionType, bit_width
 
 _type_of = attrgetter("type")
 
@@ -80,6 +80,33 @@ class Return(Op):
     def verify(self) -> None:
         if isinstance(function := self.parent, Function):
             expect_types(self, "operand", self.operands, function.signature.outputs)
+
+
+class FillsRange(Op):
+    """Repeats a scalar over the bytes that it writes, which start and end at a multiple of it."""
+
+    repeats: ClassVar[str] = "value"
+    """The field of the scalar."""
+
+    @property
+    def pattern_width(self) -> int:
+        """In bytes."""
+        return -(-(bit_width(getattr(self, self.repeats).type) or 8) // 8)
+
+
+class CopiesRange(Op):
+    """Reads one range of bytes and then writes another, which must not overlap the first."""
+
+
+class Fallible(Op):
+    """Stops the program unless its operands are right: an assertion, a division."""
+
+    precondition: ClassVar[str | None] = None
+    """What it needs, as a clause. None for an assertion, whose very job is to stop the program."""
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        """None unless that follows from `constant`, which gives the integers that are known."""
+        return None
 
 
 class Forwarder(Op):

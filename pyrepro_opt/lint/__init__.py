@@ -1,1 +1,5 @@
-"""Finds faults from the text alone. `checker.py` says how a kind of program joins in."""
+"""Finds faults from the text alone.
+
+`stream/` and `kernel/` hold the rules, each with its examples, what finds it and its words.
+`checker.py` says how they, and a plug-in's, reach `engine.py`, which gives the verdicts.
+"""

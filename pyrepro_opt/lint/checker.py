@@ -1,45 +1,35 @@
-"""How the analysis of one kind of program reaches the linter.
+"""How the rules for a dialect reach the linter. docs/lint.md shows a plug-in's.
 
-Subclass `Checker` in `lint/checkers/<dialect>.py`. The module is imported only when a function has
-an op or a type of that dialect. It is then given each such function that has a body, and each
-function that calls one and has no checker of its own:
-
-    class StreamChecker(Checker, dialect="stream"):
-        def check(self, function: Function) -> Iterator[Finding]:
-            for hazard in hazards_of(function):
-                yield (
-                    rules.Race.at(hazard.later, "writes bytes 0..64 ...", is_certain=hazard.witness)
-                    .note(hazard.earlier, "this reads them, and nothing orders the two")
-                    .repaired_by(hazard.later, "await the timepoint of that read here")
-                )
+A subclass of `Checker` names a dialect, and is then given each function that has a body and an op
+or a type of that dialect. A dialect may have any number of checkers, and all of them run.
 
 - One instance serves a whole program, `self.root`, so it can keep what it learns of callees. It
   changes no IR, and functions inside executables never come to it.
-- The verdict follows from what `check` yields. No finding of an error rule means *proved clean*,
-  so whatever is neither proved nor witnessed must be yielded with `is_certain=False`, and a
-  message that says what was unknown.
+- The verdict follows from what the checkers yield. No finding of an error rule means *proved
+  clean*, so whatever is neither proved nor witnessed must be yielded with `is_certain=False`, and
+  a message that says what was unknown.
 - For a function that it cannot follow, it raises `CannotAnalyse(op, why)`. The findings yielded
-  until then stand.
+  until then stand, and the other checkers still run.
 - A finding may lie in another function, such as a callee. Repeats are dropped.
 - `repaired_by` is for the faults that `inject-sync` removes: `--fix` runs that step, and copies
   what it changed into the user's text.
 - The linter adds the notes at the user's own source, and applies selections and ignore comments.
 - In the dump of a single function, `Call.target()` and other symbols may be missing.
-
-The rules are in `lint/rules/`, each with an example that a test holds its checker to.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from importlib import import_module
-from importlib.util import find_spec
 
+from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.lint.findings import Finding
+from pyrepro_opt.lint.findings import Finding, is_built_in
 
-_checkers: dict[str, type[Checker]] = {}
+_BUILT_IN = {"stream": "stream", "hal": "stream", "hivm": "kernel"}
+"""The package of each dialect's own checker, which is imported when the dialect first comes up."""
+_checkers: dict[str, list[type[Checker]]] = {}
 
 
 class CannotAnalyse(Exception):
@@ -52,13 +42,12 @@ class CannotAnalyse(Exception):
 
 
 class Checker:
-    def __init_subclass__(cls, dialect: str) -> None:
-        cls.cover(dialect)
+    inputs: Inputs
+    """What the user gave for arguments of the program's entry point."""
 
-    @classmethod
-    def cover(cls, dialect: str) -> None:
-        """One instance serves all the dialects that its class covers."""
-        _checkers[dialect] = cls
+    def __init_subclass__(cls, dialect: str | Iterable[str]) -> None:
+        for name in [dialect] if isinstance(dialect, str) else dialect:
+            _checkers.setdefault(name, []).append(cls)
 
     def __init__(self, root: Op) -> None:
         self.root = root
@@ -66,9 +55,18 @@ class Checker:
     def check(self, function: Function) -> Iterable[Finding]:
         raise NotImplementedError
 
+    def assumptions(self, function: Function) -> Iterable[str]:
+        """What `check` took on trust for the function. Each goes on from "it assumes that"."""
+        return ()
 
-def checker_for(dialect: str) -> type[Checker] | None:
-    module = f"{__package__}.checkers.{dialect}"
-    if dialect not in _checkers and dialect.isidentifier() and find_spec(module):
-        import_module(module)
-    return _checkers.get(dialect)
+    def covers(self, op: Op) -> bool:
+        """Whether `check` finds every hazard that the op can have. A function is not analysed if
+        it has an asynchronous or unknown op that no checker covers."""
+        return False
+
+
+def checkers_for(dialect: str) -> list[type[Checker]]:
+    """The built-in one comes first."""
+    if dialect in _BUILT_IN:
+        import_module(f"{__package__}.{_BUILT_IN[dialect]}.checker")
+    return sorted(_checkers.get(dialect, ()), key=lambda each: not is_built_in(each))

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
 from pyrepro_opt.ir.interfaces import Call, Function, callees_of, with_callees
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
-from pyrepro_opt.lint.checker import CannotAnalyse, Checker, checker_for
-from pyrepro_opt.lint.findings import Finding, Verdict, distinct
+from pyrepro_opt.lint.assertions import AssertionChecker
+from pyrepro_opt.lint.checker import CannotAnalyse, Checker, checkers_for
+from pyrepro_opt.lint.findings import Finding, Verdict, distinct, is_built_in
 
 _SYNC = effects.Wait, effects.Signal, effects.Barrier, effects.SignalPeers, effects.WaitPeers
 
@@ -24,55 +27,78 @@ class Outcome(NamedTuple):
     """`@name`, or for an initializer the op's name and its number among those of its kind."""
     verdict: Verdict
     findings: tuple[Finding, ...]
+    assumptions: tuple[str, ...] = ()
+    """What its proof took on trust, if it is proved clean."""
 
 
-def check(root: Op) -> list[Outcome]:
-    """An outcome for each function of verified IR, in the order of the text."""
-    engine = _Engine(root)
-    return [engine.outcome(name, op) for name, op in named_functions(root)]
+def check(root: Op, inputs: Inputs | None = None) -> list[Outcome]:
+    """An outcome for each function of verified IR, in the order of the text.
+
+    The helpers that Ascend's compiler writes for the host, such as the one that gives the size of
+    a kernel's workspace, have one only if there is something to say of them.
+    """
+    engine = _Engine(root, inputs or {})
+    outcomes = [(op, engine.outcome(name, op)) for name, op in named_functions(root)]
+    return [each for op, each in outcomes if each.findings or not _is_host_helper(op)]
+
+
+def _is_host_helper(function: Op) -> bool:
+    if "hacc.function_kind" not in function.attributes:
+        return False
+    from pyrepro_opt.dialects.hacc import is_host_helper
+
+    return is_host_helper(function)
 
 
 class _Engine:
-    def __init__(self, root: Op) -> None:
+    def __init__(self, root: Op, inputs: Inputs) -> None:
         self.root = root
+        self.inputs = inputs
         self._dialects = cache(_dialects)
         self._callees = cache(callees_of)
-        self._kind_for = cache(checker_for)
+        self._kinds_for = cache(checkers_for)
         self._checkers: dict[type[Checker], Checker] = {}
 
     def outcome(self, name: str, function: Op) -> Outcome:
-        findings, is_analysed = list[Finding](), True
-        try:
-            for finding in self._findings(function):
-                findings.append(finding)
-        except CannotAnalyse as failure:
-            is_analysed = False
-            finding = rules.NotAnalysed.at(function, f"{name} is not analysed: {failure.why}")
-            is_inside = failure.op is not function
-            findings.append(finding.note(failure.op, "this is the op") if is_inside else finding)
-        return Outcome(name, Verdict.of(findings, is_analysed), tuple(distinct(findings)))
+        findings, gaps = list[Finding](), list[CannotAnalyse]()
+        if isinstance(function, Function):
+            checkers = self._checkers_of(function)
+            for checker in checkers:
+                try:
+                    for finding in checker.check(function):
+                        findings.append(finding)
+                except CannotAnalyse as gap:
+                    gaps.append(gap)
+            gaps += islice(_uncovered(function, checkers), 1)
+        else:
+            why = f"nothing is known of what '{function.name}' holds"
+            gaps.append(CannotAnalyse(function, why))
+        for first in gaps[:1]:
+            finding = rules.NotAnalysed.at(function, f"{name} is not analysed: {first.why}")
+            is_inside = first.op is not function
+            findings.append(finding.note(first.op, "this is the op") if is_inside else finding)
+        verdict = Verdict.of(findings, is_analysed=not gaps)
+        assumed = {}
+        if verdict is Verdict.CLEAN and isinstance(function, Function):
+            assumed = {what: None for each in checkers for what in each.assumptions(function)}
+        return Outcome(name, verdict, tuple(distinct(findings)), tuple(assumed))
 
-    def _findings(self, function: Op) -> Iterator[Finding]:
-        if not isinstance(function, Function):
-            raise CannotAnalyse(function, f"nothing is known of what '{function.name}' holds")
-        # A wrapper has no op of a dialect, but its waits matter to the work that it calls.
-        checkers = self._checkers_of([function])
-        checkers = checkers or self._checkers_of(with_callees([function], self._callees))
-        for checker in checkers:
-            yield from checker.check(function)
-        if not checkers:
-            _expect_synchronous(function.walk()[1:])
+    def _checkers_of(self, function: Function) -> list[Checker]:
+        kinds = self._kinds_of([function])
+        if not any(map(is_built_in, kinds)):
+            # A wrapper has no op of a dialect, but its waits matter to the work that it calls.
+            reached = self._kinds_of(with_callees([function], self._callees))
+            kinds = [*filter(is_built_in, reached), *kinds]
+        return [self._checker(kind) for kind in (*kinds, AssertionChecker)]
 
-    def _checkers_of(self, functions: Iterable[Function]) -> list[Checker]:
-        dialects = sorted(
-            {dialect for function in functions for dialect in self._dialects(function)}
-        )
-        kinds = dict.fromkeys(map(self._kind_for, dialects))
-        return [self._checker(kind) for kind in kinds if kind]
+    def _kinds_of(self, functions: Iterable[Function]) -> list[type[Checker]]:
+        dialects = {dialect for function in functions for dialect in self._dialects(function)}
+        return list({kind: None for each in sorted(dialects) for kind in self._kinds_for(each)})
 
     def _checker(self, kind: type[Checker]) -> Checker:
         if kind not in self._checkers:
-            self._checkers[kind] = kind(self.root)
+            checker = self._checkers[kind] = kind(self.root)
+            checker.inputs = self.inputs
         return self._checkers[kind]
 
 
@@ -83,15 +109,17 @@ def _dialects(function: Function) -> set[str]:
     return {name.partition(".")[0] for name in {*spelled, *[op.name for op in ops]}}
 
 
-def _expect_synchronous(ops: Sequence[Op]) -> None:
+def _uncovered(function: Function, checkers: Sequence[Checker]) -> Iterator[CannotAnalyse]:
     """With no sync and no work on a queue, the order of the text is the only order."""
-    for op in ops:
-        for effect in op.effects():
+    if any(is_built_in(type(each)) and each.covers(function) for each in checkers):
+        return
+    for op in function.walk()[1:]:
+        for effect in () if any(each.covers(op) for each in checkers) else op.effects():
             if isinstance(effect, _SYNC) or getattr(effect, "on", None) not in (None, effects.HOST):
-                raise CannotAnalyse(op, f"no check covers the asynchronous '{op.name}'")
+                yield CannotAnalyse(op, f"no check covers the asynchronous '{op.name}'")
             # A callee has a verdict of its own.
-            if isinstance(effect, effects.Unknown) and not isinstance(op, Call):
-                raise CannotAnalyse(op, f"what '{op.name}' does is unknown")
+            elif isinstance(effect, effects.Unknown) and not isinstance(op, Call):
+                yield CannotAnalyse(op, f"what '{op.name}' does is unknown")
 
 
 def named_functions(root: Op) -> Iterator[tuple[str, Op]]:

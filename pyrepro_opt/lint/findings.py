@@ -2,36 +2,72 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from enum import Enum
+from importlib import import_module
 from textwrap import dedent, indent
-from typing import ClassVar, Literal, NamedTuple
+from types import ModuleType
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pyrepro_opt.ir.diagnostics import Diagnostic, Located, Location
 
 declared: dict[str, type[Rule]] = {}
+_BUILT_IN = "rules", "assertions", "stream.checker", "kernel.checker"
+"""The modules that declare the built-in rules, or import those that do."""
+
+
+def load_rules(until: str = "") -> None:
+    """The built-in ones lie with their analyses, so none is imported before it is needed."""
+    for module in _BUILT_IN:
+        if until not in declared:
+            import_module(f"{__package__}.{module}")
+
+
+def is_built_in(declaration: type) -> bool:
+    return declaration.__module__.startswith(f"{__package__}.")
 
 
 class Rule:
-    """A kind of fault. A subclass declares one.
+    """A kind of fault. A subclass with a `name` and a `severity` declares one.
 
     Its docstring is a summary line, the reason, and after "Example:" a program in which `-` marks
     the lines of the bad version and `+` those of the good one.
+
+    A rule that holds for several kinds of program has a subclass for each, without a name. That
+    has the example for its kind, and its findings are those of the rule.
     """
 
     name: ClassVar[str]
     severity: ClassVar[Literal["error", "warning"]]
+    _parts: ClassVar[list[type[Rule]]]
 
-    def __init_subclass__(cls, name: str, severity: Literal["error", "warning"]) -> None:
-        cls.name, cls.severity = name, severity
-        declared[name] = cls
+    def __init_subclass__(
+        cls, name: str | None = None, severity: Literal["error", "warning"] = "warning"
+    ) -> None:
+        if name is not None:
+            _expect_free(name, cls)
+            if severity not in ("error", "warning"):
+                raise ValueError(f"a rule's severity is 'error' or 'warning', not {severity!r}")
+            cls.name, cls.severity, cls._parts = name, severity, []
+            declared[name] = cls
+        if hasattr(cls, "name"):
+            cls._parts.append(cls)
 
     @classmethod
     def at(cls, where: Located | Location, message: str, *, is_certain: bool = True) -> Finding:
         """A finding with a witness. Without one it is a "may", which is never an error."""
         location = where if isinstance(where, Location) else where.location
         severity = cls.severity if is_certain else "warning"
-        return Finding(cls, Diagnostic(severity, location, message), is_certain)
+        return Finding(declared[cls.name], Diagnostic(severity, location, message), is_certain)
+
+    @classmethod
+    def defined_in(cls, *modules: ModuleType) -> list[type[Self]]:
+        """The subclasses in those modules, less those that are only a base for others."""
+        found = [e for module in modules for e in vars(module).values() if isinstance(e, type)]
+        return list(
+            {each: None for each in found if issubclass(each, cls) and hasattr(each, "name")}
+        )
 
     @classmethod
     def summary(cls) -> str:
@@ -43,28 +79,48 @@ class Rule:
 
     @classmethod
     def explanation(cls) -> str:
-        bad, good = (indent(each, "    ") for each in (cls.bad_example(), cls.good_example()))
-        heading = f"{cls.name} ({cls.severity}): {cls.summary()}"
-        return f"{heading}\n\n{cls.reason()}\n\nBad:\n\n{bad}\nGood:\n\n{good}"
+        paragraphs = [f"{cls.name} ({cls.severity}): {cls.summary()}\n", f"{cls.reason()}\n"]
+        for bad, good in cls.examples():
+            paragraphs += ["Bad:\n", indent(bad, "    "), "Good:\n", indent(good, "    ")]
+        return "\n".join([each for each in paragraphs if each.strip()])
+
+    @classmethod
+    def examples(cls) -> list[tuple[str, str]]:
+        """A bad and a good version of each. Those for Stream come before those for kernels."""
+        load_rules()
+        parts = sorted(cls._parts, key=lambda each: ".kernel." in each.__module__)
+        listings = [each._documentation()[2].splitlines() for each in parts]
+        return [(_version(lines, "+"), _version(lines, "-")) for lines in listings if lines]
 
     @classmethod
     def bad_example(cls) -> str:
-        return cls._example(without="+")
+        return cls.examples()[0][0]
 
     @classmethod
     def good_example(cls) -> str:
-        return cls._example(without="-")
-
-    @classmethod
-    def _example(cls, without: str) -> str:
-        lines = cls._documentation()[2].splitlines()
-        return "".join(f"{line[2:]}\n" for line in lines if not line.startswith(without))
+        return cls.examples()[0][1]
 
     @classmethod
     def _documentation(cls) -> tuple[str, str, str]:
         summary, _, rest = (cls.__doc__ or "").partition("\n")
         reason, _, example = dedent(rest).partition("Example:\n")
         return summary, reason.strip(), example.rstrip()
+
+
+def _version(lines: list[str], without: str) -> str:
+    return "".join(f"{line[2:]}\n" for line in lines if not line.startswith(without))
+
+
+def _expect_free(name: str, rule: type[Rule]) -> None:
+    if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+        raise ValueError(
+            f"a rule's name has only letters, digits, '-', '_' and '.', unlike {name!r}"
+        )
+    if not is_built_in(rule):
+        load_rules()
+    # A module that is run again, as in a notebook, declares its own rule anew.
+    if name in declared and repr(declared[name]) != repr(rule):
+        raise ValueError(f"there is a rule '{name}' already")
 
 
 class Finding(NamedTuple):
@@ -74,6 +130,10 @@ class Finding(NamedTuple):
     """If not, it is a "may": neither witnessed nor ruled out."""
     repair: Diagnostic | None = None
     """A note on the sync that would remove it, where `inject-sync` can add that."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Between processes the rule goes by its name, since a plug-in's file is no module."""
+        return _unpickled, (self.rule.name, *self[1:])
 
     def note(self, where: Located | Location, message: str) -> Finding:
         return self._replace(diagnostic=self.diagnostic.note(where, message))
@@ -92,6 +152,11 @@ class Finding(NamedTuple):
         if self.repair is None:
             return self.diagnostic
         return self.diagnostic._replace(notes=(*self.diagnostic.notes, self.repair))
+
+
+def _unpickled(rule: str, *fields: Any) -> Finding:
+    load_rules(until=rule)
+    return Finding(declared[rule], *fields)
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:

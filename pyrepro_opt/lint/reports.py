@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pyrepro_opt.ir.diagnostics import Diagnostic, Location, Source, counted
+from pyrepro_opt.ir.diagnostics import Diagnostic, Location, Source, counted, one_line
 from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.lint.findings import Finding, Verdict
+
+_MOST_NAMES = 3
 
 
 class Report(NamedTuple):
@@ -17,6 +19,8 @@ class Report(NamedTuple):
     """Each function's name and verdict. Leaving a finding out does not change a verdict."""
     hidden: int = 0
     """How many findings were left out by a selection, or by a comment."""
+    assumptions: Sequence[tuple[str, str]] = ()
+    """The name of a function that is proved clean, and a thing that its proof took on trust."""
 
     def fails(self, strict: bool = False) -> bool:
         return any(strict or each.diagnostic.severity == "error" for each in self.findings)
@@ -32,7 +36,18 @@ def summary(reports: Iterable[Report]) -> str:
     if hidden := sum(report.hidden for report in reports):
         text += f" ({hidden} more ignored or expected)"
     each = ", ".join(f"{verdicts[verdict]} {verdict.value}" for verdict in Verdict)
-    return f"{text}\n{counted(verdicts.total(), 'function')}: {each}\n"
+    lines = [text, f"{counted(verdicts.total(), 'function')}: {each}", *_assumed(reports)]
+    return "".join(f"{one_line(line)}\n" for line in lines)
+
+
+def _assumed(reports: Iterable[Report]) -> Iterator[str]:
+    functions: dict[str, list[str]] = {}
+    for name, assumption in [each for report in reports for each in report.assumptions]:
+        functions.setdefault(assumption, []).append(name)
+    for assumption, names in functions.items():
+        distinct = list(dict.fromkeys(names))
+        shown = ", ".join(distinct[:_MOST_NAMES] + ["..."] * (len(distinct) > _MOST_NAMES))
+        yield f"  {len(names)} proved assuming that {assumption}: {shown}"
 
 
 def detached(finding: Finding) -> Finding:

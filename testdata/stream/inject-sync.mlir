@@ -133,9 +133,8 @@ util.func @a_reader_goes_before_the_write_in_place(%r: !e, %v: i32) -> (!e, !e, 
 
 !r = !stream.resource<transient>
 
-// expected-note @+1 {{the buffer comes from here}}
 util.func @no_wait_undoes_a_double_free(%r: !r, %n: index) -> !stream.timepoint {
-  // expected-note @+1 {{it is freed here}}
+  // expected-note @+1 {{this is the other op}}
   %freed = stream.resource.dealloca %r : !r{%n} => !stream.timepoint
   // expected-error @+1 {{no wait can repair this double-free}}
   %again = stream.resource.dealloca await(%freed) => %r : !r{%n} => !stream.timepoint

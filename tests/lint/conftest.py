@@ -10,6 +10,9 @@ from pyrepro_opt.lint.checker import CannotAnalyse, Checker
 class ToyChecker(Checker, dialect="toy"):
     """Takes each `toy` op at its word, so that these tests stand on no analysis."""
 
+    def covers(self, op):
+        return op.name.startswith("toy.")
+
     def check(self, function):
         for op in function.walk(ForeignOp):
             match op.name:
@@ -19,7 +22,7 @@ class ToyChecker(Checker, dialect="toy"):
                 case "toy.maybe":
                     yield rules.Race.at(op, "the offset is unknown", is_certain=False)
                 case "toy.leak":
-                    yield rules.Leak.at(op, "a leak")
+                    yield rules.rule_named("leak").at(op, "a leak")
                 case "toy.riddle":
                     raise CannotAnalyse(op, "it is a riddle")
                 case "toy.crash":

@@ -89,11 +89,22 @@ def test_processes_report_as_one_does(lint):
 def test_parts_are_linted_apart_and_declared_faults_are_left_out(lint, toy):
     parts = [
         toy("race // expected-error {{in other words}}", "race"),
-        "// expected-error @+2 {{bad}}\nfunc.func @f( {\n",
+        "// expected-error @+1 {{bad}}\nfunc.func @f( {\n",
         toy("leak // expected-warning {{leak}}", "race // expected-warning {{race}}"),
     ]
     result = lint("-", "--format=json", text="// -----\n".join(parts))
     assert found(result) == [("<stdin>", 3, "race"), ("<stdin>", 12, "race")]
+
+
+@pytest.mark.parametrize(
+    "broken", ["func.func @f( {", "func.func @f() -> i1 { return }"], ids=["syntax", "invalid"]
+)
+@pytest.mark.parametrize(
+    ("comment", "status"),
+    [("expected-error @below", 0), ("TODO: expected-error", 1), ("expected-error @+2", 1)],
+)
+def test_an_expected_error_covers_only_the_line_that_it_points_to(lint, broken, comment, status):
+    assert lint("-", text=f"// {comment} {{{{why}}}}\n{broken}\n\n").exit_code == status
 
 
 def test_a_ruled_comment_splits_nothing(lint, toy):
@@ -210,7 +221,9 @@ def test_a_log_names_the_pass_that_each_finding_dates_from(lint, toy):
 
 def test_explain(lint):
     result = lint("--explain", "deadlock")
-    heading, bad, good = result.stdout.replace("Good:", "Bad:").split("Bad:")
+    heading, *examples = result.stdout.replace("Good:", "Bad:").split("Bad:")
+    bad, good = [each for each in examples if "hivm" in each]
+    assert len(examples) == 4  # The other two have a fence.
     assert heading.startswith("deadlock (error): A wait can never end.")
     assert "set_flag" in good
     assert "set_flag" not in bad

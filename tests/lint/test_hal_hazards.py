@@ -7,7 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hal_programs import BARRIER, COMPILED, DEVICE, FILL, FINALIZE, dispatch, program, submit
+from hal_programs import (
+    BARRIER,
+    COMPILED,
+    DEVICE,
+    FILL,
+    FINALIZE,
+    barrier,
+    dispatch,
+    program,
+    submit,
+)
 
 from pyrepro_opt import IRError, Verdict, lint, load, parse, to_text, transform
 
@@ -82,6 +92,47 @@ def test_a_fault_is_found_just_where_a_run_fails(lines, settings, expected):
     assert fails(text) == bool(expected)
 
 
+COPY = (
+    "hal.command_buffer.copy_buffer<%cb : !hal.command_buffer> source(%buffer : !hal.buffer)[%c8]"
+    ' target(%buffer : !hal.buffer)[%c16] length(%c8) flags("None")'
+)
+INDIRECT = dispatch().replace("dispatch<", "dispatch.indirect<")
+INDIRECT = INDIRECT.replace("([%c1, %c1, %c1])", "(%buffer : !hal.buffer)[%c0]")
+COUNT = FILL.replace("%seven", "%one")
+
+
+@pytest.mark.parametrize(
+    ("first", "masks", "second", "is_ordered"),
+    [
+        (FILL, [("None", "None")], dispatch(), False),
+        (FILL, [("Transfer", "None")], dispatch(), False),
+        (FILL, [("Dispatch", "Dispatch")], dispatch(), False),
+        (FILL, [("Transfer", "Transfer")], dispatch(), False),
+        (FILL, [("Host", "Host")], dispatch(), False),
+        (FILL, [("CommandIssue", "CommandRetire")], dispatch(), False),
+        (FILL, [("CommandRetire", "CommandIssue")], dispatch(), True),
+        (FILL, [("Transfer", "CommandProcess")], dispatch(), True),
+        (dispatch(), [("Dispatch", "Transfer")], COPY, True),
+        (dispatch(), [("Transfer", "Dispatch")], COPY, False),
+        (dispatch(), [("CommandProcess", "Transfer")], COPY, False),
+        # One barrier hands on what another made its source stage wait for.
+        (FILL, [("Transfer", "Dispatch"), ("Dispatch", "Transfer")], FILL, True),
+        (FILL, [("Dispatch", "Transfer"), ("Transfer", "Dispatch")], FILL, False),
+        # The workgroup count is read before the dispatch starts.
+        (COUNT, [("Transfer", "Dispatch")], INDIRECT, False),
+        (COUNT, [("Transfer", "CommandProcess")], INDIRECT, True),
+    ],
+    ids=lambda each: "" if isinstance(each, str) else str(each),
+)
+def test_a_barrier_orders_only_the_stages_that_it_names(first, masks, second, is_ordered):
+    barriers = [barrier(*each) for each in masks]
+    one = "%one = arith.constant 1 : i32"
+    usage = "Transfer|DispatchStorage|DispatchIndirectParameters"
+    text = program(one, first, *barriers, second, FINALIZE, submit(), usage=usage)
+    assert labels(text) == ([] if is_ordered else ["race"])
+    assert fails(text) != is_ordered
+
+
 def test_bindings_that_span_the_buffer_are_narrowed_unless_the_code_is_compiled():
     wide = dispatch().replace("[%c0, %c8]", "[%c0, %c24]")
     lines = FILL.replace("[%c0, %c8]", "[%c16, %c8]"), wide, FINALIZE, submit()
@@ -94,9 +145,12 @@ def test_a_polled_fence_leaves_a_doubt():
     assert labels(program(*RUN, query, LOAD)) == ["not-ready?"]
 
 
-@pytest.mark.parametrize(("barrier", "expected"), [(BARRIER, []), ("", ["race"])])
-def test_commands_recorded_in_a_loop(barrier, expected):
-    loop = f"scf.for %i = %c0 to %c8 step %c1 {{\n{FILL}\n{barrier}\n}}"
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [(barrier("Transfer", "Transfer"), []), (BARRIER, ["race"]), ("", ["race"])],
+)
+def test_commands_recorded_in_a_loop(between, expected):
+    loop = f"scf.for %i = %c0 to %c8 step %c1 {{\n{FILL}\n{between}\n}}"
     assert labels(program(loop, FINALIZE, submit())) == expected
 
 
@@ -106,9 +160,11 @@ def test_a_command_buffer_from_elsewhere_is_not_analysed():
     assert labels(program(call, FINALIZE, submit(), executable=declared)) == ["not-analysed"]
 
 
-def test_a_dynamic_length_is_taken_to_fit():
-    length = "%n = util.optimization_barrier %c8 : index"
-    assert labels(program(length, FILL.replace("%c8]", "%n]"), FINALIZE, submit())) == []
+def test_a_dynamic_length_is_taken_to_fit_and_the_verdict_says_so():
+    length = "%k = util.optimization_barrier %c1 : index\n%n = arith.muli %k, %c8 : index"
+    report = lint(program(length, FILL.replace("%c8]", "%n]"), FINALIZE, submit()))
+    assert report.findings == []
+    assert ("@main", "each buffer is as large as the program says") in report.assumptions
 
 
 def test_the_caller_may_signal_a_fence_that_it_is_given():

@@ -14,13 +14,13 @@ def drawn(text):
 
 
 @each_rule
-def test_the_bad_example_draws_its_rule(rule):
-    assert rule in drawn(rule.bad_example())
+def test_each_bad_example_draws_its_rule(rule):
+    assert {rule in drawn(bad) for bad, _ in rule.examples()} == {True}
 
 
 @each_rule
-def test_the_good_example_draws_nothing(rule):
-    assert drawn(rule.good_example()) == []
+def test_each_good_example_draws_nothing(rule):
+    assert {len(drawn(good)) for _, good in rule.examples()} == {0}
 
 
 @pytest.mark.parametrize(

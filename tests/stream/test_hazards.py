@@ -10,7 +10,7 @@ HEADER = """
 !r = !stream.resource<transient>
 !t = !stream.timepoint
 util.func private @outside(!hal.fence)
-util.global private mutable @state : !r
+util.global private mutable @state = #util.uninitialized : !r
 """
 CONSTANTS = "\n".join(
     [f"%c{n} = arith.constant {n} : index" for n in (0, 1, 2, 4, 64, 100, 128, 256, 5000)]
@@ -173,7 +173,11 @@ def test_a_select_may_give_the_same_allocation():
 
 @pytest.mark.parametrize(
     ("offset", "expected"),
-    [("%c0", ["race"]), ("%c64", []), ("%n", ["may out-of-bounds", "may race"])],
+    [
+        ("%c0", ["race"]),
+        ("%c64", []),
+        ("%n", ["may misaligned-fill", "may out-of-bounds", "may race"]),
+    ],
 )
 def test_views_are_followed_to_the_byte(offset, expected):
     body = f"""

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
+from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.analysis.timeline.findings import WARNINGS, Analysis, Gap, Hazard
+from pyrepro_opt.analysis.timeline.findings import WARNINGS, Analysis, Assumption, Gap, Hazard
 from pyrepro_opt.analysis.timeline.flow import Flow, TooHard
 from pyrepro_opt.analysis.timeline.host import Module, Watcher, initial_number
 from pyrepro_opt.analysis.timeline.numbers import Numbers
@@ -23,11 +24,19 @@ __all__ = ["analyse"]
 _MOST_ROUNDS = 12
 
 
-def analyse(root: Op, *, checks_contents: bool = True, watch: Watcher | None = None) -> Analysis:
+def analyse(
+    root: Op,
+    *,
+    checks_contents: bool = True,
+    watch: Watcher | None = None,
+    inputs: Inputs | None = None,
+    assumed: dict[Function, set[Assumption]] | None = None,
+) -> Analysis:
     """Without `checks_contents` it looks only at order and lifetimes, which is much cheaper.
 
     A caller is taken to pass buffers that are ready and share no bytes, and to wait for the
-    timepoints that it gets back, and the fences that it passes, before it calls again.
+    timepoints that it gets back, and the fences that it passes, before it calls again. What the
+    result for each function rests on is added to `assumed`.
     """
     modules: dict[Op | None, list[Function]] = {}
     for function in host_functions(root):
@@ -35,12 +44,16 @@ def analyse(root: Op, *, checks_contents: bool = True, watch: Watcher | None = N
             modules.setdefault(function.parent, []).append(function)
     analysis = Analysis({}, {})
     for functions in modules.values():
-        _Explorer(Module(checks_contents, watch), analysis).explore(functions)
+        module = Module(checks_contents, watch, inputs or {})
+        _Explorer(module, analysis, {} if assumed is None else assumed).explore(functions)
     return analysis
 
 
 class _Explorer:
-    def __init__(self, module: Module, analysis: Analysis) -> None:
+    def __init__(
+        self, module: Module, analysis: Analysis, assumed: dict[Function, set[Assumption]]
+    ) -> None:
+        self.assumed = assumed
         self.module = module
         self.analysis = analysis
         self.flows: dict[Function, Flow] = {}
@@ -99,6 +112,8 @@ class _Explorer:
         except TooHard as failure:
             proof.checks.cannot_see(failure.op, failure.reason)
         hazards, gap = proof.checks.hazards, proof.checks.gap
+        assumed = self.assumed.setdefault(function, set())
+        assumed |= proof.checks.assumed
         has_loops = any(node.loop for node in flow.nodes)
         has_faults = any(each.kind not in WARNINGS for each in hazards.values())
         if (has_loops and (hazards or gap)) or (has_faults and len(flow.nodes) > 1):
@@ -107,6 +122,7 @@ class _Explorer:
                 unrolling.run(starts)
                 if unrolling.is_complete:
                     hazards, gap = {}, unrolling.checks.gap
+            assumed |= unrolling.checks.assumed
             witnessed = unrolling.checks.hazards
             faulty = {each.op for each in witnessed.values() if each.is_fault}
             hazards = {key: each for key, each in hazards.items() if each.op not in faulty}
@@ -125,8 +141,9 @@ class _Explorer:
             for hazard in found.values():
                 for owner in dict.fromkeys([function, hazard.op.ancestor(Function) or function]):
                     hazards.setdefault(owner, []).append(hazard)
-            if gap := gaps.get(function):
-                for callee in filter(_is_private, self.flows[function].callees):
+            for callee in filter(_is_private, self.flows[function].callees):
+                self.assumed.setdefault(callee, set()).update(self.assumed[function])
+                if gap := gaps.get(function):
                     gaps.setdefault(callee, gap)
 
 

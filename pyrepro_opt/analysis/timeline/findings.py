@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias
 
+from pyrepro_opt.analysis.timeline.evidence import Evidence
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.ir.diagnostics import Located
@@ -13,10 +14,37 @@ from pyrepro_opt.ir.op import Op
 
 Kind = Literal[
     "race", "use-before-allocation", "use-after-free", "double-free", "out-of-bounds", "not-ready",
-    "deadlock", "write-to-constant", "uninitialized-read", "leak", "redundant-sync",
+    "deadlock", "double-signal", "misaligned-fill", "overlapping-copy", "null-handle",
     "buffer-usage", "command-buffer-state",
+    "write-to-constant", "uninitialized-read", "leak", "redundant-sync",
 ]  # fmt: skip
 WARNINGS = ("write-to-constant", "uninitialized-read", "leak", "redundant-sync")
+
+_GISTS: dict[Kind, str] = {
+    "race": "touches bytes that unordered work also uses",
+    "use-before-allocation": "uses a buffer without waiting for its allocation",
+    "use-after-free": "leaves a buffer in use once it is freed",
+    "double-free": "frees a buffer that is already freed",
+    "out-of-bounds": "reaches outside of its buffer",
+    "not-ready": "uses a buffer before the work that writes it is complete",
+    "deadlock": "leaves a wait for a fence unanswered",
+    "double-signal": "signals a fence that has its signal already",
+    "misaligned-fill": "fills a range that its pattern does not divide",
+    "overlapping-copy": "copies a range onto itself",
+    "null-handle": "takes a null handle",
+    "buffer-usage": "uses a buffer in a way that it does not allow",
+    "command-buffer-state": "takes a command buffer in the wrong state",
+    "write-to-constant": "writes to a constant",
+    "uninitialized-read": "reads bytes that nothing has written",
+    "leak": "allocates a transient that is never freed",
+    "redundant-sync": "awaits what the host has already waited for",
+}
+
+Assumption = Literal[
+    "buffers are apart", "buffers are ready", "sizes are right", "sizes are whole",
+    "indices are natural", "usage is allowed", "handles are not null",
+]  # fmt: skip
+"""What a walk may take on trust. `lint/stream/checker.py` spells each out."""
 
 
 class Note(NamedTuple):
@@ -73,20 +101,31 @@ Repair: TypeAlias = Await | HostWait | Drain | Serialise
 class Hazard(NamedTuple):
     kind: Kind
     op: Op
-    message: str
-    notes: tuple[Note, ...] = ()
-    is_certain: bool = True
-    """If not, it is neither witnessed nor ruled out, and the last note says what was unknown."""
+    evidence: Evidence = None
+    other: Op | None = None
+    """The earlier party, if there are two."""
     repair: Repair | None = None
+    path: tuple[Note, ...] = ()
+    """The calls, branches and iterations that lead to it."""
+    doubt: Note | None = None
+    """What was unknown, if it is neither witnessed nor ruled out."""
+
+    @property
+    def message(self) -> str:
+        """Its gist, for those who have no linter: that has the bytes and the other party."""
+        return f"'{self.op.name}' {_GISTS[self.kind]}"
+
+    @property
+    def is_certain(self) -> bool:
+        return self.doubt is None
 
     @property
     def is_fault(self) -> bool:
         return self.is_certain and self.kind not in WARNINGS
 
     def doubted(self, why: Note | None) -> Hazard:
-        if why is None or not self.is_certain:
-            return self
-        return self._replace(notes=(*self.notes, why), is_certain=False)
+        """The first doubt stands."""
+        return self._replace(doubt=self.doubt or why)
 
 
 class Gap(NamedTuple):

@@ -8,14 +8,16 @@ from math import prod
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, at_least, equal
-from pyrepro_opt.analysis.timeline.numbers import HostIntegers
+from pyrepro_opt.analysis.timeline.numbers import HostIntegers, is_integer
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.cf import CondBr, Switch
+from pyrepro_opt.dialects.hal.commands import CommandBufferCreate, Finalize
 from pyrepro_opt.dialects.hal.devices import DeviceMemoize
 from pyrepro_opt.dialects.hal.types import BUFFER, BUFFER_VIEW, COMMAND_BUFFER, FENCE, FILE
 from pyrepro_opt.dialects.scf.branches import If, IndexSwitch, Selection
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.stream.types import TEST_FENCE, TIMEPOINT, ResourceType
+from pyrepro_opt.dialects.util.globals import GlobalLoad
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Function, Return
@@ -61,6 +63,8 @@ class Exit(NamedTuple):
     condition: Symbolic = ONE
     choice: str = ""
     """What taking it means, if there are other ways."""
+    memo: DeviceMemoize | None = None
+    """The op whose results it keeps, if it has sources, and else gives again."""
 
 
 class Node:
@@ -161,7 +165,7 @@ class Flow:
         ):
             return self._selection(op, node) if isinstance(op, Selection) else self._loop(op, node)
         if isinstance(op, DeviceMemoize):
-            return self._selection(op, node)
+            return self._selection(op, node) if _is_repeatable(op) else self._memoize(op, node)
         node.ops.append(op)
         return node
 
@@ -186,6 +190,14 @@ class Flow:
             node.exits.append(Exit(inside, op, condition=condition, choice=choice))
             for last, end in self._region(region, inside) if region.blocks else [(inside, None)]:
                 last.exits.append(Exit(after, end or op, end.operands if end else (), op.results))
+        return after
+
+    def _memoize(self, op: DeviceMemoize, node: Node) -> Node:
+        """Of its two ways, a path takes the first only the first time."""
+        inside, after = Node(node.calls), Node(node.calls)
+        node.exits += [Exit(inside, op), Exit(after, op, (), op.results, memo=op)]
+        for last, end in self._region(op.body, inside):
+            last.exits.append(Exit(after, end, end.operands, op.results, memo=op))
         return after
 
     def _loop(self, op: For | While, node: Node) -> Node:
@@ -244,6 +256,36 @@ class Flow:
             for node in body:
                 node.loops += (loop,)
                 loop.variants.update(_defined_in(node))
+
+
+def _is_repeatable(op: DeviceMemoize) -> bool:
+    """Whether running its region again gives what the first run gave, as with those that IREE
+    writes. A path then need not remember whether it has run, which would double the paths."""
+    inside = op.walk()
+    made = [each for each in inside if isinstance(each, CommandBufferCreate)]
+    gives_only_commands = all(r.type is COMMAND_BUFFER for r in op.results if is_handle(r.type))
+    if not gives_only_commands or any(each.is_one_shot for each in made):
+        return False
+    if len(made) != sum(isinstance(each, Finalize) for each in inside):
+        return False
+    pending = [each for inner in inside[1:] for each in inner.operands]
+    seen = set(pending)
+    while pending:
+        value = pending.pop()
+        if not (is_handle(value.type) or is_integer(value)) or value is op.queue_affinity:
+            continue
+        if (source := value.op) is None:
+            if not (owner := value.block.parent) or op not in (owner, *owner.ancestors()):
+                return False
+        elif isinstance(source, GlobalLoad):
+            if not (variable := source.target()) or variable.is_mutable:
+                return False
+        elif not (source.is_pure or op in source.ancestors()):
+            return False
+        else:
+            pending += [each for each in source.operands if each not in seen]
+            seen.update(source.operands)
+    return True
 
 
 def _defined_in(node: Node) -> Iterator[object]:

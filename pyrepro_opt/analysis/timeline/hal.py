@@ -3,31 +3,50 @@ buffers that allow only some uses. Its fences and queues need only their declare
 
 from __future__ import annotations
 
+from pyrepro_opt.analysis.inputs import ArraySize
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
-from pyrepro_opt.analysis.timeline.findings import Hazard, Kind, Note
+from pyrepro_opt.analysis.timeline.evidence import (
+    Evidence,
+    FenceFault,
+    MissingSlot,
+    RecordingFault,
+    Refusal,
+)
+from pyrepro_opt.analysis.timeline.findings import Hazard, Kind
 from pyrepro_opt.analysis.timeline.host import Host
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
-from pyrepro_opt.analysis.timeline.recordings import Recording, Replayed, Use
+from pyrepro_opt.analysis.timeline.recordings import Command, Recording, Replayed, Use, clocks_of
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
 from pyrepro_opt.analysis.timeline.state import Holder, State
 from pyrepro_opt.dialects.hal import commands
 from pyrepro_opt.dialects.hal.access import UsesBuffers
 from pyrepro_opt.dialects.hal.buffers import BufferAssert, Traits
-from pyrepro_opt.dialects.hal.enums import COMMAND_CATEGORY
 from pyrepro_opt.dialects.hal.fences import FenceCreate, FenceQuery, is_null
 from pyrepro_opt.dialects.hal.queues import QueueOp, Submission
+from pyrepro_opt.dialects.hal.stages import COMMAND_PROCESS
 from pyrepro_opt.dialects.hal.types import BUFFER, COMMAND_BUFFER, FENCE
+from pyrepro_opt.dialects.hal.views import BufferViewDim
 from pyrepro_opt.dialects.util.values import Null
-from pyrepro_opt.ir.diagnostics import counted
-from pyrepro_opt.ir.effects import HOST, Barrier, Bytes, Effect, Read, Signal, Unknown, Wait, Write
+from pyrepro_opt.ir.effects import HOST, Bytes, Effect, Read, Signal, Unknown, Wait, Write
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import CopiesRange
 from pyrepro_opt.ir.op import Op
 
 
 class HalHost(Host):
+    def enter(self, state: State) -> None:
+        super().enter(state)
+        for argument, given in self.module.inputs.items():
+            for op in argument.users if isinstance(given, ArraySize) else ():
+                assert isinstance(given, ArraySize)
+                if isinstance(op, BufferViewDim) and op.index in range(len(given.shape)):
+                    self._settle(op.result, given.shape[op.index])
+
     def define(self, value: Value) -> None:
         if value.type is FENCE and is_null(value):
             self.state.clocks[value] = 0
+        elif isinstance(value.op, Null):
+            self.checks.assumed.add("handles are not null")
         super().define(value)
 
     def hand_on(self, source: Holder, target: Holder, to: State) -> None:
@@ -85,6 +104,8 @@ class HalHost(Host):
         """A null one has no commands. IREE's lookup of a memoized one falls back to that."""
         buffer = self._ref(op.command_buffer).buffer
         recording = self.state.recordings.get(buffer)
+        if self.contents:
+            self.contents.expect_present(op, buffer, self.state)
         if recording is None and not isinstance(buffer.origin.op, Null):
             self.checks.cannot_see(op, "takes a command buffer whose commands are not known")
         return recording
@@ -93,26 +114,29 @@ class HalHost(Host):
         if (recording := self._recording(op)) is None:
             return
         if recording.finalized:
-            note = Note(recording.finalized, "it is finalized here")
-            self._misused(op, "records into a command buffer that is finalized already", note)
+            self._misused(op, RecordingFault("finalized", recording.finalized))
         elif not isinstance(op, commands.Command):
             recording.finalized = op
-        elif any(isinstance(each, Barrier) for each in op.recorded()):
-            recording.add_barrier()
+        elif isinstance(op, commands.ExecutionBarrier):
+            recording.add_barrier(op.order)
         else:
-            if lacking := op.category & ~recording.creation.command_categories:
-                needs = f"needs a command buffer for {COMMAND_CATEGORY.names(lacking)[0]}"
-                self._misused(op, needs, Note(recording.creation, "this one is not"))
-            if uses := [use for each in op.accesses() if (use := self._use(op, *each))]:
-                recording.add(tuple(uses))
+            if op.category & ~recording.creation.command_categories:
+                self._misused(op, RecordingFault("wrong category", recording.creation))
+            early = list(op.early_accesses())
+            uses = {each: self._use(op, *each, is_whole=each in early) for each in op.accesses()}
+            if early:
+                recording.add(Command(COMMAND_PROCESS, tuple(filter(None, map(uses.get, early)))))
+            if made := tuple(filter(None, uses.values())):
+                recording.add(Command(op.stage, made, follows_last=bool(early)))
 
-    def _use(self, op: Op, effect: Read | Write, usage: int) -> Use | None:
+    def _use(self, op: Op, effect: Read | Write, usage: int, is_whole: bool) -> Use | None:
         value, part, numbers = effect.buffer, effect.part, self.state.numbers
         assert isinstance(value, Value) and isinstance(part, Bytes) and part.length is not None
         ref = self._ref(value) if value.type is BUFFER else None
         start, length = numbers.of(part.offset), self._length(part.length, part.offset, ref)
         whole = EVERYTHING if length is None else Span(ZERO, length)
-        narrowed = self.module.dispatches.narrowed(op, effect, whole.end, numbers)
+        dispatches = self.module.dispatches
+        narrowed = None if is_whole else dispatches.narrowed(op, effect, whole.end, numbers)
         spans = [each.moved(start) for each in ([whole] if narrowed is None else narrowed)]
         mode = Mode.READ if isinstance(effect, Read) else Mode.WRITE
         declared = None if length is None else whole.moved(start)
@@ -135,8 +159,8 @@ class HalHost(Host):
     def _bound(self, use: Use, ref: Ref) -> BufferAccess:
         access = Replayed(use, ref)
         self._expect_usage(use.op, ref.buffer, use.usage, on_host=False)
-        if self.module.checks_contents:
-            self.checks.contents(access, self.state)
+        if self.contents:
+            self.contents.access(access, self.state)
         return access
 
     def _submit(self, op: Submission, accesses: list[BufferAccess]) -> None:
@@ -144,30 +168,30 @@ class HalHost(Host):
             return
         creation = recording.creation
         if not recording.finalized:
-            note = Note(creation, "nothing ends the recording that starts here")
-            self._misused(op, "submits a command buffer that is not finalized", note)
+            self._misused(op, RecordingFault("not finalized", creation))
         elif recording.submitted:
-            note = Note(recording.submitted, "it is first submitted here")
-            self._misused(op, "submits a OneShot command buffer for the second time", note)
+            self._misused(op, RecordingFault("submitted", recording.submitted))
         elif creation.is_one_shot:
             recording.submitted = op
         table = self._table(op)
-        why = Note(op, "this runs the two with no execution barrier between them")
         for wave in recording.waves:
-            members = [
-                [each for use in uses if (each := self._replayed(use, op, table)) and each.spans]
-                for uses in wave
-            ]
-            self.checks.side_by_side(op, members, self.state, why)
+            members = [self._command(each, op, table) for each in wave if isinstance(each, Command)]
+            self.checks.side_by_side(op, members, self.state, clocks=clocks_of(wave))
             accesses += [each for member in members for each in member]
+
+    def _command(self, command: Command, op: Submission, table: list[Ref]) -> list[BufferAccess]:
+        accesses = [each for use in command.uses if (each := self._replayed(use, op, table))]
+        if self.contents and len(accesses) == 2 and isinstance(accesses[0].op, CopiesRange):
+            self.contents.copy(accesses[0], accesses[1], self.state)
+        return [each for each in accesses if each.spans]
 
     def _table(self, op: Submission) -> list[Ref]:
         table = []
         for value, offset, stated in op.table:
             ref, start = self._ref(value), self.state.numbers.of(offset)
             length = self._length(stated, offset, ref)
-            if length is not None and self.module.checks_contents:
-                self.checks.bounds(op, Span(start, start + length), value, ref, self.state)
+            if length is not None and self.contents:
+                self.contents.bounds(op, Span(start, start + length), value, ref, self.state)
             table.append(Ref(ref.buffer, ref.offset + start, length))
         return table
 
@@ -176,37 +200,37 @@ class HalHost(Host):
             return Replayed(use, Ref(use.target))
         if 0 <= use.target < len(table):
             return self._bound(use, table[use.target])
-        note = Note(op, f"this passes {counted(len(table), 'binding')}")
-        self._report("out-of-bounds", use.op, f"names slot {use.target} of a binding table", note)
+        self._report("out-of-bounds", use.op, MissingSlot(use.target, op, len(table)))
         return None
 
     def _expect_usage(self, op: Op, buffer: TrackedBuffer, usage: int, on_host: bool) -> None:
-        if buffer.traits and (why := buffer.traits.refusal(usage, on_host, "its buffer")):
-            self._report("buffer-usage", op, why, _made(buffer))
+        if not buffer.traits:
+            self.checks.assumed.add("usage is allowed")
+        elif why := buffer.traits.refusal(usage, on_host, "its buffer"):
+            self._report("buffer-usage", op, Refusal(why, buffer.origin))
 
     def _assert(self, op: BufferAssert) -> None:
-        buffer = self._ref(op.buffer).buffer
-        if buffer.traits and (lacking := op.lacking(buffer.traits)):
-            self._report("buffer-usage", op, f"needs its buffer to be {lacking}", _made(buffer))
+        ref, least = self._ref(op.buffer), self.state.numbers.of(op.minimum_length)
+        if self.contents and ref.size is not None and (least - ref.size).low > 0:
+            self.contents.bounds(op, Span(ZERO, least), op.buffer, ref, self.state)
+        if (buffer := ref.buffer).traits and (lacking := op.lacking(buffer.traits)):
+            self._report(
+                "buffer-usage", op, Refusal(f"needs its buffer to be {lacking}", buffer.origin)
+            )
 
     def _expect_signaller(self, op: QueueOp) -> None:
         """Work may be submitted before its fence is signalled, but something must be able to."""
         fence = self._open_fence(self._clock(op.wait_fence))
         if fence and isinstance(fence.origin.op, FenceCreate) and _is_only_awaited(fence.origin):
-            note = Note(fence.origin, "the fence comes from here")
-            self._report("deadlock", op, "waits for a fence that nothing signals", note)
+            self._report("deadlock", op, FenceFault("never signalled", fence.origin))
             del self.state.promises[fence]
             self.state.doubt = op  # What that signal would have ordered is not known.
 
-    def _misused(self, op: Op, what: str, note: Note) -> None:
-        self._report("command-buffer-state", op, what, note)
+    def _misused(self, op: Op, evidence: RecordingFault) -> None:
+        self._report("command-buffer-state", op, evidence)
 
-    def _report(self, kind: Kind, op: Op, what: str, note: Note) -> None:
-        self.checks.report(Hazard(kind, op, f"'{op.name}' {what}", (note,)), self.state)
-
-
-def _made(buffer: TrackedBuffer) -> Note:
-    return Note(buffer.origin, "the buffer is made here")
+    def _report(self, kind: Kind, op: Op, evidence: Evidence) -> None:
+        self.checks.report(Hazard(kind, op, evidence), self.state)
 
 
 def _is_only_awaited(fence: Value) -> bool:

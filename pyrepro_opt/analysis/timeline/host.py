@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import islice
 
+from pyrepro_opt.analysis.inputs import ArraySize, Inputs
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
+from pyrepro_opt.analysis.timeline.contents import Contents
 from pyrepro_opt.analysis.timeline.dispatches import Dispatches
+from pyrepro_opt.analysis.timeline.evidence import FenceFault
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note, Serialise
 from pyrepro_opt.analysis.timeline.flow import handles_of, is_fence, is_handle
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer, span_of
 from pyrepro_opt.analysis.timeline.numbers import HostIntegers, is_integer
-from pyrepro_opt.analysis.timeline.spans import EVERYTHING
-from pyrepro_opt.analysis.timeline.state import Holder, State
+from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
+from pyrepro_opt.analysis.timeline.state import Holder, State, memo_name
+from pyrepro_opt.dialects.stream.cmd import CacheCommand
+from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import TIMEPOINT, is_resource, lifetime_of
-from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
+from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, GlobalStore
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.effects import (
     HOST,
@@ -32,7 +38,7 @@ from pyrepro_opt.ir.effects import (
     Write,
 )  # fmt: skip
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, Return
+from pyrepro_opt.ir.interfaces import Call, CopiesRange, Function, Return
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import INDEX, TensorType
 
@@ -43,8 +49,10 @@ Watcher = Callable[[Op, State], None]
 class Module:
     """What all walks over a module's functions share."""
 
-    def __init__(self, checks_contents: bool, watch: Watcher | None = None) -> None:
+    def __init__(self, checks_contents: bool, watch: Watcher | None, inputs: Inputs) -> None:
         self.checks_contents = checks_contents
+        self.inputs = inputs
+        self.setters = cache(_setters)
         self.watch = watch or (lambda op, state: None)
         self.integers = HostIntegers()
         self.dispatches = Dispatches()
@@ -62,6 +70,7 @@ class Host:
     def __init__(self, module: Module, checks: Checks) -> None:
         self.module = module
         self.checks = checks
+        self.contents = Contents(checks) if module.checks_contents else None
         self.idle_waits: dict[Op, bool] = {}
         """For each op that waits on a queue, whether the host had always waited already."""
         self.state: State
@@ -69,8 +78,16 @@ class Host:
     def enter(self, state: State) -> None:
         self.state = state
         for argument in self.checks.function.regions[0].entry.arguments:
+            given = self.module.inputs.get(argument)
             if is_handle(argument.type):
-                self._from_outside(argument, argument)
+                size = number(given.bytes) if isinstance(given, ArraySize) else None
+                self._from_outside(argument, argument, size)
+            elif isinstance(given, int):
+                self._settle(argument, given)
+
+    def _settle(self, value: Value, given: int) -> None:
+        if atom := self.module.integers.own_unknown(value):
+            self.state.numbers = self.state.numbers.binding({atom: number(given)})
 
     def run(self, op: Op) -> None:
         if isinstance(op, GlobalLoad):
@@ -116,10 +133,9 @@ class Host:
         for argument in [each for each in arguments if each in state.refs]:
             for task, pending in state.pending(state.refs[argument].buffer, state.host):
                 if write := next((each for each in pending if each.mode is Mode.WRITE), None):
-                    message = "the function returns while an argument is still being written"
-                    hazard = Hazard("not-ready", end, message, (Note(write.op, "this writes it"),))
+                    hazard = Hazard("not-ready", end, argument, write.op)
                     why = Note(argument, "it is not known whether the caller uses it again")
-                    self.checks.report(hazard.doubted(why), state, write.op, task.place)
+                    self.checks.report(hazard.doubted(why), state, task.place)
 
     def _start(self, op: Op, effects: list[Effect]) -> None:
         state = self.state
@@ -197,8 +213,8 @@ class Host:
                 if value.op is op and accesses and accesses[-1].mode is Mode.ALLOCATE:
                     access.makes = bool(accesses.pop())
                 accesses.append(access.of(effect, state.numbers, module.dispatches))
-                if module.checks_contents:
-                    self.checks.contents(access, state)
+                if self.contents:
+                    self.contents.access(access, state)
             elif isinstance(effect, View):
                 self._view(op, effect)
                 if isinstance(effect.result.type, TensorType) and is_resource(effect.source):
@@ -214,6 +230,12 @@ class Host:
                 )
             elif isinstance(effect, Unknown) and handles_of(op):
                 self.checks.cannot_see(op, "has effects that are not known")
+        if self.contents and isinstance(op, CopiesRange):
+            self.contents.copy(accesses[-2], accesses[-1], state)
+        elif self.contents and isinstance(op, CacheCommand):
+            start = state.numbers.of(op.target_offset)
+            span = Span(start, start + state.numbers.of(op.target_length))
+            self.contents.bounds(op, span, op.target, self._ref(op.target), state)
 
     def _region(self, op: WorkRegion, accesses: list[BufferAccess]) -> None:
         members: list[list[BufferAccess]] = []
@@ -224,8 +246,7 @@ class Host:
             self.module.watch(inner, self.state)
             accesses += own
         if op.is_concurrent:
-            why = Note(op, "the two run side by side in this region")
-            self.checks.side_by_side(op, members, self.state, why, Serialise(op))
+            self.checks.side_by_side(op, members, self.state, Serialise(op))
 
     def _seen_outside(self, op: Op, accesses: list[BufferAccess], known: int) -> list[BufferAccess]:
         """Forgets the buffers that a region made, after the first `known`, and does not yield."""
@@ -246,13 +267,22 @@ class Host:
             ref = self._ref(source)
             if isinstance(part, Bytes):
                 span = span_of(part, state.numbers)
-                if span and self.module.checks_contents:
-                    self.checks.bounds(op, span, source, ref, state)
+                if span and self.contents:
+                    self.contents.bounds(op, span, source, ref, state)
                 start = ref.offset + state.numbers.of(part.offset)
                 ref = Ref(ref.buffer, start, span and span.end - span.start)
+            elif self.contents and is_resource(source) != is_resource(result):
+                self._crosses(op, source, ref, self.contents)
             state.refs[result] = ref
         elif is_handle(result.type):
             self._from_outside(result, result)
+
+    def _crosses(self, op: Op, source: Value, ref: Ref, contents: Contents) -> None:
+        """An import or an export needs as many bytes as it states."""
+        for size in op.sizes().values() if isinstance(op, StreamOp) else ():
+            span = Span(ZERO, self.state.numbers.of(size))
+            if ref.size is not None and (span.end - ref.size).low > 0:
+                contents.bounds(op, span, source, ref, self.state)
 
     def _allocate(self, op: Op, effect: Allocate, accesses: list[BufferAccess]) -> None:
         state, value = self.state, effect.buffer
@@ -261,8 +291,9 @@ class Host:
             self._unsignalled(value, buffer, op)
             return
         history, size = state.histories[buffer], None
-        if self.module.checks_contents:
-            size = None if effect.size is None else state.numbers.of(effect.size)
+        if self.contents:
+            if effect.size is not None:
+                self.contents.allocation(op, value, size := state.numbers.of(effect.size), state)
             history.written = [] if is_resource(value) else None
         state.refs[value] = ref = Ref(buffer, ZERO, size)
         accesses.append(BufferAccess(op, Mode.ALLOCATE, value, ref))
@@ -324,21 +355,29 @@ class Host:
             return
         self.define(event)
         if event not in state.refs:
-            state.doubt = op  # It signals a join of fences.
+            if state.clocks[event]:  # It is a join, or is signalled already, and is not null.
+                why = Note(event, "it is not known which fences this stands for")
+                self._signals_twice(op, FenceFault("joined", event), why)
+            state.doubt = op
             return
         fence = state.refs[event].buffer
         clock |= state.host
         state.histories[fence].reached |= clock
-        if (promise := state.promises.pop(fence, None)) is None or fence not in state.awaited:
+        if (promise := state.promises.pop(fence, None)) is None:
+            unsure = Note(state.doubt, "it is not known what this signals") if state.doubt else None
+            self._signals_twice(op, FenceFault("signalled", fence.origin), unsure)
+        if promise is None or fence not in state.awaited:
             return
         if clock & promise.clock:
-            message = f"'{op.name}' signals a fence only after work that waits for that fence"
-            note = Note(fence.origin, "the fence comes from here")
-            self.checks.report(Hazard("deadlock", op, message, (note,)), state)
+            self.checks.report(Hazard("deadlock", op, FenceFault("circular", fence.origin)), state)
         for holder, other in state.clocks.items():
             state.clocks[holder] = other | clock if other & promise.clock else other
         for history in state.histories.values():
             history.reached |= clock if history.reached & promise.clock else 0
+
+    def _signals_twice(self, op: Op, evidence: FenceFault, doubt: Note | None) -> None:
+        if self.contents:  # The passes ask only about order, which this does not change.
+            self.checks.report(Hazard("double-signal", op, evidence, doubt=doubt), self.state)
 
     def _open_fence(self, clock: int) -> TrackedBuffer | None:
         """One of the program's own that the clock waits for, and nothing has signalled."""
@@ -347,10 +386,7 @@ class Host:
 
     def _expect_signalled(self, op: Op, clock: int) -> None:
         if fence := self._open_fence(clock):
-            who = "the caller" if isinstance(op, Return) else f"'{op.name}'"
-            message = f"{who} waits for a fence that nothing has signalled"
-            note = Note(fence.origin, "the fence comes from here")
-            hazard = Hazard("deadlock", op, message, (note,))
+            hazard = Hazard("deadlock", op, FenceFault("not yet signalled", fence.origin))
             if isinstance(op, Return) and fence.origin in op.operands:
                 hazard = hazard.doubted(Note(op, "it is not known whether the caller signals it"))
             self.checks.report(hazard, self.state)
@@ -362,6 +398,8 @@ class Host:
             if name not in state.stored:
                 state.stored[name] = None
                 self._from_outside(name, result, settled.get(name))
+                if self.contents and is_resource(result):
+                    self._expect_stored(op)
             self.hand_on(name, result, state)
         elif atom := self.module.integers.own_unknown(result):
             if not _is_immutable(op):
@@ -373,6 +411,29 @@ class Host:
                 initial = None if name in settled else initial_number(op.target())
                 fixed = settled[name] = initial or atom.value
             state.numbers = state.numbers.binding({atom: fixed})
+
+    def _expect_stored(self, op: GlobalLoad) -> None:
+        variable = op.target()
+        if not variable or not variable.parent or variable.initial_value is not None:
+            return
+        is_initialized = self.module.setters(variable.parent).get(variable)
+        if is_initialized is None and not variable.is_public:
+            self.checks.report(Hazard("null-handle", op, op.result), self.state)
+        elif variable.is_mutable and not is_initialized:
+            self.checks.assumed.add("handles are not null")
+
+    def memoize(self, op: Op, values: Sequence[Value], to: State) -> None:
+        """Keeps what a memoize region gives the first time, as if in globals. Without `values`,
+        it gives the op's results what was kept."""
+        for result in [each for each in op.results if is_handle(each.type)]:
+            if values:
+                to.stored = {**to.stored, memo_name(result): None}
+                self.hand_on(values[result.index], memo_name(result), to)
+            else:
+                self.hand_on(memo_name(result), result, to)
+
+    def has_memo(self, op: Op) -> bool:
+        return any(memo_name(each) in self.state.stored for each in op.results)
 
     def _store(self, op: GlobalStore) -> None:
         state, name, value, settled = self.state, op.symbol.path[0], op.value, self.module.settled
@@ -400,6 +461,16 @@ def initial_number(variable: Global | None) -> Symbolic | None:
         if isinstance(initial, IntegerAttr) and initial.type is INDEX
         else None
     )
+
+
+def _setters(module: Op) -> dict[Global | None, bool]:
+    """The globals that something may store to, and whether an initializer does."""
+    found: dict[Global | None, bool] = {}
+    for op in module.walk(GlobalAccess):
+        if not isinstance(op, GlobalLoad):
+            function, variable = op.ancestor(Function), op.target()
+            found[variable] = found.get(variable) or not (function and function.symbol_name)
+    return found
 
 
 def _is_event(value: Value) -> bool:

@@ -16,6 +16,7 @@ from pyrepro_opt.ir.types import INDEX, IntegerType
 
 _LARGEST_INDEX = (1 << 53) - 1  # What IREE assumes of a dim.
 _MOST_DECIDED = 8
+_SLICE_ALIGNMENT = 16  # The least that a layout gives, and enough for any fill.
 
 
 def is_integer(value: Value) -> bool:
@@ -79,7 +80,7 @@ class HostIntegers(Integers):
             end = self.of(pack.offset) if pack.offset else ZERO
             for each in pack.slices():
                 self._packs[each.offset] = end
-                end += self.of(each.size)
+                end += self.of(each.size).ceildiv(_SLICE_ALIGNMENT) * _SLICE_ALIGNMENT
             self._packs[pack.total_length] = end
         return self._packs.get(value)
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
-from typing import NamedTuple
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
 from pyrepro_opt.analysis.timeline.spans import Span
 from pyrepro_opt.dialects.hal.commands import CommandBufferCreate
+from pyrepro_opt.dialects.hal.stages import STAGES, StageOrder
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 
@@ -26,6 +29,15 @@ class Use(NamedTuple):
     declared: Span | None
     """The range that the command names, while that is yet to be held to the target's size."""
     spans: tuple[Span, ...]
+
+
+class Command(NamedTuple):
+    """What a command does at one stage of the device's pipeline."""
+
+    stage: int
+    uses: tuple[Use, ...]
+    follows_last: bool = False
+    """Whether the entry before it is what the same command does at an earlier stage."""
 
 
 class Replayed(BufferAccess):
@@ -46,22 +58,26 @@ class Replayed(BufferAccess):
 class Recording:
     def __init__(self, creation: CommandBufferCreate) -> None:
         self.creation = creation
-        self.waves: list[list[tuple[Use, ...]]] = [[]]
-        """The commands between each two barriers."""
+        self.waves: list[list[Command | StageOrder]] = [[]]
+        """What lies between each two barriers that order everything: commands, and the barriers
+        that order only some stages."""
         self.captured: dict[TrackedBuffer, None] = {}
         self.finalized: Op | None = None
         self.submitted: Op | None = None
         """Set only for one that can be submitted just once."""
 
-    def add(self, uses: tuple[Use, ...]) -> None:
-        self.waves[-1].append(uses)
+    def add(self, command: Command) -> None:
+        self.waves[-1].append(command)
+        uses = command.uses
         self.captured.update(
             {use.target: None for use in uses if isinstance(use.target, TrackedBuffer)}
         )
 
-    def add_barrier(self) -> None:
-        if self.waves[-1]:
+    def add_barrier(self, order: StageOrder) -> None:
+        if self.waves[-1] and order.is_total:
             self.waves.append([])
+        elif self.waves[-1]:
+            self.waves[-1].append(order)
 
     def copy(self) -> Recording:
         other = copy(self)
@@ -78,7 +94,7 @@ class Recording:
             return use._replace(declared=declared, spans=spans)
 
         other = self.copy()
-        other.waves = [[tuple(map(widened, uses)) for uses in wave] for wave in self.waves]
+        other.waves = [[_mapped(each, widened) for each in wave] for wave in self.waves]
         return other
 
     def shape(self, places: Mapping[TrackedBuffer, int]) -> Hashable:
@@ -88,5 +104,30 @@ class Recording:
             target = (places[use.target],) if isinstance(use.target, TrackedBuffer) else use.target
             return use.mode, use.usage, target, use.declared, use.spans
 
-        waves = [tuple([tuple(map(shape_of, uses)) for uses in wave]) for wave in self.waves]
+        waves = [tuple([_mapped(each, shape_of) for each in wave]) for wave in self.waves]
         return self.creation, tuple(waves), not self.finalized, not self.submitted
+
+
+def _mapped(entry: Command | StageOrder, change: Callable[[Use], Any]) -> Command | StageOrder:
+    if isinstance(entry, StageOrder):
+        return entry
+    return entry._replace(uses=tuple(map(change, entry.uses)))
+
+
+def clocks_of(wave: Sequence[Command | StageOrder]) -> list[int]:
+    """For each command of a wave, a bit for every one of its commands that it follows.
+
+    A barrier passes on what its source stages have done, and what they were told to wait for.
+    """
+    clocks: list[int] = []
+    issued, awaited = dict.fromkeys(STAGES, 0), dict.fromkeys(STAGES, 0)
+    for entry in wave:
+        if isinstance(entry, Command):
+            own = clocks[-1] | 1 << len(clocks) - 1 if entry.follows_last else 0
+            issued[entry.stage] |= 1 << len(clocks) | own
+            clocks.append(awaited[entry.stage] | own)
+            continue
+        complete = reduce(or_, [issued[each] | awaited[each] for each in entry.sources], 0)
+        for stage in entry.targets:
+            awaited[stage] |= complete
+    return clocks

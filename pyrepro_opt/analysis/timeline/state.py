@@ -34,6 +34,15 @@ Cover: TypeAlias = frozenset[Holder | int]
 """The timepoints that are reached only after a task; a fence is given by its buffer's place."""
 
 
+_WIDEST_PATTERN = 8
+_MEMO = "memo of "
+
+
+def memo_name(result: Value) -> str:
+    """The global that stands for a result of a memoize region."""
+    return f"{_MEMO}{id(result)}"
+
+
 class State:
     def __init__(self, numbers: Numbers) -> None:
         self.numbers = numbers
@@ -271,7 +280,7 @@ def snapshot(
 
 
 def _busy_globals(state: State, live: Iterable[Holder]) -> list[str]:
-    """The rest hold what a fresh load is taken to give: a buffer of their own that is at rest."""
+    """The rest hold what a fresh load is taken to give: an aligned buffer of their own, at rest."""
     named: dict[TrackedBuffer, int] = {}
     for holder in state.stored:
         if ref := state.refs.get(holder):
@@ -281,7 +290,9 @@ def _busy_globals(state: State, live: Iterable[Holder]) -> list[str]:
     in_use.update(*[(buffer, *each.captured) for buffer, each in state.recordings.items()])
 
     def is_busy(name: str) -> bool:
-        if (ref := state.refs.get(name)) is None:
+        if (ref := state.refs.get(name)) is None or name.startswith(_MEMO):
+            return True
+        if ref.offset.divisor % _WIDEST_PATTERN:
             return True
         history = state.histories[ref.buffer]
         is_shared = named[ref.buffer] > 1 or ref.buffer in in_use

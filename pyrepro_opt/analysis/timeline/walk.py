@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
-from pyrepro_opt.analysis.timeline.findings import Hazard, Note
+from pyrepro_opt.analysis.timeline.findings import Hazard
 from pyrepro_opt.analysis.timeline.flow import Exit, Flow, Loop, Node, TooHard, is_handle
 from pyrepro_opt.analysis.timeline.hal import HalHost
 from pyrepro_opt.analysis.timeline.host import Module
@@ -83,8 +83,7 @@ class Walk:
                 self._follow(node)
         for op, is_idle in self.host.idle_waits.items():
             if is_idle:
-                message = f"'{op.name}' awaits what the host has already waited for"
-                self.checks.hazards[op] = Hazard("redundant-sync", op, message)
+                self.checks.hazards[op] = Hazard("redundant-sync", op)
 
     def _follow(self, node: Node) -> None:
         """Runs on for as long as the path neither forks nor meets another."""
@@ -100,6 +99,8 @@ class Walk:
                 return
             ways = [(way, state.numbers.settled(way.condition)) for way in node.exits]
             ways = [(way, condition) for way, condition in ways if condition.constant != 0]
+            if len(ways) == 2 and (memo := ways[1][0].memo):
+                ways = [ways[self.host.has_memo(memo)]]
             if len(ways) == 1 and len(ways[0][0].to.sources) == 1:
                 node = ways[0][0].to
                 self.host.state = state = self._handed_on(ways[0][0], state, forks=False)
@@ -129,6 +130,8 @@ class Walk:
         after = state.fork() if forks else state
         for source, target in handles:
             self.host.hand_on(source, target, after)
+        if way.memo:
+            self.host.memoize(way.memo, way.sources, after)
         after.numbers = state.numbers.binding(
             {atom: state.numbers.of(s) for s, t in pairs if (atom := self.integers.own_unknown(t))}
         )
@@ -184,9 +187,7 @@ class Walk:
     def _leaks(self, lost: list[TrackedBuffer], state: State) -> None:
         for buffer in lost if self.host.module.checks_contents else ():
             if op := buffer.origin.op:
-                message = f"'{op.name}' allocates a transient that is never freed"
-                notes = (Note(self.flow.function, "nothing frees, returns or stores it"),)
-                self.checks.report(Hazard("leak", op, message, notes), state)
+                self.checks.report(Hazard("leak", op, other=self.flow.function), state)
 
     def _may_run(self, node: Node) -> bool:
         return True

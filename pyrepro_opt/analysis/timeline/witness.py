@@ -5,23 +5,14 @@ from __future__ import annotations
 from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.timeline.findings import Note
 from pyrepro_opt.analysis.timeline.memory import Place, Step
-from pyrepro_opt.analysis.timeline.spans import LAST_BYTE, Span, can_all_hold, least
+from pyrepro_opt.analysis.timeline.spans import can_all_hold
+from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.effects import Read
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
 
 _MOST_CHOICES = 6
-
-
-def shared_bytes(*spans: Span) -> str:
-    """The bytes that are in all of the spans, for a message."""
-    start = max(least(span.start) for span in spans)
-    end = min(least(span.end) for span in spans)
-    if start >= end or end >= LAST_BYTE:
-        return "bytes"
-    is_dynamic = any(span.unknowns for span in spans)
-    return f"bytes {start}..{end}{' (at the smallest dynamic sizes)' * is_dynamic}"
 
 
 def circumstances(earlier: Place | None, later: Place) -> list[Note]:
@@ -54,6 +45,13 @@ def doubt_about(place: Place, function: Function, is_about_owners: bool) -> Note
     if not can_all_hold(conditions):
         return Note(steps[-1].op, "no input was found that takes this path")
     return None
+
+
+def only_arguments_decide(state: State, function: Function) -> bool:
+    """Whether every choice on the path so far depends on the function's arguments alone."""
+    conditions = [step.condition for step in _steps(state.place) if step.condition is not None]
+    arguments = function.regions[0].entry.arguments
+    return all(atom.subject in arguments for each in conditions for atom in each.unknowns)
 
 
 def _is_free(atom: Atom, function: Function, is_about_owners: bool) -> bool:

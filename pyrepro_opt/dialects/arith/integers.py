@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from pyrepro_opt.dialects.arith.constant import filled, number_of, numbers_in, uniform, uniform_int
@@ -12,6 +12,7 @@ from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.fields import Operand, Property, Result, UnitProperty
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Fallible
 
 
 class IntegerBinary(Scalar):
@@ -78,7 +79,16 @@ class Shift(IntegerBinary):
         return all(0 <= distance < width_of(self.result) for distance in numbers_in(operands[1]))
 
 
-class Remainder(IntegerBinary):
+class Divides(IntegerBinary, Fallible):
+    precondition = "no divisor is zero"
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        divisor = uniform_int(self.rhs)
+        divisor = constant(self.rhs) if divisor is None else divisor
+        return None if divisor is None else divisor == 0
+
+
+class Remainder(Divides):
     cancels_itself = True
 
     def undone(self, lhs: Value, rhs: Value) -> Attribute | None:
@@ -124,7 +134,7 @@ class MulI(Overflowing, name="arith.muli"):
     absorbing = 0
 
 
-class DivSI(MaybeExact, name="arith.divsi"):
+class DivSI(MaybeExact, Divides, name="arith.divsi"):
     """The signed quotient, rounded towards zero."""
 
     neutral = 1
@@ -133,7 +143,7 @@ class DivSI(MaybeExact, name="arith.divsi"):
         return _exact_factor(lhs, rhs, "nsw")
 
 
-class DivUI(MaybeExact, name="arith.divui"):
+class DivUI(MaybeExact, Divides, name="arith.divui"):
     """The unsigned quotient, rounded down."""
 
     neutral = 1
@@ -142,19 +152,19 @@ class DivUI(MaybeExact, name="arith.divui"):
         return _exact_factor(lhs, rhs, "nuw")
 
 
-class CeilDivSI(IntegerBinary, name="arith.ceildivsi"):
+class CeilDivSI(Divides, name="arith.ceildivsi"):
     """The signed quotient, rounded up."""
 
     neutral = 1
 
 
-class CeilDivUI(IntegerBinary, name="arith.ceildivui"):
+class CeilDivUI(Divides, name="arith.ceildivui"):
     """The unsigned quotient, rounded up."""
 
     neutral = 1
 
 
-class FloorDivSI(IntegerBinary, name="arith.floordivsi"):
+class FloorDivSI(Divides, name="arith.floordivsi"):
     """The signed quotient, rounded down."""
 
     neutral = 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -20,16 +20,15 @@ from pyrepro_opt.ir.fields import (
     Successors,
 )
 from pyrepro_opt.ir.graph import Block, Value
-from pyrepro_opt.ir.interfaces import Branch, Edge
+from pyrepro_opt.ir.interfaces import Branch, Edge, Fallible
 from pyrepro_opt.ir.kinds import STRING, Attr, IntArray, fitted
-from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I1, I32, IntegerType, VectorType
 from pyrepro_opt.text import Directive, Printer
 
 Target = tuple[str, tuple[list[Name], list[Type]] | None]
 
 
-class Assert(Op, name="cf.assert"):
+class Assert(Fallible, name="cf.assert"):
     """Stops the program with a message unless the condition holds."""
 
     condition = Operand(I1)
@@ -39,6 +38,10 @@ class Assert(Op, name="cf.assert"):
 
     def effects(self) -> Iterable[Effect]:
         yield Observable()
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        holds = constant(self.condition)
+        return None if holds is None else not holds
 
 
 class Br(Branch, name="cf.br"):

@@ -25,6 +25,7 @@ from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.effects import HOST, Allocate, Bytes, Effect, Observable, Read, View, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty, Property, Result
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I1, I32, I64, INDEX, VectorType, bit_width, element_of
@@ -198,7 +199,7 @@ class BufferOp(Op):
         return () if self.is_pure else (Observable(),)
 
 
-class BufferAssert(BufferOp, name="hal.buffer.assert"):
+class BufferAssert(BufferOp, Fallible, name="hal.buffer.assert"):
     """Fails unless a buffer is this long, has these types and usages, and suits an allocator."""
 
     allocator = Operand(ALLOCATOR)

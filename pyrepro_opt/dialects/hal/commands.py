@@ -1,6 +1,6 @@
 """Command buffers. Recording a command only changes the command buffer; it acts at submission.
 
-Between two execution barriers, commands run in any order or all at once.
+Commands run in any order or all at once, unless an execution barrier orders their stages.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from pyrepro_opt.dialects.hal.enums import (
     RESERVED_FLAGS,
 )
 from pyrepro_opt.dialects.hal.executables import ExecutableLookup, Export, LookupFunction
+from pyrepro_opt.dialects.hal.stages import DISPATCH, TRANSFER, StageOrder
 from pyrepro_opt.dialects.hal.syntax import (
     AFFINITY,
     BINDINGS,
@@ -44,6 +45,7 @@ from pyrepro_opt.ir.declared import Stripped
 from pyrepro_opt.ir.effects import HOST, Allocate, Barrier, Bytes, Effect, Observable, Read, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, Property, Result
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange
 from pyrepro_opt.ir.kinds import STRING
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup
@@ -112,6 +114,12 @@ class Finalize(Recording, name="hal.command_buffer.finalize"):
 class Command(Recording, UsesBuffers):
     category: ClassVar[int] = 0
     """The bits of `COMMAND_CATEGORY` that its command buffer must have."""
+    stage: ClassVar[int] = DISPATCH
+    """The execution stage at which it makes its accesses."""
+
+    def early_accesses(self) -> Iterable[Access]:
+        """Those of its accesses that it also makes before that, at the stage `CommandProcess`."""
+        return ()
 
     def recorded(self) -> Iterable[Effect]:
         """What it does each time that its command buffer runs."""
@@ -142,8 +150,12 @@ class ExecutionBarrier(Command, name="hal.command_buffer.execution_barrier"):
         f" {FLAGS} {END}"
     )
 
+    @property
+    def order(self) -> StageOrder:
+        return StageOrder.of(self.source_stage_mask, self.target_stage_mask)
+
     def recorded(self) -> Iterable[Effect]:
-        yield Barrier()
+        return [Barrier()] if self.order.is_total else []
 
 
 class OnRange(Op):
@@ -174,14 +186,16 @@ class Transfer(Command):
     flags = Property(RESERVED_FLAGS)
 
     category = COMMAND_CATEGORY.of("Transfer")
+    stage = TRANSFER
 
 
-class FillBuffer(OnRange, Transfer, name="hal.command_buffer.fill_buffer"):
+class FillBuffer(OnRange, Transfer, FillsRange, name="hal.command_buffer.fill_buffer"):
     """Repeats a scalar over a range."""
 
     pattern = Operand(FILL_PATTERN)
 
     syntax = f"{_ON} {_TARGET} {at('target_offset', 'length')} {typed('pattern')} {FLAGS} {END}"
+    repeats = "pattern"
 
     def accesses(self) -> Iterable[Access]:
         yield self.target.write()
@@ -214,7 +228,7 @@ class _FromDevice(Transfer):
     source_offset = Operand(INDEX)
 
 
-class CopyBuffer(OnRange, _FromDevice, name="hal.command_buffer.copy_buffer"):
+class CopyBuffer(OnRange, _FromDevice, CopiesRange, name="hal.command_buffer.copy_buffer"):
     """Copies one range to another."""
 
     syntax = f"{_ON} {typed('source', 'source_buffer')} {_COPIED_TO}"
@@ -353,7 +367,9 @@ class DispatchIndirect(AnyDispatch, _IndirectGrid, name="hal.command_buffer.disp
         f"{typed('workgroups', 'workgroups_buffer')} {at('workgroups_offset')}"
     )
 
-    def accesses(self) -> Iterable[Access]:
+    def early_accesses(self) -> Iterable[Access]:
         grid = Read(self.workgroups_buffer, Bytes(self.workgroups_offset, _WORKGROUP_COUNT_BYTES))
         yield Access(grid, BUFFER_USAGE.of("DispatchIndirectParameters"))
-        yield from super().accesses()
+
+    def accesses(self) -> Iterable[Access]:
+        return [*self.early_accesses(), *super().accesses()]

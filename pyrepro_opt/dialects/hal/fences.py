@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from pyrepro_opt.dialects.hal.enums import RESERVED_FLAGS
 from pyrepro_opt.dialects.hal.syntax import END, FLAGS, RESULT, clause, listed, on, typed
@@ -13,6 +13,7 @@ from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.effects import HOST, Allocate, Effect, Observable, Signal, Wait
 from pyrepro_opt.ir.fields import Operand, Operands, Property, Result
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32
 
@@ -75,7 +76,7 @@ class FenceSignal(Op, name="hal.fence.signal"):
         yield Signal(self.fence, HOST)
 
 
-class FenceFail(Op, name="hal.fence.fail"):
+class FenceFail(Fallible, name="hal.fence.fail"):
     """Ends all waits for a fence with an error."""
 
     fence = Operand(FENCE)
@@ -85,6 +86,9 @@ class FenceFail(Op, name="hal.fence.fail"):
 
     def effects(self) -> Iterable[Effect]:
         return Signal(self.fence, HOST), Observable()
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        return True
 
 
 class FenceAwait(Op, name="hal.fence.await"):

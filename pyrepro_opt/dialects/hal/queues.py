@@ -48,6 +48,7 @@ from pyrepro_opt.ir.effects import (
     Write,
 )
 from pyrepro_opt.ir.fields import Operand, Operands, Property, Result
+from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
 from pyrepro_opt.ir.types import I32, I64, INDEX
@@ -147,7 +148,7 @@ class QueueDealloca(QueueOp, name="hal.device.queue.dealloca"):
         yield Free(self.buffer)
 
 
-class QueueFill(QueueOp, name="hal.device.queue.fill"):
+class QueueFill(QueueOp, FillsRange, name="hal.device.queue.fill"):
     """Repeats a scalar over a range."""
 
     target = Operand(BUFFER)
@@ -156,6 +157,7 @@ class QueueFill(QueueOp, name="hal.device.queue.fill"):
     pattern = Operand(FILL_PATTERN)
 
     syntax = f"{_QUEUED} {_TARGET} {typed('pattern')} {FLAGS} {END}"
+    repeats = "pattern"
 
     def accesses(self) -> Iterable[Access]:
         yield Binding(self.target, self.target_offset, self.length).write()
@@ -184,7 +186,7 @@ class QueueUpdate(QueueTransfer, name="hal.device.queue.update"):
         yield from super().effects()
 
 
-class QueueCopy(QueueTransfer, name="hal.device.queue.copy"):
+class QueueCopy(QueueTransfer, CopiesRange, name="hal.device.queue.copy"):
     """Copies a range of one buffer to another."""
 
     source = Operand(BUFFER)

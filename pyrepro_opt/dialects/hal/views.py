@@ -10,6 +10,7 @@ from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.effects import HOST, Bytes, Effect, Observable, Read, View
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty, Property, Result
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, Int
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32, INDEX, ComplexType, FloatType, IntegerType
@@ -90,7 +91,7 @@ class BufferViewCreate(Op, name="hal.buffer_view.create"):
         yield View(self.result, self.source_buffer, Bytes(self.source_offset, self.source_length))
 
 
-class BufferViewAssert(Op, name="hal.buffer_view.assert"):
+class BufferViewAssert(Fallible, name="hal.buffer_view.assert"):
     """Fails unless a view has this shape, element type and encoding."""
 
     buffer_view = Operand(BUFFER_VIEW)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from pyrepro_opt.dialects.hivm.attributes import (
     ADDRESS_SPACE,
@@ -26,6 +26,8 @@ from pyrepro_opt.ir.fields import (
     Property,
     Result,
 )
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import BOOL, STRING, TYPE, Attr, Int, IntArray
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, I64, INDEX, element_of
@@ -174,7 +176,7 @@ class FinishDebug(Control, name="hivm.hir.finish_debug"):
     """Closes the buffer that `debug` prints to."""
 
 
-class Debug(Op, name="hivm.hir.debug"):
+class Debug(Fallible, name="hivm.hir.debug"):
     """Prints a value, or asserts it."""
 
     arg = Operand(one_of(INTEGER, FLOAT, BUFFER))
@@ -188,6 +190,10 @@ class Debug(Op, name="hivm.hir.debug"):
 
     def effects(self) -> Iterable[Effect]:
         return [*[Read(buffer, on=HOST) for buffer in memrefs([self.arg])], Observable()]
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        holds = constant(self.arg) if self.debugtype == "assert" else 1
+        return None if holds is None else not holds
 
 
 _POINTER = "!llvm.ptr"

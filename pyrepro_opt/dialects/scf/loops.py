@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 from pyrepro_opt.dialects.scf.base import (
@@ -19,7 +19,7 @@ from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
 from pyrepro_opt.ir.fields import Body, Operand, Operands, UnitProperty
 from pyrepro_opt.ir.graph import Argument, Block, Region, Value, replace_values
-from pyrepro_opt.ir.interfaces import Edge, types_of
+from pyrepro_opt.ir.interfaces import Edge, Fallible, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I1, INDEX, FunctionType, bit_width
 from pyrepro_opt.text import Directive, Printer
@@ -88,7 +88,7 @@ class ForHeader(Directive, name="scf.for_header"):
         return text if op.lower.type is INDEX else f"{text}  : {out.show(op.lower.type)}"
 
 
-class For(Construct, name="scf.for"):
+class For(Construct, Fallible, name="scf.for"):
     """Counts from `lower` up to, but not including, `upper`, and carries values along."""
 
     lower = Operand(INTEGER_OR_INDEX)
@@ -100,6 +100,7 @@ class For(Construct, name="scf.for"):
 
     syntax = "(`unsigned` $is_unsigned^)? scf.for_header headless($body) attr-dict"
     is_loop = True
+    precondition = "each loop has a positive step"
 
     @property
     def counter(self) -> Argument:
@@ -170,6 +171,10 @@ class For(Construct, name="scf.for"):
         if not self.body.entry.arguments or self.counter.type is not self.lower.type:
             raise self.error(f"needs its body's first argument to be the {self.lower.type} counter")
         super().verify()
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        step = constant(self.step)
+        return None if step is None else step == 0 or (step < 0 and not self.is_unsigned)
 
 
 def _add_arguments(block: Block, like: Sequence[Value]) -> list[Argument]:

@@ -51,6 +51,7 @@ from pyrepro_opt.ir.fields import (
     Results,
 )
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange
 from pyrepro_opt.ir.kinds import ATTRIBUTE, Enum
 from pyrepro_opt.ir.types import I32, INDEX, VectorType, bit_width, element_of
 from pyrepro_opt.text.directive import Directive
@@ -103,7 +104,7 @@ class AsyncConstant(Timeline, AsyncOp, name="stream.async.constant"):
         return fresh(self.result, self.result_size, on)
 
 
-class AsyncSplat(Timeline, AsyncOp, Cheap, name="stream.async.splat"):
+class AsyncSplat(Timeline, AsyncOp, Cheap, FillsRange, name="stream.async.splat"):
     """A new resource that repeats a scalar."""
 
     await_timepoint = OptionalOperand(TIMEPOINT)
@@ -169,7 +170,7 @@ class InPlace(StreamOp, Tied):
         return in_place(self.result, self.target, Bytes(self.target_offset, length), on)
 
 
-class AsyncFill(AsyncOp, InPlace, name="stream.async.fill"):
+class AsyncFill(AsyncOp, InPlace, FillsRange, name="stream.async.fill"):
     """Repeats a scalar over a range, in place."""
 
     target_length = Operand(INDEX)
@@ -181,7 +182,7 @@ class AsyncFill(AsyncOp, InPlace, name="stream.async.fill"):
         return self.write(self.target_length, on)
 
 
-class AsyncUpdate(AsyncOp, InPlace, name="stream.async.update"):
+class AsyncUpdate(AsyncOp, InPlace, CopiesRange, name="stream.async.update"):
     """Copies a whole resource into a range of another, in place."""
 
     update = Operand(ON_DEVICE)
@@ -197,7 +198,7 @@ class AsyncUpdate(AsyncOp, InPlace, name="stream.async.update"):
         yield from self.write(self.update_size, on)
 
 
-class AsyncCopy(AsyncOp, InPlace, name="stream.async.copy"):
+class AsyncCopy(AsyncOp, InPlace, CopiesRange, name="stream.async.copy"):
     """Copies a range of one resource into a range of another, in place."""
 
     source = Operand(ON_DEVICE)

@@ -21,7 +21,7 @@ from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import Bytes, Effect, Observable, Queue, Read, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import expect_types
+from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange, expect_types
 from pyrepro_opt.ir.types import I32, INDEX
 
 TARGET_RANGE = "$target `[` $target_offset `for` $target_length `]`"
@@ -66,7 +66,7 @@ class CmdDiscard(CacheCommand, name="stream.cmd.discard"):
     """Says that the contents of a range are no longer needed."""
 
 
-class CmdFill(Command, name="stream.cmd.fill"):
+class CmdFill(Command, FillsRange, name="stream.cmd.fill"):
     """Repeats a scalar over a range."""
 
     target = Operand(ON_DEVICE)
@@ -81,7 +81,7 @@ class CmdFill(Command, name="stream.cmd.fill"):
         yield Write(self.target, Bytes(self.target_offset, self.target_length))
 
 
-class CmdCopy(Command, name="stream.cmd.copy"):
+class CmdCopy(Command, CopiesRange, name="stream.cmd.copy"):
     """Copies one range to another, which it must not overlap."""
 
     source = Operand(RESOURCE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.dialects.func import NamedFunction, WithArgumentAttributes
@@ -13,7 +13,8 @@ from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
 from pyrepro_opt.ir.effects import Effect, Observable
 from pyrepro_opt.ir.fields import Body, Operands, OptionalProperty, Property, Results
-from pyrepro_opt.ir.interfaces import Call, Edge, Function, Return, Structured
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Call, Edge, Fallible, Function, Return, Structured
 from pyrepro_opt.ir.kinds import STRING, SYMBOL, SYMBOL_NAME, VISIBILITY, Attr
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import resolve
@@ -119,13 +120,16 @@ class UtilCall(TiedCall, name="util.call"):
         return resolve(self, self.callee, UtilFunc, "a util.func")
 
 
-class _Unreachable(Op):
+class _Unreachable(Fallible):
     message = OptionalProperty(STRING)
 
     syntax = "($message^)? attr-dict"
 
     def effects(self) -> Iterable[Effect]:
         yield Observable()
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        return True
 
 
 class Unreachable(_Unreachable, name="util.unreachable"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import gcd
 from typing import TYPE_CHECKING
 
@@ -16,9 +16,18 @@ from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.fields import Operand, Operands, Property, Result, Results
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import TYPE, ArrayOf
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import INDEX, ComplexType, FloatType, IndexType, IntegerType, aligned
+from pyrepro_opt.ir.types import (
+    INDEX,
+    ComplexType,
+    FloatType,
+    IndexType,
+    IntegerType,
+    aligned,
+    bit_width,
+)
 from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
@@ -195,7 +204,7 @@ class Assumptions(Directive, name="util.assumptions"):
         return f"{lines}{out.newline()}  : {out.types(op.inputs)}"
 
 
-class AssumeInt(Op, name="util.assume.int"):
+class AssumeInt(Fallible, name="util.assume.int"):
     """Gives back integers, and what is known of them.
 
     Each operand has one assumption for each case, such as a call site, or one for all cases.
@@ -233,3 +242,17 @@ class AssumeInt(Op, name="util.assume.int"):
             umax=max(highs) if row and len(highs) == len(row) else None,
             udiv=divisor if divisor > 1 else None,
         )
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        is_settled = True
+        for operand, result in zip(self.inputs, self.outputs, strict=True):
+            if (number := constant(operand)) is None:
+                is_settled = False
+            elif not self.allows(result, number):
+                return True
+        return False if is_settled else None
+
+    def allows(self, result: Value, number: int) -> bool:
+        known, unsigned = self.assumed(result), number % (1 << (bit_width(result.type) or 0))
+        is_inside = (known.umin or 0) <= unsigned and (known.umax is None or unsigned <= known.umax)
+        return is_inside and not unsigned % (known.udiv or 1)

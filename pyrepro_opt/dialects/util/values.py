@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from pyrepro_opt.dialects.util.signature import type_of
 from pyrepro_opt.dialects.util.ties import Tied
@@ -14,6 +14,7 @@ from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.effects import Effect, Observable, View
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty, Property, Result, Results
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import STRING, TYPE, Attr
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I1, I32, INDEX
@@ -171,7 +172,7 @@ class OptionalNarrow(Op, name="util.numeric.optional_narrow"):
     is_pure = True
 
 
-class StatusCheckOk(Op, name="util.status.check_ok"):
+class StatusCheckOk(Fallible, name="util.status.check_ok"):
     """Fails the program unless a status is zero."""
 
     status = Operand(I32)
@@ -181,3 +182,7 @@ class StatusCheckOk(Op, name="util.status.check_ok"):
 
     def effects(self) -> Iterable[Effect]:
         yield Observable()
+
+    def fails(self, constant: Callable[[Value], int | None]) -> bool | None:
+        status = constant(self.status)
+        return None if status is None else status != 0

@@ -85,9 +85,8 @@ def identity(op: Op, frame: Frame) -> Sequence[Any]:
 def assume(op: integers.AssumeInt, frame: Frame) -> Sequence[Any]:
     numbers = frame.all(op.inputs)
     for result, number in zip(op.outputs, numbers, strict=True):
-        known, unsigned = op.assumed(result), number % (1 << (bit_width(result.type) or 0))
-        is_inside = (known.umin or 0) <= unsigned and (known.umax is None or unsigned <= known.umax)
-        if not is_inside or unsigned % (known.udiv or 1):
+        if not op.allows(result, number):
+            known, unsigned = op.assumed(result), number % (1 << (bit_width(result.type) or 0))
             raise ValueError(f"assumes {known.spell_body(Speller())}, but the value is {unsigned}")
     return numbers
 

@@ -15,6 +15,7 @@ from pyrepro_opt.dialects.hal import (
 from pyrepro_opt.dialects.hal.enums import (
     COMMAND_CATEGORY,
 )
+from pyrepro_opt.dialects.hal.stages import COMMAND_PROCESS, STAGES, StageOrder
 from pyrepro_opt.ir.effects import HOST, Read
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -42,8 +43,10 @@ class CommandBuffer:
         self.op = op
         self.is_finished = False
         self._graph = Graph(machine.device)
-        self._barrier: list[int] = []
-        self._since_barrier: list[int] = []
+        self._issued: dict[int, list[int]] = {stage: [] for stage in STAGES}
+        """By stage, its work since the last barrier that ordered everything."""
+        self._awaited: dict[int, list[int]] = {stage: [] for stage in STAGES}
+        """By stage, what its later commands follow."""
         self._was_submitted = False
 
     def check_recording(self) -> None:
@@ -53,14 +56,32 @@ class CommandBuffer:
     def record(self, command: _Recorded) -> None:
         if lacking := command.op.category & ~self.op.command_categories:
             raise ValueError(f"needs a command buffer for {COMMAND_CATEGORY.names(lacking)[0]}")
-        self._since_barrier.append(self._graph.add(Command(origin=command), self._barrier))
+        early = []
+        if any(command.op.early_accesses()):
+            early.append(self._add(COMMAND_PROCESS, command._replace(work=_read_early), []))
+        self._add(command.op.stage, command, early)
 
-    def add_barrier(self) -> None:
-        if self._since_barrier:
-            self._barrier, self._since_barrier = (
-                [self._graph.add(Command(), self._since_barrier)],
-                [],
-            )
+    def _add(self, stage: int, command: _Recorded, after: list[int]) -> int:
+        number = self._graph.add(Command(origin=command), [*self._awaited[stage], *after])
+        self._issued[stage].append(number)
+        return number
+
+    def add_barrier(self, order: StageOrder) -> None:
+        stages = sorted(order.sources)
+        sources = [each for s in stages for each in (*self._issued[s], *self._awaited[s])]
+        if order.is_total:
+            self._issued = {stage: [] for stage in STAGES}
+            self._awaited |= dict.fromkeys(order.targets, self._joined(sources))
+            return
+        for stage in stages:
+            self._issued[stage] = list(self._joined(self._issued[stage]))
+        for stage in sorted(order.targets):
+            self._awaited[stage] = self._joined([*self._awaited[stage], *sources])
+
+    def _joined(self, commands: list[int]) -> list[int]:
+        """At most one, which is complete once they all are."""
+        distinct = sorted(set(commands))
+        return [self._graph.add(Command(), distinct)] if len(distinct) > 1 else distinct
 
     def submit(self, table: Sequence[Extent], after: Sequence[Task]) -> Task:
         if not self.is_finished:
@@ -83,6 +104,12 @@ class CommandBuffer:
         return device.join(tasks)
 
 
+def _read_early(op: Any, frame: Frame, ranges: list[Extent], after: Sequence[Task]) -> Task:
+    """The device reads the workgroup count of an indirect dispatch before the dispatch starts."""
+    work = partial(ranges[0].access, frame.machine.device, Mode.READ, None)
+    return frame.machine.state(Queue).submit(op, work, ranges[0].size, after)
+
+
 def command_buffer(op: Any, frame: Frame) -> CommandBuffer:
     if (held := frame[op.command_buffer]) is None:
         raise ValueError("takes a command buffer that is null")
@@ -100,7 +127,7 @@ def mark(op: commands.Recording, frame: Frame) -> None:
     (recording := command_buffer(op, frame)).check_recording()
     recording.is_finished = isinstance(op, commands.Finalize)
     if isinstance(op, commands.ExecutionBarrier):
-        recording.add_barrier()
+        recording.add_barrier(op.order)
 
 
 def _recorded(*ops: type[commands.Command]) -> Callable[[Work], Work]:

@@ -16,8 +16,8 @@ from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Allocate, Place
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernels import words
-from pyrepro_opt.lint.kernels.words import buffer_name, memory_name, named
+from pyrepro_opt.lint.kernel import words
+from pyrepro_opt.lint.kernel.words import buffer_name, memory_name, named
 
 
 def out_of_bounds(kernel: Kernel, hazards: Hazards) -> Iterator[Finding]:

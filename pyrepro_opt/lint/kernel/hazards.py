@@ -21,8 +21,8 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding, Rule
-from pyrepro_opt.lint.kernels.witnesses import DRAIN, end_of, finding_of, ordering
-from pyrepro_opt.lint.kernels.words import flag_name, memory_name, named, op_of
+from pyrepro_opt.lint.kernel.witnesses import DRAIN, end_of, finding_of, ordering
+from pyrepro_opt.lint.kernel.words import flag_name, memory_name, named, op_of
 
 Doubt = tuple[Op, Finding]
 """A "may", and the op at which a run would show its fault."""

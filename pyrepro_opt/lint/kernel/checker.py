@@ -17,7 +17,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernels import buffers, flags, hazards
+from pyrepro_opt.lint.kernel import buffers, flags, hazards
 
 
 class KernelChecker(Checker, dialect="hivm"):
@@ -28,6 +28,9 @@ class KernelChecker(Checker, dialect="hivm"):
         self._kernels: dict[Function, Kernel] = {}
         self._results: dict[Function, tuple[list[Finding], CannotAnalyse | None]] = {}
         self._grids: dict[Function, list[Finding]] = {}
+
+    def covers(self, op: Op) -> bool:
+        return True
 
     def check(self, function: Function) -> Iterator[Finding]:
         yield from _refused_custom_ops(function)

@@ -13,7 +13,7 @@ from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, FREE_EVENT_IDS, PIPE_AL
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernels.words import flag_name, op_of, with_notes
+from pyrepro_opt.lint.kernel.words import flag_name, op_of, with_notes
 
 _MOST_SYNC = 500
 """Trying the kernel without each of more flags and barriers than this takes seconds."""

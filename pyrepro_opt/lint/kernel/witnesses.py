@@ -11,8 +11,8 @@ from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernels import words
-from pyrepro_opt.lint.kernels.words import core_name, flag_name, memory_name, named, op_of
+from pyrepro_opt.lint.kernel import words
+from pyrepro_opt.lint.kernel.words import core_name, flag_name, memory_name, named, op_of
 
 DRAIN = f"add pipe_barrier[<{PIPE_ALL}>] before this"
 

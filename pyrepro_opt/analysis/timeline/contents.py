@@ -1,0 +1,144 @@
+"""The checks that need the bytes of every access, and not only of those that are unordered.
+
+They are what `checks_contents` turns on: bounds, fills, copies, and what has been written. Where
+one of them takes something on trust, it adds that to the walk's assumptions.
+"""
+
+from __future__ import annotations
+
+from math import gcd
+
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
+from pyrepro_opt.analysis.timeline.checks import Checks, why_unknown
+from pyrepro_opt.analysis.timeline.evidence import OneAccess, Overrun, PastBinding, RaggedFill
+from pyrepro_opt.analysis.timeline.findings import Hazard
+from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
+from pyrepro_opt.analysis.timeline.spans import Span, Truth, exceeds, never_negative, overlap
+from pyrepro_opt.analysis.timeline.state import State
+from pyrepro_opt.analysis.timeline.witness import only_arguments_decide
+from pyrepro_opt.dialects.stream.families import StreamOp
+from pyrepro_opt.dialects.stream.types import lifetime_of
+from pyrepro_opt.dialects.util.values import Null
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import FillsRange
+from pyrepro_opt.ir.op import Op
+
+
+class Contents:
+    def __init__(self, checks: Checks) -> None:
+        self._checks = checks
+        self._outside: set[Value] = set()
+        """The origins of the buffers from outside that were touched."""
+        self._has_argument = self._has_write = False
+
+    def access(self, access: BufferAccess, state: State) -> None:
+        op, ref, history = access.op, access.ref, state.histories[access.ref.buffer]
+        report = self._checks.report
+        if ref.buffer.is_foreign:
+            self._from_outside(access, state)
+        if (declared := access.declared) and self.bounds(op, declared, access.value, ref, state):
+            self._within_binding(access, declared.moved(ref.offset), state)
+        if access.mode is Mode.WRITE:
+            if declared and isinstance(op, FillsRange):
+                self._fill(op, declared.moved(ref.offset), state)
+            for span in access.spans if history.written is not None else ():
+                history.note_written(span)
+            is_constant = lifetime_of(access.value) == "constant" and ref.buffer.is_foreign
+            if is_constant and self._checks.function.symbol_name:  # An initializer may fill one in.
+                report(Hazard("write-to-constant", op, OneAccess(access)), state)
+        elif history.written is not None and not history.freed:
+            for span in filter(history.is_blank, access.spans):
+                report(Hazard("uninitialized-read", op, OneAccess(access, (span,))), state)
+
+    def bounds(self, op: Op, span: Span, value: Value, ref: Ref, state: State) -> bool:
+        """Whether a range of a value is surely inside it. The size that the op states counts,
+        unless the real one is known to be too small."""
+        numbers, size, assumed = state.numbers, ref.size, self._checks.assumed
+        if span.unknowns:
+            assumed.add("indices are natural")
+        truth = Truth.MAYBE if size is None else exceeds(span, size)
+        if truth is Truth.MAYBE:
+            stated = op.sizes().get(value) if isinstance(op, StreamOp) else None
+            # HAL states a size only as the length of a range at a constant offset.
+            is_hal_size = not isinstance(op, StreamOp) and span.start.constant is not None
+            if stated or is_hal_size or size is None:
+                assumed.add("sizes are right")
+                size = numbers.of(stated) if stated else span.end
+                truth = exceeds(span, size)
+        assert size is not None
+        if truth is Truth.MAYBE:
+            last = numbers.settled(numbers.integers.at_last_iterations(span.end))
+            truth = Truth.NO if never_negative(size - last) else truth
+        lower = span.start, span.end - span.start
+        if any(each.high < 0 for each in lower):
+            truth = Truth.YES
+        elif truth is Truth.NO:
+            if all(map(never_negative, lower)):
+                return True
+            truth = Truth.MAYBE
+        evidence = Overrun(span, size, ref.buffer.origin, truth is Truth.YES)
+        doubt = None if evidence.is_sure else why_unknown([span, Span(size, size)], op)
+        self._checks.report(Hazard("out-of-bounds", op, evidence, doubt=doubt), state)
+        return False
+
+    def allocation(self, op: Op, buffer: Value, size: Symbolic, state: State) -> None:
+        if size.high < 0:
+            evidence = Overrun(Span(ZERO, size), size, buffer, is_sure=True)
+            self._checks.report(Hazard("out-of-bounds", op, evidence), state)
+
+    def copy(self, read: BufferAccess, write: BufferAccess, state: State) -> None:
+        """The two accesses of an op that `CopiesRange`."""
+        if read.ref.buffer is not write.ref.buffer:
+            return
+        (source,), (target,) = read.spans, write.spans
+        if (truth := overlap(source, target)) is not Truth.NO:
+            evidence = OneAccess(write, (source, target), truth is Truth.YES)
+            doubt = None if evidence.is_sure else why_unknown([source, target], write.op)
+            self._checks.report(Hazard("overlapping-copy", write.op, evidence, doubt=doubt), state)
+
+    def expect_present(self, op: Op, buffer: TrackedBuffer, state: State) -> None:
+        """IREE falls back to null where a device is not the one that it compiled for, so only a
+        null that the function's own arguments lead to is a fault."""
+        checks = self._checks
+        if isinstance(buffer.origin.op, Null) and only_arguments_decide(state, checks.function):
+            checks.report(Hazard("null-handle", op, buffer.origin), state)
+
+    def _from_outside(self, access: BufferAccess, state: State) -> None:
+        origin, assumed = access.ref.buffer.origin, self._checks.assumed
+        self.expect_present(access.op, access.ref.buffer, state)
+        if access.ref.size is None:
+            assumed.add("sizes are right")
+        self._outside.add(origin)
+        self._has_write |= access.mode is Mode.WRITE
+        if origin.op is None:
+            self._has_argument = True
+            assumed.add("buffers are ready")
+        if self._has_argument and self._has_write and len(self._outside) > 1:
+            assumed.add("buffers are apart")
+
+    def _within_binding(self, access: BufferAccess, binding: Span, state: State) -> None:
+        for span in access.spans:
+            if (truth := exceeds(span, binding.end)) is not Truth.NO:
+                evidence = PastBinding(access, span, binding, span.is_exact and truth is Truth.YES)
+                doubt = None if evidence.is_sure else why_unknown([span, binding], access.op)
+                hazard = Hazard("out-of-bounds", access.op, evidence, doubt=doubt)
+                self._checks.report(hazard, state)
+
+    def _fill(self, op: FillsRange, span: Span, state: State) -> None:
+        """The offset counts from the start of the allocation, as it does once views are folded."""
+        width, length = op.pattern_width, span.end - span.start
+        if length == ZERO:
+            return
+        sizes = op.sizes().values() if isinstance(op, StreamOp) else ()
+        for what, number in (("offset", span.start), ("length", length)):
+            if number.divisor % width == 0:
+                continue
+            is_sure = number.offset % gcd(number.period, width) != 0
+            if what == "length" and not is_sure and length in map(state.numbers.of, sizes):
+                self._checks.assumed.add("sizes are whole")
+                continue
+            evidence = RaggedFill(
+                "length" if what == "length" else "offset", number, width, is_sure
+            )
+            doubt = None if is_sure else why_unknown([Span(number, number)], op)
+            self._checks.report(Hazard("misaligned-fill", op, evidence, doubt=doubt), state)

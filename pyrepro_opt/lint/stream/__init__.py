@@ -1,0 +1,1 @@
+"""The rules for Stream and HAL. Their facts come from `analysis.timeline`."""
