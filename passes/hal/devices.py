@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.stream.affinities import declared_affinity
-
 from pyrepro_opt.analysis.value_flow import closure
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceAffinity

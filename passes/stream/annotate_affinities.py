@@ -2,14 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.affinities import (
     Affinities,
     default_affinity,
     has_affinity,
     is_placed,
 )
-
-from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.hal.tensors import Pinning
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute

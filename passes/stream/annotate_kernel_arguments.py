@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pyrepro_opt.analysis.stage import Stage, expect_stage
 from pyrepro_opt.analysis.stream.launch.arguments import KINDS, agreed, kernel_arguments
 from pyrepro_opt.analysis.stream.launch.records import Managed
-
-from pyrepro_opt.analysis.stage import Stage, expect_stage
 from pyrepro_opt.dialects.stream.claims import ANNOTATED, Claims, claims_of, set_claims
 from pyrepro_opt.dialects.stream.types import BINDING
 from pyrepro_opt.ir.attributes import UNIT

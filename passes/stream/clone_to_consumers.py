@@ -1,8 +1,7 @@
 from __future__ import annotations
 
-from pyrepro_opt.analysis.stream.affinities import STATED
-
 from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.stream.affinities import STATED
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.flow.dispatch import Dispatch
 from pyrepro_opt.dialects.flow.tensors import (

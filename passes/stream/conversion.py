@@ -3,7 +3,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from pyrepro_opt.analysis.stream.affinities import Affinities
-
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.flow.dispatch import Executable, FlowFunc
 from pyrepro_opt.ir.interfaces import Function

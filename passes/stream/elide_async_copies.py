@@ -2,9 +2,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from pyrepro_opt.analysis.stream.residence import stays_in_reach
-
 from pyrepro_opt.analysis.sharing import Sharing
+from pyrepro_opt.analysis.stream.residence import stays_in_reach
 from pyrepro_opt.analysis.value_flow import ValueFlow, written_by
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncCast,

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING, Literal
 
-from pyrepro_opt.analysis.stream.limits import limits_at
-
 from pyrepro_opt.analysis.packing.layout import Buffer, Effort, Packing, pack
+from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.dialects.stream.resource import ResourcePack, Slice
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function

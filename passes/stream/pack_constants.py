@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.stream.limits import limits_at, too_large
-
 from pyrepro_opt.dialects.scf.base import Yield
 from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.dialects.stream.attributes import NamedParameter

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.stream.lifetimes import choose_lifetimes
-
 from pyrepro_opt.analysis.value_flow import ValueFlow
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,

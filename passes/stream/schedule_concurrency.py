@@ -6,7 +6,6 @@ from itertools import groupby, pairwise
 from typing import Literal
 
 from pyrepro_opt.analysis.stream.limits import limits_at
-
 from pyrepro_opt.dialects.stream.attributes import PartitioningConfig
 from pyrepro_opt.dialects.stream.families import Streamable, StreamOp
 from pyrepro_opt.dialects.stream.overwrites import is_writable

@@ -3,9 +3,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pyrepro_opt.analysis.stream.affinities import default_affinity
-
 from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.stream.affinities import default_affinity
 from pyrepro_opt.dialects import iree_encoding as encodings
 from pyrepro_opt.dialects.hal.affinity import Affinity
 from pyrepro_opt.dialects.hal.targets import DeviceFallback, DeviceSelect, DeviceTarget

@@ -3,7 +3,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from pyrepro_opt.analysis.stream.peak import Peak, memory_plan
-
 from pyrepro_opt.ir.diagnostics import IRError, UsageError, counted
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.pipeline import Pass, option

@@ -24,25 +24,25 @@ class Conformance:
 
     def __init__(self) -> None:
         self._sound: set[object] = set()
-        """The shapes that passed, and their forms, which are shapes less the types."""
+        """What passed: a class with its properties, or a list of rules with its types."""
 
-    def check(self, op: Op) -> object:
-        """Returns the op's shape: its class, counts, properties and types."""
+    def check(self, op: Op) -> None:
         operands, types = op.operands, []
         for value in operands + op.results:
             types.append(value.type)
-        counts = type(op), op.bounds, len(operands), len(types), len(op.regions), len(op.successors)
-        form = counts, *op.properties.items()
-        if (shape := (form, *types)) not in self._sound:
-            if (rules := _rules.get(counts)) is None:
-                rules = _rules[counts] = _rules_for(op)
-            if form not in self._sound:
+        kind = type(op)
+        counts = kind, op.bounds, len(operands), len(types), len(op.regions), len(op.successors)
+        if (rules := _rules.get(counts)) is None:
+            rules = _rules.setdefault(counts, _rules_for(op))
+        if kind.property_fields:
+            properties = kind, *op.properties.items()
+            if properties not in self._sound:
                 _check_properties(op)
-                self._sound.add(form)
+                self._sound.add(properties)
+        if rules and (typed := (id(rules), *types)) not in self._sound:
             if UNKNOWN_TYPE not in types:
                 _check_types(op, rules, types)
-            self._sound.add(shape)
-        return shape
+            self._sound.add(typed)
 
 
 def _rules_for(op: Op) -> list[_Rule]:

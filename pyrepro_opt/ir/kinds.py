@@ -31,12 +31,6 @@ class Kind(Generic[T]):
     is_versioned = False
     """Whether `converted` changes anything."""
 
-    @property
-    def takes_blanks(self) -> bool:
-        """As for a directive: whether it reads no type or literal, or only hands that on."""
-        reads_one = any(token in self.grammar for token in ("TYPE", "SYMBOL", "ATTRIBUTE"))
-        return type(self) in (Attr, SymbolName) or not reads_one
-
     def accepts(self, attribute: Attribute) -> bool:
         raise NotImplementedError
 

@@ -57,11 +57,6 @@ class Op(Node):
     """The names of the ops that it may stand directly in. Empty means any."""
     default_dialect: ClassVar[str] = ""
     """The dialect whose prefix is left out directly inside it."""
-    is_verified_by_shape: ClassVar[bool] = False
-    """Whether its checks look only at its properties, types and symbols, so that they need not be
-    repeated for an op that is alike in those."""
-    completes_blanks: ClassVar[bool] = False
-    """Whether `complete` and `verify_newer` look into no shaped type, symbol or integer's value."""
     has_even_operands: ClassVar[bool] = False
     """Whether its variadic operands are all as long, so that no sizes are written."""
 

@@ -26,13 +26,8 @@ class Directive:
     grammar: str
     is_glued: ClassVar[bool] = False
     """Whether it prints its own leading space, if it needs one."""
-    takes_blanks = False
-    """Whether `read` hands types and literals on without looking into them. It may then be given
-    blanks, so that one parse serves the statements that differ only in those."""
 
     def __init_subclass__(cls, name: str = "") -> None:
-        if "read" in vars(cls):
-            cls.takes_blanks = vars(cls).get("takes_blanks", False)
         if name:
             registry.register(f"{name}()", cls)
 
@@ -55,19 +50,18 @@ class Directive:
 
 
 class Listing(Directive):
-    """`$field` or `type($field)`, for a field that is a stretch of a list."""
+    """`$field` or `type($field)`, for a field that is a stretch of one of an op's lists."""
 
-    takes_blanks = True
+    token: ClassVar[str]
+    store: ClassVar[str]
+    """The field of `Draft` that it reads into."""
 
-    def __init__(self, field: ListedField[Any], types: bool, repeat: str) -> None:
+    def __init__(self, field: ListedField[Any], repeat: str) -> None:
         """`repeat` is how many the text has at this place: "", "?", ",*" or ",+"."""
         super().__init__(field)
         self.field = field
-        self.among = "types" if types else field.among
-        tokens = {"types": "TYPE", "operands": "VALUE", "regions": "REGION", "successors": "BLOCK"}
-        self.grammar = tokens[self.among] + repeat
+        self.grammar = self.token + repeat
         self.is_list = "," in repeat
-        self.store = "values" if self.among == "operands" else self.among
 
     def read(self, draft: Draft, captured: Any) -> None:
         items = getattr(draft, self.store).setdefault(self.field.name, [])
@@ -77,17 +71,47 @@ class Listing(Directive):
             items.append(captured)
 
     def items(self, op: Op, out: Printer) -> Iterable[str]:
-        items = self.field.all(op)
-        if self.among == "operands":
-            return map(out.names.__getitem__, items)
-        if self.among == "types":
-            return map(out.type_of, items)
-        if self.among == "regions":
-            return [out.region(region, self.field) for region in items]  # type: ignore[arg-type]
-        return map(out.labels.__getitem__, items)
+        raise NotImplementedError
 
     def show(self, op: Op, out: Printer) -> str:
         return ", ".join(self.items(op, out))
+
+
+class OperandList(Listing):
+    token, store = "VALUE", "values"
+
+    def items(self, op: Op, out: Printer) -> Iterable[str]:
+        return map(out.names.__getitem__, self.field.all(op))
+
+    def show(self, op: Op, out: Printer) -> str:
+        stretch = self.field.stretch
+        values = op.operands[stretch] if stretch else self.field.all(op)
+        return out.names[values[0]] if len(values) == 1 else out.values(values)
+
+
+class TypeList(Listing):
+    token, store = "TYPE", "types"
+
+    def items(self, op: Op, out: Printer) -> Iterable[str]:
+        return map(out.type_of, self.field.all(op))
+
+    def show(self, op: Op, out: Printer) -> str:
+        values = self.field.all(op)
+        return out.show(values[0].type) if len(values) == 1 else out.types(values)
+
+
+class RegionList(Listing):
+    token, store = "REGION", "regions"
+
+    def items(self, op: Op, out: Printer) -> Iterable[str]:
+        return [out.region(region, self.fields[0]) for region in self.field.all(op)]
+
+
+class SuccessorList(Listing):
+    token, store = "BLOCK", "successors"
+
+    def items(self, op: Op, out: Printer) -> Iterable[str]:
+        return map(out.labels.__getitem__, self.field.all(op))
 
 
 class PropertyValue(Directive):
@@ -97,7 +121,6 @@ class PropertyValue(Directive):
         super().__init__(field)
         self.field = field
         self.grammar = field.kind.grammar
-        self.takes_blanks = field.kind.takes_blanks
 
     def read(self, draft: Draft, *captured: Any) -> None:
         field = self.field
@@ -115,7 +138,7 @@ class PropertyValue(Directive):
 class Attributes(Directive):
     """`attr-dict`: the attributes, and the properties that the syntax has no other place for."""
 
-    is_glued = takes_blanks = True
+    is_glued = True
 
     def __init__(self, spelled: set[Field[Any]], keyword: str) -> None:
         super().__init__()
@@ -151,7 +174,6 @@ class FunctionalType(Directive, name="functional-type"):
     """`(i32, f32) -> i1`, for the types of two fields."""
 
     grammar = "`(` TYPE,* `)` `->` (`(` TYPE,* `)` | TYPE)"
-    takes_blanks = True
 
     def read(self, draft: Draft, inputs: list[Type], outputs: list[Type] | Type) -> None:
         draft.add_types(self.fields[0].name, inputs)
@@ -166,7 +188,6 @@ class ResultTypes(Directive, name="result-types"):
     """What follows an arrow: `i32`, or `(i32, f32)`."""
 
     grammar = "(`(` TYPE,* `)` | TYPE)"
-    takes_blanks = True
 
     def read(self, draft: Draft, types: list[Type] | Type) -> None:
         draft.add_types(self.fields[0].name, types if isinstance(types, list) else [types])
@@ -179,7 +200,6 @@ class Headless(Directive, name="headless"):
     """A region whose arguments another directive names, in `draft.parameters`."""
 
     grammar = "REGION"
-    takes_blanks = True
 
     def read(self, draft: Draft, region: object) -> None:
         draft.regions.setdefault(self.fields[0].name, []).append(region)

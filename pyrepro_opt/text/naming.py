@@ -68,7 +68,8 @@ class Names:
                     elif hints and hints[0]:
                         values[results[0]] = self._unique(hints[0])
                     else:
-                        values[results[0]] = self._numbered()
+                        values[results[0]] = f"%{self._number}"
+                        self._number += 1
                 if op.regions or type(op) is OpaqueOp:
                     nested.append(op)
                 op = op.next

@@ -13,17 +13,18 @@ from pyrepro_opt.ir.fields import RegionField
 from pyrepro_opt.ir.foreign import ForeignOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.text.lexemes import compiled
-from pyrepro_opt.text.memo import LINE, Memo, around_regions
+from pyrepro_opt.text.lexemes import GAP, NAMES, compiled
 from pyrepro_opt.text.recipe import RegionRecipe, Statement
 from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import Labels, Values
 from pyrepro_opt.text.statements import Parsed, StatementReader
-from pyrepro_opt.text.syntax import syntax_of
 
 MAX_NESTING = 64
 
-_REST_OF_LINE = compiled(r"[^\r\n]{0,2000}+")
+_NEXT = r"%\w++ =|[}^]|[a-z_]\w*+\.\w|return\b|%[\w$.:%, -]++=|\"[\w.]++\"\(|\Z"
+_LINE = compiled(rf"([^\n]{{1,2000}}+)(?<!\{{)\n *+(?:|{GAP})(?={_NEXT})")
+"""A line that seems to be a whole statement, up to where the next one starts. It is only a guess:
+a line is remembered if its parse ended just there."""
 
 
 class Parser(StatementReader):
@@ -34,30 +35,27 @@ class Parser(StatementReader):
         self.stricter: list[Op] = []
         """Ops of which the newer version of MLIR asks more."""
         self._depth = 0
-        self._memos: dict[str, Memo] = defaultdict(lambda: Memo(self))
-        self._labels: dict[str, tuple[str, list[Parameter], list[str]]] = {}
-        """The labels that took a whole line, by its text."""
+        self._parsed: dict[str, dict[str, Statement]] = defaultdict(dict)
+        """The statements of one line so far, by the default dialect and their text less its
+        `%names`. Most lines of a model differ from an earlier one only in those."""
 
     def statement(self, start: int, block: Block, labels: Labels, dialect: str) -> int:
         """Adds the op at `start` to `block`, and returns where the next thing starts."""
-        braces: Sequence[RegionText]
-        line = LINE.match(self.text, start) if self.memoize else None
-        if line and line.lastindex == 1:
-            text, braces, end = line[1], (), line.end()
-        else:
-            text, braces, end = around_regions(self, start) if line else ("", (), 0)
-        memo = self._memos[dialect]
-        shared, names, column, key = memo.lines.get(text) or memo.look_up(text, start)
-        if shared:
-            block.append(op := self._make(shared, names, braces, labels, start, start + column))
-            op.verified = shared.repeats_exactly
-            return end
+        line = _LINE.match(self.text, start) if self.memoize else None
+        if line:
+            pieces = NAMES.split(text := line[1])
+            key, names = "\n".join(pieces[::2]), pieces[1::2]
+            if earlier := self._parsed[dialect].get(key):
+                column = text.find(earlier.spelling, text.find("=") if earlier.groups else 0)
+                if "#" not in text[:column]:  # A use can be `%a#1`, but a result cannot.
+                    block.append(self._make(earlier, names, (), labels, start, start + column))
+                    return line.end()
         parsed = self.parse_statement(start, dialect)
         op = self._make(parsed.statement, parsed.names, parsed.braces, labels, start, parsed.offset)
         block.append(op)
-        is_ordinary = self._note(op, parsed)
-        if is_ordinary and (parsed.names, parsed.braces, parsed.end) == (names, [*braces], end):
-            self._remember(parsed.statement, key, start, dialect)
+        can_share = self._note(op, parsed) and not parsed.braces
+        if can_share and line and parsed.end == line.end() and parsed.names == names:
+            self._parsed[dialect][key] = parsed.statement
         return parsed.end
 
     def _note(self, op: Op, parsed: Parsed) -> bool:
@@ -73,17 +71,6 @@ class Parser(StatementReader):
         else:
             return not parsed.compares_names
         return False
-
-    def _remember(self, statement: Statement, key: str, start: int, dialect: str) -> None:
-        memo, recipe = self._memos[dialect], statement.recipe
-        memo.statements[key] = statement
-        if _is_checked_alone(recipe.kind) and None not in recipe.operand_types:
-            statement.repeats_exactly = True
-        is_custom = statement.spelling[0] != '"'
-        if is_custom and _takes_blanks(recipe.kind):
-            memo.add_stencil(
-                key, lambda known: self.parse_statement(start, dialect, known).statement
-            )
 
     def _make(
         self,
@@ -199,39 +186,14 @@ class Parser(StatementReader):
         else:
             outer.forget_after(count)
         self._depth -= 1
-        region = Region(blocks)
-        if len(blocks) > 1:  # They are not verified in this order, so a repeat may come first.
-            for op in region.walk():
-                op.verified = False
-        return region
+        return Region(blocks)
 
     def _label(self, start: int, labels: Labels) -> tuple[Block, int]:
-        text = _REST_OF_LINE.match(self.text, start)[0]  # type: ignore[index]
-        if earlier := self._labels.get(text):
-            (label, parameters, names), end = earlier, start + len(text)
-        else:
-            names = self.names = []
-            (label, *arguments), end = self.parse(self.structure, "label", start, self.actions)
-            parameters = [Parameter(*argument) for argument in arguments]
-            if self.memoize and end == start + len(text):
-                self._labels[text] = label, parameters, names
+        names = self.names = []
+        (label, *arguments), end = self.parse(self.structure, "label", start, self.actions)
+        parameters = [Parameter(*argument) for argument in arguments]
         self._add_arguments(block := labels.define(label, start), parameters, names, start)
         return block, self.skip(end)
-
-
-def _is_checked_alone(kind: type[Op]) -> bool:
-    """Whether the verifier asks the same of such an op wherever it stands."""
-    depends_on_place = kind.parents or kind.verify_symbols is not Op.verify_symbols
-    return kind.is_verified_by_shape and not depends_on_place
-
-
-def _takes_blanks(kind: type[Op]) -> bool:
-    """Whether nothing looks into the types and the literal of such an op until it is verified."""
-    has_hooks = (
-        kind.complete.__func__ is not Op.complete.__func__  # type: ignore[attr-defined]
-        or kind.verify_newer is not Op.verify_newer
-    )
-    return (kind.completes_blanks or not has_hooks) and syntax_of(kind).takes_blanks
 
 
 def _successors(targets: Sequence[str], labels: Labels, start: int) -> list[Block]:

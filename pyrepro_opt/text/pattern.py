@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 Shape = Any
 """What a pattern captures, with each token's index in place of its value."""
 Step = tuple[Callable[..., None], Shape]
-"""A reader, and the tuple of its arguments or else the index of its one token."""
+"""A reader, and the tuple of its arguments or else the subscript of its only one."""
 
 
 class Trace:
@@ -187,8 +187,18 @@ class Handled(Pattern):
 
     def capture(self, trace: Trace, base: int) -> Shape:
         shapes = self.series.capture_each(trace, base)
-        is_one_token = len(shapes) == 1 and isinstance(shapes[0], int)
-        trace.steps.append((self.read, shapes[0] if is_one_token else shapes))
+        subscript = _subscript(shapes[0]) if len(shapes) == 1 else None
+        trace.steps.append((self.read, shapes if subscript is None else subscript))
+
+
+def _subscript(shape: Shape) -> int | slice | None:
+    """What takes a shape straight out of the tokens' values: one of them, or `a, b, c`."""
+    if type(shape) is not list or not shape:
+        return shape if type(shape) is int else None
+    first = shape[0]
+    if type(first) is int and shape == [*range(first, stop := first + 2 * len(shape), 2)]:
+        return slice(first, stop, 2)
+    return None
 
 
 def fill(shape: Shape, values: Sequence[Any]) -> Any:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from pyrepro_opt.ir.attributes import Attribute, Type, identifier, quoted
+from pyrepro_opt.ir.attributes import Attribute, identifier, quoted
 from pyrepro_opt.ir.constants import DenseArrayAttr
 from pyrepro_opt.ir.diagnostics import Location
 from pyrepro_opt.ir.document import Document, Resources
@@ -24,10 +25,10 @@ from pyrepro_opt.text.limits import check_spelled_out
 from pyrepro_opt.text.marks import DATA_HOLE
 from pyrepro_opt.text.naming import Names
 from pyrepro_opt.text.recipe import SEGMENT_SIZES
-from pyrepro_opt.text.syntax import syntax_of
-from pyrepro_opt.text.templates import Hole, Templates
+from pyrepro_opt.text.syntax import Show, syntax_of
 
 _CHUNK = 1 << 16
+_type_of = attrgetter("type")
 
 
 class PrintOptions(NamedTuple):
@@ -94,7 +95,8 @@ class Printer(AliasSpeller):
         self._heads = names.heads
         self._prefix = "builtin."
         self._in_trailer = False
-        self._templates = Templates(self)
+        self._forms: dict[tuple[type[Op], str], tuple[str, Show]] = {}
+        """An op's name as it is written where a prefix is left out, and what prints the rest."""
 
     def _show_first(self, attribute: Attribute) -> str:
         if isinstance(attribute, LocationAttr) and not self._in_trailer:
@@ -117,21 +119,14 @@ class Printer(AliasSpeller):
         return ", ".join(map(self.names.__getitem__, values))
 
     def type_of(self, value: Value) -> str:
-        """Unlike `show(value.type)`, this lets ops of other types share a template."""
-        return value.mark("type") if type(value) is Hole else self.show(value.type)
+        return self.show(value.type)
 
     def types(self, values: Iterable[Value]) -> str:
-        return ", ".join(map(self.type_of, values))
+        return ", ".join(map(self.show, map(_type_of, values)))
 
     def result_types(self, values: Sequence[Value]) -> str:
         """What follows an arrow."""
-        if len(values) != 1:
-            return f"({self.types(values)})"
-        (only,) = values
-        return only.mark("result") if type(only) is Hole else self.result_type(only.type)
-
-    def result_type(self, type: Type) -> str:
-        return spell_results((type,), self)
+        return spell_results(tuple(map(_type_of, values)), self)
 
     def argument(self, value: Value, attributes: str = "") -> str:
         """`%arg0: i32`, then the attributes' text, and the location if those are wanted."""
@@ -157,20 +152,20 @@ class Printer(AliasSpeller):
         trailer = f" {self.location(self._origin(op.location))}" if options.debuginfo else ""
         if options.generic or op.syntax is None:
             text = self._opaque(op) if isinstance(op, OpaqueOp) else self._generic(op)
-        elif op.successors or (op.regions and not _is_bodiless(op)):
-            text = self.custom(op)
         else:
-            text = self._templates.show(op, self.indent, self._prefix)
+            name, show = self._forms.get((type(op), self._prefix)) or self._custom_form(op)
+            text = name + show(op, self)
         if not (results := op.results):
             return text + trailer
         head = self._heads[op] if len(results) > 1 else self.names[results[0]]
         return f"{head} = {text}{trailer}"
 
-    def custom(self, op: Op) -> str:
+    def _custom_form(self, op: Op) -> tuple[str, Show]:
         name = op.name
         if name.startswith(self._prefix) and name.count(".") == 1:
             name = name[len(self._prefix) :]
-        return name + syntax_of(type(op), self.older).show(op, self)
+        form = self._forms[type(op), self._prefix] = name, syntax_of(type(op), self.older).show
+        return form
 
     def _opaque(self, op: OpaqueOp) -> str:
         from pyrepro_opt.text.opaque import show_opaque
@@ -292,11 +287,6 @@ class _FilePrinter(Printer):
             for data in self._large[int(piece)]:
                 for start in range(0, len(data), _CHUNK):
                     yield data[start : start + _CHUNK].hex().upper()
-
-
-def _is_bodiless(op: Op) -> bool:
-    """Whether its one region is empty, as that of a named `linalg` op is."""
-    return not (op.regions[0].blocks or op.regions[1:]) and op.region_fields[0].arity == "one"
 
 
 def is_implied(last: Op, field: RegionField[Any]) -> bool:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import DenseArrayAttr
-from pyrepro_opt.ir.constraints import Like, same
+from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Parameter
 from pyrepro_opt.ir.fields import RegionField, ValueField
@@ -17,28 +17,6 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32
 
 SEGMENT_SIZES = "operandSegmentSizes"
-
-
-class Blank(Type):
-    """Stands for the n-th type that a statement spells, or for what `steps` derive from it."""
-
-    __slots__ = ("ordinal", "steps")
-
-    def __init__(self, ordinal: int, steps: tuple[Callable[[Type], Type], ...] = ()) -> None:
-        self.ordinal = ordinal
-        self.steps = steps
-
-    def filled(self, spelled: Sequence[Type]) -> Type:
-        type = spelled[self.ordinal]
-        for derive in self.steps:
-            type = derive(type)
-        return type
-
-
-def _derived(rule: Like, type: Type) -> Type:
-    if isinstance(type, Blank) and rule.derive is not same:
-        return Blank(type.ordinal, (*type.steps, rule.derive))
-    return rule.derive(type)
 
 
 class Recipe:
@@ -76,15 +54,7 @@ class RegionRecipe(NamedTuple):
 class Statement:
     """An op's text, less its names, the inside of its regions, and its place in the file."""
 
-    __slots__ = (
-        "groups",
-        "origin",
-        "recipe",
-        "regions",
-        "repeats_exactly",
-        "spelling",
-        "successors",
-    )
+    __slots__ = ("groups", "origin", "recipe", "regions", "spelling", "successors")
 
     def __init__(
         self,
@@ -103,8 +73,6 @@ class Statement:
         self.origin = origin
         self.regions = regions
         self.successors = successors
-        self.repeats_exactly = False
-        """Whether the verifier would find in a repeat of it just what it finds in the first."""
 
 
 def region_recipes(kind: type[Op], draft: Draft, texts: Sequence[Any]) -> list[RegionRecipe]:
@@ -134,9 +102,9 @@ def adopt_properties(kind: type[Op], draft: Draft) -> None:
 
 def custom_recipe(kind: type[Op], draft: Draft) -> Recipe:
     """Raises ValueError with a message that follows the op's name."""
-    if draft.attributes:
+    if draft.attributes or kind.defaults:
         draft.attributes.pop(SEGMENT_SIZES, None)
-    adopt_properties(kind, draft)
+        adopt_properties(kind, draft)
     values, types = draft.values, draft.types
     if "operands" in values:
         _share_out(values, "operands", kind.operand_fields, _even(kind, "operands", values))
@@ -155,7 +123,8 @@ def custom_recipe(kind: type[Op], draft: Draft) -> Recipe:
             if known is not None and len(known) != len(names):
                 given = f"{counted(len(names), 'value')} and {counted(len(known), 'type')}"
                 raise ValueError(f"has {given} for '{field.name}'")
-            operands += [name.ordinal for name in names]
+            for name in names:
+                operands.append(name.ordinal)
             operand_types += [None] * len(names) if known is None else known
         bounds.append(len(operands))
     result_types: list[Type] = []
@@ -196,7 +165,7 @@ def _types(kind: type[Op], field: ValueField[Any], draft: Draft, count: int) -> 
     if isinstance(rule, Like):
         other: Any = kind.fields[rule.field]
         if (known := _types(kind, other, draft, 1)) is not None:
-            derived = [_derived(rule, type) for type in known]
+            derived = [rule.derive(type) for type in known]
             return derived if other.arity == "many" else derived * count
     return None
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ from pyrepro_opt.ir.diagnostics import IRError, Location, Source, nearest
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.floats import FORMATS
 from pyrepro_opt.ir.kinds import fitted
-from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, MemRefType, NoneType, TensorType
+from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, NoneType
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.actions import AffineActions, AttributeActions, ValueActions
 from pyrepro_opt.text.lexemes import GAP, LEXEME, SKIP, STRING, VALUE, compiled
@@ -51,11 +50,12 @@ _WHOLE = compiled(rf"{_NAME_AND_BODY}(?: : [a-z]\w*+)?+(?=\s*+[^\s:/<])")
 """A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
 _WHOLE_TYPE = compiled(rf"{_NAME_AND_BODY}(?!\s*+[/<])")
 _LONGEST_GUESS = 1000
-_PLAIN_SHAPED = compiled(r"(tensor|memref)<([1-9]\d{0,17}(?:x[1-9]\d{0,17}){0,7})x([a-z]+\d\d?)>")
-_SHAPED_TYPES: dict[str, Callable[..., Type]] = {"tensor": TensorType, "memref": MemRefType}
 _WORD_OR_TYPE = rf"!?[\w.]++(?:{lexemes.ANGLED})?+(?![$-]|\s*+[/<])"
 _LEAF = rf"@{lexemes.WORD}(?!\s*+(?:::|/))|\d{{1,19}} : (?:index|i\d\d?)(?![\w$.])"
-_COMMON = compiled(rf"{GAP}(?:({VALUE})|([][(),:=]|->|(?!\d){_WORD_OR_TYPE})|({_LEAF})|)").match
+_PUNCTUATION = r"[][(),:=]|->"
+_COMMON = compiled(rf" *+(?:({_PUNCTUATION})|({VALUE})|(?!\d)({_WORD_OR_TYPE})|({_LEAF})|())").match
+"""The tokens that nine in ten are, on the same line. Its groups are these classes:"""
+_MARK, _VALUE, _WORD, _SYMBOL_OR_INTEGER = range(1, 5)
 _name = cache(Name)
 
 _OVER_VALUES = {"[": "SUBSCRIPTS", "(": "BOUNDS"}
@@ -74,9 +74,6 @@ _DESCRIPTIONS = {
     "<AFFINE>": "an affine map", "<BLOCK>": "a block's label",
 }  # fmt: skip
 
-Known = Callable[[str], Attribute | None]
-"""The type or the literal that a text spells, if that takes no parse."""
-
 
 class RegionText(NamedTuple):
     """Where a region's braces stand. It is read once the op's own syntax has been."""
@@ -92,21 +89,19 @@ def _scalar_type(word: str) -> Type | None:
     return FloatType(word) if word in FORMATS else {"index": INDEX, "none": NoneType()}.get(word)
 
 
-def leaf_attribute(text: str) -> Attribute | None:
-    """For a symbol of one part or an integer with its type. None if the integer does not fit."""
+def _leaf(text: str, row: Row) -> tuple[str, Attribute] | None:
+    """The token for a symbol of one part, or for an integer with its type. None where it takes
+    a parse to tell, as where an integer may also stand bare, or does not fit its type."""
     if text[0] == "@":
-        return SymbolRef((text[1:],))
+        return ("<SYMBOL>", SymbolRef((text[1:],))) if "<SYMBOL>" in row else None
+    if "<ATTRIBUTE>" not in row or "<INTEGER>" in row:
+        return None
     digits, _, word = text.partition(" : ")
     type: Any = _scalar_type(word)
-    with suppress(ValueError):
-        return IntegerAttr(fitted(int(digits), type), type)
-    return None
-
-
-def _leaf_key(text: str, row: Row) -> str | None:
-    """Its token. None where the scanner must decide, as where an integer may stand bare."""
-    key = "<SYMBOL>" if text[0] == "@" else "<INTEGER>" if "<INTEGER>" in row else "<ATTRIBUTE>"
-    return key if key in row and key != "<INTEGER>" else None
+    try:
+        return "<ATTRIBUTE>", IntegerAttr(fitted(int(digits), type), type)
+    except ValueError:
+        return None
 
 
 class Scanner:
@@ -140,10 +135,6 @@ class Scanner:
                 return NO_TOKEN
             self.names.append(lexeme)
             return "<VALUE>", _name(len(self.names) - 1), match.end()
-        if lexeme in _SHAPED_TYPES and "<NAMED_TYPE>" in row:
-            plain = _PLAIN_SHAPED.match(self.text, match.start(kind))
-            if plain and (type := self._known.get(plain[0]) or self._plain_type(plain[0])):
-                return "<NAMED_TYPE>", type, plain.end()
         if lexeme in row and lexeme:
             return lexeme, lexeme, match.end()
         try:
@@ -203,10 +194,6 @@ class Scanner:
             return "<DICTIONARY>", *self._once("attribute", start, self.closing(start) + 1)
         return None
 
-    def is_surely_region(self, opening: int) -> bool:
-        """Whether these braces are read as a region wherever one may stand."""
-        return not (_ENTRY.match(self.text, opening) or _DIMS.match(self.text, opening))
-
     def _starts_type(self, kind: int, lexeme: str) -> bool:
         if kind == lexemes.IS_WORD:
             return lexeme in _TYPE_WORDS or _scalar_type(lexeme) is not None
@@ -229,31 +216,7 @@ class Scanner:
 
     def type(self, start: int) -> tuple[Type, int]:
         guess = _WHOLE_TYPE.match(self.text, start, start + _LONGEST_GUESS)
-        if guess and (plain := guess[0] not in self._known and self._plain_type(guess[0])):
-            return plain, guess.end()
         return self._once("type", start, guess.end() if guess else start)
-
-    def _plain_type(self, text: str) -> Type | None:
-        """Most new types differ only in their sizes, and need no parse."""
-        plain = self.memoize and _PLAIN_SHAPED.fullmatch(text)
-        if not (plain and (element := _scalar_type(plain[3]))):
-            return None
-        shape = tuple(map(int, plain[2].split("x")))
-        self._known[text] = type = _SHAPED_TYPES[plain[1]](shape, element)
-        return type
-
-    def types_spelled(self, texts: list[str], start: int) -> list[Type] | None:
-        """Their types, if each text is known, or stands after `start` and is just one type."""
-        types = []
-        for text in texts:
-            if not (type := self._known.get(text) or self._plain_type(text)):
-                if (offset := self.text.find(text, start)) < 0:
-                    return None
-                type, end = self.type(offset)
-                if end != offset + len(text):
-                    return None
-            types.append(type)
-        return types
 
     def attribute(self, start: int) -> tuple[Attribute, int]:
         if self.text.startswith("{", start):
@@ -283,52 +246,56 @@ class Scanner:
         finally:
             self._open_parses -= 1
 
-    def follow(
-        self,
-        syntax: Syntax,
-        offset: int,
-        draft: Draft,
-        name: str,
-        known: Known | None = None,
-    ) -> int:
+    def follow(self, syntax: Syntax, offset: int, draft: Draft, name: str) -> int:
         """Reads the custom form of the op or attribute `name` into `draft`; returns its end."""
-        table, scan, text, known = syntax.table, self.scan, self.text, known or self._known.get
-        rows, names, path, values = table.rows, self.names, [], []
-        row = rows[table.bounds["start"][0]]
-        while END not in row or (len(row) > 1 and not _STOPS.match(text, offset)):
-            # Nine tokens in ten are names, punctuation or types that were read before.
-            match: Any = _COMMON(text, offset)
-            if (key := match[2]) in row:
-                value, end = key, match.end()
-            elif match[1] and "<VALUE>" in row:
-                key, value, end = "<VALUE>", _name(len(names)), match.end()
-                names.append(match[1])
-            elif key and "<TYPE>" in row and isinstance(value := known(key), Type):
-                key, end = "<TYPE>", match.end()
-            elif (
-                (leaf := match[3])
-                and (key := _leaf_key(leaf, row))
-                and (value := known(leaf) or leaf_attribute(leaf))
-            ):
-                end = match.end()
+        path, values, end = self._tokens(syntax.table, offset, name)
+        plan = syntax.plans.get(path)
+        if plan is None or not self.memoize:
+            plan = syntax.plans[path] = syntax.plan(path)
+        for read, shape in plan:
+            if type(shape) is tuple:
+                read(draft, *fill(shape, values))
             else:
-                key, value, end = scan(row, offset)
+                read(draft, values[shape])
+        return end
+
+    def _tokens(
+        self, table: Table, offset: int, name: str
+    ) -> tuple[tuple[int, ...], list[Any], int]:
+        """Shifts tokens for as long as the statement goes on: a right-linear grammar reduces only
+        at its end. Gives the state after each token, the tokens' values, and their end."""
+        rows, text, names, known = table.rows, self.text, self.names, self._known.get
+        row = rows[table.bounds["start"][0]]
+        path: list[int] = []
+        values: list[Any] = []
+        while len(row) > 1 or END not in row:
+            match: Any = _COMMON(text, offset)
+            kind = match.lastindex
+            value = key = match[kind]
+            if kind == _MARK and key in row:
+                offset = match.end()
+            elif END in row and _STOPS.match(text, offset):
+                break
+            elif kind == _VALUE and "<VALUE>" in row:
+                names.append(key)
+                key, value, offset = "<VALUE>", _name(len(names) - 1), match.end()
+            elif kind == _WORD and key in row:
+                offset = match.end()
+            elif kind == _WORD and "<TYPE>" in row and isinstance(value := known(key), Type):
+                key, offset = "<TYPE>", match.end()
+            elif kind == _SYMBOL_OR_INTEGER and (leaf := _leaf(key, row)):
+                (key, value), offset = leaf, match.end()
+            else:
+                key, value, end = self.scan(row, offset)
                 if key not in row:
                     if END in row:
                         break
                     raise self.unexpected(row, offset, f" in '{name}'")
+                offset = end
             path.append(state := row[key])
             values.append(value)
-            row, offset = rows[state], end
-        plan = syntax.plans.get(states := tuple(path))
-        if plan is None or not self.memoize:
-            plan = syntax.plans[states] = syntax.plan(path)
-        for read, shape in plan:
-            if type(shape) is int:
-                read(draft, values[shape])
-            else:
-                read(draft, *fill(shape, values))
-        return offset
+            row = rows[state]
+        return tuple(path), values, offset
 
     def error(self, offset: int, message: str) -> IRError:
         return IRError(Location(self.source, offset), message)

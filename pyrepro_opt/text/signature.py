@@ -23,7 +23,7 @@ _EMPTY = DictionaryAttr(())
 class Signature(Directive, name="signature"):
     """`(%a: i32 {x}) -> (f32 {y})`, for the fields: type, argument and result attributes, body."""
 
-    is_glued = takes_blanks = True
+    is_glued = True
     ARGUMENTS = "`(` ((VALUE `:`)? TYPE DICTIONARY? LOCATION?),* `)`"
     grammar = f"{ARGUMENTS} (`->` (`(` (TYPE DICTIONARY?),* `)` | TYPE))?"
 

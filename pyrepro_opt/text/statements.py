@@ -23,14 +23,17 @@ from pyrepro_opt.text.recipe import (
     generic_bounds,
     region_recipes,
 )
-from pyrepro_opt.text.scanner import Known, RegionText
+from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import Values
 from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import table_of_file
 
 MAX_RESULTS = 10_000
 
-_HEAD = compiled(rf"(?:({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})")
+_HEAD = compiled(
+    rf"(?:(%{lexemes.SUFFIX}) = (?=\w)|({RESULT_LIST}){GAP})?+({lexemes.WORD}|{lexemes.STRING})"
+)
+"""The name of one result, or else a list of results; and the name of the op."""
 _RESULT_GROUP = compiled(rf"//[^\r\n]*|(%{lexemes.SUFFIX})(?:{GAP}:{GAP}(\d+))?")
 _TRAILER = compiled(rf"{GAP}(loc\b)?")
 
@@ -53,20 +56,28 @@ class StatementReader(AttributeReader):
         super().__init__(source, memoize, allow_unregistered)
         self.values = Values(source)
         self.structure = table_of_file("structure", "generic", "label", "resources")
+        self._custom_ops: dict[tuple[str, str], type[Op]] = {}
+        """The ops met in custom form, by the default dialect and their name as written."""
 
-    def parse_statement(self, start: int, dialect: str, known: Known | None = None) -> Parsed:
+    def parse_statement(self, start: int, dialect: str) -> Parsed:
         """`dialect` is the default one there. The inside of its regions is left unread."""
         head = _HEAD.match(self.text, start)
         if head is None:
             raise self._not_a_statement(start)
-        spelling, offset, names, counts = head[2], head.start(2), [], []
-        for result, count in _RESULT_GROUP.findall(head[1]) if head[1] else ():
+        only, listed, spelling = head.groups()
+        offset = head.start(3)
+        names, counts = ([only], [1]) if only else ([], [])
+        for result, count in _RESULT_GROUP.findall(listed) if listed else ():
             if result:
                 names.append(result)
                 counts.append(int(count[:10] or 1))
         self.names, results = names, sum(counts)
         try:
-            name, recipe, draft, end = self._body(spelling, offset, dialect, results, known)
+            if kind := self._custom_ops.get((dialect, spelling)):
+                name = kind.name
+                recipe, draft, end = self._custom(kind, head.end())
+            else:
+                name, recipe, draft, end = self._body(spelling, offset, dialect, results)
         except ValueError as error:
             raise self.error(offset, f"'{spelling.strip(chr(34))}' op {error}") from None
         origin, end = self._trailer(end)
@@ -99,7 +110,7 @@ class StatementReader(AttributeReader):
         return origin, self.skip(end)
 
     def _body(
-        self, spelling: str, start: int, dialect: str, results: int, known: Known | None
+        self, spelling: str, start: int, dialect: str, results: int
     ) -> tuple[str, Recipe, Draft, int]:
         is_generic = spelling[0] == '"'
         name = lexemes.unquote(spelling) if is_generic else spelling
@@ -125,30 +136,28 @@ class StatementReader(AttributeReader):
             return name, *read_opaque(self, end, results, visible, dialect)
         if kind.syntax is None:
             raise ValueError("has no custom form; write it in generic form")
-        return name, *self._custom(kind, start + len(spelling), known)
+        self._custom_ops[dialect, spelling] = kind
+        return name, *self._custom(kind, start + len(spelling))
 
-    def _custom(self, kind: type[Op], start: int, known: Known | None) -> tuple[Recipe, Draft, int]:
-        """Reads the spelling of either version of MLIR. With blanks it reads only the newer,
-        since a second try would ask `known` for the same types again."""
-        if kind.older_syntax is None or known:
-            return self._spelled(kind, start, known, older=False)
+    def _custom(self, kind: type[Op], start: int) -> tuple[Recipe, Draft, int]:
+        """Reads the spelling of either version of MLIR."""
+        if kind.older_syntax is None:
+            return self._spelled(kind, start, older=False)
         count = len(self.names)
         try:
-            return self._spelled(kind, start, known, older=False)
+            return self._spelled(kind, start, older=False)
         except (IRError, ValueError) as newer_error:
             del self.names[count:]
             try:
-                read = self._spelled(kind, start, known, older=True)
+                read = self._spelled(kind, start, older=True)
             except (IRError, ValueError):
                 raise newer_error from None
         self.is_older = True
         return read
 
-    def _spelled(
-        self, kind: type[Op], start: int, known: Known | None, older: bool
-    ) -> tuple[Recipe, Draft, int]:
+    def _spelled(self, kind: type[Op], start: int, older: bool) -> tuple[Recipe, Draft, int]:
         draft, syntax = Draft(self.names), syntax_of(kind, older)
-        end = self.follow(syntax, start, draft, kind.name, known)
+        end = self.follow(syntax, start, draft, kind.name)
         if kind.older_syntax is not None and not older:
             for key in draft.attributes:
                 if kind.property_fields.get(key) in syntax.spelled:

@@ -19,7 +19,16 @@ from pyrepro_opt.ir.fields import (
     UnitProperty,
 )
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.text.directive import Attributes, Directive, Listing, PropertyValue
+from pyrepro_opt.text.directive import (
+    Attributes,
+    Directive,
+    Listing,
+    OperandList,
+    PropertyValue,
+    RegionList,
+    SuccessorList,
+    TypeList,
+)
 from pyrepro_opt.text.notation import SPACING, Term, pattern_of, read_notation, repeated
 from pyrepro_opt.text.pattern import (
     NOTHING,
@@ -51,6 +60,7 @@ def _whole(kind: type[ListedField[Any]]) -> ListedField[Any]:
 
 WHOLE_LISTS = {kind.among: _whole(kind) for kind in (Operands, Results, Bodies, Successors)}
 """`$operands`, `$results` and so on: all the fields of a list at once."""
+_LISTINGS = {"operands": OperandList, "regions": RegionList, "successors": SuccessorList}
 
 
 class Syntax:
@@ -61,7 +71,6 @@ class Syntax:
         self.text = text
         self.spelled = compiler.spelled
         """The fields that have a place of their own in the text."""
-        self.takes_blanks = compiler.takes_blanks
         self.plans: dict[tuple[int, ...], list[Step]] = {}
 
     @property
@@ -100,6 +109,8 @@ def _joined(pieces: list[Piece]) -> Show:
         else:
             steps.append((literal, piece))
             literal = ""
+    if len(steps) == 1 and not (steps[0][0] or literal):
+        return steps[0][1]
 
     def show(holder: Any, out: Printer) -> str:
         text = ""
@@ -120,7 +131,6 @@ class _Compiler:
         self.wants_space = issubclass(declaration, Op)
         self.after_punctuation = not self.wants_space
         self.is_repeating = False
-        self.takes_blanks = True
 
     def compile(self, term: Term, leads: bool = False) -> tuple[Pattern, list[Piece]]:
         """`leads` says that the term opens an optional group, so that it cannot be empty."""
@@ -172,7 +182,8 @@ class _Compiler:
             else:
                 many, optional = (",+", "") if leads else (",*", "?")
                 times = {"one": "", "optional": optional, "many": many}[field.arity]
-                directive = Listing(field, term.kind != "field", "" if self.is_repeating else times)
+                listing = _LISTINGS[field.among] if term.kind == "field" else TypeList
+                directive = listing(field, "" if self.is_repeating else times)
             label = field.name if term.kind == "field" else f"{field.name}_type"
         elif term.text in ("attr-dict", "attr-dict-with-keyword"):
             directive = Attributes(self.spelled, "" if term.text == "attr-dict" else "attributes")
@@ -180,7 +191,6 @@ class _Compiler:
             directive = kind(*map(self.field, term.parts))
         else:
             raise TypeError(f"{self.declaration.name} uses the unknown directive '{term.text}'")
-        self.takes_blanks &= directive.takes_blanks
         if term.is_anchor:
             only = directive.fields[0] if isinstance(directive, Listing | PropertyValue) else None
             self.anchors.append((only or directive).is_present)
@@ -211,6 +221,8 @@ class _Compiler:
         for _, pieces, anchors in groups:
             shown = _joined(pieces)
             cases += [(is_present, shown) for is_present in anchors] or [(None, shown)]
+        if not groups[-1][1] and not groups[-1][2]:  # Nothing prints for an absent group.
+            cases.pop()
 
         def show(holder: Any, out: Printer) -> str:
             for is_present, show_option in cases:
@@ -229,7 +241,6 @@ class _Compiler:
     def struct(self, fields: list[PropertyField[Any]]) -> tuple[Pattern, list[Piece]]:
         """`a = 1, b = 2`, in any order."""
         values = [PropertyValue(field) for field in fields]
-        self.takes_blanks &= all(each.takes_blanks for each in values)
 
         def show(holder: Any, out: Printer) -> str:
             present = [each for each in values if each.field.is_present(holder)]

@@ -3,9 +3,9 @@ import random
 
 import numpy as np
 import pytest
-from pyrepro_opt.analysis.stream.peak import memory_plan
 
 from pyrepro_opt import IRError, lint, load, parse, to_text, transform
+from pyrepro_opt.analysis.stream.peak import memory_plan
 
 TRANSIENT, EXTERNAL = "!stream.resource<transient>", "!stream.resource<external>"
 TENSOR = "tensor<16xi32>"

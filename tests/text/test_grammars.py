@@ -28,6 +28,8 @@ def random_statement(table, rng):
 @pytest.mark.parametrize("dialect", registry.dialects())
 def test_every_syntax_is_free_of_conflicts_and_hands_out_its_tokens_in_order(dialect):
     def indices(shape):
+        if isinstance(shape, slice):
+            return range(shape.start, shape.stop, shape.step)
         return [shape] if isinstance(shape, int) else [i for s in shape or () for i in indices(s)]
 
     rng = random.Random(0)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.stream.limits import limits_at
-
 from pyrepro_opt.dialects.stream.async_ops import AsyncConstant
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.regions import AsyncExecute, Capture, CmdExecute

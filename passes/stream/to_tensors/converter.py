@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pyrepro_opt.analysis.stream.affinities import STATED, Affinities, default_affinity
-
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.flow.collectives import CHANNEL as FLOW_CHANNEL
 from pyrepro_opt.dialects.hal.affinity import can_run_together

@@ -34,7 +34,7 @@ class Constant(Op, name="arith.constant"):
     result = Result()
 
     syntax = "attr-dict $value"
-    is_pure = is_verified_by_shape = completes_blanks = True
+    is_pure = True
 
     @classmethod
     def complete(cls, draft: Draft) -> None:

@@ -42,7 +42,7 @@ def width_of(value: Value) -> int:
 class Scalar(Op):
     """An op of `arith`, `math` or `complex`. On tensors and vectors it maps over the elements."""
 
-    is_pure = is_verified_by_shape = True
+    is_pure = True
     domain: ClassVar[Domain]
     """The module of `numerics` with the function that is named as the op is."""
 

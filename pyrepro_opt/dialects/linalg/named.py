@@ -108,7 +108,7 @@ class NamedAttributes(Directive, name="linalg.attributes"):
     """The attributes, and the properties but its fields. The older MLIR sorts them as one."""
 
     grammar = "DICTIONARY?"
-    is_glued = takes_blanks = True
+    is_glued = True
 
     def read(self, draft: Draft, dictionary: DictionaryAttr | None) -> None:
         draft.attributes.update(dictionary.entries if dictionary else ())
@@ -172,7 +172,7 @@ class OwnMaps(Directive, name="linalg.maps"):
     """`indexing_maps = [...]`, which is left out where the op's `usual_maps` are meant."""
 
     grammar = "(`indexing_maps` `=` ATTRIBUTE)?"
-    is_glued = takes_blanks = True
+    is_glued = True
 
     def read(self, draft: Draft, maps: Attribute | None) -> None:
         if maps:

@@ -180,7 +180,6 @@ class Traits(Directive, name="linalg.traits"):
     """The leading dictionary of a generic: its properties, with the iterator types as strings."""
 
     grammar = "ATTRIBUTE DICTIONARY?"
-    takes_blanks = True
 
     def read(self, draft: Draft, traits: Attribute, more: DictionaryAttr | None) -> None:
         if not isinstance(traits, DictionaryAttr):
@@ -200,7 +199,7 @@ class ExtraAttributes(Directive, name="linalg.attrs"):
     """`attrs = {...}`"""
 
     grammar = "(`attrs` `=` DICTIONARY)?"
-    is_glued = takes_blanks = True
+    is_glued = True
 
     def read(self, draft: Draft, extra: DictionaryAttr | None) -> None:
         draft.attributes.update(extra.entries if extra else ())

@@ -62,7 +62,6 @@ class ForHeader(Directive, name="scf.for_header"):
         "VALUE `=` VALUE `to` VALUE `step` VALUE"
         f" (`iter_args` ({ASSIGNMENTS}) {ARROW_TYPES})? (`:` TYPE)?"
     )
-    takes_blanks = True
 
     def read(
         self,

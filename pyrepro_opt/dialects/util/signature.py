@@ -28,7 +28,6 @@ class Visibility(Directive, name="util.visibility"):
     """`private`. It may be left out, but `public` is always printed."""
 
     grammar = f"{VISIBILITY.grammar}?"
-    takes_blanks = True
 
     def read(self, draft: Draft, word: str | None) -> None:
         draft.set(self.fields[0], word)
@@ -41,7 +40,6 @@ class SymbolAlias(Directive, name="util.symbol-alias"):
     """`@function as("name")`, for the fields: the op's own name, the symbol that it stands for."""
 
     grammar = "SYMBOL (`as` `(` STRING `)`)?"
-    takes_blanks = True
 
     def read(self, draft: Draft, target: SymbolRef, name: str | None) -> None:
         if len(target.path) > 1:
@@ -71,7 +69,6 @@ class TypeOrValue(Directive, name="util.type-or-value"):
     """`: i32`, `= 4 : i32` or `: i32 = 4 : index`, for the properties: type, value."""
 
     grammar = "(`:` TYPE)? (`=` ATTRIBUTE)?"
-    takes_blanks = True
 
     def read(self, draft: Draft, type: Type | None, value: Attribute | None) -> None:
         if not (type := type or type_of(value)):
@@ -89,7 +86,7 @@ class Arguments(Directive, name="util.arguments"):
     """`(%a: index)`, the arguments of a region that follows."""
 
     grammar = "`(` (VALUE `:` TYPE DICTIONARY? LOCATION?),* `)`"
-    is_glued = takes_blanks = True
+    is_glued = True
 
     def read(
         self, draft: Draft, arguments: list[tuple[Name, Type, object, Attribute | None]]
@@ -169,7 +166,6 @@ class Properties(Directive, name="util.properties"):
     def __init__(self, *fields: Any) -> None:
         super().__init__(*fields)
         entry = " | ".join([f"'{field.key}' `=` {field.kind.grammar}" for field in fields])
-        self.takes_blanks = all(field.kind.takes_blanks for field in fields)
         self.grammar = f"(`<` (DICTIONARY | ({entry}),+) `>`)?"
 
     def read(self, draft: Draft, entries: DictionaryAttr | list[tuple[str, Any]] | None) -> None:
