@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from threading import RLock
 from typing import Any, ClassVar
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from pyrepro_opt.ir.vendors import ALIASES
 
@@ -26,22 +27,52 @@ def identifier(text: str) -> str:
     return text if _IDENTIFIER.fullmatch(text) else quoted(text)
 
 
-class _Interned(type):
-    """Makes equal attributes the same object, so that `is` and hashing cost nothing."""
+class _Entry(ref["Attribute"]):
+    """An attribute in the pool of its class, and the keys that it stands under there."""
 
-    _pool: MutableMapping[Hashable, Any]
+    __slots__ = ("pool", "keys")
+    pool: dict[Hashable, _Entry]
+    keys: list[Hashable]
+
+
+_pools_lock = RLock()
+"""Held to change a pool. An attribute may be freed, and so come to `_forget`, while it is held."""
+
+
+def _forget(entry: _Entry) -> None:
+    with _pools_lock:
+        for key in entry.keys:
+            if entry.pool.get(key) is entry:
+                del entry.pool[key]
+
+
+class _Interned(type):
+    """Makes equal attributes the same object, so that `is` and hashing cost nothing.
+
+    A pool does not keep its attributes alive. It is a plain dict, since a `WeakValueDictionary`
+    is slower to read and lets two threads each add their own copy.
+    """
+
+    _pool: dict[Hashable, _Entry]
 
     def __init__(cls, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        cls._pool = WeakValueDictionary() if getattr(cls, "bulky", False) else {}
+        cls._pool = {}
 
     def __call__(cls, *args: Any, **named: Any) -> Any:
-        found = None if named else cls._pool.get(args)
-        if found is None:
-            fresh = type.__call__(cls, *args, **named)
-            found = cls._pool.setdefault(fresh.parameters(), fresh)
-            if not named:
-                cls._pool[args] = found
+        pool = cls._pool
+        if not named and (entry := pool.get(args)) and (found := entry()) is not None:
+            return found
+        fresh = type.__call__(cls, *args, **named)
+        key = fresh.parameters()
+        with _pools_lock:
+            if not (entry := pool.get(key)) or (found := entry()) is None:
+                found, entry = fresh, _Entry(fresh, _forget)
+                entry.pool, entry.keys = pool, [key]
+                pool[key] = entry
+            if not named and args != key:  # As when an argument is left to its default.
+                entry.keys.append(args)
+                pool[args] = entry
         return found
 
 
@@ -49,8 +80,6 @@ class Attribute(metaclass=_Interned):
     """An immutable, interned constant. Constructors take hashable arguments only."""
 
     __slots__: tuple[str, ...] = ("__weakref__",)
-    bulky: ClassVar[bool] = False
-    """Whether it can be so large that the pool must not keep it alive."""
 
     def parameters(self) -> tuple[Hashable, ...]:
         """What tells it from others of its class, in the order of the constructor."""

@@ -118,7 +118,6 @@ class DenseAttr(ElementsAttr):
     """Little-endian elements in row-major order. A splat holds just one."""
 
     __slots__ = ("type", "data")
-    bulky = True
 
     def __init__(self, type: ShapedType, data: bytes) -> None:
         size = storage_size(type.element)
@@ -220,7 +219,6 @@ class ResourceAttr(ElementsAttr):
     """`dense_resource<name>`."""
 
     __slots__ = ("type", "blob")
-    bulky = True
 
     def __init__(self, type: ShapedType, blob: Blob) -> None:
         self.type = type

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyrepro_opt.ir.caches import empty_caches_after
 from pyrepro_opt.ir.op import Op
 
 Resources = dict[str, dict[str, dict[str, str | bool]]]
@@ -11,6 +12,7 @@ class Document:
     """The top op, and what the text held around it."""
 
     def __init__(self, root: Op, older: bool = False, resources: Resources | None = None) -> None:
+        empty_caches_after(root)
         self.root = root
         self.older = older
         """Whether it prints for the older of the two versions of MLIR."""

@@ -16,6 +16,7 @@ from pyrepro_opt.ir.attributes import (
     identifier,
     quoted,
 )
+from pyrepro_opt.ir.caches import attribute_memo
 from pyrepro_opt.ir.constants import DenseArrayAttr, IntegerAttr, wrap
 from pyrepro_opt.ir.types import I1, I32, I64, IndexType, IntegerType
 
@@ -274,7 +275,7 @@ class ArrayOf(Kind[tuple[T, ...]]):
     def __init__(self, item: Kind[T], brackets: bool = True) -> None:
         self.item = item
         self.brackets = brackets
-        self._decoded: dict[ArrayAttr, tuple[T, ...]] = {}
+        self._decoded: dict[ArrayAttr, tuple[T, ...]] = attribute_memo({})
         self.is_versioned = item.is_versioned
         self.description = f"an array, each item {item.description}"
         self.grammar = f"`[` ({item.grammar}),* `]`" if brackets else f"({item.grammar}),+"

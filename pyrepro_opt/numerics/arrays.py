@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Sequence
-from functools import cache
 from itertools import chain
 from math import prod
 from typing import Any, TypeAlias
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, Type
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.constants import DenseAttr, FloatAttr, IntegerAttr, ResourceAttr
 from pyrepro_opt.ir.floats import FORMATS
 from pyrepro_opt.ir.types import (
@@ -40,7 +40,7 @@ _NATIVE: dict[Type, str] = {
 _PACKED_WIDTHS = (2, 4)
 
 
-@cache
+@attribute_cache
 def dtype_of(type: Type) -> np.dtype[Any]:
     """The dtype of a scalar type, or of a shaped type's elements. ValueError if there is none."""
     element = element_of(type)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import TypeVar
 
 from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.text.table import MAX_DEPTH
@@ -39,13 +39,9 @@ def check_spelled_out(attribute: Attribute, where: Location) -> None:
         raise IRError(where, message)
 
 
+@attribute_cache
 def _extent(attribute: Attribute) -> tuple[int, int, int]:
     """Its depth, and when written out, its types and attributes and its bytes of data."""
-    return (1, 1, _size(attribute.parameters())) if attribute.bulky else _measured(attribute)
-
-
-@cache
-def _measured(attribute: Attribute) -> tuple[int, int, int]:
     depth, parts, size = 0, 0, _size(attribute.parameters())
     for child in attribute.children():
         below, inside, held = _extent(child)

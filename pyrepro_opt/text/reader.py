@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.ir import registry
+from pyrepro_opt.ir.caches import empty_caches_after
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
 from pyrepro_opt.ir.document import Document, Resources
 from pyrepro_opt.ir.graph import Block, Region
@@ -28,6 +29,7 @@ def read_document(
 
 def read_with(parser: Parser, implicit_module: bool = True) -> Document:
     source, text = parser.source, parser.text
+    empty_caches_after(source)  # A text with a fault in it never becomes a document.
     block, labels = Block(), Labels(source)
     resources: Resources = {}
     offset = parser.skip(0)

@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, nearest
 from pyrepro_opt.ir.draft import Draft, Name
@@ -82,7 +83,7 @@ class RegionText(NamedTuple):
     closing: int
 
 
-@cache
+@attribute_cache
 def _scalar_type(word: str) -> Type | None:
     if integer := re.fullmatch(r"([su]?)i(\d{1,99})", word):
         return IntegerType(int(integer[2]), integer[1])

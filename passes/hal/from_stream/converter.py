@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import Any, NamedTuple
 
 from pyrepro_opt.dialects.builtin import Module
@@ -15,6 +14,7 @@ from pyrepro_opt.dialects.stream import types as stream
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.timepoint import TimepointChainExternal
 from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.declared import DeclaredType
 from pyrepro_opt.ir.graph import Value
@@ -32,7 +32,7 @@ _HANDLES: dict[Type, Type] = {
 }
 
 
-@cache
+@attribute_cache
 def hal_type(type: Type) -> Type:
     if isinstance(type, stream.ResourceType):
         return hal.BUFFER

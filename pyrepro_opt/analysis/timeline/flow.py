@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.stream.types import TEST_FENCE, TIMEPOINT, ResourceType
 from pyrepro_opt.dialects.util.globals import GlobalLoad
 from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Function, Return
 from pyrepro_opt.ir.op import Op
@@ -36,12 +37,12 @@ class TooHard(Exception):
         self.reason = reason
 
 
-@cache
+@attribute_cache
 def is_fence(type: Type) -> bool:
     return type is TEST_FENCE or type is FENCE
 
 
-@cache
+@attribute_cache
 def is_handle(type: Type) -> bool:
     """Whether it names device memory or an event."""
     is_buffer = type in (BUFFER, BUFFER_VIEW, COMMAND_BUFFER, FILE)

@@ -6,10 +6,11 @@ from pyrepro_opt.dialects.linalg.named import Casting, Named, Remappable
 from pyrepro_opt.dialects.linalg.scalars import Scalars
 from pyrepro_opt.dialects.linalg.structured import Maps
 from pyrepro_opt.ir.affine import AffineMap, Variable
+from pyrepro_opt.ir.caches import attribute_memo
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import FloatType
 
-_sound_maps: set[tuple[type, Maps]] = set()
+_sound_maps: set[tuple[type, Maps]] = attribute_memo(set())
 
 
 class MultiplyAdd(Named):

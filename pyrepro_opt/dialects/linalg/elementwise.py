@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import ClassVar
 
 from pyrepro_opt.dialects.linalg.destination import shape_of
@@ -10,6 +9,7 @@ from pyrepro_opt.dialects.linalg.named import OPERANDS, Casting, Named, Remappab
 from pyrepro_opt.dialects.linalg.scalars import BINARY, UNARY, Scalars
 from pyrepro_opt.dialects.linalg.structured import Index, Maps, scalar_type
 from pyrepro_opt.ir.affine import AffineMap
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.constants import FloatAttr, IntegerAttr
 from pyrepro_opt.ir.declared import Wrapped
 from pyrepro_opt.ir.fields import OptionalProperty, Property
@@ -27,7 +27,7 @@ def _arity(function: str) -> int:
     return 1 if function in UNARY else 2 if function in BINARY else 3
 
 
-@cache
+@attribute_cache
 def _pointwise_maps(*ranks: int) -> Maps:
     return tuple([AffineMap.picking(ranks[-1], range(rank and ranks[-1])) for rank in ranks])
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
 from pyrepro_opt.dialects.linalg.scalars import Scalars
@@ -22,6 +21,7 @@ from pyrepro_opt.dialects.linalg.structured import (
 )
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, Variable
 from pyrepro_opt.ir.attributes import Attribute, DictionaryAttr
+from pyrepro_opt.ir.caches import attribute_cache, attribute_memo
 from pyrepro_opt.ir.declared import Wrapped
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft
@@ -38,10 +38,10 @@ if TYPE_CHECKING:
 CAST = Wrapped("#linalg.type_fn", Enum("cast_signed cast_unsigned"))
 _MEMOIZED = "linalg.memoized_indexing_maps"
 _HIDDEN = (_MEMOIZED, "operandSegmentSizes")
-_sound_bodies: set[Hashable] = set()
+_sound_bodies: set[Hashable] = attribute_memo(set())
 
 
-@cache
+@attribute_cache
 def maps_of(indexing: str, strides: tuple[int, ...] = (), dilations: tuple[int, ...] = ()) -> Maps:
     """The maps for a text like `nwfic: n(wi)c, icf -> nwf`.
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from pyrepro_opt.dialects.linalg.destination import DestinationStyle
 from pyrepro_opt.ir.affine import AffineMap, Variable
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, StringAttr, Type
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.constraints import MEMREF, TENSOR, one_of
 from pyrepro_opt.ir.declared import Wrapped
 from pyrepro_opt.ir.diagnostics import counted
@@ -82,7 +82,7 @@ def scalar_type(type: Type) -> Type:
     return type.element if isinstance(type, (TensorType, MemRefType)) else type
 
 
-@cache
+@attribute_cache
 def loop_sources(maps: Maps) -> dict[int, tuple[int, int]]:
     """For each loop, the first operand and axis that it indexes plainly, and so has the size of."""
     sources: dict[int, tuple[int, int]] = {}
@@ -105,7 +105,7 @@ def _indexing_fault(maps: Maps, shapes: Sequence[tuple[int, ...]], loops: int) -
     return None if DYNAMIC in sizes else bounds_fault(maps, shapes, sizes)
 
 
-@cache
+@attribute_cache
 def _rank_fault(maps: Maps, ranks: tuple[int, ...], loops: int) -> str | None:
     if len(maps) != len(ranks):
         return f"has {counted(len(ranks), 'operand')}, but {counted(len(maps), 'indexing map')}"
@@ -119,7 +119,7 @@ def _rank_fault(maps: Maps, ranks: tuple[int, ...], loops: int) -> str | None:
     return None
 
 
-@cache
+@attribute_cache
 def _plain_sources(maps: Maps) -> list[int] | None:
     """For each axis of each operand in turn, the place of the first axis that its loop indexes.
     None unless each index is just a loop."""
@@ -159,7 +159,7 @@ class InsAndOuts(LoopNest):
         return self.outputs
 
 
-@cache
+@attribute_cache
 def _as_enums(words: Attribute) -> Attribute:
     if not isinstance(words, ArrayAttr):
         return words
@@ -171,7 +171,7 @@ def _as_enums(words: Attribute) -> Attribute:
     )  # fmt: skip
 
 
-@cache
+@attribute_cache
 def _as_strings(enums: ArrayAttr) -> Attribute:
     return ArrayAttr(tuple([StringAttr(ITERATOR.decode(each)) for each in enums.items]))
 

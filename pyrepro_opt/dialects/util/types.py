@@ -137,7 +137,6 @@ class Composite(DeclaredAttr, name="#util.composite"):
     parts = Property(ArrayOf(ATTRIBUTE))
 
     syntax = "`<` util.parts($length, $parts) `>`"
-    bulky = True
 
     def alias(self) -> str:
         return f"composite_of_{self.length}b"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
 from itertools import product
 from math import prod
 from typing import Any
@@ -13,6 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from pyrepro_opt.dialects.linalg.structured import Maps, bounds_fault, loop_sources
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, Binary, Variable
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.numerics.arrays import Array
 from pyrepro_opt.run.semantics.tensor import check_indices
 
@@ -27,7 +27,7 @@ def loop_sizes(maps: Maps, arrays: Sequence[Array]) -> tuple[int, ...]:
     return _sizes(maps, tuple([array.shape for array in arrays]))
 
 
-@cache
+@attribute_cache
 def _sizes(maps: Maps, shapes: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
     sources = loop_sources(maps)
     if len(sources) < maps[0].dims:
@@ -38,7 +38,7 @@ def _sizes(maps: Maps, shapes: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
     return sizes or (1,)
 
 
-@cache
+@attribute_cache
 def loops_of(map: AffineMap) -> Loops:
     return frozenset(each.position for index in map.results for each in index.variables())
 
@@ -71,7 +71,7 @@ def is_linear(index: AffineExpr) -> bool:
     return index.kind in ("+", "*") and is_linear(index.left) and is_linear(index.right)
 
 
-@cache
+@attribute_cache
 def _slopes(map: AffineMap, count: int) -> list[list[int]] | None:
     """For each loop, how far one step moves each index. None if that varies."""
     if not all(is_linear(index) for index in map.results):
@@ -88,7 +88,7 @@ def _indices(array: Array, map: AffineMap, box: Box) -> tuple[Array, ...]:
     return tuple([np.array(index, ndmin=len(box)) for index in indices])
 
 
-@cache
+@attribute_cache
 def axis_loops(map: AffineMap) -> list[int] | None:
     """The loop of each axis, if the map does no more than to pick distinct loops."""
     loops = [index.position for index in map.results if isinstance(index, Variable)]
