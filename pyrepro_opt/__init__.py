@@ -1,9 +1,9 @@
 """An mlir-opt for asynchronous accelerator IR. docs/library.md describes these names."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.ir.attributes import Speller
+from pyrepro_opt.ir.loading import importing, load_module
 
 if TYPE_CHECKING:
     from pyrepro_opt.api.arguments import kernel_arguments, read_kernel_arguments
@@ -31,12 +31,13 @@ _HOMES = (
 )  # fmt: skip
 
 # The first import of a subpackage binds its name here, and `lint` is to mean the function.
-import_module(f"{__name__}.lint")
+load_module(f"{__name__}.lint")
 del globals()["lint"]
 
 
 def _show_by_syntax(attribute: Any, out: Any) -> str:
-    from pyrepro_opt.text.syntax import syntax_of
+    with importing():
+        from pyrepro_opt.text.syntax import syntax_of
 
     return syntax_of(type(attribute)).show(attribute, out)
 
@@ -48,6 +49,6 @@ def __getattr__(name: str) -> object:
     # Importing the package costs little, so that the commands load only what they use.
     if name in __all__:
         for home in _HOMES:
-            if found := getattr(import_module(f"{__name__}.{home}"), name, None):
+            if found := getattr(load_module(f"{__name__}.{home}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

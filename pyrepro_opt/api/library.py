@@ -11,6 +11,7 @@ from pyrepro_opt.api.stack import make_room
 from pyrepro_opt.ir import verifier
 from pyrepro_opt.ir.diagnostics import Source
 from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Pass, Stage
 from pyrepro_opt.pipeline.manager import PassManager, top_level
@@ -71,8 +72,9 @@ def load(
     max_steps: int | None = None,
 ) -> Program:
     """Runs the initializers on a simulated device. `.call(name, *arrays)` then runs a function."""
-    from pyrepro_opt.run.interpreter import MAX_STEPS, RunOptions
-    from pyrepro_opt.run.program import Program
+    with importing():
+        from pyrepro_opt.run.interpreter import MAX_STEPS, RunOptions
+        from pyrepro_opt.run.program import Program
 
     verify(document)
     options = RunOptions(

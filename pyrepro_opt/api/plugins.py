@@ -9,10 +9,12 @@ from importlib.util import module_from_spec, spec_from_loader
 from types import ModuleType
 
 from pyrepro_opt.ir.diagnostics import UsageError
+from pyrepro_opt.ir.loading import importing
 
 _PREFIX = "plugin:"
 
 
+@importing()
 def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
     """Runs a file once. The ops, passes and semantics that it declares register themselves."""
     name = f"{_PREFIX}{os.path.realpath(path)}"

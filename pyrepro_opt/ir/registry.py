@@ -7,11 +7,11 @@ the syntax language `dialect.directive()`.
 from __future__ import annotations
 
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.ir.diagnostics import UsageError
+from pyrepro_opt.ir.loading import importing, load_module
 from pyrepro_opt.ir.vendors import VENDOR_DIALECTS
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _DIALECTS = "pyrepro_opt.dialects"
 _declared: dict[str, Any] = {}
+_ready: dict[str, Any] = {}
+"""Those whose module no other thread is still importing."""
 
 
 def register(name: str, declaration: type) -> None:
@@ -32,11 +34,14 @@ def dialect_of(name: str) -> str:
 
 def lookup(name: str) -> Any:
     """The class that declares `name`, or None."""
-    if name not in _declared:
-        for module in _deferred(dialect_of(name)):
-            if name not in _declared:
-                import_module(module)
-    return _declared.get(name)
+    if name not in _ready:
+        with importing():
+            for module in () if name in _declared else _deferred(dialect_of(name)):
+                if name not in _declared:
+                    load_module(module)
+            if name in _declared:
+                _ready[name] = _declared[name]
+    return _ready.get(name)
 
 
 def op_named(name: str) -> type[Op]:
@@ -49,16 +54,16 @@ def op_named(name: str) -> type[Op]:
 def names_in(dialect: str) -> list[str]:
     """All that a dialect declares. Nothing, if we do not know it."""
     for module in _deferred(dialect):
-        import_module(module)
-    return [name for name in _declared if dialect_of(name) == dialect]
+        load_module(module)
+    return [name for name in list(_declared) if dialect_of(name) == dialect]
 
 
 def dialects() -> list[str]:
     from pkgutil import iter_modules
 
     load_installed_plugins()
-    built_in = {module.name for module in iter_modules(import_module(_DIALECTS).__path__)}
-    return sorted(built_in | {dialect_of(name) for name in _declared if "." in name})
+    built_in = {module.name for module in iter_modules(load_module(_DIALECTS).__path__)}
+    return sorted(built_in | {dialect_of(name) for name in list(_declared) if "." in name})
 
 
 @cache
@@ -66,7 +71,7 @@ def _load(dialect: str) -> bool:
     # The name comes from the text, and must only ever reach a module of our own.
     is_ours = dialect.isidentifier() and dialect[0] != "_" and find_spec(f"{_DIALECTS}.{dialect}")
     if is_ours:
-        import_module(f"{_DIALECTS}.{dialect}")
+        load_module(f"{_DIALECTS}.{dialect}")
     elif dialect and dialect not in VENDOR_DIALECTS:
         load_installed_plugins()
     return bool(is_ours)
@@ -76,11 +81,12 @@ def _load(dialect: str) -> bool:
 def _deferred(dialect: str) -> list[str]:
     """Loads a dialect, and lists the modules that its package leaves until a name needs them."""
     package = f"{_DIALECTS}.{dialect}"
-    modules = getattr(import_module(package), "DEFERRED", ()) if _load(dialect) else ()
+    modules = getattr(load_module(package), "DEFERRED", ()) if _load(dialect) else ()
     return [f"{package}.{module}" for module in modules]
 
 
 @cache
+@importing()
 def load_installed_plugins() -> None:
     """Imports the `pyrepro_opt.plugins` entry points. Finding them is slow, so this waits until
     some name is not one of ours."""
@@ -96,7 +102,7 @@ def load_installed_plugins() -> None:
 @cache
 def load_patterns(dialect: str) -> None:
     """Imports the `patterns` module of a dialect's package. Only canonicalization needs it."""
-    if _load(dialect) and hasattr(import_module(f"{_DIALECTS}.{dialect}"), "__path__"):
+    if _load(dialect) and hasattr(load_module(f"{_DIALECTS}.{dialect}"), "__path__"):
         name = f"{_DIALECTS}.{dialect}.patterns"
         if find_spec(name):
-            import_module(name)
+            load_module(name)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Fallible, Function, Symbol
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.lint.checker import Checker
 from pyrepro_opt.lint.findings import Finding, Rule
 
@@ -60,8 +61,9 @@ class AssertionChecker(Checker, dialect=()):
 
     @cached_property
     def _integers(self) -> Integers:
-        from pyrepro_opt.analysis.numbers.integers import Integers
-        from pyrepro_opt.analysis.numbers.symbolic import number
+        with importing():
+            from pyrepro_opt.analysis.numbers.integers import Integers
+            from pyrepro_opt.analysis.numbers.symbolic import number
 
         given = {key: number(n) for key, n in self.inputs.items() if isinstance(n, int)}
         return Integers(given.get)

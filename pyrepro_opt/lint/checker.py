@@ -20,10 +20,10 @@ or a type of that dialect. A dialect may have any number of checkers, and all of
 from __future__ import annotations
 
 from collections.abc import Iterable
-from importlib import import_module
 
 from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.loading import load_module
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.findings import Finding, is_built_in
 
@@ -68,5 +68,5 @@ class Checker:
 def checkers_for(dialect: str) -> list[type[Checker]]:
     """The built-in one comes first."""
     if dialect in _BUILT_IN:
-        import_module(f"{__package__}.{_BUILT_IN[dialect]}.checker")
+        load_module(f"{__package__}.{_BUILT_IN[dialect]}.checker")
     return sorted(_checkers.get(dialect, ()), key=lambda each: not is_built_in(each))

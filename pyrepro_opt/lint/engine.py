@@ -11,6 +11,7 @@ from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
 from pyrepro_opt.ir.interfaces import Call, Function, callees_of, with_callees
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.assertions import AssertionChecker
@@ -45,7 +46,8 @@ def check(root: Op, inputs: Inputs | None = None) -> list[Outcome]:
 def _is_host_helper(function: Op) -> bool:
     if "hacc.function_kind" not in function.attributes:
         return False
-    from pyrepro_opt.dialects.hacc import is_host_helper
+    with importing():
+        from pyrepro_opt.dialects.hacc import is_host_helper
 
     return is_host_helper(function)
 

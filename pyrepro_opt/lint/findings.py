@@ -5,23 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from enum import Enum
-from importlib import import_module
 from textwrap import dedent, indent
 from types import ModuleType
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pyrepro_opt.ir.diagnostics import Diagnostic, Located, Location
+from pyrepro_opt.ir.loading import importing, load_module
 
 declared: dict[str, type[Rule]] = {}
 _BUILT_IN = "rules", "assertions", "stream.checker", "kernel.checker"
 """The modules that declare the built-in rules, or import those that do."""
 
 
+@importing()
 def load_rules(until: str = "") -> None:
     """The built-in ones lie with their analyses, so none is imported before it is needed."""
     for module in _BUILT_IN:
         if until not in declared:
-            import_module(f"{__package__}.{module}")
+            load_module(f"{__package__}.{module}")
 
 
 def is_built_in(declaration: type) -> bool:

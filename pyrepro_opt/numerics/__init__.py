@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from typing import Any, Literal, TypeAlias
+
+from pyrepro_opt.ir.loading import load_module
 
 Number: TypeAlias = Any
 """A Python int, a numpy scalar or a numpy array."""
@@ -20,5 +21,5 @@ Domain: TypeAlias = Literal["integers", "floats", "complexes"]
 @cache
 def kernel(domain: Domain, name: str) -> Kernel:
     """The function for an op, by the op's name less its dialect. Only integers spare us numpy."""
-    found: Kernel = getattr(import_module(f"{__name__}.{domain}"), name)
+    found: Kernel = getattr(load_module(f"{__name__}.{domain}"), name)
     return found

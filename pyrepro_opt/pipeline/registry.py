@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from importlib.util import find_spec
 
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
+from pyrepro_opt.ir.loading import importing, load_module
 from pyrepro_opt.ir.registry import load_installed_plugins
 from pyrepro_opt.pipeline.base import Pass, declared
 
@@ -20,13 +20,14 @@ _FOLDERS = {
 """A pass lives in the file of its name, less its folder's prefix."""
 
 
+@importing()
 def find_pass(name: str) -> type[Pass] | None:
     for folder, prefix in _FOLDERS.items():
         stem = name.removeprefix(prefix).replace("-", "_")
         if name not in declared and name.startswith(prefix) and stem.isidentifier():
             module = f"{_PASSES}.{folder}.{stem}"
             if find_spec(module):
-                import_module(module)
+                load_module(module)
     return declared.get(name) or all_passes().get(name)
 
 
@@ -37,11 +38,12 @@ def pass_named(name: str) -> type[Pass]:
     raise UsageError(f"there is no pass '{name}'{hint}")
 
 
+@importing()
 def all_passes() -> dict[str, type[Pass]]:
     from pkgutil import iter_modules
 
     for folder in _FOLDERS:
-        for module in iter_modules(import_module(f"{_PASSES}.{folder}").__path__):
-            import_module(f"{_PASSES}.{folder}.{module.name}")
+        for module in iter_modules(load_module(f"{_PASSES}.{folder}").__path__):
+            load_module(f"{_PASSES}.{folder}.{module.name}")
     load_installed_plugins()
     return dict(sorted(declared.items()))

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
 from math import prod
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +17,7 @@ from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.loading import load_module
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import array_of
 
@@ -49,7 +49,7 @@ def semantics(*ops: type[Op]) -> Callable[[Semantics], Semantics]:
 def load_semantics(dialect: str) -> None:
     module = f"pyrepro_opt.run.semantics.{dialect}"
     if registry.names_in(dialect) and find_spec(module):
-        import_module(module)
+        load_module(module)
 
 
 def semantics_of(op: Op | type[Op]) -> Semantics | None:
@@ -60,7 +60,7 @@ def semantics_of(op: Op | type[Op]) -> Semantics | None:
 @cache
 def _inherited(kind: Any) -> Semantics | None:
     load_semantics(registry.dialect_of(kind.name))
-    import_module("pyrepro_opt.run.semantics.families")
+    load_module("pyrepro_opt.run.semantics.families")
     if not any(base in _semantics for base in kind.__mro__):
         registry.load_installed_plugins()
     return next((_semantics[base] for base in kind.__mro__ if base in _semantics), None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.ir.interfaces import Function, Symbol
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.caller import Caller, Outcome, about, running
 from pyrepro_opt.run.calling import Array, convention_for
@@ -35,7 +36,8 @@ class Program:
         """Where there are kernels, those that the host launches."""
         public = {name: op for name, op in self._functions.items() if op.is_public}
         if self._has_kernels:
-            from pyrepro_opt.run.cores import kernels_among
+            with importing():
+                from pyrepro_opt.run.cores import kernels_among
 
             public = kernels_among(public) or public
         return dict(public)
@@ -67,7 +69,8 @@ class Program:
 
     def sample_inputs(self, name: str) -> list[Array]:
         """Inputs for `call`, made from the seed."""
-        from pyrepro_opt.run.samples import sample
+        with importing():
+            from pyrepro_opt.run.samples import sample
 
         function, inputs = self.function(name), []
         random = np.random.default_rng(self.machine.options.seed)
@@ -92,7 +95,8 @@ class Program:
     def _call(self, function: Function, arguments: list[Any]) -> list[Any]:
         if not self._has_kernels:
             return self.machine.call(function, arguments)
-        from pyrepro_opt.run.cores import launch
+        with importing():
+            from pyrepro_opt.run.cores import launch
 
         return launch(self.machine, function, arguments)
 

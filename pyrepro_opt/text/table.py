@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from threading import Lock
 from typing import Any, NamedTuple
 
 from pyrepro_opt import grammars
@@ -121,6 +122,10 @@ class Table(NamedTuple):
         return names[::-1]
 
 
+_tables: dict[str, Table] = {}
+_tables_lock = Lock()
+
+
 def table_for(key: str, grammar: Callable[[], str], *starts: str) -> Table:
     """The table of a grammar, which is only written out if `key` is not in the cache."""
 
@@ -129,7 +134,12 @@ def table_for(key: str, grammar: Callable[[], str], *starts: str) -> Table:
 
         return compile_tables(grammar(), starts)
 
-    return Table(*cached(f"{starts}{key}", compile_it))
+    key = f"{starts}{key}"
+    # Lark may number the states anew each time, so all threads must get the same table.
+    with _tables_lock:
+        if key not in _tables:
+            _tables[key] = Table(*cached(key, compile_it))
+        return _tables[key]
 
 
 @cache

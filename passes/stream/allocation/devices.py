@@ -13,6 +13,7 @@ from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Forwarder
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
 
 Holder = Value | SymbolRef
@@ -41,7 +42,8 @@ class Devices:
         users = self._users and self._users.get(self._leader(resource))
         if not users:
             return maker
-        from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceOptimal
+        with importing():
+            from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceOptimal
 
         choices = [each for each in {*users, maker} if isinstance(each, Affinity)]
         return DeviceOptimal.among(sorted(choices, key=str))

@@ -8,6 +8,7 @@ from pyrepro_opt.dialects.stream.families import Placed
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
 
 
@@ -35,7 +36,8 @@ def _can_reach(op: Op, home: Attribute | None, user: Attribute | None) -> bool:
     if home is None or user is None or home is user:
         return home is user
     # The HAL dialect is large, and a program without affinities never gets here.
-    from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceTopology
+    with importing():
+        from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceTopology
 
     stated = (each.attributes.get("stream.topology") for each in op.ancestors())
     topology = next(filter(None, stated), None)

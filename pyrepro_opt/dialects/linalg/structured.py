@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.dialects.linalg.destination import DestinationStyle
 from pyrepro_opt.ir.affine import AffineMap, Variable
@@ -172,7 +172,7 @@ def _as_enums(words: Attribute) -> Attribute:
 
 
 @attribute_cache
-def _as_strings(enums: ArrayAttr) -> Attribute:
+def _as_strings(enums: Any) -> Attribute:
     return ArrayAttr(tuple([StringAttr(ITERATOR.decode(each)) for each in enums.items]))
 
 

@@ -44,6 +44,7 @@ from pyrepro_opt.ir.fields import (
 )
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, ArrayOf
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.types import INDEX, ShapedType
 
 
@@ -188,7 +189,8 @@ class TensorCopy(TensorOp, ToTensor, FromTensor, Streamable, Copy):
         before, after = _layout(self.source_encoding), _layout(self.result_encoding)
         if before is not after:
             # Few programs have encodings, so their dialect is imported only now.
-            from pyrepro_opt.dialects.iree_encoding import is_identity
+            with importing():
+                from pyrepro_opt.dialects.iree_encoding import is_identity
 
             if not (is_identity(before) and is_identity(after)):
                 return None

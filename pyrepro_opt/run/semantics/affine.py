@@ -15,6 +15,7 @@ from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.affine import AffineMap
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.types import bit_width
 from pyrepro_opt.numerics.arrays import as_array, like
 from pyrepro_opt.run.interpreter import Frame, semantics
@@ -114,7 +115,8 @@ def parallel(op: control.Parallel, frame: Frame) -> Sequence[Any]:
 @semantics(accesses.Load, accesses.Store)
 def access(op: accesses.Subscripted, frame: Frame) -> Sequence[Any] | None:
     # Programs on tensors never need memrefs, or the cores that come with them.
-    from pyrepro_opt.run.semantics.memref import load_element, store_element
+    with importing():
+        from pyrepro_opt.run.semantics.memref import load_element, store_element
 
     place = frame[op.memref], applied(op.map, op.indices, frame)
     if op.results:
