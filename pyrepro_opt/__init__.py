@@ -8,7 +8,7 @@ from pyrepro_opt.ir.loading import importing, load_module
 if TYPE_CHECKING:
     from pyrepro_opt.api.arguments import kernel_arguments, read_kernel_arguments
     from pyrepro_opt.api.fixing import fix
-    from pyrepro_opt.api.library import load, parse, parse_file, to_text, transform, verify
+    from pyrepro_opt.api.library import compare, load, parse, parse_file, to_text, transform, verify
     from pyrepro_opt.api.linting import lint
     from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, listening
     from pyrepro_opt.ir.document import Document
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Block", "Builder", "Diagnostic", "Document", "Finding", "IRError", "Op", "Pass", "Region",
-    "UsageError", "Value", "Verdict", "fix", "kernel_arguments", "lint", "listening", "load",
-    "option", "parse", "parse_file", "read_kernel_arguments", "to_text", "transform", "verify",
+    "UsageError", "Value", "Verdict", "compare", "fix", "kernel_arguments", "lint", "listening",
+    "load", "option", "parse", "parse_file", "read_kernel_arguments", "to_text", "transform",
+    "verify",
 ]  # fmt: skip
 
 _HOMES = (

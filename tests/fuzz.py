@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["pyrepro_opt", "lit", "filecheck"]):
     from pyrepro_opt.golden.suite import load_test
     from pyrepro_opt.pipeline.registry import all_passes
     from pyrepro_opt.pipeline.strings import parse_pipeline
-    from pyrepro_opt.run.values import read_input
+    from pyrepro_opt.run.inputs import read_inputs
 
 ROOT = Path(__file__).parents[1]
 LONGEST = 3000
@@ -57,7 +57,7 @@ def reads_pipeline(text):
 
 def reads_input(text):
     with suppress(UsageError):
-        read_input(text.lstrip("@"))  # No files.
+        read_inputs([text.translate(dict.fromkeys(b"@+*"))])  # No files.
 
 
 def reads_golden(text):

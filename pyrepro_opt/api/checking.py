@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pyrepro_opt.api.trials import Results, Trials, differences
+from pyrepro_opt.api.trials import CallFailed, Trial, Trials, differences
 from pyrepro_opt.ir.attributes import SymbolRef
-from pyrepro_opt.ir.diagnostics import NOWHERE, Diagnostic, IRError, Location, emit
+from pyrepro_opt.ir.diagnostics import NOWHERE, Diagnostic, IRError, Location, counted, emit
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.interfaces import types_of
 from pyrepro_opt.ir.op import Op
@@ -26,11 +26,11 @@ class Baseline:
         self._trials = trials
         self._said: set[str] = set()
         self._hazards = self._lint(root)
-        self._results: Results = {}
+        self._trial: Trial | None = None
         self._run(root, "")
 
     def advance(self, root: Op, culprit: str) -> None:
-        """Takes the next version. Raises IRError if it has a new fault, or gives other results."""
+        """Takes the next version. Raises IRError if it has a new fault, or does otherwise."""
         earlier, self._hazards = self._hazards, self._lint(root)
         broken = {(name, each.rule) for name, each in earlier if each.is_certain}
         found = ancestors([each for _, each in earlier], [each for _, each in self._hazards])
@@ -54,40 +54,54 @@ class Baseline:
         return hazards
 
     def _run(self, root: Op, culprit: str) -> None:
-        earlier = self._results
-        known = {name: old for name, old in earlier.items() if not isinstance(old, IRError)}
+        earlier = self._trial
+        if earlier and any(earlier.calls.values()):
+            self._trial = self._repeated(root, earlier, culprit)
+            if not earlier.failures:
+                return
         try:
-            self._results = self._trials.run(root, list(self._results))
+            self._trial = trial = self._trials.explore(root)
         except IRError as error:
-            if known:
-                raise _stopped(culprit, "the program", error) from None
             self._remark("the program cannot be run, so it is only linted", error.diagnostic)
             return
-        for name, new in self._results.items():
-            if isinstance(new, IRError):
-                if name in known:
-                    raise _stopped(culprit, f"@{name}", new)
-                self._remark(f"@{name} cannot be run, so it is only linted", new.diagnostic)
-            elif name in earlier and name not in known:
+        for name, calls in trial.calls.items():
+            if failure := trial.failures.get(name):
+                how = f"only {counted(len(calls), 'time')} in a row"
+                fate = f"can be run {how}" if calls else "cannot be run, so it is only linted"
+                self._remark(f"@{name} {fate}", failure.diagnostic)
+            if calls and earlier and name in earlier.failures and not earlier.calls[name]:
                 emit(Diagnostic("remark", NOWHERE, f"@{name} can be run after {culprit}"))
-            elif name in known:
-                for difference in differences(name, known[name], new):
-                    raise IRError(
-                        _place_of(name, root), f"{culprit} changes a result: {difference}"
-                    )
+            for index, result in enumerate(calls[0].outcome.results if calls else ()):
+                if result.size and (result != result).all():
+                    self._remark(f"result {index} of @{name} is all NaN, so it shows little")
+        if made := self._trials.weights.made:
+            self._remark(f"no file has {counted(len(made), 'parameter')}, so the seed gives them")
 
-    def _remark(self, message: str, cause: Diagnostic) -> None:
+    def _repeated(self, root: Op, earlier: Trial, culprit: str) -> Trial:
+        try:
+            trial = self._trials.repeat(root, earlier)
+        except IRError as error:
+            raise _stopped(culprit, "the program", error) from None
+        except CallFailed as failure:
+            again = f" again after {counted(failure.done, 'call')}" * (failure.done > 0)
+            raise _stopped(culprit, f"@{failure.name}", failure.error, again) from None
+        for name, difference in differences(earlier, trial):
+            raise IRError(_place_of(name, root), f"{culprit} changes {difference}")
+        return trial
+
+    def _remark(self, message: str, cause: Diagnostic | None = None) -> None:
         if message not in self._said:
             self._said.add(message)
-            emit(Diagnostic("remark", NOWHERE, message).note(cause.location, cause.message))
+            remark = Diagnostic("remark", NOWHERE, message)
+            emit(remark.note(cause.location, cause.message) if cause else remark)
 
 
 def _place_of(name: str, root: Op) -> Location:
     return (lookup_in(root, SymbolRef((name,))) or root).location
 
 
-def _stopped(culprit: str, what: str, error: IRError) -> IRError:
-    message = f"{culprit} stops {what} from running: {error.diagnostic.message}"
+def _stopped(culprit: str, what: str, error: IRError, when: str = "") -> IRError:
+    message = f"{culprit} stops {what} from running{when}: {error.diagnostic.message}"
     return _failure(error.diagnostic._replace(message=message))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pyrepro_opt.api.sources import decode
 from pyrepro_opt.api.stack import make_room
@@ -81,3 +81,32 @@ def load(
         schedule, seed, cores, custom_ops, parameters, chip=chip, max_steps=max_steps or MAX_STEPS
     )
     return Program(document.root, options)
+
+
+def compare(
+    before: Document,
+    after: Document,
+    *,
+    function: str | None = None,
+    inputs: Sequence[Any] = (),
+    repeat: int = 2,
+    schedule: Literal["in-order", "adversarial"] = "adversarial",
+    seed: int = 0,
+    cores: int = 1,
+    chip: str | None = None,
+    custom_ops: object = None,
+    parameters: Sequence[str] = (),
+    max_steps: int | None = None,
+) -> None:
+    """Lints and runs both as `--compare` does. Raises IRError if `after` is worse or differs."""
+    from pyrepro_opt.api.checking import Baseline
+    from pyrepro_opt.api.trials import Trials
+    from pyrepro_opt.run.interpreter import MAX_STEPS, RunOptions
+
+    verify(before)
+    verify(after)
+    options = RunOptions(
+        schedule, seed, cores, custom_ops, parameters, chip=chip, max_steps=max_steps or MAX_STEPS
+    )
+    trials = Trials(before.root, options, function, inputs, repeat)
+    Baseline(before.root, trials).advance(after.root, "the second version")

@@ -1,86 +1,212 @@
-"""Runs versions of a program on the same inputs, and holds their results against each other."""
+"""Makes the same calls of each version of a program, and holds what they do against each other.
+
+Each function is called twice on the same buffers. Where globals can carry state, all functions are
+then called in turn twice more, so that each sees what the others have left.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
 
+from pyrepro_opt.device import POISON
 from pyrepro_opt.ir.diagnostics import IRError, UsageError
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.run.caller import Outcome
+from pyrepro_opt.run.agreement import agree_after_rounding, first_difference
+from pyrepro_opt.run.caller import Caller, Outcome
 from pyrepro_opt.run.calling import Array, describe
+from pyrepro_opt.run.global_state import contents_of_globals, has_state, is_allocated
 from pyrepro_opt.run.interpreter import RunOptions
 from pyrepro_opt.run.program import Program
+from pyrepro_opt.run.seeded_weights import SeededWeights
 
-Results = dict[str, Outcome | IRError]
-"""For each function, what it gave or why it could not."""
+_LATER_ROUNDS = 2
+
+
+class Call(NamedTuple):
+    outcome: Outcome
+    unsignalled: set[int]
+    """The fence arguments that it left alone."""
+    overwritten: set[int]
+    """The results that a later call wrote to or freed."""
+
+
+@dataclass
+class Trial:
+    """What one version did."""
+
+    calls: dict[str, list[Call]] = field(default_factory=dict)
+    """By function. Those of one that failed end before the call that did."""
+    failures: dict[str, IRError] = field(default_factory=dict)
+    globals: dict[str, Array] = field(default_factory=dict)
+
+
+class CallFailed(Exception):
+    def __init__(self, name: str, done: int, error: IRError) -> None:
+        """`done` calls of the function are known to have gone well."""
+        self.name, self.done, self.error = name, done, error
 
 
 class Trials:
     """Without `inputs` they come from the seed, and without `function` all public ones run."""
 
     def __init__(
-        self, options: RunOptions, function: str | None = None, inputs: Sequence[Any] = ()
+        self,
+        root: Op,
+        options: RunOptions,
+        function: str | None = None,
+        inputs: Sequence[Any] = (),
+        repeat: int = 2,
     ) -> None:
-        self._options = options
-        self._function = function
+        """`root` is the first version."""
+        self.weights = SeededWeights(root, options.seed)
+        self._options = options._replace(absent_weights=self.weights.read)
+        self._function = function and function.removeprefix("@")
         self._given = inputs
+        self._repeat = max(repeat, 2)
+        self._has_state = has_state(root)
         self._inputs: dict[str, Sequence[Any]] = {}
+        self._consumed: dict[str, set[int]] = {}
+        self._whole_globals: dict[str, Array] = {}
+        """A sample of each global from when it was known to hold one value and nothing else."""
 
-    def run(self, root: Op, names: Sequence[str] = ()) -> Results:
-        """Raises IRError if the program cannot even be loaded."""
-        program, failed = Program(root, self._options), False
-        results: Results = {}
-        for name in names or self._names(program):
-            if failed:  # That may have left the device in any state.
-                program, failed = Program(root, self._options), False
-            try:
-                if name not in self._inputs:
-                    self._inputs[name] = self._given or program.sample_inputs(name)
-                results[name] = program.call(name, *deepcopy(self._inputs[name]))
-            except IRError as error:
-                results[name], failed = error, True
-            except UsageError as error:
-                if not names:
-                    raise
-                results[name] = IRError(root.location, str(error))
-        return results
+    def explore(self, root: Op) -> Trial:
+        """Makes all the calls that succeed. Raises IRError if the program cannot be loaded."""
+        program, trial = Program(root, self._options), Trial()
+        full = self._repeat + _LATER_ROUNDS * self._has_state
+        for group in self._groups(self._names(program)):
+            counts = dict.fromkeys(group, full)
+            while True:
+                try:
+                    self._play(program, counts, trial)
+                    break
+                except CallFailed as failure:  # That may have left the device in any state.
+                    counts[failure.name], trial.failures[failure.name] = failure.done, failure.error
+                    program = Program(root, self._options)
+        return trial
+
+    def repeat(self, root: Op, earlier: Trial) -> Trial:
+        """Makes the calls of an earlier version. Raises IRError or CallFailed."""
+        program, trial = Program(root, self._options), Trial()
+        for group in self._groups(list(earlier.calls)):
+            self._play(program, {name: len(earlier.calls[name]) for name in group}, trial)
+        return trial
 
     def _names(self, program: Program) -> list[str]:
-        if self._function:
-            return [self._function.removeprefix("@")]
-        return program.entry_points() if self._given else list(program.public_functions())
+        public = list(program.public_functions())
+        if not (self._function or self._given):
+            return public
+        chosen = [self._function] if self._function else program.entry_points()
+        for name in chosen:
+            program.function(name)
+            if self._given:
+                self._inputs[name] = self._given
+        # The other functions are how a caller sees what the chosen one does to the globals.
+        others = [name for name in public if name.removesuffix("$async") not in chosen]
+        return list(dict.fromkeys(chosen + others * self._has_state))
+
+    def _groups(self, names: list[str]) -> list[list[str]]:
+        """The functions that can affect each other."""
+        return [names] if self._has_state else [[name] for name in names]
+
+    def _play(self, program: Program, counts: dict[str, int], trial: Trial) -> None:
+        callers: dict[str, Caller] = {}
+        calls: dict[str, list[Call]] = {name: [] for name in counts}
+        returned = []
+        batches = [[name] * self._repeat for name in counts] + [[*counts] * _LATER_ROUNDS]
+        for batch in batches:
+            last = None
+            for name in batch:
+                if len(calls[name]) < counts[name]:
+                    try:
+                        if name not in callers:
+                            callers[name] = self._caller(program, name)
+                        outcome = (caller := callers[last := name]).call()
+                    except UsageError as error:
+                        failure = IRError(program.machine.root.location, str(error))
+                        raise CallFailed(name, 0, failure) from None
+                    except IRError as error:
+                        raise CallFailed(name, len(calls[name]), error) from None
+                    calls[name].append(Call(outcome, caller.unsignalled, set()))
+                    returned.append((calls[name][-1], caller.result_memory, program.device.host))
+            if last is not None:
+                try:
+                    callers[last].finish()
+                except IRError as error:
+                    raise CallFailed(last, len(calls[last]) - 1, error) from None
+        for call, memory, then in returned:
+            call.overwritten.update(at for at in memory if memory[at].is_changed_since(then))
+        trial.calls |= calls
+        if self._has_state:
+            trial.globals = self._globals(program)
+
+    def _caller(self, program: Program, name: str) -> Caller:
+        if name not in self._inputs:
+            self._inputs[name] = program.sample_inputs(name)
+        caller = program.caller(name, self._inputs[name])
+        # At the level of HAL nothing says so any more.
+        caller.consumed = self._consumed.setdefault(name, set())
+        return caller
+
+    def _globals(self, program: Program) -> dict[str, Array]:
+        """Raw bytes get the type that an earlier version gave them, and go if the size differs."""
+        found, may_be_shared = {}, is_allocated(program.machine.root)
+        for name, array in contents_of_globals(program.machine).items():
+            if array.dtype != "V1" or not (may_be_shared or name in self._whole_globals):
+                self._whole_globals[name] = found[name] = array
+            elif (
+                whole := self._whole_globals.get(name)
+            ) is not None and whole.nbytes == array.size:
+                found[name] = array.view(whole.dtype).reshape(whole.shape)
+        return found
 
 
-def differences(name: str, before: Outcome, after: Outcome) -> Iterator[str]:
+def differences(before: Trial, after: Trial) -> Iterator[tuple[str, str]]:
+    """The symbol that each is about, and how it goes on from "the pass changes"."""
+    for name, calls in before.calls.items():
+        for number, (old, new) in enumerate(zip(calls, after.calls[name], strict=True), start=1):
+            of = f"of @{name}{f' in call {number}' * (number > 1)}"
+            yield from ((name, each) for each in _between_calls(old, new, of))
+    for name, held in before.globals.items():
+        now = after.globals.get(name)
+        if now is not None and (now.shape, now.dtype) == (held.shape, held.dtype):
+            agrees = _globals_agree(now, held)
+            shown = [each.view(np.uint8) if each.dtype == "V1" else each for each in (now, held)]
+            if difference := first_difference(shown[0], shown[1], agrees, "where it was"):
+                yield name, f"a global: after the calls, @{name} {difference}"
+
+
+def _between_calls(old: Call, new: Call, of: str) -> Iterator[str]:
+    before, after = old.outcome, new.outcome
     if len(before.results) != len(after.results):
-        yield f"@{name} has {len(after.results)} results, where it had {len(before.results)}"
-    results = enumerate(zip(before.results, after.results, strict=False))
-    pairs = {f"result {index}": pair for index, pair in results}
-    for index, old in before.arguments.items():
-        pairs[f"argument {index}"] = old, after.arguments.get(index, old)
-    for what, (old, new) in pairs.items():
-        if (old.shape, old.dtype) != (new.shape, new.dtype):
-            yield f"{what} of @{name} is {describe(new)}, where it was {describe(old)}"
-        elif (wrong := ~_agree(old, new)).any():
-            first = tuple(map(int, np.argwhere(wrong)[0]))
-            yield (
-                f"{what} of @{name} differs in {wrong.sum()} of {wrong.size} elements:"
-                f" at {list(first)} it is {new[first]}, where it was {old[first]}"
-            )
+        yield f"the number of results {of} from {len(before.results)} to {len(after.results)}"
+        return
+    results = enumerate(zip(before.results, after.results, strict=True))
+    pairs = {f"a result: result {index}": pair for index, pair in results}
+    for index in sorted(before.arguments.keys() & after.arguments.keys()):
+        pairs[f"an argument: argument {index}"] = before.arguments[index], after.arguments[index]
+    for what, (was, now) in pairs.items():
+        if (was.shape, was.dtype) != (now.shape, now.dtype):
+            yield f"{what} {of} is {describe(now)}, where it was {describe(was)}"
+        elif found := first_difference(now, was, agree_after_rounding(now, was), "where it was"):
+            yield f"{what} {of} {found}"
+    for index in sorted(new.overwritten - old.overwritten):
+        yield f"a result: a later call overwrites or frees result {index} {of}"
+    for index in sorted(new.unsignalled - old.unsignalled):
+        yield f"a fence: argument {index} {of} is no longer signalled or waited for"
 
 
-def _agree(old: Array, new: Array) -> Array:
-    """A pass may reorder a sum, so floats need to agree only in the upper half of their digits."""
-    if old.dtype.kind in "biu":
-        return np.asarray(old == new)
-    tolerance = float(ml_dtypes.finfo(old.dtype).eps) ** 0.5  # type: ignore[no-untyped-call]
-    wide = np.complex128 if old.dtype.kind == "c" else np.float64
-    old, new = old.astype(wide), new.astype(wide)
-    sizes = np.abs(old[np.isfinite(old)])
-    scale = float(np.median(sizes)) if sizes.size else 0.0
-    return np.asarray(np.isclose(new, old, tolerance, tolerance * scale, equal_nan=True))
+def _globals_agree(now: Array, held: Array) -> Array:
+    """What was never written may hold anything, and raw bytes may be floats of any type."""
+    bytes = np.ascontiguousarray(held).view(np.uint8).reshape(*held.shape, held.itemsize)
+    agrees = agree_after_rounding(now, held) | (bytes == POISON).all(-1)
+    for dtype in (np.float32, np.float16, ml_dtypes.bfloat16) if held.dtype == "V1" else ():
+        if not agrees.all() and held.size % (width := np.dtype(dtype).itemsize) == 0:
+            as_floats = agree_after_rounding(now.view(dtype), held.view(dtype))
+            if (agrees | as_floats.repeat(width)).all():
+                return np.ones(held.shape, bool)
+    return np.asarray(agrees)

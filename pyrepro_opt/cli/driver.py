@@ -31,6 +31,11 @@ _RUN_FLAGS = (
     "function", "inputs", "output_dir", "custom_ops", "parameters", "schedule", "seed", "cores",
     "ranks", "max_steps", "max_memory", "repeat",
 )  # fmt: skip
+_TOLERANCE_FLAGS = (
+    *(f"expected_{type}_threshold" for type in ("f16", "bf16", "f32", "f64")),
+    "expected_rtol",
+    "equality_mode",
+)
 
 
 class Driver:
@@ -88,7 +93,10 @@ class Driver:
         flags = self.flags
         runs = flags.check_passes or flags.compare or flags.report
         unused = ("output_dir", "max_memory") if runs else _RUN_FLAGS
-        for name in () if flags.run else unused:
+        for name in () if flags.expected_output else _TOLERANCE_FLAGS:
+            if getattr(flags, name) is not None:
+                raise UsageError(f"--{name.replace('_', '-')} needs --expected-output")
+        for name in () if flags.run else (*unused, "expected_output"):
             if getattr(self.flags, name) not in (None, ()):
                 raise UsageError(
                     f"--{name.replace('inputs', 'input').replace('_', '-')} needs --run"

@@ -109,6 +109,8 @@ class MlirTool(Tool):
         ctx.meta["passes"], kept, rest = [], [], iter(args)
         for argument in rest:
             word, has_value, value = argument.lstrip("-").partition("=")
+            if word.replace("_", "-") in options:  # As iree-run-module spells its flags.
+                word = word.replace("_", "-")
             if argument == "--":
                 kept += [argument, *rest]
             elif not argument.startswith("-") or argument == "-":

@@ -14,9 +14,10 @@ COUNT = click.IntRange(min=0)
 SOME = click.IntRange(min=1)
 COPIES = click.IntRange(1, 2**16 - 1)
 BYTES = click.IntRange(1, 2**63 - 1)
+SLACK = click.FloatRange(min=0)
 passes, reading, printing = Section("Passes"), Section("Reading"), Section("Printing")
 running, watching, about = Section("Running"), Section("Watching passes"), Section("About")
-reporting = Section("Reports")
+reporting, expecting = Section("Reports"), Section("Checking results")
 
 
 @click.command(
@@ -62,6 +63,20 @@ reporting = Section("Reports")
 @running.value("--input", "inputs", metavar="VALUE", multiple=True, help="@x.npy, 2xi32=1 2, or 7.")
 @running.value("--repeat", metavar="N", type=SOME, help="Call it N times on the same buffers.")
 @running.value("--output-dir", metavar="DIR", help="Write result_N.npy and arg_N.npy there.")
+@expecting.value(
+    "--expected-output", metavar="VALUE", multiple=True, help="Like --input, or (ignored)."
+)
+@expecting.value("--expected-f16-threshold", metavar="X", type=SLACK, help="Default: 1e-3.")
+@expecting.value("--expected-bf16-threshold", metavar="X", type=SLACK, help="Default: 1e-2.")
+@expecting.value("--expected-f32-threshold", metavar="X", type=SLACK, help="Default: 1e-4.")
+@expecting.value("--expected-f64-threshold", metavar="X", type=SLACK, help="Default: 1e-4.")
+@expecting.value("--expected-rtol", metavar="X", type=SLACK, help="Relative. Default: 1e-5.")
+@expecting.value(
+    "--equality-mode",
+    metavar="approximate|exact",
+    type=click.Choice(["approximate", "exact"]),
+    help="Whether floats must have the same bytes.",
+)
 @running.value("--custom-ops", metavar="FILE.py", type=FILE, help="Functions for HIVM custom ops.")
 @running.value("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="External weights.")
 @running.value(

@@ -108,7 +108,7 @@ def _pass_checker(document: Document, flags: SimpleNamespace) -> PassChecker:
     from pyrepro_opt.api.checking import PassChecker
     from pyrepro_opt.cli.checks import trials_of
 
-    return PassChecker(document, trials_of(flags))
+    return PassChecker(document, trials_of(document, flags))
 
 
 def _named(lists: Sequence[str]) -> Collection[str]:

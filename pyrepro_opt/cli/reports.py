@@ -18,7 +18,7 @@ from pyrepro_opt.report.content import Heading, Lanes, Table
 from pyrepro_opt.report.files import FORMATS, Entry, blocks_of
 from pyrepro_opt.report.kinds import report_named
 from pyrepro_opt.report.request import Request
-from pyrepro_opt.run.values import read_input
+from pyrepro_opt.run.inputs import read_inputs
 
 _PIPED_WIDTH = 160
 _SHADES = "·░▒▓█"
@@ -36,7 +36,7 @@ class Reporter:
     def add(self, source: Source, document: Document) -> None:
         flags = self._flags
         function = flags.function and flags.function.removeprefix("@")
-        inputs = [read_input(text) for text in flags.inputs]
+        inputs = read_inputs(flags.inputs)
         request = Request(document.root, function, inputs, run_options(flags), flags.interleave)
         report = self._describe(request)
         self._entries.append(Entry(source.name, source.first_line, report))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
@@ -16,16 +16,19 @@ import numpy as np
 from pyrepro_opt.api.files import write_atomically
 from pyrepro_opt.api.plugins import load_plugin
 from pyrepro_opt.cli.terminal import say
-from pyrepro_opt.ir.attributes import identifier
-from pyrepro_opt.ir.diagnostics import UsageError, one_line
+from pyrepro_opt.ir.attributes import SymbolRef, identifier
+from pyrepro_opt.ir.diagnostics import Diagnostic, UsageError, emit, one_line
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.symbols import lookup_in
 from pyrepro_opt.ir.types import MemRefType, TensorType
+from pyrepro_opt.run.agreement import Tolerance, unexpected
 from pyrepro_opt.run.caller import Outcome
+from pyrepro_opt.run.inputs import read_inputs
 from pyrepro_opt.run.interpreter import MAX_STEPS, Machine, RunOptions
 from pyrepro_opt.run.program import Program
 from pyrepro_opt.run.ranks import on_ranks
-from pyrepro_opt.run.values import read_input, show_array
+from pyrepro_opt.run.values import show_array
 
 _PATIENCE = 1.0
 """The seconds after which a run shows its progress."""
@@ -46,7 +49,8 @@ def run_options(flags: SimpleNamespace) -> RunOptions:
 def run_and_show(document: Document, flags: SimpleNamespace) -> str:
     """The results as comments, so that the output is still IR."""
     root, count = document.root, flags.ranks or 1
-    inputs = [[read_input(t.replace("{rank}", str(k))) for t in flags.inputs] for k in range(count)]
+    inputs = _for_each_rank(flags.inputs, count, "input")
+    expected = _for_each_rank(flags.expected_output, count, "expected output")
 
     def calls(machine: Machine) -> dict[str, tuple[Outcome, list[int]]]:
         program = Program(root, machine.options, machine)
@@ -69,10 +73,27 @@ def run_and_show(document: Document, flags: SimpleNamespace) -> str:
             )
             lines += [f"// result[{i}]: {show_array(a)}\n" for i, a in enumerate(outcome.results)]
             lines += [f"// arg[{i}]: {show_array(outcome.arguments[i])}\n" for i in shown]
+        if flags.expected_output:
+            results = [array for outcome, _ in outcomes.values() for array in outcome.results]
+            place = lookup_in(root, SymbolRef((next(iter(outcomes)),))) or root
+            for fault in unexpected(results, expected[rank], _tolerance(flags)):
+                where = f"on rank {rank}, " if flags.ranks else ""
+                emit(Diagnostic("error", place.location, where + fault))
         if flags.output_dir:
             folder = Path(flags.output_dir, f"rank_{rank}" if flags.ranks else "")
             _save(folder, [outcome for outcome, _ in outcomes.values()])
     return "".join(lines)
+
+
+def _for_each_rank(texts: Sequence[str], count: int, what: str) -> list[list[Any]]:
+    return [read_inputs([t.replace("{rank}", str(k)) for t in texts], what) for k in range(count)]
+
+
+def _tolerance(flags: SimpleNamespace) -> Tolerance:
+    types = ("f16", "bf16", "f32", "f64")
+    given = {type: getattr(flags, f"expected_{type}_threshold") for type in types}
+    given |= {"rtol": flags.expected_rtol, "exact": flags.equality_mode == "exact"}
+    return Tolerance(**{name: value for name, value in given.items() if value is not None})
 
 
 def _call(

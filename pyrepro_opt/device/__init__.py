@@ -1,6 +1,6 @@
 """A simulated accelerator that finds races from happens-before. See docs/device.md."""
 
-from pyrepro_opt.device.device import Device
+from pyrepro_opt.device.device import POISON, Device
 from pyrepro_opt.device.errors import (
     CaptureError,
     DeadlockError,
@@ -25,6 +25,7 @@ from pyrepro_opt.device.stream import Event, Stream
 from pyrepro_opt.device.tasks import Fence, Lane, Span, Task
 
 __all__ = [
+    "POISON",
     "SCHEDULES",
     "Buffer",
     "CaptureError",

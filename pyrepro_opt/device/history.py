@@ -166,6 +166,12 @@ class History:
                     return access
         return None
 
+    def is_changed_since(
+        self, footprint: Footprint, then: Ancestry, share: Callable[[Footprint, Footprint], bool]
+    ) -> bool:
+        """Whether some write to these bytes does not happen before `then`."""
+        return self._changes_to(footprint, share).unordered(then) is not None
+
     def _changes_to(
         self, footprint: Footprint, share: Callable[[Footprint, Footprint], bool]
     ) -> _Frontier:

@@ -84,7 +84,7 @@ class Buffer:
         if self.allocation and not self._allocated(ancestry):
             why = f"but does not wait for {self.allocation}"
             raise self._fault(UseBeforeAllocationError, access, why, self.allocation.party())
-        if rival := history.record(access, ancestry, self._share):
+        if rival := history.record(access, ancestry, self.share):
             is_again = access.party.origin is not None and rival.party == access.party
             who = "an earlier run of it" if is_again else rival.span
             why = f"which {who} {rival.mode.value}, and nothing orders them"
@@ -114,7 +114,8 @@ class Buffer:
         number = self.allocation.number if self.allocation else -1
         return number >= 0 and ancestry.has(number)
 
-    def _share(self, first: Footprint, second: Footprint) -> bool:
+    def share(self, first: Footprint, second: Footprint) -> bool:
+        """Whether the two have a byte in common."""
         return bool(np.shares_memory(first.over(self.data), second.over(self.data)))
 
     def _freed_under(self, access: TaskAccess, free: Span) -> DeviceError:
@@ -152,6 +153,13 @@ class Region(NamedTuple):
                 bytes=range(footprint.start, footprint.stop),
             )
         return footprint.over(buffer.data)
+
+    def is_changed_since(self, then: Ancestry) -> bool:
+        """Whether the bytes were written or freed since `then`, an earlier `Device.host`."""
+        buffer, footprint = self
+        if not footprint.run:
+            return False
+        return bool(buffer.freed) or buffer.history.is_changed_since(footprint, then, buffer.share)
 
 
 Memory = Buffer | Region

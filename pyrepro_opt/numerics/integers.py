@@ -35,6 +35,8 @@ def _apply_to_arrays(
     from pyrepro_opt.numerics.arrays import as_array, wrapped
 
     arrays = [as_array(operand, source) for operand in operands]
+    if not all(array.size for array in arrays):  # With no elements, nothing divides by zero.
+        arrays = list(np.broadcast_arrays(*arrays))
     if source.width == 1:
         arrays = [-array.astype(np.int8) for array in arrays]
     with np.errstate(all="ignore"):
@@ -74,7 +76,7 @@ def _on_unsigned(function: Formula) -> Formula:
 
 
 def _divisor(number: Number) -> Number:
-    if isinstance(number, int) and number == 0:
+    if not (number if isinstance(number, int) else number.all()):
         raise ValueError("divides by zero")
     return number
 
@@ -149,8 +151,7 @@ def ctlz(width: int, a: Number) -> Number:
 
 @_kernel
 def ipowi(width: int, base: Number, exponent: Number) -> Number:
-    if isinstance(base, int) and exponent < 0:
-        _divisor(base)
+    _divisor(_where(exponent < 0, base, 1))
     power, square = 1, unsigned(base, width)
     for bit in range(width):
         power = _where(exponent >> bit & 1, unsigned(power * square, width), power)

@@ -17,6 +17,7 @@ from pyrepro_opt.device import DeviceError, Region
 from pyrepro_opt.ir.diagnostics import IRError, counted
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.run.agreement import Tolerance, unexpected
 from pyrepro_opt.run.calling import Array, Consumed, convention_for
 from pyrepro_opt.run.interpreter import Machine, blame
 
@@ -25,6 +26,14 @@ class Outcome(NamedTuple):
     results: list[Array]
     arguments: dict[int, Array]
     """What each tensor, buffer or memref argument holds after the call, by its position."""
+
+    def expect(self, *expected: Any, **tolerance: Any) -> None:
+        """Raises AssertionError unless the results are these arrays or numbers. None takes any.
+
+        The keywords are `f16`, `bf16`, `f32`, `f64`, `rtol` and `exact`, as in `Tolerance`.
+        """
+        if faults := list(unexpected(self.results, expected, Tolerance(**tolerance))):
+            raise AssertionError("; ".join(faults))
 
 
 class Caller:

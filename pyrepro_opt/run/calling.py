@@ -82,7 +82,7 @@ def convention_for(type: Type, machine: Machine) -> Convention:
 
 def describe(array: Array) -> str:
     """`2x3xf32`."""
-    name = array.dtype.name
+    name = f"*{8 * array.itemsize}" if array.dtype.type is np.void else array.dtype.name
     for long, short in (("bool", "i1"), ("uint", "ui"), ("int", "i"), ("float", "f")):
         name = name.replace(long, short)
     return "x".join([*map(str, array.shape), name])
@@ -90,6 +90,8 @@ def describe(array: Array) -> str:
 
 def conform(given: Any, type: ShapedType) -> Array:
     """An input as an array of this shape and element type. Integers may differ in sign alone."""
+    if given is None:
+        raise ValueError("cannot be null")
     array, dtype = np.asarray(given), np.dtype(dtype_of(type.element))
     if not isinstance(given, np.ndarray | np.generic) and type.rank == 0:
         return _bare(given, type.element)
@@ -127,7 +129,7 @@ def _bare(number: float, type: Type) -> Array:
 
 class _Scalar(Convention):
     def argument(self, given: Any, name: str) -> Any:
-        array = conform(given, TensorType((), self.type))
+        array = conform(0 if given is None else given, TensorType((), self.type))
         return int(array) if isinstance(self.type, IntegerType | IndexType) else array[()]
 
     def result(self, value: Any) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyrepro_opt.device import POISON
 from pyrepro_opt.dialects.util.types import BytePattern, Composite, Uninitialized
 from pyrepro_opt.ir.attributes import Attribute, StringAttr
 from pyrepro_opt.ir.constants import ElementsAttr
@@ -15,8 +16,15 @@ from pyrepro_opt.run.interpreter import Machine
 from pyrepro_opt.run.parameters import Parameters
 
 
+def is_parameter(constant: object) -> bool:
+    """Whether it is the name of an external weight, as Flow or Stream writes one."""
+    return isinstance(constant, Attribute) and getattr(constant, "name", "").endswith(
+        ".parameter.named"
+    )
+
+
 def bytes_of(constant: Attribute, machine: Machine) -> Array:
-    """A flat array of uint8, which may be read-only."""
+    """A flat array of uint8, which is read-only unless it is the caller's own."""
     value: Any = constant
     if isinstance(constant, StringAttr):
         return np.frombuffer(constant.value.encode(errors="surrogateescape"), np.uint8)
@@ -28,9 +36,10 @@ def bytes_of(constant: Attribute, machine: Machine) -> Array:
         raise ValueError(f"cannot take the bytes of {str(constant)[:80]}")
     size = byte_size(type.element, type.shape)
     if isinstance(constant, BytePattern | Uninitialized):
-        return np.full(size, getattr(constant, "pattern", 0) % 256, np.uint8)
-    if getattr(constant, "name", "").endswith(".parameter.named"):
-        return machine.state(Parameters).read(value.scope or "", value.key, 0, size, whole=True)
+        return np.full(size, getattr(constant, "pattern", POISON) % 256, np.uint8)
+    if is_parameter(constant):
+        parameters = machine.state(Parameters)
+        return parameters.read(value.scope or "", value.key, 0, size, type.element, type)
     return to_bytes(array_of(constant), type.element)
 
 

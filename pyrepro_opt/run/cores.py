@@ -33,6 +33,30 @@ class UndrainedError(DeviceError):
     kind = "undrained"
 
 
+class FlagOverflowError(DeviceError):
+    kind = "flag-overflow"
+
+
+class PeerFlag(device.Flag):
+    """A flag that other cores raise. It counts, but only so far."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.sets: list[Task] = []
+        self.waits: list[Task] = []
+
+    def check_count(self) -> None:
+        """A set finds room only if it happens after the wait for the one 15 before it."""
+        for number, task in enumerate(self.sets[hivm.PEER_FLAG_COUNT :]):
+            wait = self.waits[number] if number < len(self.waits) else None
+            if wait is None or not task.ancestry.has(wait.span.number):
+                most = hivm.PEER_FLAG_COUNT
+                message = (
+                    f"{self.name} may be set {most + 1} times before a wait; it counts to {most}"
+                )
+                raise FlagOverflowError(message, task.span.party(), wait and wait.span.party())
+
+
 def this_core() -> Core:
     if core := running.get():
         return core
@@ -59,7 +83,7 @@ class Core:
         """How often each multi-buffer outside of counted loops has taken its turn."""
         self._memories: dict[str, Buffer] = {}
         self._flags: dict[str, device.Flag] = {}
-        self._peer_flags: dict[int, device.Flag] = {}
+        self._peer_flags: dict[int, PeerFlag] = {}
         self._latest: dict[str, Task] = {}
         self._since_drained: list[Task] = []
         self._end = self.device.immediate
@@ -126,12 +150,18 @@ class Core:
         else:
             self.pipes.barrier(pipe, op)
 
-    def peer_flag(self, id: int) -> device.Flag:
+    def peer_flag(self, id: int) -> PeerFlag:
         if id not in hivm.PEER_FLAG_IDS:
             raise ValueError(f"has the flag id {id}, but the last is {hivm.PEER_FLAG_IDS[-1]}")
         if id not in self._peer_flags:
-            self._peer_flags[id] = device.Flag(f"flag {id} from other cores")
+            self._peer_flags[id] = PeerFlag(f"flag {id} from other cores")
         return self._peer_flags[id]
+
+    def wait_for_peers(self, op: Op, pipe: str, id: int) -> None:
+        raised = self.pipes.wait_flag(pipe, flag := self.peer_flag(id), op)
+        # Only a task with an action gets a place in happens-before.
+        flag.waits.append(self.device.submit(lambda: None, [raised], name="the wait", origin=op))
+        self.pipes.hold(pipe, flag.waits[-1:], "the wait", op)
 
     def run(self, arguments: Sequence[Any]) -> None:
         token = running.set(self)
@@ -146,6 +176,8 @@ class Core:
     def check_end(self) -> None:
         """Raises unless a finished kernel left no flag up and, if the host launched it, no work."""
         end = self._end.span.party()
+        for peer_flag in self._peer_flags.values():
+            peer_flag.check_count()
         for flag in self._flags.values():
             if flag.unconsumed:
                 message = f"{flag.name} is still set when the kernel ends"
@@ -196,6 +228,7 @@ class Grid:
         if all(arrivals.values()):
             everyone = core.device.join([tasks.popleft() for tasks in arrivals.values()], name, op)
             for receiver in receivers:
+                receiver.peer_flag(id).sets.append(everyone)
                 receiver.pipes.raise_flag(receiver.peer_flag(id), everyone)
 
 

@@ -40,6 +40,7 @@ def semantics(*ops: type[Op]) -> Callable[[Semantics], Semantics]:
 
     def register(function: Semantics) -> Semantics:
         _semantics.update(dict.fromkeys(ops, function))
+        _inherited.cache_clear()
         return function
 
     return register
@@ -74,6 +75,8 @@ class RunOptions(NamedTuple):
     """An object, such as a module, with a function `NAME(ins, outs)` for each custom op."""
     parameters: Sequence[str] = ()
     """Files of external weights, each as `[SCOPE=]FILE`."""
+    absent_weights: Callable[[str, str, int, int], Any] | None = None
+    """Gives the bytes of a weight that no file has, from its scope, key, offset and length."""
     on_work: Callable[[Op], None] = lambda op: None
     """Called as each dispatch or other piece of device work is done, to show progress."""
     on_print: Callable[[Op, str], None] = lambda op, text: None

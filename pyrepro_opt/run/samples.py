@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from pyrepro_opt.dialects.hal import tensors as hal
+from pyrepro_opt.dialects.hal.views import BufferViewAssert, ElementType
 from pyrepro_opt.dialects.stream import tensor as stream
 from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call
-from pyrepro_opt.ir.types import DYNAMIC, MemRefType, ShapedType, bit_width
+from pyrepro_opt.ir.types import DYNAMIC, MemRefType, ShapedType, TensorType, bit_width
 from pyrepro_opt.numerics.arrays import dtype_of
 from pyrepro_opt.run.calling import Array
 
@@ -45,6 +47,12 @@ def _contents(argument: Value) -> Type | None:
                 return op.target_encoding
             if isinstance(op, stream.TensorImport):
                 return op.result_encoding
+            if isinstance(op, hal.TensorAlias) and op.storage is value:
+                return op.source.type
+            if isinstance(op, BufferViewAssert) and isinstance(op.element_type.op, ElementType):
+                sizes = [size.constant for size in op.shape]
+                shape = [n.value if isinstance(n, IntegerAttr) else DYNAMIC for n in sizes]
+                return TensorType(tuple(shape), op.element_type.op.element)
             if isinstance(op, Call) and (callee := op.defined_target()):
                 parameter = callee.regions[0].entry.arguments[index]
                 pending += [] if parameter in pending else [parameter]

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from pyrepro_opt.device import POISON
 from pyrepro_opt.dialects.iree_encoding import is_identity, is_open
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, TensorType, element_of
-from pyrepro_opt.numerics.arrays import Array, to_bytes
+from pyrepro_opt.numerics.arrays import Array, byte_size, from_bytes, to_bytes
 from pyrepro_opt.run.extents import BufferView, Extent, buffer_name
 from pyrepro_opt.run.interpreter import Frame
 
@@ -25,6 +26,11 @@ def shape_of(type: Type, dims: Sequence[Value], frame: Frame) -> tuple[int, ...]
         raise ValueError(f"cannot be run: only a code generator knows the layout of {type}")
     dynamic = iter(frame.all(dims))
     return tuple([int(next(dynamic)) if size == DYNAMIC else size for size in type.shape])
+
+
+def poison(element: Type) -> Array:
+    """What fresh memory holds, as one element."""
+    return from_bytes(np.full(byte_size(element, ()), POISON, np.uint8), element, ())
 
 
 def uploaded(array: Array, type: Type, op: Op, frame: Frame) -> Extent:

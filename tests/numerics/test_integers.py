@@ -72,7 +72,8 @@ def test_ints_arrays_and_a_mix_agree_with_the_definition(name):
                 except ZeroDivisionError:
                     with pytest.raises(ValueError, match="divides by zero"):
                         kernel(type, a, b)
-                    kernel(type, np.array([a], dtype_of(type)), b)
+                    with pytest.raises(ValueError, match="divides by zero"):
+                        kernel(type, np.array([a], dtype_of(type)), b)
                     continue
                 wanted[a] = wrap(int(number), type)
                 assert last(kernel(type, a, b)) == wanted[a], (type, a, b)

@@ -49,7 +49,7 @@ class Scalar(Op):
     def evaluate(self, *operands: Number) -> tuple[Number, ...]:
         """Its results for runtime values, which broadcast as in numpy.
 
-        It raises ValueError for a scalar division by zero, and for a type that numpy lacks.
+        It raises ValueError for an integer division by zero, and for a type that numpy lacks.
         """
         results = kernel(self.domain, self.name.partition(".")[2])(*self.settings(), *operands)
         return tuple(results) if len(self.results) > 1 else (results,)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyrepro_opt.dialects.arith.scalar import Scalar
+from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import ShapedType
@@ -51,10 +52,10 @@ class Lanes:
             if op.name in LOOP_INDICES:
                 results: Sequence[Any] | None = (positions(box, op.dim),)  # type: ignore[attr-defined]
             elif isinstance(op, Scalar):
-                results = frame.execute(op)
+                results = self._compute(op, frame, active)
             else:
                 varying = [value for value in inputs if _varies(value, frame)]
-                results = self._execute(op, varying, frame, active)
+                results = self._execute(op, varying, frame, box, active)
             frame.update(zip(op.results, results or (), strict=True))
             for value in dying:
                 del frame[value]
@@ -64,17 +65,26 @@ class Lanes:
                 del frame[value]
         return outcome
 
+    def _compute(self, op: Scalar, frame: Frame, active: Array | None) -> Sequence[Any] | None:
+        try:
+            return frame.execute(op)
+        except IRError:
+            if active is None:
+                raise
+        # It may have divided by zero only at points that are not active, so leave those out.
+        return self._execute(op, [v for v in op.operands if _varies(v, frame)], frame, (), active)
+
     def _execute(
-        self, op: Op, varying: list[Value], frame: Frame, active: Array | None
+        self, op: Op, varying: list[Value], frame: Frame, box: Box, active: Array | None
     ) -> Sequence[Any] | None:
-        if not varying:
+        if not varying and not _asks_for_index(op):
             return frame.execute(op)
         if op.name == "scf.if":
-            return self._branch(op, frame, active)
+            return self._branch(op, frame, box, active)
         if op.name == "scf.for" and not set(varying) & set(op.operands[:3]):
             carried = frame.all(op.operands[3:])
             for index in range(*map(int, frame.all(op.operands[:3]))):
-                carried = self._bodies(op)[0].run(frame, [index, *carried], active=active)
+                carried = self._bodies(op)[0].run(frame, [index, *carried], box, active)
             return carried
         # The op runs on the active points alone, which lie side by side for it.
         *arrays, chosen = np.broadcast_arrays(
@@ -82,21 +92,22 @@ class Lanes:
         )
         inner = Frame(frame.machine)
         inner.update({value: frame[value] for value in op.used_values()})
-        if op.name in _TAKE_ARRAYS and active is None:
+        takes_arrays = op.name in _TAKE_ARRAYS or isinstance(op, Scalar)
+        if takes_arrays and active is None:
             return inner.execute(op)
         results = [np.zeros(chosen.shape, dtype_of(result.type)) for result in op.results]
-        for where in [chosen] if op.name in _TAKE_ARRAYS else map(tuple, np.argwhere(chosen)):
+        for where in [chosen] if takes_arrays else map(tuple, np.argwhere(chosen)):
             picked = [_plain(array[where]) for array in arrays]
             inner.update(zip(varying, picked, strict=True))
             for result, value in zip(results, inner.execute(op) or (), strict=True):
                 result[where] = value
         return results
 
-    def _branch(self, op: Op, frame: Frame, active: Array | None) -> Sequence[Any]:
+    def _branch(self, op: Op, frame: Frame, box: Box, active: Array | None) -> Sequence[Any]:
         condition, outcomes = np.asarray(frame[op.operands[0]], bool), []
         for body, taken in zip(self._bodies(op), (condition, ~condition), strict=False):
             if (chosen := taken if active is None else taken & active).any():
-                outcomes.append(body.run(frame, (), active=chosen))
+                outcomes.append(body.run(frame, (), box, chosen))
         if not outcomes:
             return ()
         return [np.where(condition, *pair) for pair in zip(outcomes[0], outcomes[-1], strict=True)]
@@ -105,6 +116,10 @@ class Lanes:
         if op not in self._inner:
             self._inner[op] = [Lanes(region.entry) for region in op.regions if region.blocks]
         return self._inner[op]
+
+
+def _asks_for_index(op: Op) -> bool:
+    return bool(op.regions) and any(inner.name in LOOP_INDICES for inner in op.walk())
 
 
 def _varies(value: Value, frame: Frame) -> bool:

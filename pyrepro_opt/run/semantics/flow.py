@@ -22,7 +22,7 @@ from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.parameters import Parameters
 from pyrepro_opt.run.semantics.stream.dispatch import run_workgroups
 from pyrepro_opt.run.semantics.stream.resources import fresh
-from pyrepro_opt.run.tensors import box, downloaded, shape_of, uploaded, with_box
+from pyrepro_opt.run.tensors import box, downloaded, poison, shape_of, uploaded, with_box
 from pyrepro_opt.run.values import show_array
 from pyrepro_opt.run.workgroups import Workgroup
 
@@ -56,9 +56,10 @@ def reinterpret(op: Recast, frame: Frame) -> Sequence[Any]:
 
 @semantics(tensors.TensorEmpty, tensors.TensorAlloca, tensors.TensorSplat)
 def filled(op: tensors.TensorEmpty | tensors.TensorSplat, frame: Frame) -> Sequence[Any]:
-    value = frame[op.value] if isinstance(op, tensors.TensorSplat) else 0
+    element = element_of(op.result.type)
+    value = frame[op.value] if isinstance(op, tensors.TensorSplat) else poison(element)
     shape = shape_of(op.result.type, op.result_dims, frame)
-    return [np.broadcast_to(as_array(value, element_of(op.result.type)), shape)]
+    return [np.broadcast_to(as_array(value, element), shape)]
 
 
 @semantics(tensors.TensorLoad)
@@ -98,7 +99,11 @@ def load_parameter(op: tensors.ParameterLoad, frame: Frame) -> Sequence[Any]:
     element, shape = element_of(op.result.type), shape_of(op.result.type, op.result_dims, frame)
     scope = frame[op.source_scope].text if op.source_scope else ""
     raw = frame.machine.state(Parameters).read(
-        scope, frame[op.source_key].text, frame[op.source_offset], byte_size(element, shape)
+        scope,
+        frame[op.source_key].text,
+        frame[op.source_offset],
+        byte_size(element, shape),
+        element,
     )
     return [from_bytes(raw, element, shape)]
 

@@ -164,7 +164,8 @@ def alloca_scope(op: memory.AllocaScope, frame: Frame) -> Sequence[Any]:
     return frame.run(op.body)
 
 
-def _globals(machine: Machine) -> dict[Op, MemRef]:
+def memref_globals(machine: Machine) -> dict[Op, MemRef]:
+    """The memory of each global that the run has asked for so far."""
     return {}
 
 
@@ -173,7 +174,7 @@ def get_global(op: memory.GetGlobal, frame: Frame) -> Sequence[Any]:
     machine, target = frame.machine, op.target()
     if target is None or target.initial_value is None:
         raise ValueError(f"names {op.symbol}, whose contents are not in this file")
-    made = machine.state(_globals)
+    made = machine.state(memref_globals)
     if target not in made:
         made[target] = allocated(machine, target.type, target.type.shape, str(op.symbol))
         if isinstance(target.initial_value, ElementsAttr):

@@ -15,6 +15,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import ShapedType, element_of
 from pyrepro_opt.numerics.arrays import Array, as_array, dtype_of, from_bits, like, to_bits
 from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.tensors import poison
 
 
 def extents(op: GivesShape, frame: Frame) -> tuple[int, ...]:
@@ -75,7 +76,7 @@ def _scalar(value: Value, frame: Frame) -> Array:
 
 @semantics(whole.Empty)
 def empty(op: whole.Empty, frame: Frame) -> Sequence[Any]:
-    return [np.broadcast_to(np.zeros((), dtype_of(op.result.type)), extents(op, frame))]
+    return [np.broadcast_to(poison(element_of(op.result.type)), extents(op, frame))]
 
 
 @semantics(whole.Splat)

@@ -34,7 +34,9 @@ _ELEMENTS = [
 
 
 class _View(Convention, of=types.BufferViewType):
-    def argument(self, given: Any, name: str) -> BufferView:
+    def argument(self, given: Any, name: str) -> Any:
+        if given is None:
+            return None
         if not isinstance(given, np.ndarray | np.generic):
             raise ValueError(f"is a tensor, so it needs a shape and a type, as in 2xf32={given}")
         element = type_of_dtype(given.dtype)
@@ -45,8 +47,10 @@ class _View(Convention, of=types.BufferViewType):
     def memory(self, value: Any) -> Region | None:
         return value and getattr(value, "extent", value).region  # type: ignore[no-any-return]
 
-    def contents(self, argument: Any) -> Array:
-        raw = self.machine.device.read(self.memory(argument))  # type: ignore[arg-type]
+    def contents(self, argument: Any) -> Array | None:
+        if (region := self.memory(argument)) is None:
+            return None
+        raw = self.machine.device.read(region)
         is_bf16 = self._given.dtype == "V2"
         dtype = dtype_of(type_of_dtype(self._given.dtype)) if is_bf16 else self._given.dtype
         return raw.view(dtype).reshape(self._given.shape)
@@ -61,7 +65,7 @@ class BufferConvention(_View, of=types.BufferType):
     """A buffer has no element type, so as a result it comes out as bytes."""
 
     def argument(self, given: Any, name: str) -> Any:
-        return super().argument(given, name).extent
+        return None if given is None else super().argument(given, name).extent
 
     def result(self, value: Any) -> Array:
         return super().result(value and BufferView(value, I8, (value.size,)))

@@ -209,7 +209,7 @@ def _synchronize(op: Op, effect: Effect, core: Core, frame: Frame) -> None:
         case effects.SignalPeers(id, peers, on):
             core.grid.signal_peers(op, core, machine.pipe_of(on), frame.all([id])[0], peers)
         case effects.WaitPeers(id, on):
-            core.pipes.wait_flag(machine.pipe_of(on), core.peer_flag(*frame.all([id])), op)
+            core.wait_for_peers(op, machine.pipe_of(on), *frame.all([id]))
 
 
 @semantics(sync.FlagOp, sync.PipeBarrier, sync.PeerFlagOp, sync.SyncBlock)

@@ -104,7 +104,7 @@ def trace(op: tensor.TensorTrace, frame: Frame) -> None:
 
 @semantics(parameter.TensorParameterLoad)
 def load_parameter(op: parameter.TensorParameterLoad, frame: Frame) -> Sequence[Any]:
-    (data,) = read_parameters(op, [frame[op.result_size]], frame)
+    (data,) = read_parameters(op, [frame[op.result_size]], frame, element_of(op.result_encoding))
     return [holding(op, data, data.size, frame)]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from pyrepro_opt.dialects.stream import async_ops, cmd, file, parameter, resource
 from pyrepro_opt.dialects.stream.families import Timeline
+from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array, to_bytes
@@ -109,8 +110,8 @@ def holding(op: Op, data: Array, size: int, frame: Frame) -> Extent:
     """Constants are in place from the start, so they need no task."""
     if data.size > size:
         raise ValueError(f"has {data.size} bytes of data for a resource of {size}")
-    is_mapped = isinstance(data, np.memmap) and data.size == size
-    owned = data if is_mapped else np.pad(data, (0, size - data.size))
+    is_own = data.flags.writeable and data.size == size
+    owned = data if is_own else np.pad(data, (0, size - data.size))
     return Extent.of(frame.machine.device.wrap(owned, buffer_name(op)))
 
 
@@ -133,12 +134,15 @@ def _listed(op: Op, name: str, frame: Frame) -> list[Any]:
     return frame.all(field.all(op))
 
 
-def read_parameters(op: Any, lengths: Sequence[int], frame: Frame) -> list[Array]:
+def read_parameters(
+    op: Any, lengths: Sequence[int], frame: Frame, element: Type | None = None
+) -> list[Array]:
     scope = frame[op.source_scope].text if op.source_scope else ""
     places = zip(
         _listed(op, "source_key", frame), _listed(op, "source_offset", frame), lengths, strict=True
     )
-    return [frame.machine.state(Parameters).read(scope, key.text, at, n) for key, at, n in places]
+    parameters = frame.machine.state(Parameters)
+    return [parameters.read(scope, key.text, at, n, element) for key, at, n in places]
 
 
 @semantics(parameter.AsyncParameterLoad, parameter.CmdParameterLoad)
