@@ -5,11 +5,12 @@ from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
+from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER
-from pyrepro_opt.passes.hivm.sync.turns import can_compute, compute, pick
+from pyrepro_opt.passes.hivm.sync.turns import count_turns, pick
 from pyrepro_opt.pipeline import Pass, count
 
 
@@ -27,16 +28,17 @@ class EnableMultiBuffer(Pass, name="hivm-enable-multi-buffer", on=Function):
 def _lower(op: PointerCast, integers: Integers) -> None:
     loops, turn = integers.loops_around(op.memref.block), turn_of(op, integers)
     slot = (turn or ZERO) % len(op.addrs)
-    if loops and not (turn and (slot.constant is not None or can_compute(slot, loops))):
-        raise op.error("can take turns only in a nest of 'scf.for' loops with plain bounds")
+    if loops and turn is None:
+        raise op.error("can take turns only in a nest of 'scf.for' loops")
     builder = Builder.before(op)
     fields = {"dynamic_sizes": op.dynamic_sizes, "memref": op.memref.type}
     due = op.addrs if slot.constant is None else [op.addrs[slot.constant]]
     copies = [builder.create(PointerCast, addrs=[each], **fields).memref for each in due]
     forget_multi_buffering(op.memref)
-    op.replace_with(
-        [pick(builder, compute(builder, slot, integers), copies)] if copies[1:] else copies
-    )
+    if copies[1:]:
+        nest = [loop for loop in loops if isinstance(loop, For)]
+        copies = [pick(builder, count_turns(builder, nest, len(copies)), copies)]
+    op.replace_with(copies)
 
 
 def forget_multi_buffering(buffer: Value) -> None:

@@ -8,12 +8,13 @@ from math import inf
 
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.hazards import Hazards
-from pyrepro_opt.analysis.kernel.program import BarrierNode, Program
+from pyrepro_opt.analysis.kernel.program import Program, is_kernel
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hacc import runs_on_host
-from pyrepro_opt.dialects.hivm.machine import Memory, memories_of, space_of
+from pyrepro_opt.dialects.hivm.machine import Memory, UnknownChipError, memories_of, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
+from pyrepro_opt.dialects.hivm.sync import FlagOp, PipeBarrier
 from pyrepro_opt.dialects.memref.memory import Allocates, Dealloc
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, counted, emit
@@ -22,10 +23,11 @@ from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I32
+from pyrepro_opt.passes.hivm.decomposition import decompose
 from pyrepro_opt.passes.hivm.enable_multi_buffer import forget_multi_buffering
-from pyrepro_opt.passes.hivm.inject_sync import InjectSync
 from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER, Buffer, find_lifetimes
 from pyrepro_opt.passes.hivm.memory.layout import Layout, Range, lay_out
+from pyrepro_opt.passes.hivm.sync.injection import add_sync
 from pyrepro_opt.passes.hivm.sync.solver import Solver
 from pyrepro_opt.passes.hivm.sync.writer import Constants
 from pyrepro_opt.pipeline import Pass, count, option
@@ -38,33 +40,40 @@ class PlanMemory(Pass, name="hivm-plan-memory"):
     """Gives each on-chip `memref.alloc` an address, clear of the buffers that already have one.
 
     Buffers share bytes only if they do not all fit side by side. A kernel that was synced is
-    synced again if that needs it.
+    synced again if that needs it. Composite ops are decomposed first, as for sync, since their
+    parts need buffers.
     """
 
     chip: str | None = option(None, "The chip whose memory sizes apply, in place of the target's.")
 
     def run(self, op: Op) -> None:
         for function in op.walk(Function):
-            if function.is_external or runs_on_host(function):
-                continue
-            allocations = [each for each in function.walk(Allocates) if space_of(each.memref.type)]
-            if allocations:
+            if is_kernel(function) and decompose(function) and _has_sync(function):
+                add_sync(function)
+            if not (function.is_external or runs_on_host(function)):
                 try:
-                    memories = memories_of(function, self.chip)
-                except ValueError as error:
+                    plan(function, op, self.chip)
+                except UnknownChipError as error:
                     raise UsageError(f"{self.name}: {error}") from None
-                on_chip = [each for each in allocations if space_of(each.memref.type) in memories]
-                if on_chip:
-                    _Planner(function, _related(function, op)).plan(on_chip, memories)
+
+
+def plan(function: Function, root: Op, chip: str | None = None) -> None:
+    """Gives its on-chip buffers addresses, clear of those of its callers and callees in `root`."""
+    allocations = [each for each in function.walk(Allocates) if space_of(each.memref.type)]
+    memories = memories_of(function, chip) if allocations else {}
+    if on_chip := [each for each in allocations if space_of(each.memref.type) in memories]:
+        _Planner(function, _related(function, root)).plan(on_chip, memories)
+
+
+def _has_sync(function: Function) -> bool:
+    return any(isinstance(op, FlagOp | PipeBarrier) for op in function.walk())
 
 
 class _Planner:
     def __init__(self, function: Function, related: list[Function]) -> None:
         self._function, self._related = function, related
         self._program = Program(function)
-        self._has_sync = bool(self._program.events) or any(
-            isinstance(node, BarrierNode) for node in self._program.nodes
-        )
+        self._has_sync = bool(self._program.events) or _has_sync(function)
 
     def plan(self, allocations: list[Allocates], memories: Mapping[str, Memory]) -> None:
         by_space: dict[str, list[Buffer]] = {}
@@ -85,7 +94,7 @@ class _Planner:
             for buffer, addresses in layout.addresses.items():
                 _place(buffer.op, [constants.of(address) for address in addresses])
         if needs_sync:
-            InjectSync().run(self._function)
+            add_sync(self._function)
 
     def _lay_out(self, buffers: list[Buffer], space: str, memory: Memory) -> Layout:
         free = list(_free_ranges(self._related, space, memory))

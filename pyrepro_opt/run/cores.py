@@ -77,8 +77,8 @@ class Core:
         self.device = grid.machine.device
         self.pipes = device.Core(self.device, self.name, hivm.PIPE_S)
         self.player = Player(self.device)
-        self.atomic_kind = "none"
-        """What `set_atomic` last said."""
+        self.control_bits: dict[int, bool] = {}
+        """Those of the control register that an op has set or cleared."""
         self.visits: dict[Value, int] = defaultdict(int)
         """How often each multi-buffer outside of counted loops has taken its turn."""
         self._memories: dict[str, Buffer] = {}
@@ -206,6 +206,10 @@ class Grid:
             for sub_block in range(self.sub_blocks(half))
         ]
         self._arrivals: dict[tuple[int, str, Core], dict[Core, deque[Task]]] = {}
+        self.lock_variables: dict[Op, Any] = {}
+        """The memref that each `create_sync_block_lock` gives to all cores."""
+        self.locks: dict[tuple[Buffer, int], device.Flag] = {}
+        """By the place of its variable, a flag that is up while a lock is free."""
 
     def sub_blocks(self, function: Op) -> int:
         is_vector_half = len(self.functions) > 1 and hivm.core_of(function) == hivm.VECTOR

@@ -182,8 +182,8 @@ def test_atomics(run, text, wanted):
 
 def test_load_pads(run):
     text = "h.load ins[%g] outs[%o] pad_mode = <PadValue> pad_value = %p : i32"
-    inputs = {"g": i32([1, 2]), "o": i32([0] * 5), "p": np.int32(9), "n": 1}
-    assert run(f"{text} left_padding_num = %n : index", **inputs).o.tolist() == [9, 1, 2, 9, 9]
+    inputs = {"g": i32([1, 2]), "o": i32([0] * 5), "p": np.int32(9), "n": 0}
+    assert run(f"{text} left_padding_num = %n : index", **inputs).o.tolist() == [1, 2, 9, 9, 9]
     part = "%v = memref.subview %o[0] [2] [1] : ub<5xi32> to ub<2xi32>"
     prefilled = f"{part}\n{text.replace('%o', '%v')} init_out_buffer = true"
     assert run(prefilled, **inputs).o.tolist() == [1, 2, 9, 9, 9]

@@ -55,7 +55,7 @@ def words(part):
         ),
         (
             "h.sync_block[<ALL_VECTOR>, 2] tvector_pipe = <PIPE_MTE3>",
-            f"SignalPeers 2 {machine.SAME_KIND} MTE3; WaitPeers 2 S",
+            f"Barrier MTE3; SignalPeers 2 {machine.SAME_KIND} MTE3; WaitPeers 2 MTE3",
         ),
     ],
 )

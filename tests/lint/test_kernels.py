@@ -134,7 +134,9 @@ def test_a_loop_that_strides_by_the_grid_is_clean():
 
 def test_every_core_must_reach_a_barrier():
     first = BLOCK, "%first = arith.cmpi eq, %block, %c0 : index", "scf.if %first {"
-    assert verdicts(function(*first, STORE, "}", BARRIER, LOAD)) == [Verdict.CLEAN]
+    text = function(*first, STORE, "}", BARRIER, LOAD)
+    assert verdicts(text) == [Verdict.FAULTY]  # The barrier holds only the pipe that it names.
+    assert verdicts(to_text(transform(parse(HEAD + text), "inject-sync"))) == [Verdict.CLEAN]
     assert "[deadlock]" in said(function(*first, BARRIER, "}"))
 
 

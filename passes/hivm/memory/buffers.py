@@ -16,7 +16,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import aligned
 
 MULTI_BUFFER = "hivm.multi_buffer"
-_SIZE = "buffer_size_in_byte"
+SIZE_MARK = "buffer_size_in_byte"
 
 
 class Buffer:
@@ -90,10 +90,12 @@ def _marked(value: Value, key: str) -> int | None:
 
 def _size(op: Allocates, program: Program) -> int:
     (extent,) = program.footprints.of(op.memref)
-    size = extent.end.high if extent.end.high < inf else _marked(op.memref, _SIZE)
-    if size is None:
+    size, marked = extent.end.high, _marked(op.memref, SIZE_MARK)
+    if marked is not None and op.dynamic_sizes:
+        size = min(size, marked)
+    if size == inf:
         raise op.error(
             "has a size without a known bound, so it cannot be given an address on the chip;"
-            f" bound its sizes, or mark it with '{_SIZE}'"
+            f" bound its sizes, or mark it with '{SIZE_MARK}'"
         )
     return max(int(size), 0)

@@ -34,8 +34,8 @@ def overlap_matmuls(program: Program, constants: Constants) -> None:
         done = program.integers.iteration(loops[-1].op) * len(ops) if loops else ZERO
         for index, op in enumerate(ops):
             half, builder = (done + index) % 2, Builder.before(op)
-            if can_compute(half, [loop.op for loop in loops]):
-                number = compute(builder, half, program.integers)
+            if can_compute(half, nest := [loop.op for loop in loops], program.integers):
+                number = compute(builder, half, nest, program.integers)
                 turn = builder.create(IndexCast, source=number, result=I64).result
             else:
                 turn = constants.of(index % 2)

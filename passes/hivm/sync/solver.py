@@ -136,7 +136,8 @@ class Solver:
                 slot = turn % min(shift or size for shift in shifts) if is_counted else ZERO
             is_residue = slot.atom is not None and slot.atom.kind == "mod"
             loops = [each.op for each in body.loops]
-            if is_residue and slot.high < len(FREE_EVENT_IDS) and can_compute(slot, loops):
+            has_ids = is_residue and slot.high < len(FREE_EVENT_IDS)
+            if has_ids and can_compute(slot, loops, self._program.integers):
                 return slot
         return ZERO
 

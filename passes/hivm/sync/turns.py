@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import inf
 
+from pyrepro_opt.analysis.kernel.footprints import turn_in
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.affine.indices import Apply
-from pyrepro_opt.dialects.arith.casts import IndexCast
+from pyrepro_opt.dialects.arith.casts import IndexCast, IndexCastUI
 from pyrepro_opt.dialects.arith.comparisons import CmpI, Select
 from pyrepro_opt.dialects.arith.integers import MaxSI, MinSI
 from pyrepro_opt.dialects.scf.loops import For
@@ -17,10 +19,26 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I1, INDEX, IndexType, IntegerType
 
+_LARGEST_FACTOR = 1 << 31
+"""Larger ones come from the wrapping of unsigned numbers, which an affine map cannot follow."""
 
-def can_compute(number: Symbolic, loops: Sequence[Op]) -> bool:
+
+def can_compute(number: Symbolic, loops: Sequence[Op], integers: Integers) -> bool:
     """Whether `compute` can build it at the start of the innermost of these loops that it
     varies in."""
+    return _is_affine(number, loops) or bool(_counted_nest(number, loops, integers))
+
+
+def _counted_nest(number: Symbolic, loops: Sequence[Op], integers: Integers) -> list[For]:
+    """The loops through which it counts the iterations, modulo its range, if it does."""
+    varying = [at for at, loop in enumerate(loops) if number.varies_in(loop)]
+    nest = loops[: varying[-1] + 1] if varying and number.high < inf else []
+    turn = turn_in(nest, integers)
+    is_counted = turn is not None and turn % (int(number.high) + 1) == number
+    return [loop for loop in nest if is_counted and isinstance(loop, For)]
+
+
+def _is_affine(number: Symbolic, loops: Sequence[Op]) -> bool:
     varying = [loop for loop in loops if number.varies_in(loop)]
     return (
         bool(varying)
@@ -32,6 +50,7 @@ def can_compute(number: Symbolic, loops: Sequence[Op]) -> bool:
                 and isinstance(each.subject.type, IntegerType | IndexType)
                 and each.subject.type is not I1
                 and set(each.loops) <= set(varying[:-1])
+                and varying[-1].ancestor_in(each.subject.block) is not None
             )
             for each in number.unknowns
         )
@@ -39,7 +58,7 @@ def can_compute(number: Symbolic, loops: Sequence[Op]) -> bool:
 
 
 def _is_arithmetic(number: Symbolic) -> bool:
-    return all(
+    return all(abs(factor) <= _LARGEST_FACTOR for factor in number.terms.values()) and all(
         atom.kind in ("unknown", "mod", "div", "min", "max")
         and all(map(_is_arithmetic, atom.arguments))
         for monomial in number.terms
@@ -58,23 +77,48 @@ def pick(builder: Builder, turn: Value, values: Sequence[Value]) -> Value:
     return chosen
 
 
-def compute(builder: Builder, number: Symbolic, integers: Integers) -> Value:
+def compute(builder: Builder, number: Symbolic, loops: Sequence[Op], integers: Integers) -> Value:
     """An index that holds the number."""
-    return _Computation(builder, integers).value(number)
+    if _is_affine(number, loops):
+        return _Computation(builder).value(number)
+    return count_turns(builder, _counted_nest(number, loops, integers), int(number.high) + 1)
+
+
+def count_turns(builder: Builder, nest: Sequence[For], modulus: int) -> Value:
+    """The place of the iteration in a nest, from the loops' own bounds."""
+    return _Computation(builder).turn(nest, modulus)
 
 
 class _Computation:
     """Spells a polynomial as an affine map, whose symbols are all that such a map cannot say."""
 
-    def __init__(self, builder: Builder, integers: Integers) -> None:
-        self._builder, self._integers = builder, integers
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
         self._made: dict[Atom | Value, Value] = {}
 
     def value(self, number: Symbolic) -> Value:
         if number.constant is not None:
             return self._builder.index(number.constant)
         symbols: list[Value] = []
-        result = self._polynomial(number, symbols)
+        return self._apply(self._polynomial(number, symbols), symbols)
+
+    def turn(self, nest: Sequence[For], modulus: int) -> Value:
+        symbols: list[Value] = []
+        total: AffineExpr = Literal(0)
+        for loop in nest:
+            if loop is not nest[0]:
+                total *= self._steps(loop, loop.upper, "ceildiv", symbols)
+            total += self._steps(loop, loop.counter, "floordiv", symbols)
+        return self._apply(combine("mod", total, modulus), symbols)
+
+    def _steps(self, loop: For, end: Value, rounding: str, symbols: list[Value]) -> AffineExpr:
+        """How many of the loop's steps lie between its lower bound and `end`."""
+        lower, upper, step = (
+            self._symbol(value, symbols, loop.is_unsigned) for value in (loop.lower, end, loop.step)
+        )
+        return combine(rounding, upper - lower, step)
+
+    def _apply(self, result: AffineExpr, symbols: list[Value]) -> Value:
         if isinstance(result, Variable):
             return symbols[result.position]
         map = AffineMap(0, len(symbols), (result,))
@@ -91,9 +135,7 @@ class _Computation:
 
     def _factor(self, atom: Atom, symbols: list[Value]) -> AffineExpr:
         if isinstance(loop := atom.subject, For):
-            lower = self._polynomial(self._integers.of(loop.lower), symbols)
-            done = self._symbol(loop.counter, symbols) - lower
-            return combine("floordiv", done, self._polynomial(self._integers.step(loop), symbols))
+            return self._steps(loop, loop.counter, "floordiv", symbols)
         if isinstance(atom.subject, Value):
             return self._symbol(atom.subject, symbols)
         if atom.kind in ("mod", "div"):
@@ -105,12 +147,13 @@ class _Computation:
             self._made[atom] = self._builder.create(kind, lhs=lhs, rhs=rhs, result=INDEX).results[0]
         return self._symbol(self._made[atom], symbols)
 
-    def _symbol(self, value: Value, symbols: list[Value]) -> AffineExpr:
+    def _symbol(self, value: Value, symbols: list[Value], is_unsigned: bool = False) -> AffineExpr:
+        if (number := value.constant_int) is not None and 0 <= number <= _LARGEST_FACTOR:
+            return Literal(number)
         if value.type is not INDEX:
             if value not in self._made:
-                self._made[value] = self._builder.create(
-                    IndexCast, source=value, result=INDEX
-                ).result
+                cast = IndexCastUI if is_unsigned else IndexCast
+                self._made[value] = self._builder.create(cast, source=value, result=INDEX).result
             value = self._made[value]
         if value not in symbols:
             symbols.append(value)

@@ -101,10 +101,11 @@ class Writer:
             return link.ids[event.id.constant]
         if link not in self._ids:
             if link.slot not in self._turns:
-                loop = [each.op for each in link.body.loops if link.slot.varies_in(each.op)][-1]
+                loops = [each.op for each in link.body.loops]
+                loop = [each for each in loops if link.slot.varies_in(each)][-1]
                 block = loop.regions[0].entry
                 builder = Builder(block, block.first, loop.location)
-                self._turns[link.slot] = compute(builder, link.slot, self._program.integers)
+                self._turns[link.slot] = compute(builder, link.slot, loops, self._program.integers)
             turn = self._turns[link.slot]
             assert turn.op is not None
             ids = [self._constants.of(id) for id in link.ids]

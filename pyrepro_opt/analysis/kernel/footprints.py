@@ -22,7 +22,7 @@ from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 
-__all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of", "turn_of"]
+__all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of", "turn_in", "turn_of"]
 
 ANYWHERE = span(None, unknown(), unknown())
 
@@ -43,7 +43,11 @@ def turn_of(op: Op, integers: Integers) -> Symbolic | None:
     That is the place of the iteration in the nest of loops, if they all are `scf.for`s.
     """
     assert op.block is not None
-    loops = integers.loops_around(op.block)
+    return turn_in(integers.loops_around(op.block), integers)
+
+
+def turn_in(loops: Sequence[Op], integers: Integers) -> Symbolic | None:
+    """How many iterations of the innermost loop came before, if all ran as often as they now do."""
     turn = ZERO
     for loop in loops:
         if not isinstance(loop, For):

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement, product
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import combinations_with_replacement, pairwise, product
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.bounds import guards_around
 from pyrepro_opt.analysis.kernel.extents import Extent, may_meet
-from pyrepro_opt.analysis.kernel.program import Step
-from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel, Meeting, Touch
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Node, Step
+from pyrepro_opt.analysis.kernel.whole import (
+    BLOCK,
+    BLOCKS,
+    SUB_BLOCK,
+    InnerEvent,
+    Kernel,
+    Meeting,
+    Touch,
+)
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.scf.loops import For
@@ -31,7 +39,6 @@ def unproved_meetings(halves: Sequence[Kernel]) -> Iterator[Meeting]:
     """The waits that may go unanswered. A barrier is safe if all cores take one way to it."""
     for kernel in halves:
         for meeting in kernel.meetings:
-            is_barrier = isinstance(meeting.previous, Meeting) and meeting.previous.op is meeting.op
             guards = guards_around(meeting.body)
             guards += [
                 kernel.integers.trip_count(each.op)
@@ -42,7 +49,7 @@ def unproved_meetings(halves: Sequence[Kernel]) -> Iterator[Meeting]:
                 guard and all(_is_common(kernel, atom) for atom in guard.unknowns)
                 for guard in guards
             )
-            if not (meeting.peers or (is_barrier and is_uniform and len(halves) == 1)):
+            if not (meeting.peers or (meeting.closes_barrier and is_uniform and len(halves) == 1)):
                 yield meeting
 
 
@@ -70,12 +77,14 @@ def _is_common(kernel: Kernel, atom: Atom) -> bool:
     return atom.counts_iterations or atom == _BLOCKS or kernel.is_argument(atom.subject)
 
 
-def _phase(use: _Use) -> tuple[str, int]:
-    return use.step.pipe, sum(each.position < use.step.position for each in use.kernel.meetings)
+def _phase(use: _Use) -> Hashable:
+    """What decides, besides its bytes, whether other cores race with it."""
+    step, touch, meetings = use.step, use.touch, use.kernel.meetings
+    return step if meetings else step.pipe, touch.is_atomic, touch.locks
 
 
 def _may_race(a: _Use, b: _Use, has_grid: bool) -> bool:
-    if not (a.touch.writes or b.touch.writes) or (a.touch.is_atomic and b.touch.is_atomic):
+    if not (a.touch.writes or b.touch.writes) or a.touch.excludes(b.touch):
         return False
     if _is_behind_barrier(a, b):
         return False
@@ -91,14 +100,33 @@ def _may_race(a: _Use, b: _Use, has_grid: bool) -> bool:
 def _is_behind_barrier(a: _Use, b: _Use) -> bool:
     """Whether all cores of the kernel meet between the two, outside of any loop or branch."""
     return a.kernel is b.kernel and any(
-        each.peers in (machine.SAME_KIND, machine.ALL_CORES)
-        and isinstance(each.next, Meeting)
-        and each.next.op is each.op
-        and each.pipe in (a.step.pipe, machine.PIPE_ALL)
-        and each.body.owner is None
-        and a.step.position < each.position < b.step.position
-        for each in a.kernel.meetings
+        signal.peers in (machine.SAME_KIND, machine.ALL_CORES)
+        and wait.closes_barrier
+        and wait.body.owner is None
+        and a.step.position < wait.position < b.step.position
+        and _is_handed_on(a.step, a.step.pipe, signal, signal.pipe)
+        and (wait.pipe == machine.PIPE_S or _is_handed_on(wait, wait.pipe, b.step, b.step.pipe))
+        for signal, wait in pairwise(a.kernel.meetings)
     )
+
+
+def _is_handed_on(first: Node, source: str, second: Node, target: str) -> bool:
+    """Whether sync between two nodes, in no loop or branch, leads from one pipe to another."""
+    while first.body.owner:
+        first = first.body.owner
+    node, pipes, raised = first.next, {source}, set[Hashable]()
+    while target not in pipes and node.end_position < second.position:
+        if isinstance(node, BarrierNode) and node.pipe == machine.PIPE_ALL:
+            return True
+        if isinstance(node, Event) and not isinstance(node, InnerEvent) and node.id.low >= 0:
+            if node.sets and node.pipes[0] in pipes:
+                raised.add((node.pipes, node.id))
+            elif not node.sets and (node.pipes, node.id) in raised:
+                if node.pipes[1] == machine.PIPE_S:
+                    return True
+                pipes.add(node.pipes[1])
+        node = node.next
+    return target in pipes
 
 
 def _placements(a: _Use, b: _Use, across_blocks: bool) -> Iterator[tuple[Values, Values]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent
@@ -11,7 +12,8 @@ from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, at_least, equal
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm.cube import MmadL1
-from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPES, pipe_of, space_of
+from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_ALL, PIPES, pipe_of, space_of
+from pyrepro_opt.dialects.hivm.sync import SyncBlock
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.scf.branches import If, IndexSwitch
 from pyrepro_opt.dialects.scf.loops import For, While
@@ -235,8 +237,26 @@ class Program:
                     self._flag(body, op, effect.event, isinstance(effect, Signal))
                 elif isinstance(effect, Barrier):
                     self._append(BarrierNode(body, op, 0, _known(op, pipe_of(effect.on))))
+        last = self.nodes[-1]
+        is_meeting = isinstance(op, SyncBlock) and last.op is op
+        if is_meeting and isinstance(last, BarrierNode) and last.pipe != PIPE_ALL:
+            self._order_around_meeting(body, op, last.pipe)
         for node in self.nodes[first:]:
             node.head, node.tail = self.nodes[first], self.nodes[-1]
+
+    def _order_around_meeting(self, body: Body, op: Op, pipe: str) -> None:
+        """Cores meet on one pipe, and there the others' writes to global memory take effect.
+
+        As a step that writes all of it, the meeting gets the flags that other pipes need.
+        """
+        for buffer in self._shared_buffers:
+            self._touch(body, op, pipe, buffer, Write(buffer))
+        self._append(BarrierNode(body, op, 0, pipe))
+
+    @cached_property
+    def _shared_buffers(self) -> list[Value]:
+        arguments = self.function.regions[0].entry.arguments
+        return [each for each in arguments if space_of(each.type) == GLOBAL]
 
     def _touch(self, body: Body, op: Op, pipe: str, buffer: Value, effect: Read | Write) -> None:
         if memrefs([buffer]):

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cached_property
 from itertools import zip_longest
 from math import inf
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.kernel.exclusion import Exclusion
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import roots_of
-from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Event, Node, Program, Step
+from pyrepro_opt.analysis.kernel.program import Body, Event, Node, Program, Step
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, unknown
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
+from pyrepro_opt.dialects.hivm.dma import Transfer
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.memref.views import Dim
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
@@ -68,6 +71,14 @@ class Meeting(Node):
         self.pipe = pipe
         self.peers = peers
 
+    @property
+    def closes_barrier(self) -> bool:
+        """Whether it waits for a signal that this core has just given, with all others like it."""
+        signal = self.previous
+        if self.peers or not isinstance(signal, Meeting):
+            return False
+        return signal.id == self.id and signal.peers not in (None, machine.HALVES)
+
 
 class InnerEvent(Event):
     """A flag that an op uses inside. It must take turns like any other, but orders nothing."""
@@ -90,6 +101,12 @@ class Touch(NamedTuple):
     writes: bool
     is_atomic: bool
     is_exact: bool
+    locks: frozenset[Hashable] = frozenset()
+    """Those that the core holds meanwhile."""
+
+    def excludes(self, other: Touch) -> bool:
+        """Whether two cores can make the two accesses only one after the other."""
+        return (self.is_atomic and other.is_atomic) or not self.locks.isdisjoint(other.locks)
 
 
 class Kernel(Program):
@@ -104,7 +121,9 @@ class Kernel(Program):
         self.touches: dict[Step, list[Touch]] = {}
         self.frees: dict[Step, Value] = {}
         self.meetings: list[Meeting] = []
-        super().__init__(_inlined(function), Integers(self._given))
+        inlined = _inlined(function)
+        self._exclusion = Exclusion(inlined)
+        super().__init__(inlined, Integers(self._given))
         self.is_entry = is_entry(function)
         self.events = [event for event in self.events if event.family == event.pipes]
         self.riddles = [step for step in self.steps if step.pipe == machine.PIPE_ALL]
@@ -154,10 +173,22 @@ class Kernel(Program):
         super()._touch(body, op, pipe, buffer, effect)
         if memrefs([buffer]) and isinstance(step := self.nodes[-1], Step):
             footprints, part = self.footprints, effect.part
-            modes = isinstance(effect, effects.Write), isinstance(effect, effects.AtomicWrite)
-            is_exact = footprints.is_exact(buffer, part)
-            touch = Touch(buffer, part, footprints.of(buffer, part), *modes, is_exact)
+            writes = isinstance(effect, effects.Write)
+            is_store = isinstance(op, Transfer) and op.route[1] == machine.GLOBAL and writes
+            is_atomic = isinstance(effect, effects.AtomicWrite) or (
+                is_store and self._exclusion.is_in_atomic_mode(op)
+            )
+            extents, is_exact = footprints.of(buffer, part), footprints.is_exact(buffer, part)
+            touch = Touch(buffer, part, extents, writes, is_atomic, is_exact, self._locks(op))
             self.touches.setdefault(step, []).append(touch)
+
+    def _locks(self, op: Op) -> frozenset[Hashable]:
+        """A lock whose variable lies at another place on each core excludes nothing."""
+        places = [self.footprints.of(each) for each in self._exclusion.locks_around(op)]
+        return frozenset([first for first, *others in places if first.is_fixed and not others])
+
+    def _order_around_meeting(self, body: Body, op: Op, pipe: str) -> None:
+        """The linter needs no such bound: it follows each access to its peers."""
 
     def _leaf(self, body: Body, op: Op) -> None:
         declared = list(op.effects())
@@ -190,13 +221,5 @@ class Kernel(Program):
     def _meet(self, body: Body, op: Op, effect: effects.SignalPeers | effects.WaitPeers) -> None:
         peers = effect.peers if isinstance(effect, effects.SignalPeers) else None
         meeting = Meeting(body, op, self.integers.of(effect.id), machine.pipe_of(effect.on), peers)
-        last = self.nodes[-1]
         self._append(meeting)
         self.meetings.append(meeting)
-        if isinstance(last, Meeting) and last.op is op:  # The core waits for its own signal too.
-            if last.pipe == machine.PIPE_ALL:
-                self._append(BarrierNode(body, None, 0, last.pipe))
-                return
-            for sets in (True, False):
-                self._append(event := Event(body, None, 0, sets, (last.pipe, meeting.pipe), ZERO))
-                event.family = op

@@ -23,6 +23,8 @@ from pyrepro_opt.dialects.hivm.work import (
     MOVABLE,
     NUMBERS,
     Work,
+    integer_width,
+    memrefs,
     optional_clause,
     settings,
     shape_of,
@@ -31,7 +33,7 @@ from pyrepro_opt.dialects.hivm.work import (
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.constraints import FLOAT
 from pyrepro_opt.ir.draft import Draft
-from pyrepro_opt.ir.effects import Effect, View
+from pyrepro_opt.ir.effects import Bytes, Effect, Elements, Write, known, view_of
 from pyrepro_opt.ir.fields import (
     Operand,
     Operands,
@@ -60,15 +62,25 @@ class Prefills(Transfer):
 
     init_out_buffer = OptionalProperty(BOOL)
 
+    pad_value: OptionalOperand
+    init_condition: OptionalOperand
+
+    @property
+    def whole(self) -> Value:
+        """The largest buffer of the same elements that its output is a view of."""
+        whole = self.dst
+        while (view := view_of(whole)) and element_of(view.source.type) is element_of(whole.type):
+            whole = view.source
+        return whole
+
+    @property
+    def is_composite(self) -> bool:
+        """The padding becomes a `vbrc`."""
+        return bool(self.init_out_buffer and self.pad_value)
+
     @property
     def scratch(self) -> list[Value]:
-        whole = self.dst
-        while self.init_out_buffer and whole.op:
-            views = [e for e in whole.op.effects() if isinstance(e, View) and e.result is whole]
-            if not views or element_of(views[0].source.type) is not element_of(whole.type):
-                break
-            whole = views[0].source
-        return [] if whole is self.dst else [whole]
+        return [self.whole] if self.is_composite and self.whole is not self.dst else []
 
 
 class _Plain(Transfer):
@@ -104,7 +116,10 @@ class Padding(_Plain):
 
 
 class Load(Padding, Prefills, name="hivm.hir.load"):
-    """Brings data from global memory on chip, and may pad its last axis."""
+    """Brings data from global memory on chip, and may pad its last axis.
+
+    The data starts where its output does. Left padding goes before that, outside the output.
+    """
 
     left_padding_num = OptionalOperand(INDEX)
     right_padding_num = OptionalOperand()
@@ -121,6 +136,29 @@ class Load(Padding, Prefills, name="hivm.hir.load"):
     pipe = PIPE_MTE2
     routes = "gm>ub gm>cbuf gm>ca gm>cb gm>cc gm>zero"
 
+    def effects(self) -> Iterable[Effect]:
+        return [*super().effects(), *self._left_padding()]
+
+    def _left_padding(self) -> Iterable[Effect]:
+        width, shape = self.left_padding_num, shape_of(self.dst)
+        if not (width and shape and memrefs([self.dst])) or known(width) == 0:
+            return
+        view = view_of(self.dst)
+        if view and isinstance(box := view.part, Elements) and len(box.sizes) == len(shape):
+            start, count = known(box.offsets[-1]), known(width)
+            if known(box.strides[-1]) == 1:
+                # With numbers that are not known, it may be all of the row before the output.
+                first = 0 if start is None or count is None else start - count
+                size = box.offsets[-1] if start is None or count is None else count
+                margin = Elements((*box.offsets[:-1], first), (*box.sizes[:-1], size), box.strides)
+                yield Write(view.source, margin, PIPE_MTE2)
+                return
+        if self.whole is not self.dst:
+            yield Write(self.whole, Bytes(), PIPE_MTE2)
+        else:
+            zeros, ones = (0,) * (len(shape) - 1), (1,) * (len(shape) - 1)
+            yield Write(self.dst, Elements((*zeros, -1), (*ones, width), (*ones, -1)), PIPE_MTE2)
+
     def verify(self) -> None:
         super().verify()
         if self.dst.type.is_mutable and not self.src.type.is_mutable:
@@ -130,6 +168,17 @@ class Load(Padding, Prefills, name="hivm.hir.load"):
         source, target = shape_of(self.src), shape_of(self.dst)
         if not can_be_equal(source[:-1], target[:-1]) or (source and 0 <= target[-1] < source[-1]):
             raise self.error(f"can only lengthen the last axis of {self.src.type}")
+
+
+def _needs_lock(kind: str | None, dst: Value) -> bool:
+    """Whether the hardware lacks this atomic update, so that the vendor loads, computes and stores
+    under a lock. It refuses the forms that it can do in neither way."""
+    element = str(element_of(dst.type))
+    if kind in ("umax", "umin"):
+        return element in ("i8", "ui8", "i64", "f32")
+    if kind == "xor":
+        return integer_width(dst) > 0
+    return kind in ("and", "or") or (kind in ("add", "max", "min") and element == "i64")
 
 
 class Store(_Plain, name="hivm.hir.store"):
@@ -145,6 +194,10 @@ class Store(_Plain, name="hivm.hir.store"):
     @property
     def is_atomic(self) -> bool:
         return self.atomic_kind not in (None, "none")
+
+    @property
+    def is_composite(self) -> bool:
+        return _needs_lock(self.atomic_kind, self.dst)
 
 
 _COPY_PIPES = {
@@ -227,13 +280,20 @@ class Fixpipe(UnitFlagged, Transfer, name="hivm.hir.fixpipe"):
 
 
 class Atomic(Work):
-    """Updates global memory in one step that no other core can come between."""
+    """Updates global memory in one step that no other core can come between.
+
+    On tensors, its result is what the output held before.
+    """
 
     pipe = PIPE_MTE3
     elements = f"i8 bf16 {NUMBERS}"
 
     @property
     def is_atomic(self) -> bool:
+        return True
+
+    @property
+    def is_composite(self) -> bool:
         return True
 
 
@@ -247,13 +307,16 @@ class AtomicCas(Atomic, name="hivm.hir.atomic_cas"):
 
 
 class AtomicXchg(Atomic, name="hivm.hir.atomic_xchg"):
-    """Stores its input, where the mask is true."""
+    """Swaps its input with its output, where the mask is true."""
 
     src = Operand()
     dst = Operand(BUFFER)
     mask = OptionalOperand(BUFFER)
 
     syntax = f"attr-dict{INS_OUTS}{optional_clause('mask')}{ARROW}"
+
+    def writes(self) -> list[Effect]:
+        return [*super().writes(), *[Write(each, on=self.pipe) for each in memrefs([self.src])]]
 
 
 class AtomicRmw(Atomic, name="hivm.hir.atomic_rmw"):
@@ -265,3 +328,7 @@ class AtomicRmw(Atomic, name="hivm.hir.atomic_rmw"):
 
     syntax = f"attr-dict{INS_OUTS} `atomic_kind` `=` $atomic_kind{ARROW}"
     elements = f"i1 {Atomic.elements}"
+
+    @property
+    def is_composite(self) -> bool:
+        return _needs_lock(self.atomic_kind, self.dst)

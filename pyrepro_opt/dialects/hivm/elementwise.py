@@ -5,7 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import ClassVar
 
+from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.attributes import CAST, COMPARE_MODE, ROUND_MODE
+from pyrepro_opt.dialects.hivm.machine import PIPE_S, PIPE_V, is_register_based
 from pyrepro_opt.dialects.hivm.work import (
     ARROW,
     BUFFER,
@@ -15,6 +17,7 @@ from pyrepro_opt.dialects.hivm.work import (
     STORABLE,
     TEMP_BUFFER,
     Work,
+    integer_width,
     settings,
     shape_of,
 )
@@ -24,7 +27,7 @@ from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.fields import Operands, OptionalOperand, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import BOOL, IntArray
-from pyrepro_opt.ir.types import element_of
+from pyrepro_opt.ir.types import F16, F32, FloatType, element_of
 
 
 def _syntax(extras: str = "") -> str:
@@ -44,6 +47,18 @@ class Elementwise(Work):
     arity: ClassVar[int] = 1
     scalars: ClassVar[tuple[int, ...]] = ()
     """The inputs that may be scalars."""
+    scalar_widths: ClassVar[tuple[int, ...]] = ()
+    """The widths of the integers for which the vector unit has no such instruction."""
+
+    @property
+    def is_scalar_loop(self) -> bool:
+        first = self.src[0]
+        return integer_width(first) in self.scalar_widths and BUFFER.accepts(first.type)
+
+    @property
+    def permutation(self) -> tuple[int, ...]:
+        """What becomes of `transpose`: the vendor's scalar loops leave it out."""
+        return () if self.is_scalar_loop else self.transpose
 
     def verify(self) -> None:
         if len(self.src) != self.arity:
@@ -99,21 +114,44 @@ class _FloatUnary(_Buffered):
 class _Binary(_Buffered):
     arity = 2
     scalars: ClassVar[tuple[int, ...]] = (1,)
+    scalar_widths: ClassVar[tuple[int, ...]] = (64,)
     elements = NUMBERS
 
 
 class _Bitwise(_Binary):
     scalars = ()
+    scalar_widths = ()
     elements = STORABLE
 
 
 class _Shift(_Binary):
     elements = "i16 i32 i64"
 
+    @property
+    def is_scalar_loop(self) -> bool:
+        """Without vector registers, all lanes must shift by one distance."""
+        has_distances = BUFFER.accepts(self.src[1].type) and not is_register_based(self)
+        return has_distances or super().is_scalar_loop
+
+
+class _Division(Elementwise):
+    @property
+    def is_scalar_loop(self) -> bool:
+        return super().is_scalar_loop and not is_register_based(self)
+
+
+class _Rewritten(_Buffered):
+    """The vendor computes it from other ops, which forget `transpose` and refuse `broadcast`."""
+
+    @property
+    def permutation(self) -> tuple[int, ...]:
+        return () if self.is_composite else super().permutation
+
 
 class _WideProduct(Elementwise):
     arity = 2
     scalars = (1,)
+    scalar_widths = (32,)
     elements = "i32"
 
 
@@ -133,14 +171,25 @@ class VRsqrt(_FloatUnary, name="hivm.hir.vrsqrt"):
     """One over the square root."""
 
 
-class VRec(_FloatUnary, name="hivm.hir.vrec"):
+class VRec(_Rewritten, name="hivm.hir.vrec"):
     """The reciprocal."""
 
+    elements = FLOATS
 
-class VAbs(_Buffered, name="hivm.hir.vabs"):
+    @property
+    def is_composite(self) -> bool:
+        return not self.broadcast
+
+
+class VAbs(_Rewritten, name="hivm.hir.vabs"):
     """The absolute value."""
 
+    scalar_widths = (64,)
     elements = NUMBERS
+
+    @property
+    def is_composite(self) -> bool:
+        return integer_width(self.src[0]) in (16, 32) and not self.broadcast
 
 
 class VRelu(_Buffered, name="hivm.hir.vrelu"):
@@ -180,12 +229,21 @@ class VSub(_Binary, name="hivm.hir.vsub"):
 
     scalars = (0, 1)
 
+    @property
+    def is_addition(self) -> bool:
+        """Whether the vendor adds the negative of a scalar in its place, without `transpose`."""
+        return not BUFFER.accepts(self.src[1].type)
+
+    @property
+    def permutation(self) -> tuple[int, ...]:
+        return () if self.is_addition else super().permutation
+
 
 class VMul(_Binary, name="hivm.hir.vmul"):
     """The product."""
 
 
-class VDiv(_Binary, name="hivm.hir.vdiv"):
+class VDiv(_Division, _Binary, name="hivm.hir.vdiv"):
     """The quotient."""
 
     scalars = (0, 1)
@@ -207,11 +265,12 @@ class VPow(_Binary, name="hivm.hir.vpow"):
     elements = "i32"
 
 
-class VMod(Elementwise, name="hivm.hir.vmod"):
+class VMod(_Division, name="hivm.hir.vmod"):
     """The remainder of a division that rounds towards zero."""
 
     arity = 2
     scalars = (1,)
+    scalar_widths = (32, 64)
 
 
 class VAnd(_Bitwise, name="hivm.hir.vand"):
@@ -233,7 +292,8 @@ class VShl(_Shift, name="hivm.hir.vshl"):
 
 
 class VShr(_Shift, name="hivm.hir.vshr"):
-    """Shifts right, keeping the sign. With `round`, it adds the last bit shifted out."""
+    """Shifts right, keeping the sign. With `round`, it adds the last bit shifted out, unless it is
+    a scalar loop."""
 
     round = OptionalProperty(BOOL)
 
@@ -256,6 +316,37 @@ class VCmp(Elementwise, name="hivm.hir.vcmp"):
     syntax = _syntax(settings("compare_mode"))
     arity = 2
     scalars = (1,)
+
+    @property
+    def is_scalar_loop(self) -> bool:
+        """Of integers, the vector unit can only tell whether two `i32`s are equal."""
+        width = integer_width(self.src[0])
+        return width > 0 and not (width == 32 and self.compare_mode in ("eq", "ne"))
+
+    @property
+    def is_composite(self) -> bool:
+        """The scalar unit cannot store one bit. It stores bytes, and the vector unit packs them."""
+        return self.is_scalar_loop and integer_width(self.dst[0]) == 1 and not self.wide_select
+
+    @property
+    def wide_select(self) -> VSel | None:
+        """The select of 64-bit elements that alone reads its mask. The two then share bytes in
+        place of the bits."""
+        mask = self.dst[0]
+        users = {user for user in mask.users if user is not self and not isinstance(user, Mark)}
+        select = users.pop() if len(users) == 1 and integer_width(mask) == 1 else None
+        if not isinstance(select, VSel) or select.src[0] is not mask:
+            return None
+        has_buffers = all(MEMREF.accepts(value.type) for value in select.operands)
+        return select if has_buffers and integer_width(select.dst[0]) == 64 else None
+
+    @property
+    def input_pipe(self) -> str:
+        return PIPE_S if self.is_scalar_loop else PIPE_V
+
+    @property
+    def pipe(self) -> str:
+        return PIPE_V if self.is_composite else self.input_pipe
 
     def verify_elements(self) -> None:
         self.expect_elements(self.src, NUMBERS)
@@ -308,6 +399,20 @@ def _round_modes() -> dict[tuple[str, ...], list[str]]:
     return {(src.strip(), dst): modes.split() for src, dsts, modes in rows for dst in dsts.split()}
 
 
+_DETOURS = {
+    ("f32", "i8"): F16,
+    ("i4", "i8"): F16,
+    ("i1", "i8"): F16,
+    ("i8", "i1"): F16,
+    ("i16", "i1"): F16,
+    ("i32", "i1"): F32,
+}
+
+
+def can_convert(source: str, target: str, mode: str) -> bool:
+    return mode in _round_modes().get((source, target), [])
+
+
 class VCast(_Buffered, name="hivm.hir.vcast"):
     """Converts to the element type of its output."""
 
@@ -322,6 +427,16 @@ class VCast(_Buffered, name="hivm.hir.vcast"):
         names = [str(element_of(value.type)) for value in (self.src[0], self.dst[0])]
         unsigned = self.cast == "cast_unsigned"
         return tuple(f"u{n}" if unsigned and n[0] == "i" and n != "i1" else n for n in names)
+
+    @property
+    def detour(self) -> FloatType | None:
+        """The type that it goes through, where no one instruction converts. Each step rounds."""
+        source, target = self.conversion
+        return _DETOURS.get((source, target))
+
+    @property
+    def is_composite(self) -> bool:
+        return self.detour is not None
 
     def verify_elements(self) -> None:
         modes = _round_modes().get(self.conversion, [])

@@ -84,13 +84,18 @@ CHIPS = {
     "Ascend310B": _chip(ub=256, l1=1024, l0c=128),
 }
 """Each family's memories, by address space. A chip's name starts with its family's."""
+_REGISTER_BASED = ("Ascend910_95", "Ascend950", "Ascend310B")
+
+
+class UnknownChipError(ValueError):
+    pass
 
 
 def chip_named(name: str) -> Mapping[str, Memory]:
     for family, memories in CHIPS.items():
         if name.startswith(family):
             return memories
-    raise ValueError(f"the chip '{name}' is of no known family: {', '.join(CHIPS)}")
+    raise UnknownChipError(f"the chip '{name}' is of no known family: {', '.join(CHIPS)}")
 
 
 def memories_of(op: Op, chip: str | None = None) -> Mapping[str, Memory]:
@@ -111,6 +116,12 @@ def memories_of(op: Op, chip: str | None = None) -> Mapping[str, Memory]:
             bits = {key: int(n) for key, n in re.findall(r'"(\w+)",\s*(\d+)', str(spec))}
             return {space: _as_specified(memory, bits) for space, memory in memories.items()}
     return CHIPS[DEFAULT_CHIP]
+
+
+def is_register_based(op: Op) -> bool:
+    """Whether its module is for a chip with vector registers, which has a compiler of its own."""
+    targets = [attribute_of(holder, "hacc.target", TARGET) for holder in op.ancestors()]
+    return any(target and target.startswith(_REGISTER_BASED) for target in targets)
 
 
 def _as_specified(memory: Memory, bits: Mapping[str, int]) -> Memory:

@@ -30,7 +30,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import BOOL, STRING, TYPE, Attr, Int, IntArray
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import DYNAMIC, I64, INDEX, element_of
+from pyrepro_opt.ir.types import BF16, DYNAMIC, F16, F32, I8, I16, I32, I64, INDEX, element_of
 from pyrepro_opt.text import Directive, Printer
 
 
@@ -127,6 +127,22 @@ class Control(Op):
     def effects(self) -> Iterable[Effect]:
         yield Observable()
 
+    @property
+    def control_bits(self) -> dict[int, bool]:
+        """The bits of the control register that it sets or clears."""
+        return {}
+
+
+ATOMIC_TYPE_BITS, ATOMIC_KIND_BITS = (6, 7, 8), (9, 10)
+"""Two numbers in the control register, lowest bit first, that index the tuples below."""
+ATOMIC_TYPES = (None, F32, F16, I16, I32, I8, BF16)
+"""While it is not None, every store to global memory is an atomic update of such elements."""
+ATOMIC_KINDS = ("add", "max", "min")
+
+
+def _as_bits(number: int, bits: tuple[int, ...]) -> dict[int, bool]:
+    return {bit: bool(number >> place & 1) for place, bit in enumerate(bits)}
+
 
 class SetMaskNorm(Control, name="hivm.hir.set_mask_norm"):
     """Puts the vector mask in its normal mode, one bit a lane."""
@@ -140,6 +156,10 @@ class SetCtrl(Control, name="hivm.hir.set_ctrl"):
 
     syntax = "$enable `at` `ctrl` `` `[` $idx `]` attr-dict"
 
+    @property
+    def control_bits(self) -> dict[int, bool]:
+        return {self.idx: self.enable}
+
 
 class SetAtomic(Control, name="hivm.hir.set_atomic"):
     """Makes all later stores to global memory atomic, until the kind is `none` again."""
@@ -148,6 +168,19 @@ class SetAtomic(Control, name="hivm.hir.set_atomic"):
     element = OptionalProperty(TYPE, key="type")
 
     syntax = "`kind` `=` $kind `[` `type` `=` $element `]` attr-dict"
+
+    @property
+    def control_bits(self) -> dict[int, bool]:
+        """Raises IRError for an update that the hardware lacks, at which the vendor stops too."""
+        if self.kind == "none":
+            return _as_bits(0, ATOMIC_TYPE_BITS)
+        names = [str(each) for each in ATOMIC_TYPES[1:]]
+        name = str(self.element).lstrip("us")
+        if self.kind not in ATOMIC_KINDS or name not in names:
+            kinds, types = ", ".join(ATOMIC_KINDS), ", ".join(names)
+            raise self.error(f"cannot set {self.kind} of {self.element}, only {kinds} of {types}")
+        kind = _as_bits(ATOMIC_KINDS.index(self.kind), ATOMIC_KIND_BITS)
+        return kind | _as_bits(names.index(name) + 1, ATOMIC_TYPE_BITS)
 
 
 class SetFftsBaseAddr(Control, name="hivm.hir.set_ffts_base_addr"):

@@ -153,7 +153,10 @@ _MEETINGS = {
 
 
 class SyncBlock(Op, name="hivm.hir.sync_block"):
-    """Holds a core until a group of cores have all finished the earlier work of a pipe."""
+    """Holds a pipe until a group of cores have all finished its earlier work.
+
+    Other pipes go on, unless it names `PIPE_ALL`.
+    """
 
     ffts_base_addr = OptionalOperand(I64)
     sync_block_mode = Property(SYNC_BLOCK_MODE)
@@ -177,9 +180,11 @@ class SyncBlock(Op, name="hivm.hir.sync_block"):
         peers, kinds = _MEETINGS[self.sync_block_mode]
         kind = machine.core_of(self) or kinds[-1]
         if kind in kinds:
-            id = self.flag_id.value if self.flag_id else machine.PEER_FLAG_IDS[-1]
-            yield SignalPeers(id, peers, on=self._pipes[kind])
-            yield WaitPeers(id, on=machine.PIPE_S)
+            default = machine.PEER_FLAG_IDS[-1 if machine.CUBE in kinds else -2]
+            id, pipe = self.flag_id.value if self.flag_id else default, self._pipes[kind]
+            yield Barrier(on=pipe)
+            yield SignalPeers(id, peers, on=pipe)
+            yield WaitPeers(id, on=machine.PIPE_S if pipe == machine.PIPE_ALL else pipe)
 
     def verify(self) -> None:
         _, kinds = _MEETINGS.get(self.sync_block_mode, ("", ()))
@@ -224,7 +229,10 @@ class SyncBlockLock(LockOp, name="hivm.hir.sync_block_lock"):
 
 
 class SyncBlockUnlock(LockOp, name="hivm.hir.sync_block_unlock"):
-    """Passes the lock on to the next block."""
+    """Drains all pipes, and passes the lock on to the next block."""
+
+    def effects(self) -> Iterable[Effect]:
+        return [Barrier(on=machine.PIPE_ALL), Observable()]
 
 
 class FreeLockVar(LockOp, name="hivm.hir.free_lock_var"):

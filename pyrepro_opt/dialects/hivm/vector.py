@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 from pyrepro_opt.dialects.hivm.attributes import (
     CACHE_MODIFIER,
     DEINTERLEAVE_MODE,
     EVICTION_POLICY,
     REDUCE_OP,
 )
-from pyrepro_opt.dialects.hivm.machine import PIPE_MTE2, PIPE_V, space_of
+from pyrepro_opt.dialects.hivm.machine import PIPE_MTE2, PIPE_V, is_register_based, space_of
 from pyrepro_opt.dialects.hivm.work import (
     ARROW,
     BUFFER,
@@ -20,6 +23,7 @@ from pyrepro_opt.dialects.hivm.work import (
     WIDE,
     Work,
     clause,
+    integer_width,
     optional_clause,
     settings,
     shape_of,
@@ -29,7 +33,7 @@ from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import BOOL, Int, IntArray
-from pyrepro_opt.ir.types import DYNAMIC, I32, I64, INDEX, IntegerType, element_of
+from pyrepro_opt.ir.types import DYNAMIC, I32, I64, INDEX, IntegerType, MemRefType, element_of
 
 _GATHERABLE = f"i16 ui16 i32 ui32 bf16 {FLOATS}"
 
@@ -49,6 +53,29 @@ def _expect_unit_axes(op: Work, key: str, axes: tuple[int, ...], unit: Value, fu
             raise op.error(f"needs axis {axis} of {unit.type} to be {wanted}")
 
 
+def _long_axes(values: Sequence[Value], kept: int) -> list[int]:
+    """The axis `kept`, and those along which any of the values has more than one element."""
+    sizes = zip(*map(shape_of, values), strict=False)
+    return [axis for axis, each in enumerate(sizes) if axis == kept or set(each) != {1}]
+
+
+def _flattened_rank(values: Sequence[Value], kept: int) -> int:
+    """The number of axes that remain once the vendor has joined all that it can but `kept`."""
+
+    def can_join(value: Value, outer: int, inner: int) -> bool:
+        type = value.type
+        if not isinstance(type, MemRefType) or not type.layout or not type.strided:
+            return True
+        strides, size = type.strided.strides, type.shape[inner]
+        is_static = DYNAMIC not in (strides[outer], strides[inner], size)
+        return is_static and strides[outer] == strides[inner] * size
+
+    return 1 + sum(
+        kept in pair or not all(can_join(value, *pair) for value in values)
+        for pair in pairwise(_long_axes(values, kept))
+    )
+
+
 class VBrc(Work, name="hivm.hir.vbrc"):
     """Fills its output with a scalar, or repeats its input along `broadcast_dims`."""
 
@@ -63,6 +90,10 @@ class VBrc(Work, name="hivm.hir.vbrc"):
     @property
     def pipe(self) -> str:
         return PIPE_MTE2 if space_of(self.dst.type) == "cbuf" else PIPE_V
+
+    @property
+    def is_composite(self) -> bool:
+        return len(self.broadcast_dims) > 1
 
     def verify(self) -> None:
         super().verify()
@@ -89,6 +120,25 @@ class VReduce(Work, name="hivm.hir.vreduce"):
         f"{TEMP_BUFFER} `reduce_dims` `=` $reduce_dims{ARROW}"
     )
     elements = f"i1 i8 ui8 ui16 ui32 ui64 {NUMBERS}"
+
+    @property
+    def is_scalar_loop(self) -> bool:
+        width = integer_width(self.src)
+        if "with_index" not in self.arith:
+            return width == 64 and self.arith in ("sum", "prod", "max", "min", "xori")
+        if width:
+            return width >= 16
+        (axis,), rank = self.reduce_dims, len(shape_of(self.src))
+        if self.arith.endswith("right") and axis == rank - 1:
+            return True
+        ranked = [value for value in self.operands if len(shape_of(value)) == rank]
+        return _flattened_rank(ranked, axis) > 2
+
+    @property
+    def is_composite(self) -> bool:
+        if self.arith in ("any", "all"):
+            return str(element_of(self.src.type)) in ("i1", "i16")
+        return self.is_scalar_loop and len(self.reduce_dims) > 1
 
     def verify(self) -> None:
         super().verify()
@@ -156,6 +206,13 @@ class Cumulative(_Unary):
     syntax = f"attr-dict{INS_OUTS} `cum_dims` `=` $cum_dims `reverse` `=` $reverse{ARROW}"
     elements = NUMBERS
 
+    @property
+    def is_scalar_loop(self) -> bool:
+        """The vector unit adds whole rows, so it cannot run along one."""
+        axis = self.cum_dims[0]
+        is_along_rows = _long_axes(self.operands, axis)[-1] == axis
+        return integer_width(self.src) == 64 or (is_along_rows and not is_register_based(self))
+
     def verify(self) -> None:
         super().verify()
         self.expect_axes("cum_dims", self.cum_dims, len(shape_of(self.src)))
@@ -172,7 +229,7 @@ class VCumProd(Cumulative, name="hivm.hir.vcumprod"):
 
 
 class VPad(_Unary, name="hivm.hir.vpad"):
-    """Surrounds its input with a value."""
+    """Surrounds its input with a value. A negative width cuts elements off."""
 
     pad_value = Operand()
     low = Operands(INDEX)
@@ -240,6 +297,10 @@ class VInterleave(Work, name="hivm.hir.vinterleave"):
     )
     elements = WIDE
 
+    @property
+    def is_scalar_loop(self) -> bool:
+        return integer_width(self.dst) == 64
+
     def verify(self) -> None:
         super().verify()
         self.expect_one_element(self.operands)
@@ -258,6 +319,10 @@ class VDeinterleave(Work, name="hivm.hir.vdeinterleave"):
 
     syntax = f"attr-dict{INS_OUTS}{settings('channel_num', 'index_mode')}{ARROW}"
     elements = f"i8 {WIDE}"
+
+    @property
+    def is_scalar_loop(self) -> bool:
+        return integer_width(self.src) == 64
 
     @property
     def channel_count(self) -> int:

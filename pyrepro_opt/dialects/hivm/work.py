@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from pyrepro_opt.dialects.hivm.machine import PIPE_V
+from pyrepro_opt.dialects.hivm.machine import PIPE_S, PIPE_V
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constraints import ANY_MEMREF, ANY_TENSOR, TENSOR, Where
@@ -14,7 +14,7 @@ from pyrepro_opt.ir.fields import Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import MemRefType, ShapedType, TensorType, element_of
+from pyrepro_opt.ir.types import IntegerType, MemRefType, ShapedType, TensorType, element_of
 
 BUFFER = Where("a tensor or a memref", lambda type: isinstance(type, TensorType | MemRefType))
 
@@ -58,10 +58,17 @@ def memrefs(values: Iterable[Value]) -> list[Value]:
     return [value for value in values if ANY_MEMREF.accepts(value.type)]
 
 
+def integer_width(value: Value) -> int:
+    """The bits of its elements, or 0 if they are no integers."""
+    element = element_of(value.type)
+    return element.width if isinstance(element, IntegerType) else 0
+
+
 class Work(Op):
     """Reads its inputs and writes its outputs and scratch buffers, on a pipe.
 
-    On tensors it touches no memory, and has a result for each output.
+    On tensors it touches no memory, and has a result for each output. It means what the vendor's
+    compiler makes of it, so its pipe and its numbers depend on `is_scalar_loop` and `is_composite`.
     """
 
     result_tensors = Results(TENSOR)
@@ -72,14 +79,23 @@ class Work(Op):
     elements: ClassVar[str] = ""
     """The element types that its first operand may have. Empty means any."""
 
-    if TYPE_CHECKING:
+    @property
+    def is_scalar_loop(self) -> bool:
+        """Whether the vector unit lacks it, so that `-hivm-lower-to-loops` makes it a loop."""
+        return False
 
-        @property
-        def pipe(self) -> str | None:
-            """The pipe that writes its outputs. None if no pipe can do the work."""
+    @property
+    def is_composite(self) -> bool:
+        """Whether the vendor decomposes it into several ops that need sync between them.
 
-    else:
-        pipe = PIPE_V
+        No sync around it can order those, so it must be decomposed before it is synced.
+        """
+        return False
+
+    @property
+    def pipe(self) -> str | None:
+        """The pipe that writes its outputs. None if no pipe can do the work."""
+        return PIPE_S if self.is_scalar_loop else PIPE_V
 
     @property
     def input_pipe(self) -> str | None:

@@ -79,7 +79,7 @@ class KernelChecker(Checker, dialect="hivm"):
     def _findings(self, function: Function) -> Iterator[Finding]:
         kernel = self._kernel(function)
         model = Hazards(kernel)
-        faults = list(hazards.on_one_core(kernel, model))
+        faults = [*hazards.once_lowered(kernel), *hazards.on_one_core(kernel, model)]
         yield from faults
         yield from buffers.out_of_bounds(kernel, model)
         yield from buffers.misplaced(kernel)

@@ -10,6 +10,7 @@ from pyrepro_opt.analysis.kernel.program import BarrierNode, Event
 from pyrepro_opt.analysis.kernel.purposes import purposes
 from pyrepro_opt.analysis.kernel.whole import InnerEvent, Kernel
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, FREE_EVENT_IDS, PIPE_ALL
+from pyrepro_opt.dialects.hivm.sync import LockOp
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
@@ -40,7 +41,7 @@ def redundant(kernel: Kernel, hazards: Hazards) -> Iterator[Finding]:
     for purpose in found:
         node = purpose.nodes[0]
         # The copies of a callee's op share its location.
-        if str(purpose.op.location) in needed or isinstance(purpose.op, Work):
+        if str(purpose.op.location) in needed or isinstance(purpose.op, Work | LockOp):
             continue
         if isinstance(node, BarrierNode):
             is_last = node.pipe == PIPE_ALL and node.next is kernel.body.end

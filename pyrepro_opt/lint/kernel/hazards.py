@@ -12,11 +12,13 @@ from pyrepro_opt.analysis.kernel.program import Node, Step
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.analysis.kernel.witness.search import Search, Topic, inputs_in
+from pyrepro_opt.dialects.hivm.composites import LOST_TRANSPOSE, is_composite, loses_transpose
 from pyrepro_opt.dialects.hivm.dma import Transfer
+from pyrepro_opt.dialects.hivm.elementwise import Elementwise
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, PIPE_ALL
-from pyrepro_opt.dialects.hivm.scalar import SetAtomic
+from pyrepro_opt.dialects.hivm.scalar import ATOMIC_TYPE_BITS, Control
 from pyrepro_opt.dialects.hivm.sync import LockOp
-from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.dialects.hivm.work import Work, shape_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
@@ -37,6 +39,20 @@ def on_one_core(kernel: Kernel, hazards: Hazards) -> Iterator[Finding]:
     return _settled(Search([kernel], is_grid=False), list(_doubts(kernel, hazards)), lambda _: True)
 
 
+def once_lowered(kernel: Kernel) -> Iterator[Finding]:
+    """Faults inside single ops, which the vendor's lowering brings out."""
+    for op in filter(is_composite, kernel.function.walk()):
+        message = f"'{op.name}' becomes several ops, and nothing orders them"
+        yield rules.Race.at(op, message).repaired_by(
+            op, "--inject-sync decomposes it and syncs the parts"
+        )
+    for op in kernel.function.walk(Elementwise):
+        if loses_transpose(op) and any(
+            shape_of(v) not in ((), shape_of(op.dst[0])) for v in op.src
+        ):
+            yield rules.OutOfBounds.at(op, f"'{op.name}' {LOST_TRANSPOSE}")
+
+
 def between_cores(halves: Sequence[Kernel]) -> Iterator[Finding]:
     doubts: list[Doubt] = []
     for wait in unproved_meetings(halves):
@@ -48,8 +64,9 @@ def between_cores(halves: Sequence[Kernel]) -> Iterator[Finding]:
         )
         finding = _may(rules.Race, second, f"{message}: their bytes are not known to be apart")
         doubts.append((second.op, finding.note(first.op, "this is the other access")))
-    # A lock orders, and `set_atomic` spares, what would otherwise be a race.
-    is_plain = not any(k.function.walk(LockOp) or k.function.walk(SetAtomic) for k in halves)
+    # On some paths, a lock or the atomic mode may spare what would otherwise be a race.
+    ops = [op for kernel in halves for op in kernel.function.walk()]
+    is_plain = not any(isinstance(op, LockOp) or _turns_atomic(op) for op in ops)
 
     def counts(fault: Fault) -> bool:
         if fault.kind == "race between cores":
@@ -57,6 +74,10 @@ def between_cores(halves: Sequence[Kernel]) -> Iterator[Finding]:
         return isinstance(fault.task.at.node, Meeting)
 
     return _settled(Search(halves, is_grid=True), doubts, counts)
+
+
+def _turns_atomic(op: Op) -> bool:
+    return isinstance(op, Control) and any(map(op.control_bits.get, ATOMIC_TYPE_BITS))
 
 
 def _holds_for_any_launch(fault: Fault) -> bool:

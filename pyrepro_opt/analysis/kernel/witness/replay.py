@@ -247,6 +247,8 @@ class Replay:
                     continue
                 if touch.is_atomic and theirs.touch.is_atomic:
                     continue
+                if other.core is not task.core and touch.excludes(theirs.touch):
+                    continue
                 if shared := common_bytes(theirs.box, box):
                     self._found.append(
                         Fault(_kind(other, task), task, other, (theirs, use), shared)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -11,18 +11,30 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyrepro_opt.device import Mode, Region, Task
-from pyrepro_opt.dialects.hivm import machine, sync
+from pyrepro_opt.dialects.hivm import machine, scalar, sync
 from pyrepro_opt.dialects.hivm.cube import UnitFlagged
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir import effects
+from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import ShapedType
+from pyrepro_opt.ir.types import I8, ShapedType
 from pyrepro_opt.numerics.arrays import Array, as_array
 from pyrepro_opt.run.cores import Core, this_core
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.memrefs import MemRef, out_of_bounds
+
+
+def _atomic_mode(control_bits: Mapping[int, bool]) -> tuple[str, Type] | None:
+    type, kind = (
+        sum([control_bits.get(bit, False) << place for place, bit in enumerate(bits)])
+        for bits in (scalar.ATOMIC_TYPE_BITS, scalar.ATOMIC_KIND_BITS)
+    )
+    if type >= len(scalar.ATOMIC_TYPES) or (type and kind >= len(scalar.ATOMIC_KINDS)):
+        return "no known kind", I8
+    element = scalar.ATOMIC_TYPES[type]
+    return (scalar.ATOMIC_KINDS[kind], element) if element else None
 
 
 class Data:
@@ -32,8 +44,8 @@ class Data:
         self.op = op
         self.options = frame.machine.options
         self._core = core
-        self.atomic_kind = core.atomic_kind
-        """How `set_atomic` has stores to global memory combine with what is there."""
+        self.atomic_mode = _atomic_mode(core.control_bits)
+        """The kind and the type of the update that every store to global memory now is."""
         self._values = {operand: frame[operand] for operand in (*op.operands, *op.scratch)}
         self._read_earlier: dict[Value, Array] = {}
         self._changed: list[tuple[MemRef, Array]] = []
@@ -69,6 +81,16 @@ class Data:
         twin = held._replace(buffer=others[0].memory("ub"))
         core.device.touch(twin.region(self.op), Mode.WRITE)
         return self._to_change(twin)
+
+    def left_of(self, value: Value, width: int) -> Array:
+        """The elements to change just before each row of an output."""
+        held = self._values[value]
+        if not isinstance(held, MemRef):
+            return np.empty((*held.shape[:-1], 0), held.dtype)
+        start = held.offset - width * held.strides[-1]
+        margin = held.laid_out(start, (*held.sizes[:-1], width), held.strides)
+        self._core.device.touch(margin.region(self.op), Mode.WRITE)
+        return self._to_change(margin)
 
     def _to_change(self, memref: MemRef) -> Array:
         self._changed.append((memref, memref.array()))
@@ -136,21 +158,21 @@ def cannot_run(why: str, *ops: type[Op]) -> None:
     semantics(*ops)(Refusal(why))
 
 
-class _Access(NamedTuple):
+class _BufferUse(NamedTuple):
     value: Value
     region: Region
     mode: Mode
     size: int
 
 
-def _access(effect: Read | Write, frame: Frame, data: Data) -> _Access:
+def _access(effect: Read | Write, frame: Frame, data: Data) -> _BufferUse:
     value = effect.buffer
     assert isinstance(value, Value)
     mode = Mode.READ if isinstance(effect, Read) else Mode.WRITE
-    is_global = data.atomic_kind != "none" and machine.space_of(value.type) == machine.GLOBAL
+    is_global = data.atomic_mode is not None and machine.space_of(value.type) == machine.GLOBAL
     if isinstance(effect, AtomicWrite) or (is_global and mode is Mode.WRITE):
         mode = Mode.ATOMIC
-    return _Access(value, frame[value].region(data.op), mode, frame[value].byte_size)
+    return _BufferUse(value, frame[value].region(data.op), mode, frame[value].byte_size)
 
 
 def _pipe_if_access(effect: Effect) -> str | None:
@@ -173,7 +195,9 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
             for effect in group:
                 _synchronize(op, effect, core, frame)
             continue
-        accesses = [_access(e, frame, data) for e in group if isinstance(e, Read | Write)]
+        # An effect with a part is only a bound. The arithmetic touches those bytes itself.
+        wholes = [e for e in group if isinstance(e, Read | Write) and e.part is None]
+        accesses = [_access(e, frame, data) for e in wholes]
         finish = arithmetic if index == last else None
         amount = max(access.size for access in accesses)
         if pipe == machine.PIPE_M and op.multiply_adds:
@@ -189,7 +213,7 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
     return [out for out, v in zip(data.outs, op.outputs, strict=True) if not v.type.is_mutable]
 
 
-def _stage(core: Core, data: Data, accesses: list[_Access], finish: Arithmetic | None) -> None:
+def _stage(core: Core, data: Data, accesses: list[_BufferUse], finish: Arithmetic | None) -> None:
     for access in accesses:
         core.device.touch(access.region, access.mode)
         if not finish:

@@ -22,7 +22,7 @@ def inputs_of(op: ops.Elementwise, data: Data) -> list[Array]:
     shape, inputs = data.outs[0].shape, []
     for array in data.all(op.src):
         if array.ndim:
-            array = array.transpose(op.transpose) if op.transpose else array
+            array = array.transpose(op.permutation) if op.permutation else array
             for axis, (size, full) in enumerate(zip(array.shape, shape, strict=True)):
                 if size != full and not (size == 1 and axis in op.broadcast):
                     raise ValueError(f"has an input of {list(array.shape)} for {list(shape)}")
@@ -39,27 +39,19 @@ def _on_bits(function: Callable[..., Array]) -> Callable[..., Array]:
     return lambda *arrays: function(*map(bits, arrays)).view(arrays[0].dtype)
 
 
-def _divide(a: Array, b: Array) -> Any:
-    return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
-
-
 _FORMULAS: dict[type[ops.Elementwise], Callable[..., Any]] = {
     ops.VAbs: np.abs,
     ops.VRec: np.reciprocal,
     ops.VRelu: lambda x: np.maximum(x, 0),
     ops.VNot: _on_bits(np.invert),
     ops.VAdd: np.add,
-    ops.VSub: np.subtract,
     ops.VMul: np.multiply,
-    ops.VDiv: _divide,
-    ops.VMod: np.fmod,
     ops.VMax: np.maximum,
     ops.VMin: np.minimum,
     ops.VPow: lambda base, exponent: integers.ipowi(I32, base, exponent),
     ops.VAnd: _on_bits(np.bitwise_and),
     ops.VOr: _on_bits(np.bitwise_or),
     ops.VXor: _on_bits(np.bitwise_xor),
-    ops.VShl: np.left_shift,
     ops.VSel: np.where,
 }
 _FLOAT_KERNELS: dict[type[ops.Elementwise], Callable[..., Any]] = {
@@ -87,10 +79,37 @@ def float_kernel(op: ops.Elementwise, data: Data) -> None:
     data.put(np.asarray(_FLOAT_KERNELS[type(op)](element, *inputs_of(op, data))))
 
 
+@computes(ops.VSub)
+def subtract(op: ops.VSub, data: Data) -> None:
+    a, b = inputs_of(op, data)
+    data.put(np.asarray(a + (0 - b) if op.is_addition else a - b))  # They differ for -0.0 - 0.0.
+
+
+@computes(ops.VDiv)
+def divide(op: ops.VDiv, data: Data) -> None:
+    (a, b), element = inputs_of(op, data), element_of(op.dst[0].type)
+    if isinstance(element, FloatType):
+        data.put(np.asarray(a / b))
+    else:  # The vendor's loop makes zero of 0 / 0, so that a padded tail does no harm.
+        data.put(np.asarray(integers.divsi(element, a, np.where(a == 0, 1, b))))
+
+
+@computes(ops.VMod)
+def remainder(op: ops.VMod, data: Data) -> None:
+    (a, b), element = inputs_of(op, data), element_of(op.dst[0].type)
+    data.put(np.asarray(integers.remsi(element, a, b) if a.dtype.kind == "i" else np.fmod(a, b)))
+
+
+@computes(ops.VShl)
+def shift_left(op: ops.VShl, data: Data) -> None:
+    data.put(np.asarray(integers.shli(element_of(op.dst[0].type), *inputs_of(op, data))))
+
+
 @computes(ops.VShr)
 def shift_right(op: ops.VShr, data: Data) -> None:
     x, distance = inputs_of(op, data)
-    carry = np.where(distance > 0, x >> (distance - 1) & 1, 0) if op.round else 0
+    rounds = op.round and not op.is_scalar_loop
+    carry = np.where(distance > 0, x >> (distance - 1) & 1, 0) if rounds else 0
     data.put((x >> distance) + carry)
 
 
@@ -154,6 +173,8 @@ def cast(op: ops.VCast, data: Data) -> None:
     if op.cast == "bitcast":
         data.put(x.view(stored))
         return
+    if op.detour:
+        x, source = _converted(x, source, op.detour, dtype_of(op.detour), op.round_mode), op.detour
     if op.cast == "cast_unsigned":
         x = bits(x) & (1 << (bit_width(source) or 0)) - 1 if x.dtype.kind == "i" else x
         dtype = np.dtype(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from pyrepro_opt.device import Flag
 from pyrepro_opt.dialects.hivm import scalar, sync
-from pyrepro_opt.dialects.hivm.machine import space_of
+from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_S, space_of
 from pyrepro_opt.dialects.memref.views import memref_type
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.dialects.tensor.slicing import merged
@@ -85,13 +86,10 @@ def get_sys_cnt(op: Op, frame: Frame) -> Sequence[Any]:
 
 
 @semantics(scalar.Control)
-def control(op: Op, frame: Frame) -> None:
-    """The simulated core has no masks, modes or caches to set."""
-
-
-@semantics(scalar.SetAtomic)
-def set_atomic(op: scalar.SetAtomic, frame: Frame) -> None:
-    this_core().atomic_kind = op.kind
+def control(op: scalar.Control, frame: Frame) -> None:
+    """The simulated core has a control register, but no masks or caches."""
+    if op.control_bits:
+        this_core().control_bits.update(op.control_bits)
 
 
 @semantics(scalar.Debug)
@@ -109,14 +107,30 @@ def debug(op: scalar.Debug, frame: Frame) -> None:
 
 @semantics(sync.CreateSyncBlockLock)
 def create_lock(op: sync.CreateSyncBlockLock, frame: Frame) -> Sequence[Any]:
-    type = memref_type(op.memref)
-    return [allocated(frame.machine, type, type.shape, "a lock")]
+    type, made = memref_type(op.memref), this_core().grid.lock_variables
+    if op not in made:
+        made[op] = allocated(frame.machine, type, type.shape, "a lock")
+    return [made[op]]
 
 
-@semantics(sync.LockOp)
-def lock(op: Op, frame: Frame) -> None:
-    if len(this_core().grid.cores) > 1:
-        raise ValueError("cannot be run on more than one core: the device has no locks")
+@semantics(sync.SyncBlockLock, sync.SyncBlockUnlock)
+def lock(op: sync.LockOp, frame: Frame) -> None:
+    """Cores get the lock in the order in which they ask for it."""
+    core, variable = this_core(), frame[op.lock_var]
+    place, locks = (variable.buffer, variable.start), core.grid.locks
+    if place not in locks:
+        locks[place] = Flag("the release of a lock")
+        core.pipes.raise_flag(locks[place], core.device.immediate)
+    if isinstance(op, sync.SyncBlockLock):
+        core.pipes.wait_flag(PIPE_S, locks[place], op)
+    else:
+        core.barrier(op, PIPE_ALL)
+        core.pipes.set_flag(PIPE_S, locks[place], op)
+
+
+@semantics(sync.FreeLockVar)
+def free_lock(op: Op, frame: Frame) -> None:
+    """Here a core that never asks for a lock holds up no other."""
 
 
 cannot_run("global memory has no raw addresses here", scalar.LoadScalar)

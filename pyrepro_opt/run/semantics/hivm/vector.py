@@ -31,17 +31,35 @@ _REDUCERS: dict[str, np.ufunc] = {
 }
 
 
+def _winner(op: ops.VReduce, x: Array, axis: int) -> Array:
+    """The index of the greatest or least element.
+
+    A NaN wins in the vendor's vector code. In its scalar loop no comparison with a NaN holds, and
+    none after it either, since the best value stays NaN: the winner before the first NaN remains.
+    """
+    is_max, is_left = op.arith.startswith("max"), op.arith.endswith("left")
+    choose, seen = np.argmax if is_max else np.argmin, np.ones(x.shape, bool)
+    if op.is_scalar_loop and x.dtype.kind == "f":
+        seen = ~np.logical_or.accumulate(np.isnan(x), axis)
+        x = np.where(seen, x, -np.inf if is_max else np.inf)
+    if is_left:
+        return np.asarray(choose(x, axis, keepdims=True))
+    last = x.shape[axis] - 1 - choose(np.flip(x, axis), axis, keepdims=True)
+    return np.asarray(np.clip(seen.sum(axis, keepdims=True) - 1, 0, last))
+
+
 @computes(ops.VReduce)
 def reduce(op: ops.VReduce, data: Data) -> None:
     x = data[op.src]
     if "with_index" in op.arith:
-        (axis,), choose = op.reduce_dims, np.argmax if op.arith.startswith("max") else np.argmin
-        if op.arith.endswith("left"):
-            at = choose(x, axis, keepdims=True)
-        else:
-            at = x.shape[axis] - 1 - choose(np.flip(x, axis), axis, keepdims=True)
+        (axis,) = op.reduce_dims
+        at = _winner(op, x, axis)
         index = np.take_along_axis(data[op.indices], at, axis) if op.indices else at
-        data.put(np.take_along_axis(x, at, axis), index)
+        data.put(_REDUCERS[op.arith[:3]].reduce(x, axis, keepdims=True), index)
+    elif op.arith in ("any", "all") and x.dtype == np.int16:
+        # The vendor takes them for zeros and ones: it finds the greatest or least, through i8.
+        best = (np.max if op.arith == "any" else np.min)(x, op.reduce_dims, keepdims=True)
+        data.put(np.clip(best, -128, 127))
     elif op.arith not in _REDUCERS:
         raise ValueError(f"cannot reduce by '{op.arith}'")
     elif x.size or _REDUCERS[op.arith].identity is not None:
@@ -70,7 +88,9 @@ def cumulative(op: ops.Cumulative, data: Data) -> None:
 def pad(op: ops.VPad, data: Data) -> None:
     sides = merged(op.static_low, op.low), merged(op.static_high, op.high)
     widths = [(data.number(low), data.number(high)) for low, high in zip(*sides, strict=True)]
-    data.put(np.pad(data[op.src], widths, constant_values=data[op.pad_value]))
+    padded = np.pad(data[op.src], np.maximum(widths, 0), constant_values=data[op.pad_value])
+    cuts = zip(np.maximum(np.negative(widths), 0), padded.shape, strict=True)
+    data.put(padded[tuple([slice(low, size - high) for (low, high), size in cuts])])
 
 
 @computes(ops.VArange)

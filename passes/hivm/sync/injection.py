@@ -1,0 +1,27 @@
+"""Takes one function through the solver, and writes the sync into it."""
+
+from __future__ import annotations
+
+from pyrepro_opt.analysis.kernel.hazards import Hazards
+from pyrepro_opt.analysis.kernel.program import Program
+from pyrepro_opt.ir.diagnostics import Diagnostic, emit
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.passes.hivm.sync.links import Barrier
+from pyrepro_opt.passes.hivm.sync.macros import complete_macros
+from pyrepro_opt.passes.hivm.sync.matmuls import overlap_matmuls
+from pyrepro_opt.passes.hivm.sync.solver import Solver
+from pyrepro_opt.passes.hivm.sync.writer import Constants, Writer
+
+
+def add_sync(function: Function) -> None:
+    constants = Constants(function)
+    complete_macros(function, constants)
+    program = Program(function)
+    solver = Solver(Hazards(program))
+    solver.solve()
+    Writer(program, constants).write(program.body)
+    overlap_matmuls(program, constants)
+    for sync in solver.added:
+        if isinstance(sync, Barrier) and sync.excuse:
+            message = f"all pipes are drained here: {sync.excuse}"
+            emit(Diagnostic("remark", (sync.before.op or function).location, message))
