@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,7 +17,7 @@ from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.lint.engine import check
 from pyrepro_opt.lint.findings import Finding, Verdict
 from pyrepro_opt.lint.history import ancestors
-from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
+from pyrepro_opt.pipeline import Nested, Stage, Step
 
 
 class Baseline:
@@ -112,7 +113,7 @@ def _failure(diagnostic: Diagnostic) -> IRError:
 
 
 class PassChecker:
-    """An instrument that lints and runs the program after each pass that changed it."""
+    """Lints and runs the program after each pass that changed it."""
 
     def __init__(self, document: Document, trials: Trials) -> None:
         self._root = document.root
@@ -122,11 +123,14 @@ class PassChecker:
         """The pass under way, as a pipeline for `last_good`. After a failure, the culprit."""
 
     @contextmanager
-    def around(self, each: Pass, op: Op) -> Iterator[None]:
-        if isinstance(each, Step):
+    def around(self, stage: Stage, op: Op) -> Iterator[None]:
+        """A pass on many functions is checked once, since a model may have thousands."""
+        each = stage
+        while isinstance(each, Nested):
+            (each,) = each.stages
+        if isinstance(each, Step) or self.running:
             yield
             return
-        stage: Stage = each
         for anchor in [op, *op.ancestors()][:-1]:
             stage = Nested(anchor.name, [stage])
         self.running, before = stage, _state(op)
@@ -138,6 +142,7 @@ class PassChecker:
                 raise error.note(NOWHERE, f"the pass {each.name} left the IR like this") from None
             self._baseline.advance(self._root, f"the pass {each.name}")
             self.last_good.root = self._root.clone()
+            gc.collect(0)  # The command turns collection off, and each run leaves cycles.
         self.running = None
 
 

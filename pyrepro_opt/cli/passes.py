@@ -47,8 +47,8 @@ class Passes:
         path = flags.mlir_pass_pipeline_crash_reproducer
         saved = reproducer(document, stages) if path else ""
         checker = _pass_checker(document, flags) if flags.check_passes else None
-        checks = [checker.around] if checker else []
-        manager = PassManager([*checks, *self._instruments(document)], flags.verify_each)
+        manager = PassManager(self._instruments(document), flags.verify_each)
+        manager.check = checker.around if checker else None
         if flags.dump_pass_pipeline:
             manager.on_expansion = lambda step, some: _show(f"{step}: {','.join(map(str, some))}\n")
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from pyrepro_opt.ir.diagnostics import NOWHERE, IRError, UsageError
 from pyrepro_opt.ir.op import Op
@@ -21,6 +21,8 @@ class PassManager:
         self.verify_each = verify_each
         self.changed_anything = False
         self.on_expansion: Callable[[Step, Sequence[Stage]], None] = lambda step, stages: None
+        self.check: Callable[[Stage, Op], AbstractContextManager[object]] | None = None
+        """Goes around each stage. With it, a pass has run on all its ops before the next starts."""
 
     def run(self, stages: Sequence[Stage], root: Op) -> None:
         """Raises IRError if a pass fails or leaves invalid IR."""
@@ -29,20 +31,24 @@ class PassManager:
         verify(root)
 
     def _run(self, stages: Sequence[Stage], op: Op) -> None:
-        for stage in stages:
-            if isinstance(stage, Nested):
-                for inner in _children(op):
-                    if inner.name == stage.anchor or (stage.anchor == "any" and inner.is_isolated):
-                        self._run(stage.stages, inner)
-            elif isinstance(stage, Step):
-                self.on_expansion(stage, expanded := stage.expand(op))
-                with self._watching(stage, op):
-                    self._run(expanded, op)
-            else:
-                for target in _targets(stage, op):
-                    self._run_pass(stage, target)
+        for stage in _one_by_one(stages) if self.check else stages:
+            with self.check(stage, op) if self.check else nullcontext():
+                self._run_stage(stage, op)
             if self.verify_each and op.parent is None:
                 verify(op)
+
+    def _run_stage(self, stage: Stage, op: Op) -> None:
+        if isinstance(stage, Nested):
+            for inner in _children(op):
+                if inner.name == stage.anchor or (stage.anchor == "any" and inner.is_isolated):
+                    self._run(stage.stages, inner)
+        elif isinstance(stage, Step):
+            self.on_expansion(stage, expanded := stage.expand(op))
+            with self._watching(stage, op):
+                self._run(expanded, op)
+        else:
+            for target in _targets(stage, op):
+                self._run_pass(stage, target)
 
     @contextmanager
     def _watching(self, each: Pass, op: Op) -> Iterator[None]:
@@ -75,6 +81,15 @@ def top_level(stages: Sequence[Stage], root: Op) -> Sequence[Stage]:
     ):
         return stages[0].stages
     return stages
+
+
+def _one_by_one(stages: Sequence[Stage]) -> Iterator[Stage]:
+    """`f(a,b)` as `f(a),f(b)`. The ops of a nested pipeline are isolated, so that does the same."""
+    for stage in stages:
+        if isinstance(stage, Nested):
+            yield from (Nested(stage.anchor, [inner]) for inner in _one_by_one(stage.stages))
+        else:
+            yield stage
 
 
 def _children(op: Op) -> list[Op]:
