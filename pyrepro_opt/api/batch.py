@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from pyrepro_opt.api.linting import lint_source
 from pyrepro_opt.api.plugins import explain, load_plugin
 from pyrepro_opt.api.sources import decode
-from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, Source
+from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, Source, UsageError
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding, Rule
 from pyrepro_opt.lint.reports import Report
@@ -127,6 +127,10 @@ def run(job: Job) -> Result:
         return _fixed(job, source, codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8))
     except IRError as error:
         return _failed(job, rules.Syntax, error.diagnostic.message)
+    except UsageError as error:
+        if not job.settings.inputs:
+            return _failed(job, rules.NotAnalysed, str(error))
+        raise UsageError(f"{job.path}: {error}") from None
     except OSError as error:
         return _failed(job, rules.NotAnalysed, f"cannot use this file: {error.strerror}")
     except Exception as error:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from pyrepro_opt.api.expectations import expectations
 from pyrepro_opt.api.sources import SPLIT_MARKER, Part, split
 from pyrepro_opt.api.stack import make_room
-from pyrepro_opt.ir.diagnostics import IRError, Location, Source
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source, UsageError
 from pyrepro_opt.ir.document import Document
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import allowing_missing_symbols
 from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.lint import rules
@@ -45,13 +46,36 @@ def lint(
     *,
     select: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    function: str | None = None,
+    inputs: Sequence[object] = (),
 ) -> Report:
-    """The findings and verdicts of a document, or of a text as if it were the file `name`."""
-    settings = Settings(select, ignore).checked()
+    """The findings and verdicts of a document, or of a text as if it were the file `name`.
+
+    With `inputs`, which are numbers and arrays, those of the entry point are for just such a call.
+    """
+    settings = with_inputs(Settings(select, ignore).checked(), function, inputs)
     if isinstance(ir, str):
         return lint_source(Source(name, ir.removeprefix("\ufeff")), settings)
     verify(ir.root)
-    return _report([_wanted([], check(ir.root), ir.root.location.source, settings)])
+    return _report([_wanted([], _checked(ir.root, settings), ir.root.location.source, settings)])
+
+
+def with_inputs(settings: Settings, function: str | None, inputs: Sequence[object]) -> Settings:
+    if not inputs:
+        if function is not None:
+            raise UsageError("--function only says which function gets the values of --input")
+        return settings
+    from pyrepro_opt.api.entry import reduced
+
+    return settings._replace(function=function, inputs=reduced(inputs))
+
+
+def _checked(root: Op, settings: Settings) -> list[Outcome]:
+    if not settings.inputs:
+        return check(root)
+    from pyrepro_opt.api.entry import inputs_for
+
+    return check(root, inputs_for(root, settings.function, list(settings.inputs)))
 
 
 def lint_source(source: Source, settings: Settings) -> Report:
@@ -84,7 +108,7 @@ def lint_part(source: Source, settings: Settings) -> Linted:
             return _wanted([Finding(rules.Syntax, error.diagnostic)], [], source, settings)
         try:
             verify(document.root)
-            return _wanted([], check(document.root), source, settings)
+            return _wanted([], _checked(document.root, settings), source, settings)
         except IRError as error:
             return _wanted([Finding(rules.Invalid, error.diagnostic)], [], source, settings)
 

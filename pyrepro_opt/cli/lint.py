@@ -11,6 +11,8 @@ import click
 
 from pyrepro_opt import __version__
 from pyrepro_opt.api.batch import Job, Result, files_in, run_all
+from pyrepro_opt.api.linting import with_inputs
+from pyrepro_opt.api.plugins import load_plugin
 from pyrepro_opt.cli.flags import Section, Tool
 from pyrepro_opt.cli.terminal import read_standard_input, render, say, write_output, write_rendered
 from pyrepro_opt.ir.diagnostics import UsageError, counted
@@ -41,8 +43,16 @@ output, fixing = Section("Output"), Section("Fixing")
     metavar="FILE.py",
     type=click.Path(exists=True, dir_okay=False),
     multiple=True,
-    help="Add ops.",
+    help="Add ops and rules.",
 )
+@reading.value(
+    "--input",
+    "inputs",
+    metavar="VALUE",
+    multiple=True,
+    help="7, 8x64xf32 or @x.npy: lint such a call.",
+)
+@reading.value("--function", metavar="NAME", help="Which function gets the inputs.")
 @reading.value(
     "-j", "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes; one for each core."
 )
@@ -63,11 +73,13 @@ def main(**given: Any) -> int:
     Settings come from [tool.pyrepro-lint] in the nearest pyproject.toml.
     """
     flags = SimpleNamespace(**given)
+    for plugin in flags.load_dialect_plugin:
+        load_plugin(plugin)
     if flags.explain is not None:
         write_output(rule_named(flags.explain).explanation())
         return 0
     if flags.list_rules:
-        write_output("".join(f"{r.name:23}{r.severity:9}{r.summary()}\n" for r in all_rules()))
+        write_output("".join(f"{r.name:22} {r.severity:9}{r.summary()}\n" for r in all_rules()))
         return 0
     if flags.diff and flags.format != "text":
         raise UsageError(f"--diff takes the place of the findings, so not --format={flags.format}")
@@ -93,12 +105,18 @@ def _jobs(flags: SimpleNamespace) -> list[Job]:
     }
     if flags.fix and not flags.diff and "-" in flags.paths:
         raise UsageError("--fix needs a file; `pyrepro-opt --inject-sync` takes standard input")
-    jobs = []
+    inputs, jobs = [], []
+    if flags.inputs:
+        from pyrepro_opt.run.inputs import read_inputs
+
+        inputs = read_inputs(flags.inputs)
+    call = with_inputs(Settings(), flags.function, inputs)
     for path in files_in(flags.paths or ["."], finder.of):
         found = finder.of(Path(path).parent)
         # A rule that the command line selects is reported, whatever the settings ignore.
         left_out = [*ignore, *[name for name in found.ignore if name not in select]]
         settings = found._replace(select=select or found.select, ignore=left_out, **switches)
+        settings = settings._replace(function=call.function, inputs=call.inputs)
         job = Job(path, settings, "diff" if flags.diff else "fix" if flags.fix else "check")
         job = job._replace(plugins=flags.load_dialect_plugin)
         is_piped = path == "-"

@@ -1,7 +1,8 @@
 """How the rules for a dialect reach the linter. docs/lint.md shows a plug-in's.
 
-A subclass of `Checker` names a dialect, and is then given each function that has a body and an op
-or a type of that dialect. A dialect may have any number of checkers, and all of them run.
+A subclass of `Checker` names a dialect, and is then given each function that has a body and an op,
+a type or an attribute of its own of that dialect. A dialect may have any number of checkers, and
+all of them run.
 
 - One instance serves a whole program, `self.root`, so it can keep what it learns of callees. It
   changes no IR, and functions inside executables never come to it.
@@ -27,7 +28,7 @@ from pyrepro_opt.ir.loading import load_module
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.findings import Finding, is_built_in
 
-_BUILT_IN = {"stream": "stream", "hal": "stream", "hivm": "kernel"}
+_BUILT_IN = {"stream": "stream", "hal": "stream", "hivm": "kernel", "hacc": "kernel"}
 """The package of each dialect's own checker, which is imported when the dialect first comes up."""
 _checkers: dict[str, list[type[Checker]]] = {}
 

@@ -13,6 +13,7 @@ from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
 from pyrepro_opt.ir.interfaces import Call, Function, callees_of, with_callees
 from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import MemRefType
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.assertions import AssertionChecker
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker, checkers_for
@@ -83,6 +84,7 @@ class _Engine:
         assumed = {}
         if verdict is Verdict.CLEAN and isinstance(function, Function):
             assumed = {what: None for each in checkers for what in each.assumptions(function)}
+            assumed |= dict.fromkeys(_unchecked_memory(function, checkers))
         return Outcome(name, verdict, tuple(distinct(findings)), tuple(assumed))
 
     def _checkers_of(self, function: Function) -> list[Checker]:
@@ -107,13 +109,29 @@ class _Engine:
 def _dialects(function: Function) -> set[str]:
     ops = function.walk()
     types = {*function.signature.inputs, *[result.type for op in ops for result in op.results]}
-    spelled = [text[1:] for text in map(str, types) if text.startswith("!")]
-    return {name.partition(".")[0] for name in {*spelled, *[op.name for op in ops]}}
+    names = {op.name for op in ops} | function.attributes.keys()
+    # A kernel may have nothing of HIVM but the address spaces of its memrefs.
+    marks = [*types, *[each.space for each in types if isinstance(each, MemRefType)]]
+    names.update(text[1:] for text in map(str, marks) if text.startswith(("!", "#")))
+    return {name.partition(".")[0] for name in names}
+
+
+def _is_followed(function: Function, checkers: Sequence[Checker]) -> bool:
+    return any(is_built_in(type(each)) and each.covers(function) for each in checkers)
+
+
+def _unchecked_memory(function: Function, checkers: Sequence[Checker]) -> Iterator[str]:
+    """Outside of kernels, nothing follows the bytes of a memref."""
+    for op in () if _is_followed(function, checkers) else function.walk():
+        has_memrefs = any(isinstance(each.type, MemRefType) for each in op.operands)
+        if has_memrefs and not op.is_pure and not any(each.covers(op) for each in checkers):
+            yield "outside of kernels, a memref is used only within its bounds and its life"
+            return
 
 
 def _uncovered(function: Function, checkers: Sequence[Checker]) -> Iterator[CannotAnalyse]:
     """With no sync and no work on a queue, the order of the text is the only order."""
-    if any(is_built_in(type(each)) and each.covers(function) for each in checkers):
+    if _is_followed(function, checkers):
         return
     for op in function.walk()[1:]:
         for effect in () if any(each.covers(op) for each in checkers) else op.effects():

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.inputs import ArraySize
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, UsageError, nearest
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Rule
@@ -29,6 +30,9 @@ class Settings(NamedTuple):
     allow_unregistered_dialect: bool = False
     allow_missing_symbols: bool = False
     root: Path = Path()
+    function: str | None = None
+    inputs: Sequence[int | float | ArraySize | None] = ()
+    """For the arguments of `function`, or of the only entry point. No file can set these three."""
 
     def checked(self) -> Settings:
         for name in (*self.select, *self.ignore):
@@ -78,7 +82,8 @@ def _read(file: Path) -> Settings | None:
 def _settings(table: object, root: Path) -> Settings:
     if not isinstance(table, dict):
         raise UsageError(f"tool.{_TOOL} must be a table")
-    defaults = {k.replace("_", "-"): v for k, v in Settings._field_defaults.items() if k != "root"}
+    keys = Settings._fields[: Settings._fields.index("root")]
+    defaults = {key.replace("_", "-"): Settings._field_defaults[key] for key in keys}
     for key, value in table.items():
         if key not in defaults:
             raise UsageError(f"there is no setting '{key}'{nearest(key, defaults)}")

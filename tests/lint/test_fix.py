@@ -9,7 +9,7 @@ from pyrepro_opt.lint import rules
 
 UNSYNCED = rules.UseAfterFree.bad_example().replace("{%c64}) {\n", "{%c64}) {  // fills\n")
 SYNCED = rules.UseAfterFree.good_example().replace("{%c64}) {\n", "{%c64}) {  // fills\n")
-KERNEL = rules.Undrained.bad_example()
+KERNEL = rules.rule_named("undrained").bad_example()
 
 
 def changes(old, new):

@@ -14,6 +14,7 @@ HEAD = """!gm = memref<256xf32, #hivm.address_space<gm>>
 !tile = memref<64xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>
 !ub = memref<64xf32, #hivm.address_space<ub>>
 """
+POINTERS = HEAD.replace("256x", "?x")
 ENTRY = "attributes {hacc.entry}"
 LOAD = "hivm.hir.load ins(%t : !tile) outs(%u : !ub)"
 STORE = "hivm.hir.store ins(%u : !ub) outs(%t : !tile)"
@@ -21,6 +22,7 @@ SET, WAIT = (f"hivm.hir.{op}_flag[<PIPE_MTE2>, <PIPE_MTE3>, <EVENT_ID0>]" for op
 DRAIN = "hivm.hir.pipe_barrier[<PIPE_ALL>]"
 BLOCK = "%b = hivm.hir.get_block_idx -> i64\n%block = arith.index_cast %b : i64 to index"
 BARRIER = "hivm.hir.sync_block[<ALL_VECTOR>, 1 : i16] tvector_pipe = <PIPE_MTE3>"
+WARNINGS = "uninitialized-read", "redundant-sync"
 LOOP = "scf.for %i = %c0 to %n step %c1 {"
 
 
@@ -44,8 +46,8 @@ def said(text):
     return "\n".join(str(each.labelled()) for each in errors(lint(HEAD + text)))
 
 
-def verdicts(text):
-    return [verdict for _, verdict in lint(HEAD + text).verdicts]
+def verdicts(text, head=HEAD):
+    return [verdict for _, verdict in lint(head + text).verdicts]
 
 
 def test_a_race_between_iterations_has_its_whole_witness():
@@ -120,8 +122,8 @@ def test_blocks_need_bytes_of_their_own():
         own = f"%o = arith.muli %block, {pitch} : index", tile("%o")
         return function(BLOCK, *own, LOAD, SET, WAIT, STORE, at=None)
 
-    assert verdicts(program("%c64")) == [Verdict.CLEAN]
-    assert verdicts(program("%n")) == [Verdict.MAY]
+    assert verdicts(program("%c64"), POINTERS) == [Verdict.CLEAN]
+    assert verdicts(program("%n"), POINTERS) == [Verdict.MAY]
     assert re.search(r"on block 1 .* on block 0", said(program("%c5")))
 
 
@@ -129,7 +131,7 @@ def test_a_loop_that_strides_by_the_grid_is_clean():
     blocks = "%g = hivm.hir.get_block_num -> i64\n%blocks = arith.index_cast %g : i64 to index"
     loop = "scf.for %i = %block to %n step %blocks {", "%o = arith.muli %i, %c64 : index"
     text = function(BLOCK, blocks, *loop, tile("%o"), STORE, DRAIN, "}", at=None)
-    assert verdicts(text) == [Verdict.CLEAN]
+    assert verdicts(text, POINTERS) == [Verdict.CLEAN]
 
 
 def test_every_core_must_reach_a_barrier():
@@ -193,7 +195,7 @@ def fails_to_run(text, seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_linter_reports_what_the_runner_catches(seed):
     text = to_text(transform(parse(random_kernels.Kernel(seed, 12).text()), "hivm-inject-sync"))
-    assert lint(text).verdicts == [("@kernel", Verdict.CLEAN)]
+    assert lint(text, ignore=["out-of-bounds", *WARNINGS]).findings == [] and not lint(text).fails()
     assert not fails_to_run(text, seed)
     lines = text.splitlines()
     syncs = [at for at, line in enumerate(lines) if re.search("_flag|pipe_barrier", line)]

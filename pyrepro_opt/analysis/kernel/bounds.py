@@ -10,6 +10,8 @@ from pyrepro_opt.analysis.kernel.paths import Paths
 from pyrepro_opt.analysis.kernel.program import Body, Step
 from pyrepro_opt.analysis.kernel.whole import Kernel, Touch
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, maximum, minimum
+from pyrepro_opt.dialects.memref.views import Subview
+from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Elements, Part, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
@@ -38,7 +40,7 @@ def unproved_reaches(kernel: Kernel, paths: Paths) -> Iterator[Reach]:
 
     def holds(margin: Symbolic, body: Body) -> bool:
         if margin.low < 0 and (margin, body) not in proved:
-            given = _assumptions(body)
+            given = _assumptions(kernel, body)
             proved[margin, body] = all(
                 _is_nonnegative(margin.substitute(case.values), given)
                 for facts in paths.within(body)
@@ -77,8 +79,11 @@ def _reaches(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
                 )
                 if limit == DYNAMIC:
                     is_by_index = False
-                else:
-                    yield Reach(step, touch, buffer, axis, ends[0], ends[1] + 1, of(limit), sizes)
+                    if buffer is not touch.buffer or not isinstance(buffer.op, Subview):
+                        continue
+                size = kernel.size_of(buffer, axis)
+                if not (size.atom and size.atom.subject is buffer):
+                    yield Reach(step, touch, buffer, axis, ends[0], ends[1] + 1, size, sizes)
         elif part:
             is_by_index = False
         view = view_of(buffer)
@@ -103,9 +108,11 @@ def _in_root(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
                 yield Reach(step, touch, root, None, numbers[0], numbers[1], numbers[2], sizes)
 
 
-def _assumptions(body: Body) -> list[Symbolic]:
+def _assumptions(kernel: Kernel, body: Body) -> list[Symbolic]:
     """Numbers that are not negative while the body runs."""
-    found = []
+    of, loops = kernel.integers.of, [each.op for each in body.loops]
+    counted = [each for each in loops if isinstance(each, For) and not each.is_unsigned]
+    found = [of(loop.upper) - of(loop.counter) - 1 for loop in counted]
     for guard in filter(None, guards_around(body)):
         if (atom := guard.atom) and atom.kind == "nonnegative":
             found.append(atom.arguments[0])
@@ -114,9 +121,15 @@ def _assumptions(body: Body) -> list[Symbolic]:
     return found
 
 
+def _follows(number: Symbolic, given: Symbolic) -> bool:
+    """Whether it is at least some multiple of `given`, as a margin in bytes is of one in rows."""
+    scales = {1, *[number.terms.get(term, 0) // factor for term, factor in given.terms.items()]}
+    return any((number - given * scale).low >= 0 for scale in scales if scale > 0)
+
+
 def _is_nonnegative(number: Symbolic, given: list[Symbolic], depth: int = 0) -> bool:
     """It looks inside minima and maxima, where a range alone would lose what cancels."""
-    if number.low >= 0 or any((number - each).low >= 0 for each in given):
+    if number.low >= 0 or any(_follows(number, each) for each in given):
         return True
     for monomial, factor in number.terms.items() if depth < _DEEPEST else ():
         if len(monomial) == 1 and (atom := monomial[0]).kind in ("min", "max"):

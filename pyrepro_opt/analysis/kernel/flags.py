@@ -11,13 +11,13 @@ from pyrepro_opt.analysis.kernel.program import Begin, Compound, Event, Node, Pr
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS
 from pyrepro_opt.dialects.hivm.work import Work
 
-__all__ = ["Balance", "Fault", "FlagName"]
+__all__ = ["Balance", "FlagName", "Imbalance"]
 
 FlagName = tuple[tuple[str, str], int]
 """The two pipes and the id."""
 
 
-class Fault(NamedTuple):
+class Imbalance(NamedTuple):
     """What may go wrong on some path. `earlier` is the flag's last event before `event`."""
 
     kind: Literal["set twice", "never set", "left set", "unknown id"]
@@ -32,7 +32,7 @@ class Balance:
     def __init__(self, program: Program, paths: Paths) -> None:
         self._program, self._paths = program, paths
         self._positions: dict[FlagName, list[float]] = {}
-        self.faults: list[Fault] = []
+        self.faults: list[Imbalance] = []
         self.partners: dict[Event, list[Event]] = {}
         """For each wait, the sets that it may consume."""
         self.busy: dict[FlagName, list[tuple[float, float]]] = {}
@@ -46,7 +46,7 @@ class Balance:
         for flag in list(self.busy):
             for last, _ in self._last_events(flag, program.body.end, paths.nothing):
                 if last and last.sets:
-                    self._fault(Fault("left set", flag, last))
+                    self._fault(Imbalance("left set", flag, last))
         self.faults = list(dict.fromkeys(self.faults))
         for step in program.steps:
             for source, target, id in step.op.inner_flags() if isinstance(step.op, Work) else ():
@@ -64,7 +64,7 @@ class Balance:
             for each in EVENT_IDS:
                 self.untrusted.add((event.pipes, each))
                 self.busy[event.pipes, each] = [(0, len(self._program.nodes))]
-            self.faults.append(Fault("unknown id", None, event))
+            self.faults.append(Imbalance("unknown id", None, event))
             return
         if id < 0:
             return
@@ -74,9 +74,9 @@ class Balance:
         for last, loop in self._last_events(flag, event, facts):
             if last is None or not last.sets:
                 if not event.sets:
-                    self._fault(Fault("never set", flag, event, last))
+                    self._fault(Imbalance("never set", flag, event, last))
             elif event.sets:
-                self._fault(Fault("set twice", flag, event, last))
+                self._fault(Imbalance("set twice", flag, event, last))
             else:
                 ends = [last.position, event.position]
                 ends += [loop.position, loop.end_position] if loop else []
@@ -84,7 +84,7 @@ class Balance:
                 if last not in self.partners.setdefault(event, []):
                     self.partners[event].append(last)
 
-    def _fault(self, fault: Fault) -> None:
+    def _fault(self, fault: Imbalance) -> None:
         assert fault.flag is not None
         self.faults.append(fault)
         self.busy[fault.flag] = [(0, len(self._program.nodes))]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations_with_replacement, pairwise, product
+from math import inf, prod
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.bounds import guards_around
@@ -22,13 +23,15 @@ from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.scf.loops import For
 
-__all__ = ["unproved_meetings", "unproved_pairs"]
+__all__ = ["unproved_counts", "unproved_meetings", "unproved_pairs"]
 
 Values = dict[Atom, Symbolic | int]
 (_BLOCK,), (_BLOCKS,), (_SUB_BLOCK,) = BLOCK.unknowns, BLOCKS.unknowns, SUB_BLOCK.unknowns
+_HOLD_ALL = machine.PIPE_S, machine.PIPE_ALL
+"""A wait on one of these holds up every pipe."""
 
 
-class _Use(NamedTuple):
+class _ArgumentUse(NamedTuple):
     kernel: Kernel
     step: Step
     touch: Touch
@@ -53,15 +56,46 @@ def unproved_meetings(halves: Sequence[Kernel]) -> Iterator[Meeting]:
                 yield meeting
 
 
+def unproved_counts(halves: Sequence[Kernel]) -> Iterator[Meeting]:
+    """The signals that may raise a flag further than it counts.
+
+    A flag is safe if it cannot be set so often in all. So is that of a barrier whose wait holds up
+    the pipe that signals, which then cannot signal again.
+    """
+    totals = dict.fromkeys(machine.PEER_FLAG_IDS, 0.0)
+    signals = [(kernel, each) for kernel in halves for each in kernel.meetings if each.peers]
+    reached: dict[Meeting, list[int]] = {}
+    for kernel, signal in signals:
+        wait = signal.next
+        if (
+            isinstance(wait, Meeting)
+            and wait.closes_barrier
+            and wait.pipe in (signal.pipe, *_HOLD_ALL)
+        ):
+            continue
+        trips = [
+            max(kernel.integers.trip_count(loop.op).high, 0) if isinstance(loop.op, For) else inf
+            for loop in signal.body.loops
+        ]
+        reached[signal] = [id for id in totals if signal.id.low <= id <= signal.id.high]
+        for id in reached[signal] if all(trips) else ():
+            totals[id] += prod(trips)
+    for signal, ids in reached.items():
+        if any(totals[id] > machine.PEER_FLAG_COUNT for id in ids):
+            yield signal
+
+
 def unproved_pairs(halves: Sequence[Kernel]) -> Iterator[tuple[Step, Step]]:
     """Steps that may conflict in global memory when two cores run them. Each is second once."""
-    uses: dict[int, list[_Use]] = {}
+    uses: dict[int, list[_ArgumentUse]] = {}
     for kernel in halves:
         for step, touches in kernel.touches.items():
             for touch, extent in [(each, extent) for each in touches for extent in each.extents]:
                 memory = extent.memory
                 if memory and memory.root and kernel.is_argument(memory.root):
-                    uses.setdefault(memory.root.index, []).append(_Use(kernel, step, touch, extent))
+                    uses.setdefault(memory.root.index, []).append(
+                        _ArgumentUse(kernel, step, touch, extent)
+                    )
     has_grid, found = any(each.has_grid for each in halves), set[Step]()
     for group in uses.values():
         distinct = {(u.extent, u.step.body, u.touch.writes, _phase(u)): u for u in group}.values()
@@ -77,13 +111,13 @@ def _is_common(kernel: Kernel, atom: Atom) -> bool:
     return atom.counts_iterations or atom == _BLOCKS or kernel.is_argument(atom.subject)
 
 
-def _phase(use: _Use) -> Hashable:
+def _phase(use: _ArgumentUse) -> Hashable:
     """What decides, besides its bytes, whether other cores race with it."""
     step, touch, meetings = use.step, use.touch, use.kernel.meetings
     return step if meetings else step.pipe, touch.is_atomic, touch.locks
 
 
-def _may_race(a: _Use, b: _Use, has_grid: bool) -> bool:
+def _may_race(a: _ArgumentUse, b: _ArgumentUse, has_grid: bool) -> bool:
     if not (a.touch.writes or b.touch.writes) or a.touch.excludes(b.touch):
         return False
     if _is_behind_barrier(a, b):
@@ -97,7 +131,7 @@ def _may_race(a: _Use, b: _Use, has_grid: bool) -> bool:
     )
 
 
-def _is_behind_barrier(a: _Use, b: _Use) -> bool:
+def _is_behind_barrier(a: _ArgumentUse, b: _ArgumentUse) -> bool:
     """Whether all cores of the kernel meet between the two, outside of any loop or branch."""
     return a.kernel is b.kernel and any(
         signal.peers in (machine.SAME_KIND, machine.ALL_CORES)
@@ -129,7 +163,9 @@ def _is_handed_on(first: Node, source: str, second: Node, target: str) -> bool:
     return target in pipes
 
 
-def _placements(a: _Use, b: _Use, across_blocks: bool) -> Iterator[tuple[Values, Values]]:
+def _placements(
+    a: _ArgumentUse, b: _ArgumentUse, across_blocks: bool
+) -> Iterator[tuple[Values, Values]]:
     """The indices of two distinct cores. That of `b` is not in an earlier block."""
     subs = list(product(range(a.kernel.sub_blocks), range(b.kernel.sub_blocks)))
     for mine, theirs in subs:
@@ -146,7 +182,7 @@ def _placements(a: _Use, b: _Use, across_blocks: bool) -> Iterator[tuple[Values,
         )
 
 
-def _turns(a: _Use, b: _Use) -> list[tuple[Values, Values]]:
+def _turns(a: _ArgumentUse, b: _ArgumentUse) -> list[tuple[Values, Values]]:
     """In a loop that strides by the grid: `b` in no earlier iteration than `a`, then in one."""
     strided = [
         next(
@@ -161,7 +197,7 @@ def _turns(a: _Use, b: _Use) -> list[tuple[Values, Values]]:
     return [({mine: turn}, {theirs: turn + lead}), ({mine: turn + lead + 1}, {theirs: turn})]
 
 
-def _may_meet(a: _Use, b: _Use, mine: Values, theirs: Values) -> bool:
+def _may_meet(a: _ArgumentUse, b: _ArgumentUse, mine: Values, theirs: Values) -> bool:
     for use, values in ((a, mine), (b, theirs)):
         indices = {atom: values[atom] for atom in (_BLOCK, _SUB_BLOCK) if atom in values}
         if any(g and g.substitute(indices) == ZERO for g in guards_around(use.step.body)):

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from itertools import zip_longest
 from math import inf
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.inputs import ArraySize, Inputs
 from pyrepro_opt.analysis.kernel.exclusion import Exclusion
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.program import Body, Event, Node, Program, Step
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, unknown
+from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
 from pyrepro_opt.dialects.hivm.dma import Transfer
@@ -21,10 +23,10 @@ from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.memref.views import Dim
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
 from pyrepro_opt.ir import effects
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function, Return
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import MemRefType
+from pyrepro_opt.ir.types import DYNAMIC, MemRefType, StridedLayout
 
 __all__ = ["BLOCK", "BLOCKS", "SUB_BLOCK", "Birth", "InnerEvent", "Kernel", "Meeting", "Touch"]
 
@@ -35,11 +37,37 @@ BLOCKS = unknown("the number of blocks", 1, _MOST_BLOCKS)
 SUB_BLOCK = unknown("the sub-block", 0, machine.SUB_BLOCKS_PER_BLOCK - 1)
 
 
+def _copied(function: Function) -> Function:
+    """A copy outside of the program, in a module that names the same chip."""
+    module = Module.build(body=Region([block := Block()]))
+    for outer in reversed(list(function.ancestors())):
+        for name, attribute in outer.attributes.items():
+            module.set_attribute(name, attribute)
+    block.insert(copy := function.clone(), None)
+    return copy
+
+
+def _sized(original: Function, function: Function, inputs: Mapping[int, object]) -> Function:
+    """A copy whose arguments have the shapes of the given arrays, and are as dense."""
+    arrays = {index: each for index, each in inputs.items() if isinstance(each, ArraySize)}
+    copy = _copied(original) if arrays and function is original else function
+    for index, array in arrays.items():
+        argument = copy.regions[0].entry.arguments[index]
+        if isinstance(type := argument.type, MemRefType):
+            strided, layout = type.strided, type.layout
+            if strided and DYNAMIC in strided.strides:
+                layout = None
+            elif strided and strided.offset == DYNAMIC:
+                layout = StridedLayout(strided.strides, 0)
+            argument.set_type(MemRefType(array.shape, type.element, layout, type.space))
+    return copy
+
+
 def _inlined(function: Function) -> Function:
-    """A detached copy with bodies in place of calls. Calls that cannot be followed stay."""
+    """A copy with bodies in place of calls. Calls that cannot be followed stay."""
     if not function.walk(Call):
         return function
-    copy, room = function.clone(), _MOST_INLINED_OPS
+    copy, room = _copied(function), _MOST_INLINED_OPS
     pairs = zip(copy.walk(Call), function.walk(Call), strict=True)
     pending: list[tuple[Call, Call, tuple[Function, ...]]] = [(*p, (function,)) for p in pairs]
     for call, original, callers in pending:
@@ -112,8 +140,10 @@ class Touch(NamedTuple):
 class Kernel(Program):
     """A deallocation is a step that writes its buffer on the scalar pipe."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, inputs: Inputs | None = None) -> None:
         self.original = function
+        arguments = function.regions[0].entry.arguments
+        self._inputs = {e.index: inputs[e] for e in arguments if inputs and e in inputs}
         self.kind = machine.core_of(function) or machine.VECTOR
         self.is_mixed = "_mix_ai" in (function.symbol_name or "")
         is_split = self.is_mixed and self.kind == machine.VECTOR
@@ -121,9 +151,9 @@ class Kernel(Program):
         self.touches: dict[Step, list[Touch]] = {}
         self.frees: dict[Step, Value] = {}
         self.meetings: list[Meeting] = []
-        inlined = _inlined(function)
-        self._exclusion = Exclusion(inlined)
-        super().__init__(inlined, Integers(self._given))
+        self.function = _sized(function, _inlined(function), self._inputs)
+        self._exclusion = Exclusion(self.function)
+        super().__init__(self.function, Integers(self._given))
         self.is_entry = is_entry(function)
         self.events = [event for event in self.events if event.family == event.pipes]
         self.riddles = [step for step in self.steps if step.pipe == machine.PIPE_ALL]
@@ -146,6 +176,8 @@ class Kernel(Program):
         return isinstance(value, Value) and not value.op and value.block.parent is self.function
 
     def _given(self, value: Value) -> Symbolic | None:
+        if self.is_argument(value) and isinstance(given := self._inputs.get(value.index), int):
+            return number(given)
         match op := value.op:
             case scalar.GetBlockIdx():
                 return BLOCK
@@ -156,12 +188,15 @@ class Kernel(Program):
             case scalar.GetSubBlockNum() if self.is_mixed:
                 return number(self.sub_blocks)
             case Dim():
-                return self._size(op.source, op.index.constant_int)
+                return self.size_of(op.source, op.index.constant_int)
         return None
 
-    def _size(self, buffer: Value, axis: int | None) -> Symbolic:
+    def size_of(self, buffer: Value, axis: int | None) -> Symbolic:
         extent, *others = self.footprints.of(buffer)
-        rank = buffer.type.rank if isinstance(buffer.type, MemRefType) else -1
+        shape = buffer.type.shape if isinstance(buffer.type, MemRefType) else None
+        rank = -1 if shape is None else len(shape)
+        if shape and axis in range(rank) and shape[axis or 0] != DYNAMIC:
+            return number(shape[axis or 0])
         is_plain = not others and len(extent.axes) == rank
         if is_plain and axis in range(rank) and self.footprints.is_exact(buffer, effects.Bytes()):
             return extent.axes[axis or 0].size

@@ -16,7 +16,7 @@ from pyrepro_opt.analysis.timeline.walk import Meeting, Proof, Unrolling
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.graph import Block
-from pyrepro_opt.ir.interfaces import Function, Symbol
+from pyrepro_opt.ir.interfaces import Call, Function, Symbol
 from pyrepro_opt.ir.op import Op
 
 __all__ = ["analyse"]
@@ -139,7 +139,9 @@ class _Explorer:
         hazards, gaps = self.analysis
         for function, found in self.found.items():
             for hazard in found.values():
-                for owner in dict.fromkeys([function, hazard.op.ancestor(Function) or function]):
+                calls = [each.where for each in hazard.path if isinstance(each.where, Call)]
+                holders = [op.ancestor(Function) or function for op in (*calls, hazard.op)]
+                for owner in dict.fromkeys([function, *holders]):
                     hazards.setdefault(owner, []).append(hazard)
             for callee in filter(_is_private, self.flows[function].callees):
                 self.assumed.setdefault(callee, set()).update(self.assumed[function])

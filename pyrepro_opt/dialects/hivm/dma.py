@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from pyrepro_opt.dialects.hivm.attributes import (
@@ -89,6 +89,10 @@ class _Plain(Transfer):
     elements = MOVABLE
     routes: ClassVar[str]
     """Where it can move data, as `from>to`."""
+
+    @property
+    def of_one_shape(self) -> Sequence[Value]:
+        return () if getattr(self, "pad_mode", None) else (self.src, self.dst)
 
     def verify(self) -> None:
         super().verify()

@@ -60,6 +60,10 @@ class Elementwise(Work):
         """What becomes of `transpose`: the vendor's scalar loops leave it out."""
         return () if self.is_scalar_loop else self.transpose
 
+    @property
+    def of_one_shape(self) -> list[Value]:
+        return [] if self.broadcast or self.transpose else [*self.src, *self.dst]
+
     def verify(self) -> None:
         if len(self.src) != self.arity:
             raise self.error(f"needs {counted(self.arity, 'input')}, but has {len(self.src)}")

@@ -106,6 +106,11 @@ class Work(Op):
         return False
 
     @property
+    def of_one_shape(self) -> Sequence[Value]:
+        """The operands that must have the same sizes when it runs."""
+        return ()
+
+    @property
     def multiply_adds(self) -> tuple[Value, ...]:
         """The sizes whose product is its work on M, if it names them."""
         return ()

@@ -1,1 +1,1 @@
-"""The findings on HIVM kernels, in words. The facts come from `analysis.kernel`."""
+"""The rules for HIVM kernels. Their facts come from `analysis.kernel`."""

@@ -1,33 +1,130 @@
-"""Where a kernel's buffers lie, how far accesses reach into them, and what they find there."""
+"""The rules on where a kernel's buffers lie, and how far accesses reach into them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.bounds import Reach, guards_around, unproved_reaches
+from pyrepro_opt.analysis.kernel.bounds import Reach, unproved_reaches
 from pyrepro_opt.analysis.kernel.footprints import roots_of
-from pyrepro_opt.analysis.kernel.hazards import Hazards
-from pyrepro_opt.analysis.kernel.program import Access, Step
+from pyrepro_opt.analysis.kernel.program import Step
 from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, Kernel
-from pyrepro_opt.analysis.kernel.witness.search import inputs_in, overrun
-from pyrepro_opt.analysis.numbers.symbolic import Symbolic
-from pyrepro_opt.dialects.hivm.machine import GLOBAL, memories_of, space_of
+from pyrepro_opt.analysis.kernel.witness.search import (
+    always_overruns,
+    inputs_in,
+    overrun,
+)
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic, equal
+from pyrepro_opt.dialects.hivm.composites import LOST_TRANSPOSE, loses_transpose
+from pyrepro_opt.dialects.hivm.elementwise import Elementwise
+from pyrepro_opt.dialects.hivm.machine import (
+    GLOBAL,
+    Memory,
+    memories_of,
+    space_of,
+)
+from pyrepro_opt.dialects.hivm.work import Work, memrefs, shape_of
+from pyrepro_opt.dialects.memref.accesses import Copy
+from pyrepro_opt.dialects.memref.views import Cast, Dim
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Allocate, Place
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernel import words
-from pyrepro_opt.lint.kernel.words import buffer_name, memory_name, named
+from pyrepro_opt.lint.kernel.rule import KernelFacts, KernelRule
+from pyrepro_opt.lint.kernel.words import (
+    buffer_name,
+    named,
+    with_notes,
+)
+
+_LARGE_ENOUGH = "each pointer argument is large enough"
 
 
-def out_of_bounds(kernel: Kernel, hazards: Hazards) -> Iterator[Finding]:
-    reported = set[Step]()
-    for reach in unproved_reaches(kernel, hazards.paths):
-        is_chosen = _is_chosen_by_caller(kernel, reach.first, reach.end, reach.limit)
-        is_callers = is_chosen and all(map(kernel.is_argument, roots_of(reach.within)))
-        if reach.step not in reported and not is_callers:
-            reported.add(reach.step)
-            yield _overrun(kernel, reach, is_chosen)
+class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
+    """It is an error if every input overruns, or the given one does. If others may, it is a "may".
+
+    An argument is only a pointer if its size is dynamic, is not given, and is never read with
+    `memref.dim`. The kernel cannot keep within that, so a proof assumes that it is large enough.
+
+    Example:
+      !gm = memref<256xf32, #hivm.address_space<gm>>
+      !tile = memref<64xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>
+      !ub = memref<64xf32, #hivm.address_space<ub>>
+      func.func @f(%x: !gm) attributes {hacc.entry} {
+        %c0 = arith.constant 0 : i64
+        %u = hivm.hir.pointer_cast(%c0) : !ub
+    -   %at = arith.constant 200 : index
+    +   %at = arith.constant 192 : index
+        %t = memref.subview %x[%at] [64] [1] : !gm to !tile
+        hivm.hir.load ins(%t : !tile) outs(%u : !ub)
+        hivm.hir.pipe_barrier[<PIPE_ALL>]
+        return
+      }
+    """
+
+    @classmethod
+    def find(cls, facts: KernelFacts) -> Iterator[Finding]:
+        kernel, reported, pointers = facts.kernel, set[Step](), _pointers(facts.kernel)
+        for step, touches in kernel.touches.items():
+            for touch in touches:
+                sizes = [axis.size for extent in touch.extents for axis in extent.axes]
+                if step not in reported and any(each.high < 0 for each in sizes):
+                    reported.add(step)
+                    message = f"{named(step)} takes a memref that has a negative size"
+                    yield cls.at(step.op, message, is_certain=_always_runs(kernel, step.op))
+                if any(each.low < 0 for each in sizes):
+                    facts.assumed["no size of a memref is negative"] = None
+                if not touch.is_exact and pointers.intersection(roots_of(touch.buffer)):
+                    facts.assumed[_LARGE_ENOUGH] = None
+        for op in filter(loses_transpose, kernel.function.walk(Elementwise)):
+            if any(shape_of(each) not in ((), shape_of(op.dst[0])) for each in op.src):
+                yield cls.at(op, f"'{op.name}' {LOST_TRANSPOSE}")
+        for reach in unproved_reaches(kernel, facts.hazards.paths):
+            is_chosen = _is_chosen_by_caller(kernel, reach.first, reach.end, reach.limit)
+            is_certain = not is_chosen or always_overruns(kernel, reach)
+            # An index into a view is held to the view's own size, whatever that is a view of.
+            is_index = reach.axis is not None and reach.within is reach.touch.buffer
+            if not (is_certain or is_index) and pointers.issuperset(roots_of(reach.within)):
+                facts.assumed[_LARGE_ENOUGH] = None
+            elif reach.step not in reported:
+                reported.add(reach.step)
+                yield cls._overrun(kernel, reach, is_certain)
+
+    @classmethod
+    def _overrun(cls, kernel: Kernel, reach: Reach, is_certain: bool) -> Finding:
+        step, found = reach.step, overrun(kernel, reach)
+        does = f"{named(step)} {'writes' if reach.touch.writes else 'reads'}"
+        where = buffer_name(reach.within)
+        where = where if reach.axis is None else f"axis {reach.axis} of {where}"
+        if always_overruns(kernel, reach) and not (found and reach.limit.constant is not None):
+            finding = cls.at(step.op, f"{does} outside of {where}, whatever the inputs are")
+        elif found is None:
+            finding = cls.may(step, f"{does} a part of {where} that is not known to stay inside it")
+        else:
+            what = f"{'bytes' if reach.axis is None else 'indices'} {found.first}..{found.end}"
+            message = f"{does} {what} of {where}, which has {found.limit}"
+            message += "" if is_certain else ", unless the caller rules out such inputs"
+            notes = [
+                (loop.op, f"in iteration {at} of this loop, counted from 0")
+                for loop, at in zip(step.body.loops, found.iterations, strict=True)
+            ]
+            finding = cls.at(step.op, message, is_certain=is_certain)
+            finding = with_notes(finding, [*notes, *words.inputs(kernel, found.arguments)])
+        return finding.note(reach.within, "this is the buffer")
+
+
+def _pointers(kernel: Kernel) -> set[Value]:
+    """The arguments whose size the kernel does not know."""
+    arguments = memrefs(kernel.function.regions[0].entry.arguments)
+    measured = {op.source for op in kernel.function.walk(Dim)}
+    for cast in reversed(kernel.function.walk(Cast)):
+        measured.update(cast.operands if cast.results[0] in measured else ())
+    sized = [e for e in arguments if isinstance(e.type, MemRefType) and not e.type.dynamic_rank]
+    return set(arguments) - measured - set(sized)
 
 
 def _is_chosen_by_caller(kernel: Kernel, *numbers: Symbolic) -> bool:
@@ -43,73 +140,145 @@ def _is_chosen_by_caller(kernel: Kernel, *numbers: Symbolic) -> bool:
     return bool(ends) and _is_chosen_by_caller(kernel, *ends)
 
 
-def _overrun(kernel: Kernel, reach: Reach, is_chosen: bool) -> Finding:
-    step, found = reach.step, overrun(kernel, reach)
-    does = f"{named(step)} {'writes' if reach.touch.writes else 'reads'}"
-    where = buffer_name(reach.within)
-    where = where if reach.axis is None else f"axis {reach.axis} of {where}"
-    if found is None:
-        message = f"{does} a part of {where} that is not known to stay inside it"
-        finding = rules.OutOfBounds.at(step.op, message, is_certain=False)
-    else:
-        unit = "bytes" if reach.axis is None else "indices"
-        message = f"{does} {unit} {found.first}..{found.end} of {where}, which has {found.limit}"
-        message += ", unless the caller rules out such inputs" * is_chosen
-        loops = zip(step.body.loops, found.iterations, strict=True)
-        notes = [(loop.op, f"in iteration {at} of this loop, counted from 0") for loop, at in loops]
-        finding = words.with_notes(
-            rules.OutOfBounds.at(step.op, message, is_certain=not is_chosen),
-            notes + words.inputs(kernel, found.arguments),
-        )
-    return finding.note(reach.within, "this is the buffer")
+def _always_runs(kernel: Kernel, op: Op) -> bool:
+    around = [each for each in op.ancestors() if kernel.function in each.ancestors()]
+    return all(isinstance(e, For) and kernel.integers.trip_count(e).low > 0 for e in around)
 
 
-def misplaced(kernel: Kernel) -> Iterator[Finding]:
+class ShapeMismatch(KernelRule, name="shape-mismatch", severity="error"):
+    """An op needs memrefs of one shape, and their dynamic sizes differ.
+
+    The verifier can compare only static sizes. The chip goes by one of the two, and runs past the
+    end of the other or leaves a part of it out.
+
+    Example:
+      !gm = memref<64xf32, #hivm.address_space<gm>>
+      !ub = memref<?xf32, #hivm.address_space<ub>>
+      func.func @f(%x: !gm) attributes {hacc.entry} {
+        %c0 = arith.constant 0 : i64
+    -   %n = arith.constant 32 : index
+    +   %n = arith.constant 64 : index
+        %u = hivm.hir.pointer_cast(%c0) [%n] : !ub
+        hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+        hivm.hir.pipe_barrier[<PIPE_ALL>]
+        return
+      }
+    """
+
+    @classmethod
+    def find(cls, facts: KernelFacts) -> Iterator[Finding]:
+        kernel = facts.kernel
+        for op in kernel.function.walk():
+            if not isinstance(op, Work | Copy | Cast):
+                continue
+            given = memrefs([*op.operands, *op.results])
+            if len(given) < 2 or not any(DYNAMIC in shape_of(each) for each in given):
+                continue
+            alike = memrefs(op.of_one_shape) if isinstance(op, Work) else given
+            pairs = [pair for other in alike[1:] for pair in _sizes(kernel, alike[0], other)]
+            if unequal := [(a, b) for a, b in pairs if equal(a, b).constant == 0]:
+                sizes = sorted(filter(None, [each.constant for each in unequal[0]]))
+                which = f": {sizes[0]} and {sizes[1]}" if len(sizes) == 2 else ""
+                message = f"'{op.name}' needs one shape, but has two sizes for an axis{which}"
+                yield cls.at(op, message, is_certain=_always_runs(kernel, op))
+            elif len(alike) < len(given) or any(a != b for a, b in pairs):
+                facts.assumed["the dynamic sizes of each op's memrefs fit one another"] = None
+
+
+def _sizes(kernel: Kernel, a: Value, b: Value) -> list[tuple[Symbolic, Symbolic]]:
+    """Those of two memrefs, axis by axis. A cast's result has only what its type says."""
+    shapes = zip(shape_of(a), shape_of(b), strict=False)
+    if isinstance(b.op, Cast) and b.op.operands[0] is a:
+        of = kernel.integers.of
+        return [(kernel.size_of(a, at), of(n)) for at, (_, n) in enumerate(shapes) if n != DYNAMIC]
+    return [(kernel.size_of(a, axis), kernel.size_of(b, axis)) for axis, _ in enumerate(shapes)]
+
+
+class _Placement(NamedTuple):
+    """An on-chip buffer at one of its addresses. Until it is planned, that is 0."""
+
+    op: Op
+    memory: Memory
+    address: Symbolic
+    size: Symbolic
+    is_planned: bool
+
+
+def _placements(kernel: Kernel) -> Iterator[_Placement]:
     memories = memories_of(kernel.original)
-    for op in kernel.function.walk():
-        for effect in op.effects():
-            if not isinstance(effect, Place | Allocate):
-                continue
-            if not (memory := memories.get(space_of(effect.buffer.type) or GLOBAL)):
-                continue
+    for op, effect in [(o, each) for o in kernel.function.walk() for each in o.effects()]:
+        if not isinstance(effect, Place | Allocate):
+            continue
+        if memory := memories.get(space_of(effect.buffer.type) or GLOBAL):
             (extent,) = kernel.footprints.of(effect.buffer)
-            size = (extent.end - extent.first).low
-            places = effect.addresses if isinstance(effect, Place) else (0,)
-            for address in map(kernel.integers.of, places):
-                if (end := address.low + size) > memory.size:
-                    message = f"this buffer ends at byte {end:.0f}, but {memory.name} has"
-                    yield rules.OnChipOverflow.at(op, f"{message} {memory.size}")
-                past = address.offset % memory.alignment
-                if past and address.period % memory.alignment == 0:
-                    message = (
-                        f"this buffer starts {past} bytes past a multiple of {memory.alignment}"
-                    )
-                    yield rules.Misaligned.at(op, f"{message}, the alignment of {memory.name}")
+            addresses = effect.addresses if isinstance(effect, Place) else (0,)
+            for address in map(kernel.integers.of, addresses):
+                size = extent.end - extent.first
+                yield _Placement(op, memory, address, size, isinstance(effect, Place))
 
 
-def uninitialized_reads(kernel: Kernel, hazards: Hazards) -> Iterator[Finding]:
-    conflicts, written = hazards.conflicts, 0
-    for step in kernel.steps:
-        for touch in kernel.touches.get(step, ()):
-            memory = touch.extents[0].memory
-            if touch.writes or len(touch.extents) > 1 or memory is None:
-                continue
-            is_fresh = not kernel.is_argument(memory.root) if memory.root else kernel.is_entry
-            if not is_fresh or any(map(kernel.is_argument, roots_of(touch.buffer))):
-                continue
-            masks = conflicts.masks_of([Access(touch.buffer, touch.extents[0], False)])
-            if not masks.reads or masks.reads & written:
-                continue
-            if _runs_in_first_iteration(step) or not conflicts.rivals(step, masks):
-                first, end = touch.extents[0].first.constant, touch.extents[0].end.constant
-                some = "bytes" if first is None or end is None else f"bytes {first}..{end}"
-                message = f"{named(step)} reads {some} of {memory_name(memory)}"
-                yield rules.UninitializedRead.at(step.op, f"{message} that nothing has written")
-                written |= masks.reads
-        written |= conflicts.masks[step].writes
+class OnChipOverflow(KernelRule, name="on-chip-overflow", severity="error"):
+    """An on-chip buffer does not lie within its memory.
+
+    The size is that of the module's target, or of the Ascend 910B where it names none. The kernel
+    cannot run on that chip. A buffer that has no address yet may still be cut into tiles, so if it
+    is too large, that is only a "may".
+
+    Example:
+      !gm = memref<64xf32, #hivm.address_space<gm>>
+      !ub = memref<64xf32, #hivm.address_space<ub>>
+      func.func @f(%x: !gm, %y: !gm) attributes {hacc.entry} {
+    -   %at = arith.constant 196608 : i64
+    +   %at = arith.constant 0 : i64
+        %u = hivm.hir.pointer_cast(%at) : !ub
+        hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+        hivm.hir.set_flag[<PIPE_MTE2>, <PIPE_MTE3>, <EVENT_ID0>]
+        hivm.hir.wait_flag[<PIPE_MTE2>, <PIPE_MTE3>, <EVENT_ID0>]
+        hivm.hir.store ins(%u : !ub) outs(%y : !gm)
+        hivm.hir.pipe_barrier[<PIPE_ALL>]
+        return
+      }
+    """
+
+    @classmethod
+    def find(cls, facts: KernelFacts) -> Iterator[Finding]:
+        for op, memory, address, size, is_planned in _placements(facts.kernel):
+            end, has = address + size, f"{memory.name} has {memory.size}"
+            if address.high < 0:
+                yield cls.at(op, f"this buffer starts at byte {address.high:.0f} of {memory.name}")
+            elif end.low > memory.size:
+                message = f"this buffer ends at byte {end.low:.0f}, but {has}"
+                yield cls.at(op, message, is_certain=is_planned)
+            elif is_planned and (address.low < 0 or end.high > memory.size):
+                message = f"this buffer is not known to lie within the {memory.size} bytes"
+                yield cls.at(op, f"{message} of {memory.name}", is_certain=False)
 
 
-def _runs_in_first_iteration(step: Step) -> bool:
-    """Whether it runs, if ever, before anything that follows it in its loops."""
-    guards = guards_around(step.body)
-    return all(guard and not any(atom.loops for atom in guard.unknowns) for guard in guards)
+class Misaligned(KernelRule, name="misaligned", severity="warning"):
+    """An on-chip buffer does not start at a multiple of its memory's alignment.
+
+    The pipes move whole blocks: 32 bytes in UB and L1, and 512 in L0A, L0B and L0C.
+
+    Example:
+      !gm = memref<64xf32, #hivm.address_space<gm>>
+      !ub = memref<64xf32, #hivm.address_space<ub>>
+      func.func @f(%x: !gm, %y: !gm) attributes {hacc.entry} {
+    -   %at = arith.constant 4 : i64
+    +   %at = arith.constant 0 : i64
+        %u = hivm.hir.pointer_cast(%at) : !ub
+        hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+        hivm.hir.set_flag[<PIPE_MTE2>, <PIPE_MTE3>, <EVENT_ID0>]
+        hivm.hir.wait_flag[<PIPE_MTE2>, <PIPE_MTE3>, <EVENT_ID0>]
+        hivm.hir.store ins(%u : !ub) outs(%y : !gm)
+        hivm.hir.pipe_barrier[<PIPE_ALL>]
+        return
+      }
+    """
+
+    @classmethod
+    def find(cls, facts: KernelFacts) -> Iterator[Finding]:
+        for op, memory, address, _, _ in _placements(facts.kernel):
+            past = address.offset % memory.alignment
+            if past and address.period % memory.alignment == 0:
+                message = f"this buffer starts {past} bytes past a multiple of {memory.alignment}"
+                yield cls.at(op, f"{message}, the alignment of {memory.name}")

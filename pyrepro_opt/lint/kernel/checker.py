@@ -1,26 +1,31 @@
-"""The checks of HIVM kernels."""
+"""Runs the rules for kernels: on each kernel with its callees, and then on its grid."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
 
-from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import is_kernel
 from pyrepro_opt.analysis.kernel.whole import Kernel
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
-from pyrepro_opt.dialects.hivm.custom import CustomOp
 from pyrepro_opt.dialects.hivm.machine import HALVES, halves_of
 from pyrepro_opt.ir.diagnostics import IRError
+from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function, with_callees
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernel import buffers, flags, hazards
+from pyrepro_opt.lint.kernel import buffers, flags, lifetimes, races, witnesses
+from pyrepro_opt.lint.kernel.custom import VendorRefuses
+from pyrepro_opt.lint.kernel.rule import KernelFacts, KernelRule
+
+_RULES = KernelRule.defined_in(flags, races, lifetimes, buffers)
+_NARROWEST = range(-(1 << 31), 1 << 31)
+"""What the integers of a kernel's offsets hold, at the least."""
 
 
-class KernelChecker(Checker, dialect="hivm"):
+class KernelChecker(Checker, dialect=("hivm", "hacc")):
     """A function that kernels call is judged inside them, where its flags and buffers are known."""
 
     def __init__(self, root: Op) -> None:
@@ -28,12 +33,13 @@ class KernelChecker(Checker, dialect="hivm"):
         self._kernels: dict[Function, Kernel] = {}
         self._results: dict[Function, tuple[list[Finding], CannotAnalyse | None]] = {}
         self._grids: dict[Function, list[Finding]] = {}
+        self._assumed: dict[Function, list[str]] = {}
 
     def covers(self, op: Op) -> bool:
-        return True
+        return isinstance(op, Function) and (op in self._callers or _runs_on_core(op))
 
     def check(self, function: Function) -> Iterator[Finding]:
-        yield from _refused_custom_ops(function)
+        yield from VendorRefuses.find(function)
         if function not in self._callers and _runs_on_core(function):
             findings, gap = self._result(function)
             yield from findings
@@ -45,6 +51,10 @@ class KernelChecker(Checker, dialect="hivm"):
             yield from [each for each in findings if str(each.diagnostic.location) in own]
             if gap:
                 raise CannotAnalyse(gap.op, f"in its caller @{caller.symbol_name}, {gap.why}")
+
+    def assumptions(self, function: Function) -> list[str]:
+        kernels = self._callers.get(function, [function])
+        return [assumption for each in kernels for assumption in self._assumed.get(each, ())]
 
     @cached_property
     def _callers(self) -> dict[Function, list[Function]]:
@@ -73,25 +83,22 @@ class KernelChecker(Checker, dialect="hivm"):
 
     def _kernel(self, function: Function) -> Kernel:
         if function not in self._kernels:
-            self._kernels[function] = Kernel(function)
+            self._kernels[function] = Kernel(function, self.inputs)
         return self._kernels[function]
 
     def _findings(self, function: Function) -> Iterator[Finding]:
         kernel = self._kernel(function)
-        model = Hazards(kernel)
-        faults = [*hazards.once_lowered(kernel), *hazards.on_one_core(kernel, model)]
+        facts = KernelFacts(kernel)
+        faults = list(witnesses.on_one_core(facts, _RULES))
         yield from faults
-        yield from buffers.out_of_bounds(kernel, model)
-        yield from buffers.misplaced(kernel)
-        yield from buffers.uninitialized_reads(kernel, model)
-        yield from flags.reserved_ids(kernel)
+        facts.is_ordered = not (faults or kernel.riddles or facts.composites)
+        for rule in _RULES:
+            yield from rule.find(facts)
+        self._assumed[function] = [*facts.assumed, *_taken_on_trust(kernel)]
         for riddle in kernel.riddles:
             is_call = isinstance(riddle.op, Call)
             why = "cannot be followed into its callee" if is_call else "may do anything"
             raise CannotAnalyse(riddle.op, f"'{riddle.op.name}' {why}")
-        # Sync may be there for the sake of other cores, or of a caller that is not in the text.
-        if kernel.is_entry and not (faults or kernel.meetings):
-            yield from flags.redundant(kernel, model)
         yield from self._between_cores(kernel)
 
     def _between_cores(self, kernel: Kernel) -> list[Finding]:
@@ -102,7 +109,8 @@ class KernelChecker(Checker, dialect="hivm"):
         if functions[0] not in self._grids:
             halves = [self._kernel(each) for each in functions]
             has_peers = any(k.has_grid or k.meetings or k.sub_blocks > 1 for k in halves)
-            self._grids[functions[0]] = list(hazards.between_cores(halves)) if has_peers else []
+            found = witnesses.between_cores(halves, _RULES) if has_peers else ()
+            self._grids[functions[0]] = list(found)
         return self._grids[functions[0]]
 
 
@@ -114,9 +122,26 @@ def _runs_on_core(function: Function) -> bool:
     return is_kernel(function) or any(is_kernel(f) and not is_entry(f) for f in callees)
 
 
-def _refused_custom_ops(function: Function) -> Iterator[Finding]:
-    for op in function.walk(CustomOp):
-        if op.omitted:
-            lacking = ", ".join(map(repr, op.omitted))
-            message = f'bishengir-opt would refuse "{op.callee}", which has no {lacking}'
-            yield rules.VendorRefuses.at(op, message)
+def _taken_on_trust(kernel: Kernel) -> Iterator[str]:
+    """What the proofs of order rest on."""
+    touches = [touch for each in kernel.touches.values() for touch in each]
+    extents = {extent: None for touch in touches for extent in touch.extents}
+    arguments: dict[Value, bool] = {}
+    for touch in touches:
+        for root in [each.memory.root for each in touch.extents if each.memory]:
+            if root and kernel.is_argument(root):
+                arguments[root] = arguments.get(root, False) or touch.writes
+    if len(arguments) > 1 and any(arguments.values()):
+        yield "arguments share no bytes"
+    if any(arguments.values()) and not kernel.has_grid:
+        yield "a kernel that reads no block index runs on one block"
+    numbers = [each.origin for each in extents]
+    numbers += [number for each in extents for axis in each.axes for number in axis[:2]]
+    if any(map(_may_overflow, numbers)):
+        yield "offset arithmetic does not overflow"
+
+
+def _may_overflow(number: Symbolic) -> bool:
+    is_computed = any(abs(c) > 1 or len(term) > 1 for term, c in number.terms.items() if term)
+    is_computed |= len(number.terms) > 1 or any(t.arguments for m in number.terms for t in m)
+    return is_computed and (number.low < _NARROWEST.start or number.high >= _NARROWEST.stop)

@@ -1,23 +1,97 @@
-"""The error for each fault that a run bears out."""
+"""Settles doubts by runs: one that a run bears out is an error, with the way there as its notes."""
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.kernel.program import Event, Node
-from pyrepro_opt.analysis.kernel.whole import InnerEvent
-from pyrepro_opt.analysis.kernel.witness.replay import Fault, Task
-from pyrepro_opt.analysis.kernel.witness.search import Witness
-from pyrepro_opt.analysis.kernel.witness.unrolling import Use
-from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
+from collections.abc import Callable, Iterator, Sequence
+
+from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
+from pyrepro_opt.analysis.kernel.witness.replay import Fault
+from pyrepro_opt.analysis.kernel.witness.search import (
+    Search,
+    Topic,
+    Witness,
+    inputs_in,
+)
+from pyrepro_opt.dialects.hivm.dma import Transfer
+from pyrepro_opt.dialects.hivm.scalar import ATOMIC_TYPE_BITS, Control
+from pyrepro_opt.dialects.hivm.sync import LockOp
+from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernel import words
-from pyrepro_opt.lint.kernel.words import core_name, flag_name, memory_name, named, op_of
+from pyrepro_opt.lint.kernel.rule import Doubt, KernelFacts, KernelRule
+from pyrepro_opt.lint.kernel.words import (
+    op_of,
+    with_notes,
+)
 
-DRAIN = f"add pipe_barrier[<{PIPE_ALL}>] before this"
+_NO_RUN = "no run that was tried shows it, and no proof rules it out"
+_Rules = Sequence[type[KernelRule]]
 
 
-def finding_of(witness: Witness) -> Finding:
+def on_one_core(facts: KernelFacts, checked: _Rules) -> Iterator[Finding]:
+    doubts = [(rule, each) for rule in checked for each in rule.doubts(facts)]
+    return _settled(Search([facts.kernel], is_grid=False), doubts, lambda _: True, checked)
+
+
+def between_cores(halves: Sequence[Kernel], checked: _Rules) -> Iterator[Finding]:
+    doubts = [(rule, each) for rule in checked for each in rule.doubts_between_cores(halves)]
+    # On some paths, a lock or the atomic mode may spare what would otherwise be a race.
+    ops = [op for kernel in halves for op in kernel.function.walk()]
+    is_plain = not any(isinstance(op, LockOp) or _turns_atomic(op) for op in ops)
+
+    def counts(fault: Fault) -> bool:
+        if fault.kind == "race between cores":
+            return is_plain and _holds_for_any_launch(fault)
+        return isinstance(fault.task.at.node, Meeting)
+
+    return _settled(Search(halves, is_grid=True), doubts, counts, checked)
+
+
+def _turns_atomic(op: Op) -> bool:
+    return isinstance(op, Control) and any(map(op.control_bits.get, ATOMIC_TYPE_BITS))
+
+
+def _holds_for_any_launch(fault: Fault) -> bool:
+    """A stride or a grid that comes from the caller is the caller's to get right."""
+    ops = [each.at.node.op for each in (fault.task, fault.other) if each]
+    if any(isinstance(op, Work) and not isinstance(op, Transfer) for op in ops):
+        return False  # It may touch only some of the memref that it is given.
+    extents = [extent for use in fault.uses or () for extent in use.touch.extents]
+    atoms = inputs_in(*[extent.first for extent in extents])
+    return all(isinstance(each.subject, Value) and each.subject.type.is_mutable for each in atoms)
+
+
+def _settled(
+    search: Search,
+    doubts: list[tuple[type[KernelRule], Doubt]],
+    counts: Callable[[Fault], bool],
+    checked: _Rules,
+) -> Iterator[Finding]:
+    if not doubts:
+        return
+    topics: dict[Topic, Doubt] = {}
+    for rule, doubt in doubts:
+        topics.setdefault((rule.is_about_accesses, doubt.op), doubt)
+    unsettled = set(topics)
+    search.run(unsettled, counts)
+    witnesses = search.witnesses.values()
+    yield from [_error(each, checked) for each in witnesses]
+    # Once flags go wrong, the proof trusts none of the order that they give.
+    is_upset = any(not each.fault.uses and each.fault.kind != "undrained" for each in witnesses)
+    if search.is_exhaustive or is_upset:
+        return
+    others = [each.fault.other for each in search.witnesses.values()]
+    unsettled -= {(True, other.at.node.op) for other in others if other}
+    obstacle = search.obstacle
+    for op, finding in [doubt for topic, doubt in topics.items() if topic in unsettled]:
+        yield (
+            finding.note(op_of(obstacle[0]), obstacle[1]) if obstacle else finding.note(op, _NO_RUN)
+        )
+
+
+def _error(witness: Witness, checked: _Rules) -> Finding:
     fault = witness.fault
     task, other = fault.task, fault.other
     nodes = [each.at.node for each in (task, other) if each]
@@ -28,82 +102,5 @@ def finding_of(witness: Witness) -> Finding:
         way = words.way(task.at.choice, other.at.choice if other else None, nodes)
     notes = [*words.iterations(task, other), *way]
     notes += words.inputs(task.core.kernel, witness.arguments, witness.blocks)
-    finding = _on_memory(fault, other, *fault.uses) if other and fault.uses else _on_sync(fault)
-    return words.with_notes(finding, notes)
-
-
-def ordering(earlier_pipe: str, later_pipe: str) -> str:
-    """The sync that would order two steps, as a note at the later."""
-    if earlier_pipe == later_pipe:
-        return f"add pipe_barrier[<{later_pipe}>] before this"
-    pipes = f"[<{earlier_pipe}>, <{later_pipe}>]"
-    return f"add set_flag{pipes} after the other op, and wait_flag{pipes} before this"
-
-
-def end_of(function: Op) -> Op:
-    return function.regions[0].entry.terminator
-
-
-def _verb(use: Use) -> str:
-    return "writes" if use.touch.writes else "reads"
-
-
-def _on_memory(fault: Fault, other: Task, theirs: Use, mine: Use) -> Finding:
-    task, buffer = fault.task, memory_name(mine.memory)
-    node, before = task.at.node, other.at.node
-    op, earlier = op_of(node), op_of(before)
-    if fault.kind == "double free":
-        finding = rules.DoubleFree.at(op, f"{named(node)} frees {buffer} a second time")
-        return finding.note(earlier, "this has freed it")
-    if before in task.core.kernel.frees:
-        message = f"{named(node)} {_verb(mine)} {buffer} after it is freed"
-        return rules.UseAfterFree.at(op, message).note(earlier, "this has freed it")
-    if fault.kind == "use after free":
-        message = f"{named(before)} on {other.pipe.name} {_verb(theirs)} {buffer}"
-        finding = rules.UseAfterFree.at(earlier, f"{message} that may already be freed")
-        finding = finding.note(op, "this deallocation does not wait for it")
-        return finding.note(op, ordering(other.pipe.name, task.pipe.name))
-    is_local = fault.kind == "race"
-    here, there = (each.pipe.name if is_local else core_name(each.core) for each in (task, other))
-    first, end = fault.shared
-    finding = rules.Race.at(
-        op,
-        f"{named(node)} on {here} {_verb(mine)} bytes {first}..{end} of {buffer}, which"
-        f" {named(before)} on {there} {_verb(theirs)}, and nothing orders the two",
-    ).note(earlier, f"this {_verb(theirs)} them on {there}")
-    if is_local:
-        return finding.repaired_by(op, ordering(there, here))
-    return finding.note(
-        op, f"give each core bytes of its own, or wait here for a signal from {other.pipe.name}"
-    )
-
-
-def _on_sync(fault: Fault) -> Finding:
-    task, node = fault.task, fault.task.at.node
-    op, flag, end = op_of(node), flag_name(node, task.at.id), end_of(task.core.kernel.function)
-    if fault.kind == "undrained":
-        message = f"the kernel can end while {named(node)} still runs on {task.pipe.name}"
-        return rules.Undrained.at(op, message).repaired_by(end, DRAIN)
-    if fault.kind == "left set":
-        finding = rules.UnbalancedFlag.at(op, f"{flag} is still set when the kernel ends")
-        return finding.note(end, "no wait for it comes before this")
-    if fault.kind == "no such id":
-        return rules.UnbalancedFlag.at(op, f"{named(node)} uses {flag}, and there is no such id")
-    if fault.kind == "set twice" and fault.other:
-        finding = rules.UnbalancedFlag.at(op, f"{flag} is set twice, with no wait in between")
-        finding = finding.note(op_of(fault.other.at.node), "this has set it")
-        is_inner = isinstance(node, InnerEvent)
-        return finding.note(op, "this op sets it inside itself") if is_inner else finding
-    return _deadlock(fault, node, flag)
-
-
-def _deadlock(fault: Fault, node: Node, flag: str) -> Finding:
-    op = op_of(node)
-    if not isinstance(node, Event):
-        message = f"{core_name(fault.task.core)} waits forever for {flag}"
-        return rules.Deadlock.at(op, f"{message}: a core that must signal it never does")
-    message = f"{fault.task.pipe.name} waits forever for {flag}"
-    if fault.other is None:
-        return rules.Deadlock.at(op, f"{message}, which nothing has set")
-    finding = rules.Deadlock.at(op, f"{message}, whose set cannot be reached until it goes on")
-    return finding.note(op_of(fault.other.at.node), "this is the set")
+    (finding,) = filter(None, [rule.describe(fault) for rule in checked])
+    return with_notes(finding, notes)

@@ -8,7 +8,7 @@ from pyrepro_opt.analysis.kernel.extents import Memory
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Task
-from pyrepro_opt.analysis.kernel.witness.unrolling import Choice, Unrolling
+from pyrepro_opt.analysis.kernel.witness.unrolling import Choice, Unrolling, Use
 from pyrepro_opt.dialects.hivm.machine import CHIPS, CUBE, DEFAULT_CHIP
 from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.ir.graph import Value
@@ -112,3 +112,19 @@ def _holds_sync(body: Body) -> bool:
         else isinstance(node, Event | BarrierNode | Meeting)
         for node in body
     )
+
+
+def ordering(earlier_pipe: str, later_pipe: str) -> str:
+    """The sync that would order two steps, as a note at the later."""
+    if earlier_pipe == later_pipe:
+        return f"add pipe_barrier[<{later_pipe}>] before this"
+    pipes = f"[<{earlier_pipe}>, <{later_pipe}>]"
+    return f"add set_flag{pipes} after the other op, and wait_flag{pipes} before this"
+
+
+def end_of(function: Op) -> Op:
+    return function.regions[0].entry.terminator
+
+
+def verb(use: Use) -> str:
+    return "writes" if use.touch.writes else "reads"

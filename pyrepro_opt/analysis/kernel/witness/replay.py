@@ -1,7 +1,8 @@
 """Plays unrolled kernels on their pipes, and finds the faults of that one run.
 
 Each pipe has a clock: for every pipe, how many of its steps are known to be complete. Sets carry
-clocks to waits. Two conflicting steps race unless the clock of one covers the other.
+clocks to waits. Two conflicting steps race unless the clock of one covers the other. A pipe that
+waits for other cores has a second place in the clocks, which counts the waits that it has passed.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ __all__ = ["Fault", "Kind", "Replay", "Task"]
 
 Kind = Literal[
     "race", "race between cores", "use after free", "double free", "deadlock", "set twice",
-    "left set", "undrained", "no such id",
+    "left set", "undrained", "no such id", "past its count",
 ]  # fmt: skip
 Clock = tuple[int, ...]
 
@@ -37,7 +38,7 @@ class Task:
     def __init__(self, at: Occurrence, core: Unrolling, pipe: _Pipe, issued: Clock) -> None:
         self.at, self.core, self.pipe, self.issued = at, core, pipe, issued
         self.number = 0
-        """Its place among the steps of its pipe, from 1, once it has started."""
+        """Its place among its pipe's steps, or waits for other cores, from 1, once it has run."""
         self.phases: list[Task] = []
         """The earlier steps of its op. It follows them, but no other op can rely on that."""
 
@@ -58,6 +59,7 @@ class _Pipe:
         self.known = zero
         """What is complete before its next step starts."""
         self.steps = 0
+        self.waits_index = 0
         self.last: Task | None = None
         self.queue: deque[Task] = deque()
 
@@ -78,6 +80,9 @@ class _Core:
         self.raised: dict[Hashable, deque[Clock]] = defaultdict(deque)
         self.unconsumed: dict[Hashable, deque[Task]] = defaultdict(deque)
         """In program order: the sets that no wait has followed, or else such waits."""
+        self.times_raised: dict[int, int] = defaultdict(int)
+        self.passed: dict[int, list[Task]] = defaultdict(list)
+        """By the id of a flag between cores, the waits for it that have ended."""
         self.told = zero
         """All that it has signalled to cores that are not played."""
 
@@ -90,8 +95,16 @@ class Replay:
     """`is_alone` plays one core, whose waits for others end as late as they can."""
 
     def __init__(self, unrollings: Sequence[Unrolling], is_alone: bool) -> None:
-        zero = (0,) * len(PIPES) * len(unrollings)
+        waiting = [
+            (at, pipe)
+            for at, each in enumerate(() if is_alone else unrollings)
+            for pipe in sorted({wait.pipe for wait in each.kernel.meetings if not wait.peers})
+        ]
+        first = len(PIPES) * len(unrollings)
+        zero = (0,) * (first + len(waiting))
         self._cores = [_Core(each, at * len(PIPES), zero) for at, each in enumerate(unrollings)]
+        for index, (at, pipe) in enumerate(waiting, start=first):
+            self._cores[at].pipes.get(pipe, self._cores[at].scalar).waits_index = index
         self._is_alone = is_alone
         self._history: dict[Hashable, dict[tuple[_Pipe, bool], list[tuple[Task, Use]]]] = {}
         self._freed: dict[Hashable, tuple[Task, Use]] = {}
@@ -180,19 +193,32 @@ class Replay:
             return True
         assert isinstance(node, BarrierNode | Meeting)
         if isinstance(node, Meeting) and not node.peers:
-            return _consume(pipe, deque([core.told]) if self._is_alone else core.raised[task.at.id])
+            return self._wait_for_peers(core, task)
         clock = pipe.completion()
         if node.pipe == PIPE_ALL:
             if any(each.queue for each in core.pipes.values() if each is not pipe):
                 return False
             clock = tuple(map(max, *[each.completion() for each in core.pipes.values()]))
         if isinstance(node, Meeting) and node.peers:
-            self._signal(core, task.at.id, node.peers, clock)
+            self._signal(core, task, node.peers, clock)
         elif node.pipe != PIPE_S:
             pipe.known = clock
         return True
 
-    def _signal(self, core: _Core, id: int, peers: str, clock: Clock) -> None:
+    def _wait_for_peers(self, core: _Core, task: Task) -> bool:
+        pipe = task.pipe
+        if self._is_alone:
+            return _consume(pipe, deque([core.told]))
+        if not _consume(pipe, core.raised[task.at.id]):
+            return False
+        known = list(pipe.known)
+        task.number = known[pipe.waits_index] = known[pipe.waits_index] + 1
+        pipe.known = tuple(known)
+        core.passed[task.at.id].append(task)
+        return True
+
+    def _signal(self, core: _Core, task: Task, peers: str, clock: Clock) -> None:
+        id = task.at.id
         core.told = _join(core.told, clock)
         me, cores = core.unrolling, self._cores
         if peers in (machine.HALVES, machine.SUB_BLOCKS):
@@ -207,6 +233,17 @@ class Replay:
             clock = tuple(map(max, clock, *[each.popleft() for each in arrivals.values()]))
             for receiver in others if peers == machine.HALVES else senders:
                 receiver.raised[id].append(clock)
+                if not self._is_alone:
+                    self._expect_room(receiver, task, clock)
+
+    def _expect_room(self, receiver: _Core, task: Task, clock: Clock) -> None:
+        """A full flag has room only for a set that follows the wait for the oldest one."""
+        oldest = receiver.times_raised[task.at.id] - machine.PEER_FLAG_COUNT
+        receiver.times_raised[task.at.id] += 1
+        if oldest >= 0:
+            wait = next(iter(receiver.passed[task.at.id][oldest : oldest + 1]), None)
+            if wait is None or clock[wait.pipe.waits_index] < wait.number:
+                self._found.append(Fault("past its count", task, wait))
 
     def _step(self, core: _Core, task: Task, step: Step) -> bool:
         if not all(phase.number for phase in task.phases):

@@ -11,8 +11,10 @@ from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.scf.loops import For
 
-__all__ = ["Scenario", "scenarios"]
+__all__ = ["Scenario", "growing", "scenarios"]
 
+_Opening = tuple[int, tuple[int, int]]
+_LARGEST_POWER = 21
 _OPENINGS = [(n, truths) for truths in ((1, 1), (0, 0), (0, 1), (1, 0)) for n in (2, 0, 1, 4)]
 """One number for all integers, and truth values for the conditions at even and at odd places."""
 _SMALL = 0, 0, 1, 1, 2, 2, 3, 3, 4, 5
@@ -21,9 +23,11 @@ _SMALL = 0, 0, 1, 1, 2, 2, 3, 3, 4, 5
 class Scenario:
     """It settles an input when it is first asked for."""
 
-    def __init__(self, index: int, landmarks: dict[Atom, list[int]]) -> None:
+    def __init__(
+        self, index: int, landmarks: dict[Atom, list[int]], opening: _Opening | None = None
+    ) -> None:
         self._random = Random(index)
-        self._opening = _OPENINGS[index] if index < len(_OPENINGS) else None
+        self._opening = opening or (_OPENINGS[index] if index < len(_OPENINGS) else None)
         self._landmarks = landmarks
         self.arguments: dict[int, int] = {}
         self.is_the_only_one = True
@@ -63,6 +67,11 @@ def scenarios(halves: Sequence[Kernel]) -> Iterator[Scenario]:
                         found.setdefault(atom, set()).update(near)
     landmarks = {atom: sorted(values) for atom, values in found.items()}
     return (Scenario(index, landmarks) for index in count())
+
+
+def growing() -> Iterator[Scenario]:
+    """Ones in which all integers are one power of two, for what only a long loop reaches."""
+    return (Scenario(0, {}, (1 << power, (1, 1))) for power in range(3, _LARGEST_POWER))
 
 
 def _constants(number: Symbolic) -> set[int]:

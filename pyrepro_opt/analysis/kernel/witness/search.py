@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.bounds import Reach, guards_around
 from pyrepro_opt.analysis.kernel.program import Node
 from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel
 from pyrepro_opt.analysis.kernel.witness.replay import Fault, Kind, Replay
-from pyrepro_opt.analysis.kernel.witness.scenarios import scenarios
+from pyrepro_opt.analysis.kernel.witness.scenarios import growing, scenarios
 from pyrepro_opt.analysis.kernel.witness.unrolling import Budget, Unrolling
 from pyrepro_opt.analysis.kernel.witness.world import Lost, World
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.op import Op
 
-__all__ = ["Overrun", "Search", "Topic", "Witness", "inputs_in", "overrun"]
+__all__ = ["Overrun", "Search", "Topic", "Witness", "always_overruns", "inputs_in", "overrun"]
 
 _MOST_SCENARIOS = 160
 _SCENARIOS_ONCE_FAULTY = 24
@@ -98,7 +98,7 @@ class Overrun(NamedTuple):
 def overrun(kernel: Kernel, reach: Reach) -> Overrun | None:
     """Values at which the access leaves its memref. It tries the ends of each loop."""
     guards, depth = guards_around(reach.step.body), len(reach.step.body.loops)
-    for scenario in islice(scenarios([kernel]), _INPUTS_FOR_CORNERS):
+    for scenario in chain(islice(scenarios([kernel]), _INPUTS_FOR_CORNERS), growing()):
         for sub_block in range(kernel.sub_blocks):
             world = World(kernel, scenario, sub_block=sub_block)
             corners = sorted(
@@ -117,6 +117,24 @@ def overrun(kernel: Kernel, reach: Reach) -> Overrun | None:
         if scenario.is_the_only_one:
             break
     return None
+
+
+def always_overruns(kernel: Kernel, reach: Reach) -> bool:
+    """Whether the first core leaves the memref for every input, at an end of each of its loops."""
+    guards, integers = guards_around(reach.step.body), kernel.integers
+    loops = [each.op for each in reach.step.body.loops]
+    if None in guards or not all(isinstance(each, For) for each in loops):
+        return False
+    for at_ends in islice(product((False, True), repeat=len(loops)), _CORNERS):
+        values: dict[Atom, Symbolic | int] = {each.unknowns[0]: 0 for each in (BLOCK, SUB_BLOCK)}
+        for loop, is_last in zip(loops, at_ends, strict=True):
+            if isinstance(loop, For) and (counter := integers.iteration(loop).atom):
+                values[counter] = integers.trip_count(loop).substitute(values) - 1 if is_last else 0
+        first, margin = (each.substitute(values) for each in (reach.first, reach.limit - reach.end))
+        needed = [each for each in (*guards, *reach.sizes) if each]
+        if min(first.high, margin.high) < 0 and all(e.substitute(values).low > 0 for e in needed):
+            return True
+    return False
 
 
 def _enter(

@@ -97,7 +97,8 @@ class Unrolling:
                     yield Occurrence(node, 0, self._uses(node), iterations, self.choice)
                 elif isinstance(node, Event | Meeting):
                     # What stands for no op is the proof's view of a meeting.
-                    if node.op and (id := world.value(node.id)) >= 0:
+                    id = world.value(node.id) if node.op else -1
+                    if id >= 0 or isinstance(node, Meeting):
                         yield Occurrence(node, id, [], iterations, self.choice)
                 elif isinstance(node, BarrierNode) and node.op:
                     yield Occurrence(node, 0, [], iterations, self.choice)

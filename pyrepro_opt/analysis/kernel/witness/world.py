@@ -25,7 +25,7 @@ from pyrepro_opt.ir.types import FloatType
 __all__ = ["Lost", "World"]
 
 _DEEPEST = 60
-_LONG_AXIS = 1 << 12
+_LONG_AXIS = 4099  # A prime, so that every tiling leaves a tail.
 _FUNCTIONS: dict[str, Callable[..., int]] = {
     "mod": operator.mod,
     "div": operator.floordiv,
