@@ -32,7 +32,7 @@ bench: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python benchmarks/plans.py $(PEERS)
 
 soak: $(VENV)/installed
-	$(BIN)/python tests/soak.py $(PROGRAMS)
+	$(BIN)/python tests/soak.py $(PROGRAMS) $(SOAK_FLAGS)
 
 # Each target takes its tenths of the time.
 fuzz: $(VENV)/installed

@@ -32,10 +32,8 @@ def show_reduced(trial):
 @click.option("--jobs", type=click.IntRange(1), help="How many processes; by default, one a core.")
 @click.option("--without", type=click.Choice(FEATURES), multiple=True, help="Leave out a feature.")
 @click.option("--vendors", is_flag=True, help="Also give each plan to IREE or the Ascend compiler.")
-@click.option(
-    "--reduce/--no-reduce", default=True, help="Print a small program for each kind of failure."
-)
-def main(count, first, jobs, without, vendors, reduce):
+@click.option("--no-reduce", is_flag=True, help="Print no small program for each kind of failure.")
+def main(count, first, jobs, without, vendors, no_reduce):
     features = tuple(each for each in FEATURES if each not in without)
     trials = [
         KernelTrial(seed, vendors) if seed % 2 else ProgramTrial(seed, vendors, features)
@@ -48,7 +46,7 @@ def main(count, first, jobs, without, vendors, reduce):
                 kind, message = outcome
                 failed[kind].append(trial)
                 click.echo(f"// seed {trial.seed}: {message.splitlines()[0]}")
-    for of_one_kind in failed.values() if reduce else ():
+    for of_one_kind in () if no_reduce else failed.values():
         show_reduced(min(of_one_kind, key=lambda trial: len(str(trial.generate()))))
     click.echo(f"// {count - sum(map(len, failed.values()))} of {count} passed")
     sys.exit(bool(failed))

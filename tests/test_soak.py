@@ -1,7 +1,5 @@
 """A slice of the soak, and checks of its generators and its reducer."""
 
-import re
-
 import pytest
 import soak
 import trials
@@ -61,10 +59,11 @@ def is_large(program):
 
 def test_command_prints_a_kernel_that_lacks_sync_in_reduced_form(monkeypatch, capsys):
     monkeypatch.setattr(trials, "STEPS", ["reuse-allocations"])
-    soak.show_reduced(KernelTrial(1))
+    trial = max(map(KernelTrial, range(10)), key=lambda each: len(str(each.generate())))
+    soak.show_reduced(trial)
     printed = capsys.readouterr().out
     assert "race" in printed
-    assert 1 <= len(re.findall(r"hivm\.hir\.\w+ ins", printed)) <= 4
+    assert 0 < printed.count(" outs(") < str(trial.generate()).count(" outs(") / 3
 
 
 def test_command_counts_what_passes():

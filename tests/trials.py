@@ -116,8 +116,8 @@ class Launch:
 
     def __init__(self, seed, omitted=frozenset()):
         chance, self.parts = random.Random(f"launch {seed}"), Parts(omitted)
-        planned = chance.random() < 0.5
-        self.kernel = random_kernels.Kernel(seed, planned=planned, keeps=self.parts.keeps)
+        ops, planned = chance.choice([5, 8, 8, 12, 20]), chance.random() < 0.5
+        self.kernel = random_kernels.Kernel(seed, ops, planned, self.parts.keeps)
         self.x = np.random.default_rng(seed).standard_normal(random_kernels.SHAPE, np.float32)
         trips = range(random_kernels.MOST_TRIPS + 1)
         self.scalars = [*chance.choices(trips, k=2), *chance.choices(range(2), k=2)]

@@ -29,7 +29,7 @@ class ToolError(Exception):
 def skip_without_wheels(extra):
     requirements = map(Requirement, PROJECT["optional-dependencies"][extra])
     lacking = [each.name for each in requirements if not each.marker.evaluate()]
-    reason = f"there is no wheel of {' or '.join(lacking)} for this platform and Python"
+    reason = f"this platform and Python have no wheel of {' or '.join(lacking)}"
     return pytest.mark.skipif(bool(lacking), reason=reason)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import soak
 
 import pyrepro_opt
 from pyrepro_opt.cli import lint, opt
@@ -130,7 +131,9 @@ def test_no_example_escapes(page):
 
 @each(PAGES)
 def test_flags_exist(page):
-    known = {name for tool in (opt, lint) for option in tool.main.params for name in option.opts}
+    known = {
+        name for tool in (opt, lint, soak) for option in tool.main.params for name in option.opts
+    }
     known |= {"--help", *(f"--{name}" for name in all_passes())}
     flags = set(re.findall(r"(?<=[` ])--[a-z][a-z-]+", prose(page)))
     assert [flag for flag in flags - known if not OTHERS_FLAGS.fullmatch(flag)] == []

@@ -134,7 +134,13 @@ class Block:
         for other in [*self.picked, *reversed(self.tensors)]:
             if other.size == result.size and any(other is each for each in self.tensors):
                 return Tensor(other.name, other.size, other.element)
-        return self.splat(result.size, constant(1))
+        return self.filler(result.size, constant(1))
+
+    def filler(self, size, index):
+        """A tensor for want of any other. Its lines are printed only if something uses it."""
+        result = self.splat(size, index)
+        self.module.fillers.update(self.lines[-2:])
+        return result
 
     def splat(self, size, index):
         result, dtype = self.module.tensor(size), self.module.dtype
@@ -150,7 +156,7 @@ class Block:
         sizes = sizes or self.module.sizes
         fitting = [each for each in self.tensors if each.size in sizes]
         if not fitting:
-            return self.splat(self.random.choice(sizes), self.index(9))
+            return self.filler(self.random.choice(sizes), self.index(9))
         unused = [each for each in fitting if not each.is_used]
         picked = self.random.choice(self.random.choice([unused or fitting, fitting[-3:], fitting]))
         picked.is_used = True

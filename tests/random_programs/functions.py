@@ -21,8 +21,13 @@ class Function(Block):
         return [self.module.tensor(size) for size in sizes]
 
     def enclosed(self, header, terminator):
-        body = [*self.lines, terminator]
-        numbers = sorted(set(map(int, re.findall(r"%c(\d+)", " ".join(body)))))
+        body, used = [], set()
+        for line in reversed([*self.lines, terminator]):
+            mentioned = re.findall(r"%\w+", line)
+            if line not in self.module.fillers or mentioned[0] in used:
+                body.insert(0, line)
+                used.update(mentioned)
+        numbers = sorted(int(name[2:]) for name in used if name.startswith("%c"))
         constants = [f"%c{number} = arith.constant {number} : index" for number in numbers]
         return [f"{header} {{", *constants, *body, "}"]
 

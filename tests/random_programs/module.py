@@ -59,12 +59,13 @@ class Module:
         self.sizes = self.static_sizes + ([DYNAMIC] if "dynamic-sizes" in self.features else [])
         self.executables, self.globals, self.mutable_globals, self.callees = {}, [], [], []
         self.declarations, self.inline_values, self.initializers = {}, {}, []
+        self.fillers = set()
 
         additions = [self.add_global] * random.randint(1, 3) if "globals" in self.features else []
         additions += [self.add_callee] * random.randint(1, 2) if "calls" in self.features else []
         for add in random.sample(additions, len(additions)):
             add()
-        lengths = random.choice([[3], [5], [8], [3, 3]])
+        lengths = random.choice([[2], [3], [5], [8], [2, 3]])
         self.entries = [
             functions.random_entry(self, self.name("@main"), length) for length in lengths
         ]
