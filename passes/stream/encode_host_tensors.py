@@ -29,6 +29,9 @@ class EncodeHostTensors(Pass, name="iree-stream-encode-host-tensors", on=Functio
     under `#iree_encoding.packed_storage`; other widths are rounded up to a power of two bytes.
     """
 
+    # Tied ops write in place from here on, but the clones that they need are not there yet.
+    completed_by = "iree-stream-materialize-copy-on-write"
+
     def run(self, function: Function) -> None:
         if not (ops := function.walk(tensor.TensorOp)):
             return

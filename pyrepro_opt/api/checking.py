@@ -17,7 +17,7 @@ from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.lint.engine import check
 from pyrepro_opt.lint.findings import Finding, Verdict
 from pyrepro_opt.lint.history import ancestors
-from pyrepro_opt.pipeline import Nested, Stage, Step
+from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
 
 
 class Baseline:
@@ -119,8 +119,11 @@ class PassChecker:
         self._root = document.root
         self._baseline = Baseline(document.root, trials)
         self.last_good = Document(document.root.clone(), document.older, document.resources)
-        self.running: Stage | None = None
-        """The pass under way, as a pipeline for `last_good`. After a failure, the culprit."""
+        self.unchecked: list[Stage] = []
+        """The pipeline that has run on `last_good`. After a failure, the culprit."""
+        self._culprits: list[Pass] = []
+        """Those of its passes that changed the IR."""
+        self._is_inside = self._is_complete = False
 
     @contextmanager
     def around(self, stage: Stage, op: Op) -> Iterator[None]:
@@ -128,22 +131,46 @@ class PassChecker:
         each = stage
         while isinstance(each, Nested):
             (each,) = each.stages
-        if isinstance(each, Step) or self.running:
+        if isinstance(each, Step) or self._is_inside:
             yield
             return
+        # The pass that is waited for may come several times in a row, for each kind of function.
+        if self._is_complete and each.name != self._awaited:
+            self._check()
         for anchor in [op, *op.ancestors()][:-1]:
             stage = Nested(anchor.name, [stage])
-        self.running, before = stage, _state(op)
+        self.unchecked.append(stage)
+        before, self._is_inside = _state(op), True
         yield
+        self._is_inside = False
         if _state(op) != before:
+            self._culprits.append(each)
             try:
                 verify(self._root)
             except IRError as error:
                 raise error.note(NOWHERE, f"the pass {each.name} left the IR like this") from None
-            self._baseline.advance(self._root, f"the pass {each.name}")
+        self._is_complete = each.name == self._awaited
+        if not self._awaited:
+            self._check()
+
+    def finish(self) -> None:
+        if self._is_complete:
+            self._check()
+        elif self._awaited:
+            message = f"the pass {self._culprits[0].name} is not checked without {self._awaited}"
+            emit(Diagnostic("warning", NOWHERE, message))
+
+    @property
+    def _awaited(self) -> str:
+        return self._culprits[0].completed_by if self._culprits else ""
+
+    def _check(self) -> None:
+        if names := list(dict.fromkeys(each.name for each in self._culprits)):
+            who = f"one of the passes {', '.join(names)}" if names[1:] else f"the pass {names[0]}"
+            self._baseline.advance(self._root, who)
             self.last_good.root = self._root.clone()
             gc.collect(0)  # The command turns collection off, and each run leaves cycles.
-        self.running = None
+        self.unchecked, self._culprits, self._is_complete = [], [], False
 
 
 def _state(root: Op) -> list[object]:

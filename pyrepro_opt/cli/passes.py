@@ -53,11 +53,13 @@ class Passes:
             manager.on_expansion = lambda step, some: _show(f"{step}: {','.join(map(str, some))}\n")
         try:
             manager.run([Nested(root.name, stages)], root)
+            if checker:
+                checker.finish()
         except Exception as error:
-            if checker and checker.running and not isinstance(error, UsageError):
+            if checker and checker.unchecked and not isinstance(error, UsageError):
                 path, saved = (
                     path or _DEFAULT_PATH,
-                    reproducer(checker.last_good, [checker.running]),
+                    reproducer(checker.last_good, checker.unchecked),
                 )
             if path:
                 outcome = self._save(saved, path)

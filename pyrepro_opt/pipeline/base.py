@@ -46,6 +46,8 @@ class Pass:
 
     name: ClassVar[str]
     on: ClassVar[type[Op]] = Op
+    completed_by: ClassVar[str] = ""
+    """A pass that must follow before the IR means what it did. `--check-passes` waits for it."""
 
     def __init_subclass__(cls, name: str = "", on: type[Op] | None = None) -> None:
         cls.on = on or cls.on

@@ -63,8 +63,10 @@ class Extent(NamedTuple):
         raw = to_bytes(value, element_of(type))
         self.part(0, raw.size).access(device, Mode.WRITE, origin)[:] = raw
 
-    def copy_from(self, source: Extent, device: Device) -> None:
-        if source.buffer is self.buffer and abs(source.offset - self.offset) < self.size:
+    def copy_from(self, source: Extent, device: Device, may_overlap: bool = False) -> None:
+        """IREE's runtime refuses ranges that overlap. Only before allocation may they."""
+        is_near = abs(source.offset - self.offset) < self.size
+        if source.buffer is self.buffer and is_near and not may_overlap:
             ranges = [f"[{each.offset}, {each.offset + each.size})" for each in (source, self)]
             raise ValueError(
                 f"copies bytes {ranges[0]} of {self.buffer.name} to {ranges[1]}, which overlap"

@@ -27,6 +27,8 @@ def sample(argument: Value, random: np.random.Generator) -> Array:
     type = _contents(argument)
     if type is None:
         raise ValueError(f"has the type {argument.type}, whose contents the IR does not describe")
+    if _is_a_size(argument):
+        return np.asarray(_DYNAMIC_SIZE, dtype_of(type))
     if not isinstance(type, ShapedType):
         return _filled((), type, random, least=1)
     dynamic = _DYNAMIC_SIZE
@@ -34,6 +36,20 @@ def sample(argument: Value, random: np.random.Generator) -> Array:
         dynamic = round(_DYNAMIC_MEMORY ** (1 / type.rank))
     shape = tuple([dynamic if size == DYNAMIC else size for size in type.shape])
     return _filled(shape, type.element, random, least=0)
+
+
+def _is_a_size(value: Value) -> bool:
+    """Whether it is a number that says how large some dynamic tensor from outside is."""
+    if bit_width(value.type) is None:
+        return False
+    return any(
+        value in op.target_dims if isinstance(op, hal.TensorImport)
+        else value in op.source_dims if isinstance(op, hal.TensorAlias)
+        else value in op.result_encoding_dims if isinstance(op, stream.TensorImport)
+        else value in op.shape if isinstance(op, BufferViewAssert)
+        else op.name in ("arith.index_cast", "arith.index_castui") and _is_a_size(op.results[0])
+        for op in value.users
+    )  # fmt: skip
 
 
 def _contents(argument: Value) -> Type | None:

@@ -7,15 +7,19 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
+from pyrepro_opt.dialects.hal import executables as hal
+from pyrepro_opt.dialects.hal.types import DEVICE
 from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorType
 from pyrepro_opt.dialects.stream import async_ops, cmd, executable
 from pyrepro_opt.dialects.stream.types import BINDING, is_resource
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.graph import Region
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.symbols import lookup
 from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.queue import Queue
+from pyrepro_opt.run.semantics.hal.executables import Launch
 from pyrepro_opt.run.semantics.stream.claims import Launches
 from pyrepro_opt.run.semantics.stream.resources import fresh
 from pyrepro_opt.run.workgroups import Workgroup
@@ -26,6 +30,9 @@ _Around = Callable[[], AbstractContextManager[None]]
 def launch(
     op: executable.Dispatch, bindings: list[Extent], uniforms: list[Any], frame: Frame
 ) -> None:
+    if isinstance(export := lookup(op, op.entry_points[0]), hal.Export) and export.function():
+        _launch_through_interface(op, export, bindings, uniforms, frame)
+        return
     exports = op.exports()
     body = exports[0].function() if exports else None
     if body is None:
@@ -35,6 +42,29 @@ def launch(
     if isinstance(op, cmd.CmdDispatch) and "arg_attrs" in body.properties:
         around = partial(frame.machine.state(Launches).checked, op, body, arguments)
     run_workgroups(op, body, exports[0].workgroup_count, arguments, frame, around)
+
+
+def _launch_through_interface(
+    op: executable.Dispatch,
+    export: hal.Export,
+    bindings: list[Extent],
+    constants: list[Any],
+    frame: Frame,
+) -> None:
+    """Executables become HAL's before their dispatches do."""
+    machine, body, count = frame.machine, export.function(), [1, 1, 1]
+    assert body is not None
+    if (grid := export.workgroup_count).blocks:
+        workload = iter(frame.all(op.workload))
+        types = [each.type for each in grid.entry.arguments]
+        count = Frame(machine).run(grid, [None if t is DEVICE else next(workload) for t in types])
+
+    def work() -> None:
+        interface = machine.state(Launch)
+        interface.constants, interface.bindings = constants, bindings
+        machine.state(Workgroup).run_all(op, body, count, [])
+
+    machine.state(Queue).do(op, work, sum(each.size for each in bindings))
 
 
 def run_workgroups(

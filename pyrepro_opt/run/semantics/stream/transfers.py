@@ -24,7 +24,7 @@ from pyrepro_opt.run.semantics.stream.timeline import awaited
 
 
 def _copy(op: Op, source: Extent, target: Extent, frame: Frame) -> None:
-    work = partial(target.copy_from, source, frame.machine.device)
+    work = partial(target.copy_from, source, frame.machine.device, not isinstance(op, cmd.CmdCopy))
     frame.machine.state(Queue).do(op, work, target.size)
 
 
