@@ -324,6 +324,14 @@ class Node:
         return copy
 
 
+def order_key(op: Node) -> int:
+    """Sorts the ops of one block as they stand in it."""
+    assert op.block is not None
+    if not op.block._ordered:
+        op.block._renumber()
+    return op._order
+
+
 def replace_values(replacements: Mapping[Value, Value]) -> None:
     """Moves the uses of many values at once, visiting each user just once."""
     for op in {op: None for value in replacements for op in value.users}:

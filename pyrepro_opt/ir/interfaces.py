@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from pyrepro_opt.ir.attributes import SymbolRef, Type
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import Effect
-from pyrepro_opt.ir.fields import OptionalProperty, Property
+from pyrepro_opt.ir.fields import Operands, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.kinds import SYMBOL_NAME, VISIBILITY
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import resolve
 from pyrepro_opt.ir.types import FunctionType, bit_width
+
+if TYPE_CHECKING:
+    from pyrepro_opt.ir.formulas import N, Terms
 
 _type_of = attrgetter("type")
 
@@ -39,6 +42,10 @@ class Symbol(Op):
     @property
     def is_public(self) -> bool:
         return self.sym_visibility in (None, "public")
+
+
+def is_public(op: Op) -> bool:
+    return isinstance(op, Symbol) and op.is_public
 
 
 class _Inlinable(Op):
@@ -70,6 +77,14 @@ class Function(_Inlinable):
             expect_types(self, "argument", self.regions[0].entry.arguments, self.signature.inputs)
         elif isinstance(self, Symbol) and self.is_public:
             raise self.error("has no body, so it cannot be public")
+
+
+def function_of(inner: Value | Op) -> Function | None:
+    """The one that it is, or is in."""
+    op = inner.block.parent if isinstance(inner, Value) else inner
+    while not (op is None or isinstance(op, Function)):
+        op = op.parent
+    return op
 
 
 class Return(Op):
@@ -223,3 +238,26 @@ class Structured(ControlFlow):
     def always_runs(self, region: Region) -> bool:
         """Whether the region is known to run at least once."""
         return False
+
+
+class Loop(Structured):
+    """A loop that carries values from each iteration to the next."""
+
+    is_loop = True
+
+    if TYPE_CHECKING:
+        inits = Operands()
+
+    @property
+    def carried(self) -> Sequence[Value]:
+        """The arguments that start as its `inits`."""
+        raise NotImplementedError
+
+    @property
+    def yielded(self) -> Sequence[Value]:
+        """What those become in the next iteration."""
+        raise NotImplementedError
+
+    def trips(self, terms: Terms[N]) -> N | None:
+        """How often it runs, if it counts. This may be negative where it does not run."""
+        return None

@@ -26,6 +26,7 @@ from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Node, Region, Value
 
 if TYPE_CHECKING:
     from pyrepro_opt.ir.draft import Draft
+    from pyrepro_opt.ir.formulas import N, Terms
     from pyrepro_opt.ir.rewriter import Rewriter
 
 Pattern = Callable[[Any, "Rewriter"], bool]
@@ -45,6 +46,8 @@ class Op(Node):
     is_pure: ClassVar[bool] = False
     """Whether its results depend on its operands alone, and it does nothing else."""
     is_commutative: ClassVar[bool] = False
+    is_increasing: ClassVar[bool] = False
+    """Whether its result grows with each operand, as a size does with each dimension."""
     is_terminator: ClassVar[bool] = False
     is_isolated: ClassVar[bool] = False
     """Whether its regions may not use values from outside."""
@@ -197,6 +200,11 @@ class Op(Node):
         """What the op itself does, in order. The ops in its regions speak for themselves."""
         return () if self.is_pure or self.is_terminator else (Unknown(),)
 
+    @property
+    def only_reads_operands(self) -> bool:
+        """A quick way to say that `effects` would link and write none of them."""
+        return False
+
     def constant(self) -> Attribute | None:
         """Its result's value, if it is a constant."""
         return None
@@ -204,6 +212,15 @@ class Op(Node):
     def fold(self) -> Sequence[Value | Attribute] | None:
         """An existing value or a constant for each result, if that can replace the op."""
         return None
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        """The integer that a result, or an argument of a region, holds. None if it may be any."""
+        return None
+
+    def keeps_places(self, operand: int) -> bool:
+        """Whether each element of that tensor goes only into the element of each result that has
+        the same place in row-major order."""
+        return False
 
     def result_names(self) -> Sequence[str]:
         """The names that its results print under. An empty one is numbered, or follows on."""

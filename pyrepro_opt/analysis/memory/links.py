@@ -1,0 +1,94 @@
+"""What one op does to memory, by its declaration: which names it links, and what it overwrites."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
+from pyrepro_opt.dialects.util.ties import Tied
+from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.effects import Allocate, Free, Part, Unknown, View, Write
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Call, ControlFlow, Forwarder, Function, is_public
+from pyrepro_opt.ir.op import Op
+
+Holder: TypeAlias = Value | Global
+"""A name for some memory."""
+
+
+class Link(NamedTuple):
+    """`target` may name the memory of `source`, which `op` takes.
+
+    None is whatever cannot be followed: the caller, or an op whose effects are not known.
+    """
+
+    source: Holder | None
+    target: Holder | None
+    op: Op
+    is_must: bool = False
+    """Whether it always does, as a view does. A choice, a call or a global only may."""
+    part: Part = None
+
+
+def type_of(holder: Holder) -> Type:
+    return holder.global_type if isinstance(holder, Global) else holder.type
+
+
+def links_of(op: Op) -> Sequence[Link]:
+    """Between values of any type. Those of a call or a loop include the ways back out of it."""
+    if op.only_reads_operands:
+        return ()
+    if isinstance(op, GlobalLoad):
+        return [Link(op.target(), op.result, op)]
+    if isinstance(op, GlobalStore):
+        return [Link(op.value, op.target(), op)]
+    if isinstance(op, ControlFlow):
+        edges = [(edge.op, zip(edge.sources, edge.targets, strict=True)) for edge in op.edges()]
+        return [Link(source, target, user) for user, pairs in edges for source, target in pairs]
+    if isinstance(op, Forwarder) and (not isinstance(op, Call) or op.defined_target()):
+        return [Link(source, target, op) for source, target in op.handovers()]
+    if isinstance(op, Function):
+        return _crossing(op, op.regions[0].entry.arguments, op.returns()) if _is_entry(op) else ()
+    effects = list(op.effects())
+    links = [Link(e.source, e.result, op, True, e.part) for e in effects if isinstance(e, View)]
+    if isinstance(op, Tied) and not links:  # Tensors are tied too, although they have no bytes.
+        links = [
+            Link(tie, r, op, True) for tie, r in zip(op.ties(), op.results, strict=True) if tie
+        ]
+    if Unknown in map(type, effects):
+        blocks = [block for region in op.regions for block in region.blocks]
+        given = [*op.results, *[argument for block in blocks for argument in block.arguments]]
+        links += _crossing(op, given, [op, *[block.last for block in blocks if block.last]])
+    return links
+
+
+def _is_entry(function: Function) -> bool:
+    return is_public(function) and not function.is_external
+
+
+def _crossing(op: Op, entering: Sequence[Value], takers: Sequence[Op]) -> list[Link]:
+    leaving = [Link(value, None, taker) for taker in takers for value in taker.operands]
+    return [*[Link(None, value, op) for value in entering], *leaving]
+
+
+def overwritten_by(op: Op) -> list[Value]:
+    """The operands whose bytes the op itself may change or free.
+
+    The ops in its regions, or in its callee, speak for themselves.
+    """
+    if op.only_reads_operands or (isinstance(op, Call) and op.defined_target()):
+        return []
+    written: dict[Value, None] = {}
+    for effect in op.effects():
+        if isinstance(effect, Unknown):
+            return [each for each in op.operands if each.type.is_mutable]
+        if isinstance(effect, Write | Free) and isinstance(buffer := effect.buffer, Value):
+            written.update({} if buffer.op is op else {buffer: None})
+    return list(written)
+
+
+def is_fresh(value: Value) -> bool:
+    """Whether its op makes new memory for it."""
+    effects = value.op.effects() if value.op else ()
+    return any(isinstance(each, Allocate) and each.buffer is value for each in effects)
