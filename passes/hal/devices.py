@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.stream.affinities import declared_affinity
-from pyrepro_opt.analysis.value_flow import closure
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceAffinity
 from pyrepro_opt.dialects.hal.targets import (

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
-from pyrepro_opt.analysis.value_flow import closure, is_public
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hal.affinity import ANY_QUEUE
 from pyrepro_opt.dialects.hal.commands import CommandBufferCreate, CommandBufferDevice
@@ -22,7 +22,7 @@ from pyrepro_opt.dialects.util.values import CmpEq
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, Function
+from pyrepro_opt.ir.interfaces import Call, Function, is_public
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.symbols import lookup

@@ -1,12 +1,12 @@
 from __future__ import annotations
 
-from pyrepro_opt.analysis.value_flow import closure, function_of
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hal.devices import DeviceMemoize
 from pyrepro_opt.dialects.util.functions import Initializer, UtilCall, UtilFunc, UtilReturn
 from pyrepro_opt.dialects.util.types import InlineNever
 from pyrepro_opt.ir.graph import Block, Region, Value
-from pyrepro_opt.ir.interfaces import Call, Function, types_of
+from pyrepro_opt.ir.interfaces import Call, Function, function_of, types_of
 from pyrepro_opt.ir.rewriter import Builder, Rewriter
 from pyrepro_opt.ir.symbols import fresh_name
 from pyrepro_opt.ir.types import FunctionType

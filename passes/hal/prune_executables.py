@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from pyrepro_opt.analysis.value_flow import closure
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hal.executables import Executable, ExecutableCreate, Variant
 from pyrepro_opt.ir.op import Op

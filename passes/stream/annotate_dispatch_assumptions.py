@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import gcd
 
-from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.host import HostIntegers
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, unknown
 from pyrepro_opt.dialects.util.integers import AssumeInt
 from pyrepro_opt.dialects.util.types import IntAssumption
@@ -24,7 +24,7 @@ class AnnotateDispatchAssumptions(Pass, name="iree-stream-annotate-dispatch-assu
     """
 
     def run(self, op: Op) -> None:
-        integers = Integers(_as_assumed)
+        integers = HostIntegers(_as_assumed)
         for kernel in kernels(op):
             entry = kernel.function.regions[0].entry
             top = Builder(entry, entry.first, kernel.function.location)

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.analysis.value_flow import is_public
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.executable import (
     Dispatch,
@@ -17,7 +16,7 @@ from pyrepro_opt.dialects.stream.executable import (
 )
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr
 from pyrepro_opt.ir.graph import Argument
-from pyrepro_opt.ir.interfaces import Function, types_of
+from pyrepro_opt.ir.interfaces import Function, is_public, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import FunctionType
 

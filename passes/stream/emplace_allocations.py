@@ -3,8 +3,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cmp_to_key
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.sharing import Sharing
-from pyrepro_opt.analysis.value_flow import Holder, ValueFlow, closure, written_by
+from pyrepro_opt.analysis.value_flow import Holder, ValueFlow, written_by
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,
     AsyncDispatch,

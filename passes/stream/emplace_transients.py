@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise, takewhile, zip_longest
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.analysis.value_flow import ValueFlow, closure, function_of, is_public
+from pyrepro_opt.analysis.value_flow import ValueFlow
 from pyrepro_opt.dialects.scf.branches import Selection
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.regions import WorkRegion
@@ -21,7 +22,15 @@ from pyrepro_opt.ir.attributes import UNIT
 from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.dominance import Dominance
 from pyrepro_opt.ir.graph import Block, Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function, Structured, with_callees
+from pyrepro_opt.ir.interfaces import (
+    Call,
+    ControlFlow,
+    Function,
+    Structured,
+    function_of,
+    is_public,
+    with_callees,
+)
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import INDEX

@@ -10,13 +10,14 @@ from pyrepro_opt.dialects.arith.integers import DivUI
 from pyrepro_opt.dialects.stream import async_ops, parameter, tensor
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
 from pyrepro_opt.dialects.stream.types import FILL_PATTERN
+from pyrepro_opt.dialects.util.storage import BYTE
 from pyrepro_opt.ir.constants import DenseAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import ComplexType, TensorType
 from pyrepro_opt.passes.stream.encoding.arithmetic import Arithmetic
-from pyrepro_opt.passes.stream.encoding.storage import BYTE, Storage, widened
+from pyrepro_opt.passes.stream.encoding.storage import Storage, widened
 from pyrepro_opt.pipeline import Pass
 
 Results = Sequence[Value] | None

@@ -26,9 +26,10 @@ class VerifyMemoryBudget(Pass, name="iree-stream-verify-memory-budget", on=Funct
         plan = memory_plan(function, self.dim)
         for each in plan.allocations:
             if each.lifetime == "transient" and each.size is None:
+                advice = "; the option dim=N gives the dynamic dimensions a value"
                 raise each.op.error(
-                    "has a size that only a run can know, so max-bytes cannot be checked;"
-                    " the option dim=N gives the dynamic dimensions a value"
+                    "has a size that only a run can know, so max-bytes cannot be checked"
+                    + advice * (self.dim is None)
                 )
         for device, lifetime in plan.pools():
             if (

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from pyrepro_opt.analysis.value_flow import Holder, ValueFlow, function_of, is_public
+from pyrepro_opt.analysis.value_flow import Holder, ValueFlow
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.dominance import Dominance
 from pyrepro_opt.ir.graph import Block, Value
-from pyrepro_opt.ir.interfaces import Function, Structured
+from pyrepro_opt.ir.interfaces import Function, Structured, function_of, is_public
 from pyrepro_opt.ir.op import Op
 
 

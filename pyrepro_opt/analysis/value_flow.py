@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias, TypeVar
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.stream.async_ops import Invocation
 from pyrepro_opt.dialects.stream.types import ResourceType, is_resource
@@ -13,7 +14,14 @@ from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, 
 from pyrepro_opt.dialects.util.ties import UNTIED
 from pyrepro_opt.ir.effects import Free, Unknown, View, Write
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Return, Symbol
+from pyrepro_opt.ir.interfaces import (
+    Call,
+    Forwarder,
+    Function,
+    Return,
+    function_of,
+    is_public,
+)
 from pyrepro_opt.ir.op import Op
 
 T = TypeVar("T")
@@ -26,17 +34,6 @@ class Link(NamedTuple):
 
     source: Holder | None
     target: Holder | None
-
-
-def function_of(holder: Value | Op) -> Function | None:
-    op = holder.block.parent if isinstance(holder, Value) else holder
-    while not (op is None or isinstance(op, Function)):
-        op = op.parent
-    return op
-
-
-def is_public(op: Op) -> bool:
-    return isinstance(op, Symbol) and op.is_public
 
 
 class ValueFlow:
@@ -208,18 +205,6 @@ def written_by(op: Op) -> Sequence[Value]:
             assert isinstance(effect.buffer, Value)
             written.append(effect.buffer)
     return written
-
-
-def closure(start: Iterable[T], step: Callable[[T], Iterable[T | None]]) -> list[T]:
-    """All that steps lead to from `start`, itself included, nearest first."""
-    found = list(dict.fromkeys(start))
-    seen = set(found)
-    for item in found:
-        for following in step(item):
-            if following is not None and following not in seen:
-                seen.add(following)
-                found.append(following)
-    return found
 
 
 def only_reads(op: Op) -> bool:

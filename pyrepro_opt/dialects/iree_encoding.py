@@ -88,13 +88,21 @@ class Padding(DeclaredAttr, name="#iree_encoding.padding"):
 
     syntax = "`<` $padding `>`"
 
+    @property
+    def extra_elements(self) -> tuple[int, ...]:
+        return self.padding
+
 
 class Identity(DeclaredAttr, name="#iree_encoding.identity"):
     """The layout that a tensor has without an encoding."""
 
+    extra_elements = ()
+
 
 class PackedStorage(DeclaredAttr, name="#iree_encoding.packed_storage"):
     """Elements of less than a byte lie back to back."""
+
+    packs_elements = True
 
 
 class Testing(Aliased, name="#iree_encoding.testing"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.value_flow import closure
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.dialects.cf import Br
 from pyrepro_opt.ir.dominance import Dominance, predecessors
 from pyrepro_opt.ir.graph import Block, Region, Value

@@ -17,6 +17,7 @@ from pyrepro_opt.dialects.arith.integers import (
     ShLI,
 )
 from pyrepro_opt.dialects.tensor.slicing import merged
+from pyrepro_opt.dialects.util.storage import BYTE
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.effects import known
@@ -24,7 +25,7 @@ from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I8, INDEX, ComplexType, FloatType, IntegerType, bit_width
-from pyrepro_opt.passes.stream.encoding.storage import BYTE, Storage
+from pyrepro_opt.passes.stream.encoding.storage import Storage
 
 
 class Arithmetic(Builder):

@@ -5,24 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyrepro_opt.dialects.iree_encoding import PackedStorage, is_identity
+from pyrepro_opt.dialects.util.storage import BYTE, stored_bits
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import IntegerType, TensorType, bit_width
-
-BYTE = 8
-_ALWAYS_PACKED = (2, 4)
-
-
-def stored_bits(tensor: TensorType) -> int | None:
-    """A width is rounded up to a power of two, and to a byte unless the elements are packed."""
-    width = bit_width(tensor.element)
-    if not width:
-        return None
-    asks_for_packing = isinstance(tensor.encoding, PackedStorage) and BYTE % width == 0
-    if width in _ALWAYS_PACKED or asks_for_packing:
-        return width
-    return max(BYTE, 1 << (width - 1).bit_length())
+from pyrepro_opt.ir.types import IntegerType, TensorType
 
 
 def widened(tensor: TensorType) -> TensorType:

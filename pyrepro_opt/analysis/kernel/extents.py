@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from math import gcd, inf
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.numbers.prover import is_impossible
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Atom, Symbolic, unknown
 from pyrepro_opt.ir.graph import Value
 
@@ -99,6 +100,26 @@ class Extent:
         inner = [ONE * self.width, *[axis.size * axis.stride for axis in reversed(strides)]]
         return all(a.stride == b for a, b in zip(reversed(strides), inner, strict=False))
 
+    @cached_property
+    def frame(self) -> Extent | None:
+        """All that its indices could reach. None if it is known to go beyond that on purpose."""
+        if any(
+            each.start.high < 0 or (each.limit - each.start - each.size).high < 0
+            for each in self.axes
+        ):
+            return None
+        axes = [axis._replace(start=ZERO, size=axis.limit) for axis in self.axes]
+        return Extent(self.memory, self.origin, axes, self.width)
+
+    def any_element(self) -> tuple[Symbolic, list[Symbolic]]:
+        """The address of one at unknown indices, and numbers that are not negative if it exists."""
+        address, inside = self.origin, []
+        for start, size, stride, _ in self.axes:
+            index = ZERO if size == ONE else unknown(None, 0, max(size.high - 1, 0))
+            address += (start + index) * stride
+            inside.append(size - 1 - index)
+        return address, inside
+
     def later_in(self, loop: object, iteration: Symbolic) -> Extent:
         """The same extent in any later iteration of a loop."""
         values: dict[Atom, Symbolic | int] = {}
@@ -114,15 +135,38 @@ def span(memory: Memory | None, first: Symbolic, length: Symbolic) -> Extent:
     return Extent(memory, first, [Axis(ZERO, length, ONE, length)], 1)
 
 
-def may_meet(a: Extent, b: Extent) -> bool:
-    """Whether they can share a byte. An unknown that both mention has one value in both."""
+def may_meet(a: Extent, b: Extent, given: Sequence[Symbolic] = ()) -> bool:
+    """Whether they can share a byte. An unknown that both mention has one value in both.
+
+    Each number that is `given` is known not to be negative.
+    """
     if a.memory is None or b.memory is None:
         return True
     if a.memory != b.memory or a.end.high <= b.first.low or b.end.high <= a.first.low:
         return False
     if (b.first - a.end).low >= 0 or (a.first - b.end).low >= 0:
         return False
-    return not (_interleave(a, b) or _are_apart_in_one_frame(a, b))
+    if _interleave(a, b) or _are_apart_in_one_frame(a, b) or _have_frames_apart(a, b):
+        return False
+    if (a.is_fixed and b.is_fixed) or not (given or _is_intricate(a) or _is_intricate(b)):
+        return True
+    (mine, in_mine), (theirs, in_theirs) = a.any_element(), b.any_element()
+    touching = [mine + a.width - 1 - theirs, theirs + b.width - 1 - mine]
+    return not is_impossible([*touching, *in_mine, *in_theirs], given)
+
+
+def _is_intricate(extent: Extent) -> bool:
+    """Whether the prover could know more of it than ranges and residues tell."""
+    terms = [monomial for number in extent.numbers for monomial in number.terms]
+    return any(len(monomial) > 1 or (monomial and monomial[0].arguments) for monomial in terms)
+
+
+def _have_frames_apart(a: Extent, b: Extent) -> bool:
+    """A subview stays within the memref that it is taken from, or it is out of bounds."""
+    mine, theirs = a.frame, b.frame
+    if mine is None or theirs is None:
+        return False
+    return (theirs.first - mine.end).low >= 0 or (mine.first - theirs.end).low >= 0
 
 
 def _interleave(a: Extent, b: Extent) -> bool:

@@ -25,6 +25,8 @@ from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 __all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of", "turn_in", "turn_of"]
 
 ANYWHERE = span(None, unknown(), unknown())
+_HEAVIEST = 64
+"""An address that is chosen in more steps than this is only bounded."""
 
 
 class _Window(NamedTuple):
@@ -248,7 +250,7 @@ def _merged(options: Sequence[list[_Window]], pick: Callable[..., Symbolic]) -> 
         return windows
     chosen = [option[0] for option in options]
     origin, *rest = map(pick, *[each.extent.numbers for each in chosen])
-    if len(str(origin)) > 2000:
+    if origin.weight > _HEAVIEST:
         return [_loosened(window) for window in windows]
     bases = [each.base for each in chosen if each.base is not None]
     axes = [Axis(*rest[at : at + 4]) for at in range(0, len(rest), 4)]

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
 
-from pyrepro_opt.analysis.value_flow import ValueFlow, closure, is_public
+from pyrepro_opt.analysis.closure import closure
+from pyrepro_opt.analysis.value_flow import ValueFlow
 from pyrepro_opt.dialects.stream.attributes import IMMEDIATE
 from pyrepro_opt.dialects.stream.timepoint import TimepointJoin
 from pyrepro_opt.dialects.stream.types import TIMEPOINT
 from pyrepro_opt.ir.effects import Signal, Wait
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, Forwarder, Function
+from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, is_public
 from pyrepro_opt.ir.op import Op
 
 _ALL = -1

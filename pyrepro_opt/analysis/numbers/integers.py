@@ -1,50 +1,53 @@
-"""The symbolic integer that each SSA value holds.
+"""The symbolic integer that each SSA value holds, from the formulas that its ops declare.
 
-Values are read as signed, and `i1` as 0 or 1. Sums and products of 32 bits or more are taken not
-to overflow; every cast and unsigned op is followed exactly.
+Values are read as signed, and `i1` as 0 or 1. This is a kernel's view: sums and products of 32 bits
+or more are taken not to overflow, while every cast is followed exactly. `host` wraps them all.
 """
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import inf
-from typing import Any
 
 from pyrepro_opt.analysis.numbers.symbolic import (
     LARGEST_CYCLE,
-    ONE,
     ZERO,
     Atom,
     Symbolic,
     at_least,
+    balanced,
     choose,
     equal,
     maximum,
     minimum,
     number,
     unknown,
+    wrapped,
 )
-from pyrepro_opt.dialects.scf.branches import If
-from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.ir.effects import Index
 from pyrepro_opt.ir.graph import Block, Value
-from pyrepro_opt.ir.interfaces import Structured
+from pyrepro_opt.ir.interfaces import Loop, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import IndexType, IntegerType, bit_width
 
-__all__ = ["Integers", "in_turn"]
+__all__ = ["Given", "Integers", "in_turn", "width_of"]
 
-_LONGEST = 600  # Past this many characters a polynomial says nothing useful, and costs time.
+Given = Callable[[Value], Symbolic | None]
+
+_MOST_TERMS, _HUGE = 256, 1 << 256  # Past these a polynomial says nothing useful, and costs time.
+_HEAVIEST_IN_A_CYCLE = 24
 
 
 class Integers:
-    """Answers for IR that does not change meanwhile.
+    """Answers for IR that does not change meanwhile. It is what an op's `integer_formula` is given.
 
     `given` supplies values that are known from elsewhere, such as a dispatch's operands.
     """
 
-    def __init__(self, given: Callable[[Value], Symbolic | None] = lambda _: None) -> None:
+    minimum, maximum = staticmethod(minimum), staticmethod(maximum)
+    at_least, equal, choose = staticmethod(at_least), staticmethod(equal), staticmethod(choose)
+
+    def __init__(self, given: Given = lambda _: None) -> None:
         self._given = given
         self._known: dict[Value, Symbolic] = {}
         self._iterations: dict[Op, Symbolic] = {}
@@ -55,7 +58,7 @@ class Integers:
         if isinstance(value, int):
             return number(value)
         known, pending = self._known, [value]
-        while value not in known:
+        while value not in known:  # A chain of sums can be longer than Python's stack is deep.
             last = pending[-1]
             if last in known:
                 pending.pop()
@@ -64,27 +67,65 @@ class Integers:
             elif missing := [each for each in _inputs(last) if each not in known]:
                 pending += missing
             else:
-                known[last] = self._checked(last, self._derive(last))
+                known[last] = self._derive(last)
         return known[value]
+
+    def signed(self, value: Value) -> Symbolic:
+        return -self.of(value) if width_of(value) == 1 else self.of(value)
+
+    def unsigned(self, value: Value) -> Symbolic:
+        term = self.of(value)
+        return term if term.low >= 0 else term % (1 << width_of(value))
+
+    def truncated(self, term: Symbolic, result: Value) -> Symbolic:
+        if (width := width_of(result)) == 1:
+            return term % 2
+        modulus = 1 << width
+        # IREE passes a 64-bit number to a kernel in two halves, which must add up to it again.
+        plain = term.rejoined().without_wraps(modulus).rejoined()
+        return balanced(plain, modulus) if width >= 64 else wrapped(plain, modulus)
+
+    def dimension(self, result: Value) -> Symbolic:
+        return self.opaque(result, 0, inf)
+
+    def assuming(
+        self, value: Value, result: Value, low: int, high: int | None, divisor: int
+    ) -> Symbolic:
+        """A bare unknown gains the assumption. Anything else is worth more as what it is."""
+        term = self.of(value)
+        if term.atom is None or term.atom.subject is not value:
+            return term
+        if high is not None and high < 1 << width_of(result) - 1:
+            return self.opaque(result, low, high, divisor)
+        if term.low < 0:  # A negative number keeps only the powers of two among its divisors.
+            return self.opaque(result, term.low, term.high, divisor & -divisor)
+        return self.opaque(result, max(low, term.low), term.high, divisor)
 
     def iteration(self, loop: Op) -> Symbolic:
         """The number of the loop's running iteration, from 0."""
         if loop not in self._iterations:
             assert loop.block is not None
-            last = max(self.trip_count(loop).high - 1, 0) if isinstance(loop, For) else inf
+            trips = loop.trips(self) if isinstance(loop, Loop) else None
+            last, most = (max(trips.high - 1, 0), trips.magnitude) if trips else (inf, inf)
             loops = (*self.loops_around(loop.block), loop)
-            self._iterations[loop] = unknown(loop, 0, last, loops=loops) if last else ZERO
+            self._iterations[loop] = unknown(loop, 0, last, 1, loops, most) if last else ZERO
         return self._iterations[loop]
 
-    def trip_count(self, loop: For) -> Symbolic:
-        """How often the body runs. If it does not, this may be negative."""
-        lower, upper = self.of(loop.lower), self.of(loop.upper)
-        if loop.is_unsigned:
-            lower, upper = (_unsigned(bound, _width(loop.lower)) for bound in (lower, upper))
-        return (upper - lower).ceildiv(self.step(loop))
+    def trip_count(self, loop: Loop) -> Symbolic:
+        """How often a loop that counts runs its body. If it does not, this may be negative."""
+        trips = loop.trips(self)
+        assert trips is not None
+        return trips
 
-    def step(self, loop: For) -> Symbolic:
-        return maximum(self.of(loop.step), ONE)
+    def iterations_left(self, values: Iterable[Symbolic]) -> list[Symbolic]:
+        """For each counting loop that the values vary in, a number that is not negative there."""
+        atoms, found = [atom for value in values for atom in value.unknowns], {}
+        for atom in atoms:
+            loop = atom.subject
+            if isinstance(loop, Loop) and atom not in found and (trips := loop.trips(self)):
+                found[atom] = trips - 1 - atom.value
+                atoms += trips.unknowns
+        return list(found.values())
 
     def loops_around(self, block: Block) -> tuple[Op, ...]:
         """Outermost first."""
@@ -100,82 +141,63 @@ class Integers:
         """A new unknown that can change whenever `value` does."""
         return unknown(value, low, high, by, self.loops_around(value.block))
 
-    def _checked(self, value: Value, found: Symbolic | None) -> Symbolic:
-        if found is None:
-            width = _width(value)
-            half = inf if width >= 64 or not width else 1 << width - 1
-            return self.opaque(value, 0, 1) if width == 1 else self.opaque(value, -half, half - 1)
-        if len(str(found)) > _LONGEST:
-            return self.opaque(value, found.low, found.high, found.divisor or 1)
-        return found
+    def _anything(self, value: Value) -> Symbolic:
+        width = width_of(value)
+        half = inf if width >= 64 or not width else 1 << width - 1
+        return self.opaque(value, 0, 1) if width == 1 else self.opaque(value, -half, half - 1)
 
-    def _derive(self, value: Value) -> Symbolic | None:
-        op, width = value.op, _width(value)
-        if not width:
-            return None
-        if op is None:
-            return self._argument(value)
+    def _fitted(self, term: Symbolic, result: Value) -> Symbolic:
+        """What is left of a formula's term if it overflows."""
+        if (width := width_of(result)) >= 32 and term.constant is None:
+            return term
+        return term % 2 if width == 1 else wrapped(term, 1 << width)
+
+    def _derive(self, value: Value) -> Symbolic:
+        op, term = value.op or value.block.parent, None
         if (constant := value.constant_int) is not None:
-            return _signed(number(constant), width)
-        inputs = [self._known[each] for each in _inputs(value)]
-        if not inputs:
-            return None
-        if isinstance(op, If):
-            return choose(*inputs)
-        if op.name == "util.assume.int":
-            return self._assumed(op, value, inputs[0])
-        found = _RULES[op.name](op, _width(op.operands[-1]), *inputs)
-        return found if found is None or width >= 32 else _signed(found, width)
+            return self._fitted(number(constant), value)
+        if op and width_of(value):
+            term = op.integer_formula(value, self)
+            if term is None and isinstance(op, Loop) and value in op.carried:
+                if op not in self._carried:
+                    self._carried[op] = self._solve(op)
+                return self._carried[op].get(value) or self._anything(value)
+        if term is None:
+            return self._anything(value)
+        term = self._fitted(term, value) if value.op else term
+        is_huge = any(_HUGE < abs(end) < inf for end in (*term.bounds, *term.terms.values()))
+        if is_huge or len(term.terms) > _MOST_TERMS or max(map(len, term.terms), default=0) > 8:
+            return self._anything(value)
+        return term
 
-    def _assumed(self, op: Any, result: Value, operand: Symbolic) -> Symbolic:
-        """A bare unknown gains the assumption. Anything else is worth more as what it is."""
-        if operand.atom is None or operand.atom.subject is not op.operands[result.index]:
-            return operand
-        known = op.assumed(result)
-        if known.umax is None or known.umax >= 1 << _width(result) - 1:  # It may be negative.
-            divisor = known.udiv or 1
-            return self.opaque(result, operand.low, operand.high, divisor & -divisor)
-        return self.opaque(result, known.umin or 0, known.umax, known.udiv or 1)
-
-    def _argument(self, value: Value) -> Symbolic | None:
-        loop = value.block.parent
-        if isinstance(loop, For) and value is loop.counter:
-            return self.of(loop.lower) + self.step(loop) * self.iteration(loop)
-        if isinstance(loop, While) and value.block is loop.after.entry:
-            return self.of(loop.test.values[value.index])
-        if isinstance(loop, For | While):
-            if loop not in self._carried:
-                self._carried[loop] = self._solve(loop)
-            return self._carried[loop].get(value)
-        return None
-
-    def _solve(self, loop: For | While) -> dict[Value, Symbolic]:
+    def _solve(self, loop: Loop) -> dict[Value, Symbolic]:
         """The carried values that grow by a fixed amount, or go round in a short cycle."""
-        current: dict[Value, Symbolic] = {
-            each: self._checked(each, None) for each in loop.carried if _width(each)
-        }
+        current: dict[Value, Symbolic] = {v: self._anything(v) for v in loop.carried if width_of(v)}
 
         def given(value: Value) -> Symbolic | None:
             is_outside = loop not in self.loops_around(value.block)
             return self.of(value) if is_outside else current.get(value)
 
-        body, iteration = Integers(given), self.iteration(loop)
+        body, iteration = self._with(given), self.iteration(loop)
         solved: dict[Value, Symbolic] = {}
         first: dict[Atom, Symbolic] = {}
         following: dict[Atom, Symbolic] = {}
         for value, init, yielded in zip(loop.carried, loop.inits, loop.yielded, strict=True):
-            if value not in current:
+            if value not in current or not (atom := current[value].atom):
                 continue
-            growth = body.of(yielded) - current[value]
-            if growth.varies_in(loop):
-                (atom,) = current[value].unknowns
-                first[atom], following[atom] = self.of(init), body.of(yielded)
-            else:
-                solved[value] = self.of(init) + growth * iteration
+            first[atom], following[atom] = self.of(init), body.of(yielded)
+            modulus = 1 << width_of(value)
+            growth = balanced(following[atom].without_wraps(modulus) - atom.value, modulus)
+            if not growth.varies_in(loop) and modulus > LARGEST_CYCLE:
+                solved[value] = self._fitted(first[atom] + growth * iteration, value)
         for carried, now in current.items():
             if carried not in solved and (cycle := _cycle(now, first, following, loop)):
                 solved[carried] = in_turn(iteration, cycle)
         return solved
+
+    def _with(self, given: Given) -> Integers:
+        """Another view of the same kind."""
+        return Integers(given)
 
 
 def in_turn(turn: Symbolic, values: Sequence[Symbolic]) -> Symbolic:
@@ -197,163 +219,29 @@ def _cycle(
         needed += [e for e in following[atom].unknowns if loop in e.loops and e not in needed]
     start = state = {atom: first[atom] for atom in needed}
     values = []
-    for _ in range(LARGEST_CYCLE):
+    for _ in range(LARGEST_CYCLE if needed else 0):
         values.append(state[needed[0]])
         state = {atom: following[atom].substitute(state) for atom in needed}
         if state == start:
             return values
-        if any(len(str(each)) > _LONGEST // 4 for each in state.values()):
+        if any(each.weight > _HEAVIEST_IN_A_CYCLE for each in state.values()):
             break
     return None
 
 
-def _width(value: Value) -> int:
+def width_of(value: Value) -> int:
     """0 for what is no integer."""
     return bit_width(value.type) or 0 if isinstance(value.type, IntegerType | IndexType) else 0
 
 
-def _inputs(value: Value) -> Sequence[Value]:
+def _inputs(value: Value) -> list[Value]:
+    """What the formula of a result is likely to ask for."""
     op = value.op
-    if op is None or not _width(value):
-        return ()
-    if isinstance(op, If):
-        return [op.condition, *[end.operands[value.index] for end in op.yields()]]
-    if op.name == "util.assume.int":
-        return [op.operands[value.index]]
-    return op.operands if op.name in _RULES and all(map(_width, op.operands)) else ()
-
-
-def _unsigned(x: Symbolic, width: int) -> Symbolic:
-    return x if x.low >= 0 else x % (1 << width)
-
-
-def _signed(x: Symbolic, width: int) -> Symbolic:
-    """What `width` bits keep of it."""
-    if width == 1:
-        return x % 2
-    half, plain = 1 << width - 1, x.without_wraps(1 << width)
-    if width >= 64 and x.constant is None:
-        # A residue has no negative factors, so `n - 2` comes back from one as `n + 2^64 - 2`.
-        factors = {m: (c + half) % (2 * half) - half for m, c in plain.terms.items()}
-        return Symbolic({m: c for m, c in factors.items() if c})
-    if -half <= plain.low and plain.high < half:
-        return plain
-    return (x + half) % (2 * half) - half
-
-
-def _extended(x: Symbolic, width: int) -> Symbolic:
-    """The value as a signed op reads it, which differs for `i1`."""
-    return -x if width == 1 else x
-
-
-Arithmetic = Callable[..., Symbolic]
-Rule = Callable[..., Symbolic | None]
-
-
-def _as_signed(compute: Arithmetic) -> Rule:
-    return lambda op, width, *inputs: compute(*[_extended(each, width) for each in inputs])
-
-
-def _as_unsigned(compute: Arithmetic) -> Rule:
-    def rule(op: Op, width: int, *inputs: Symbolic) -> Symbolic:
-        found = compute(*[_unsigned(each, width) for each in inputs])
-        is_narrow = all(each.low >= 0 for each in inputs) and _width(op.results[0]) >= width
-        return found if is_narrow else _signed(found, _width(op.results[0]))
-
-    return rule
-
-
-def _cast(op: Op, width: int, x: Symbolic) -> Symbolic:
-    to = _width(op.results[0])
-    return _extended(x, width) if to >= width else _signed(x, to)
-
-
-def _truncating(compute: Arithmetic) -> Rule:
-    """Rounding toward zero is rounding down, if nothing is negative."""
-    return lambda op, width, a, b: compute(a, b) if a.low >= 0 and b.low >= 0 else None
-
-
-def _shift(compute: Arithmetic, reading: Callable[[Arithmetic], Rule]) -> Rule:
-    def rule(op: Op, width: int, x: Symbolic, by: Symbolic) -> Symbolic | None:
-        if (bits := by.constant) is None or not 0 <= bits < width:
-            return None
-        return reading(lambda value: compute(value, 1 << bits))(op, width, x)
-
-    return rule
-
-
-def _and(op: Op, width: int, a: Symbolic, b: Symbolic) -> Symbolic | None:
-    if width == 1:
-        return minimum(a, b)
-    for x, mask in ((a, b.constant), (b, a.constant)):
-        if mask is not None and mask >= 0 and mask & mask + 1 == 0:
-            return x % (mask + 1)
-        if mask is not None and mask < 0 and -mask & ~mask == 0:
-            return x // -mask * -mask
-    return None
-
-
-def _or(op: Op, width: int, a: Symbolic, b: Symbolic) -> Symbolic | None:
-    if width == 1:
-        return maximum(a, b)
-    for low, high in ((a, b), (b, a)):
-        if high == ZERO or (low.low >= 0 and low.high < high.divisor & -high.divisor):
-            return _signed(_signed((a + b).rejoined(), width).rejoined(), width)
-    return None
-
-
-def _xor(op: Op, width: int, a: Symbolic, b: Symbolic) -> Symbolic | None:
-    for x, other in ((a, b), (b, a)):
-        if other == ONE:
-            return x + 1 - x % 2 * 2
-    return (a + b) % 2 if width == 1 else None
-
-
-def _compare(op: Any, width: int, a: Symbolic, b: Symbolic) -> Symbolic:
-    predicate: str = op.predicate
-    if predicate in ("eq", "ne"):
-        return equal(a, b) if predicate == "eq" else 1 - equal(a, b)
-    read = _unsigned if predicate[0] == "u" else _extended
-    greater, less = (read(each, width) for each in ((a, b) if predicate[1] == "g" else (b, a)))
-    return at_least(greater, less + (predicate[2] == "t"))
-
-
-def _affine(combine: Arithmetic) -> Rule:
-    return lambda op, width, *inputs: combine(*map(number, op.map.evaluate(inputs)))
-
-
-_RULES: dict[str, Rule] = {
-    "affine.apply": _affine(minimum),
-    "affine.max": _affine(maximum),
-    "affine.min": _affine(minimum),
-    "arith.addi": _as_signed(operator.add),
-    "arith.andi": _and,
-    "arith.ceildivsi": _as_signed(Symbolic.ceildiv),
-    "arith.ceildivui": _as_unsigned(Symbolic.ceildiv),
-    "arith.cmpi": _compare,
-    "arith.divsi": _truncating(operator.floordiv),
-    "arith.divui": _as_unsigned(operator.floordiv),
-    "arith.extsi": _cast,
-    "arith.extui": _as_unsigned(number),
-    "arith.floordivsi": _as_signed(operator.floordiv),
-    "arith.index_cast": _cast,
-    "arith.index_castui": _as_unsigned(number),
-    "arith.maxsi": _as_signed(maximum),
-    "arith.maxui": _as_unsigned(maximum),
-    "arith.minsi": _as_signed(minimum),
-    "arith.minui": _as_unsigned(minimum),
-    "arith.muli": _as_signed(operator.mul),
-    "arith.ori": _or,
-    "arith.remsi": _truncating(operator.mod),
-    "arith.remui": _as_unsigned(operator.mod),
-    "arith.select": lambda op, width, *inputs: choose(*inputs),
-    "arith.shli": _shift(operator.mul, _as_signed),
-    "arith.shrsi": _shift(operator.floordiv, _as_signed),
-    "arith.shrui": _shift(operator.floordiv, _as_unsigned),
-    "arith.subi": _as_signed(operator.sub),
-    "arith.trunci": _cast,
-    "arith.xori": _xor,
-    "iree_tensor_ext.dispatch.workload.ordinal": lambda op, width, value: value,
-    "util.align": lambda op, width, value, unit: value.ceildiv(unit) * unit,
-}
-"""Each is called with the op, the width of its last operand, and what its operands hold."""
+    if op is None or type(op).integer_formula is Op.integer_formula:
+        return []
+    ends = [block.terminator for region in op.regions for block in region.blocks]
+    yielded = [each for end in ends for each in end.operands[value.index : value.index + 1]]
+    operands = op.operands if len(op.results) == 1 else op.operands[value.index : value.index + 1]
+    return (
+        [] if isinstance(op, Loop) else [each for each in (*operands, *yielded) if width_of(each)]
+    )

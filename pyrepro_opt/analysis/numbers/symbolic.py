@@ -1,6 +1,7 @@
 """The one symbolic integer: a polynomial over unknowns, with a range and residues.
 
-It knows nothing of ops. `analysis.numbers.integers` gives the polynomial of an SSA value.
+It knows nothing of ops. `integers` gives the polynomial of an SSA value, and `prover` settles
+what its range alone does not.
 """
 
 from __future__ import annotations
@@ -13,22 +14,33 @@ from typing import Literal, TypeAlias
 
 __all__ = [
     "ONE", "ZERO", "Atom", "Symbolic", "at_least", "choose", "equal", "maximum", "minimum",
-    "number", "unknown",
+    "number", "unknown", "wrapped",
 ]  # fmt: skip
 
-Kind = Literal["unknown", "mod", "div", "min", "max", "choose", "nonnegative", "zero"]
+Kind = Literal["unknown", "mod", "div", "wrap", "min", "max", "choose", "nonnegative", "zero"]
 Monomial: TypeAlias = "tuple[Atom, ...]"
 Operand: TypeAlias = "Symbolic | int"
+Rebuilt: TypeAlias = "dict[Atom, Symbolic | None]"
+"""What a substitution makes of each atom. None if it leaves the atom alone."""
 
 LARGEST_CYCLE = 8
 """Residues up to this modulus are few enough to go through case by case."""
+_LONGEST_NAME = 96
+_FEW_ATOMS = 6
 _serial = count()
 
 
 class Atom(str):
-    """A factor that is not a polynomial. It is its own spelling, so equal atoms compare equal."""
+    """A factor that is not a polynomial. It is its own spelling, so equal atoms compare equal.
 
-    __slots__ = ("kind", "arguments", "low", "high", "divisor", "subject", "loops")
+    A long spelling is replaced by its digest, and what is asked of an atom is worked out when it
+    is made. So a chain of any depth costs no more for each link than a short one.
+    """
+
+    __slots__ = (
+        "kind", "arguments", "low", "high", "divisor", "subject", "loops", "depth", "weight",
+        "magnitude", "unknowns", "selectors", "floors",
+    )  # fmt: skip
     kind: Kind
     arguments: tuple[Symbolic, ...]
     low: float
@@ -38,6 +50,17 @@ class Atom(str):
     """What an unknown stands for: a value, or the loop whose iterations it counts."""
     loops: tuple[object, ...]
     """The loops in which an unknown can change from one iteration to the next."""
+    depth: int
+    weight: int
+    """How many operations it takes to spell it out."""
+    magnitude: float
+    """How far from zero it gets, as long as no dimension of a buffer is huge."""
+    unknowns: tuple[Atom, ...]
+    """Those inside it."""
+    selectors: tuple[Atom, ...] | None
+    """Those inside it. None if it is one itself."""
+    floors: dict[Atom | None, list[Symbolic]] | None
+    """The prover's notes on a maximum."""
 
     @property
     def value(self) -> Symbolic:
@@ -46,6 +69,10 @@ class Atom(str):
     @property
     def counts_iterations(self) -> bool:
         return bool(self.loops) and self.subject is self.loops[-1]
+
+    def is_concave(self, factor: int) -> bool:
+        """For a minimum or maximum times a factor: whether that is the least of its cases."""
+        return (self.kind == "min") == (factor > 0)
 
 
 class Symbolic:
@@ -66,7 +93,35 @@ class Symbolic:
                 corners = [a * b if a and b else 0 for a in ends for b in (atom.low, atom.high)]
                 ends = min(corners), max(corners)
             low, high = low + ends[0], high + ends[1]
+        if len(self.terms) > 1 and (extreme := self._cancelling_extreme()):
+            factor = self.terms[extreme,]
+            cases = [self.replaced({extreme: each}).bounds for each in extreme.arguments]
+            lows, highs = zip(*cases, strict=True)
+            pick = min if extreme.is_concave(factor) else max
+            return max(low, pick(lows)), min(high, pick(highs))
         return low, high
+
+    def _cancelling_extreme(self) -> Atom | None:
+        """A minimum or maximum that has an unknown in common with another term, as the one in
+        `min(i + 8, n) - i` has. Its range alone would lose what cancels."""
+        extremes = [atom for atom in self.atoms if atom.kind in ("min", "max")]
+        if extremes and sum(atom.weight for atom in extremes) <= _FEW_ATOMS:
+            for extreme in extremes:
+                others = [atom for atom in self.atoms if atom != extreme]
+                is_term = [m for m in self.terms if extreme in m] == [(extreme,)]
+                if is_term and not set(extreme.unknowns).isdisjoint(_unknowns_of(others)):
+                    return extreme
+        return None
+
+    @property
+    def weight(self) -> int:
+        """How many operations it takes to spell it out."""
+        return sum([1 + sum([1 + a.weight for a in m]) for m in self.terms])
+
+    @property
+    def magnitude(self) -> float:
+        """How far from zero it gets, as long as no dimension of a buffer is huge."""
+        return sum(abs(c) * prod(a.magnitude or 1 for a in m) for m, c in self.terms.items())
 
     @property
     def low(self) -> float:
@@ -103,11 +158,7 @@ class Symbolic:
     @cached_property
     def unknowns(self) -> tuple[Atom, ...]:
         """All that it depends on, at any depth."""
-        found: dict[Atom, None] = {}
-        for atom in self._atoms():
-            inner = [each for argument in atom.arguments for each in argument.unknowns]
-            found.update(dict.fromkeys(inner or [atom]))
-        return tuple(found)
+        return _unknowns_of(self.atoms)
 
     def varies_in(self, loop: object) -> bool:
         return any(loop in each.loops for each in self.unknowns)
@@ -115,18 +166,38 @@ class Symbolic:
     @cached_property
     def selectors(self) -> tuple[Atom, ...]:
         """The truth values and small residues in it. Each runs from 0 to its `high`."""
-        return tuple({each: None for atom in self._atoms() for each in _selectors(atom)})
+        inner = [(atom,) if atom.selectors is None else atom.selectors for atom in self.atoms]
+        return tuple({each: None for found in inner for each in found})
 
-    def substitute(self, values: Mapping[Atom, Operand]) -> Symbolic:
-        if self.constant is not None:
+    def substitute(self, values: Mapping[Atom, Operand], done: Rebuilt | None = None) -> Symbolic:
+        """At any depth. Calls with the same `values` may share one `done`."""
+        if self.constant is not None or not values:
             return self
-        total = ZERO
+        done = {} if done is None else done
+        pending = list(self.atoms)
+        while pending:
+            if (atom := pending[-1]) in done:
+                pending.pop()
+            elif atom in values:
+                done[atom] = number(values[atom])
+            elif missing := [a for each in atom.arguments for a in each.atoms if a not in done]:
+                pending += missing
+            else:
+                arguments = tuple([each.replaced(done) for each in atom.arguments])
+                done[atom] = None if arguments == atom.arguments else _MAKERS[atom.kind](*arguments)
+        return self.replaced(done)
+
+    def replaced(self, values: Mapping[Atom, Symbolic | None]) -> Symbolic:
+        """As `substitute`, but it does not look inside atoms."""
+        if all(values.get(atom) is None for atom in self.atoms):
+            return self
+        terms: list[tuple[Monomial, int]] = []
         for monomial, factor in self.terms.items():
             term = number(factor)
             for atom in monomial:
-                term *= values[atom] if atom in values else _rebuilt(atom, values)
-            total += term
-        return total
+                term *= values.get(atom) or atom.value
+            terms += term.terms.items()
+        return _collected(terms)
 
     def __add__(self, other: Operand) -> Symbolic:
         other = number(other)
@@ -153,7 +224,10 @@ class Symbolic:
         return self * -1
 
     def __sub__(self, other: Operand) -> Symbolic:
-        return self + -other
+        other = number(other)
+        if self.constant is not None and other.constant is not None:
+            return _constant(self.constant - other.constant)
+        return _collected([*self.terms.items(), *[(m, -c) for m, c in other.terms.items()]])
 
     def __rsub__(self, other: int) -> Symbolic:
         return -self + other
@@ -164,9 +238,9 @@ class Symbolic:
         if by is None or by == 0:
             if (exact := self._exact_quotient(other)) is not None:
                 return exact
-            if self.low >= 0 and other.low >= 0:
-                return _atom("div", (self, other), 0, self.high)
-            return _atom("div", (self, other), -inf, inf)
+            reach = max(-self.low, self.high)
+            is_natural = self.low >= 0 and other.low >= 0
+            return _atom("div", (self, other), 0 if is_natural else -reach, reach)
         if by < 0:
             return -self // -by
         whole = _collected((m, c // by) for m, c in self.terms.items() if c % by == 0 or not m)
@@ -182,7 +256,8 @@ class Symbolic:
         if by is None or by <= 0:
             if other.low < 0 or by == 0:
                 return self - self // other * other
-            return _atom("mod", (self, other), 0, other.high - 1)
+            high = min(other.high - 1, self.high if self.low >= 0 else inf)
+            return _atom("mod", (self, other), 0, high) if high > 0 else ZERO
         plain = self.without_wraps(by)
         if plain.low >= 0 and plain.high < by:
             return plain
@@ -206,7 +281,7 @@ class Symbolic:
         """A number with the same residue, less the `mod`s that make no difference to it."""
         total = self
         for monomial, factor in self.terms.items():
-            if len(monomial) == 1 and (atom := monomial[0]).kind == "mod":
+            if len(monomial) == 1 and (atom := monomial[0]).kind in ("mod", "wrap"):
                 inner, by = atom.arguments
                 if by.constant and factor * by.constant % modulus == 0:
                     total += (inner.without_wraps(by.constant) - atom.value) * factor
@@ -222,7 +297,7 @@ class Symbolic:
                     joined = total + (whole - whole % by - by * atom.value) * (
                         factor // by.constant
                     )
-                    total = min(total, joined, key=lambda each: len(str(each)))
+                    total = min(total, joined, key=lambda each: each.weight)
         return total
 
     def _exact_quotient(self, other: Symbolic) -> Symbolic | None:
@@ -231,7 +306,8 @@ class Symbolic:
         places = [(m, m.index(atom), c) for m, c in self.terms.items()]
         return Symbolic({m[:at] + m[at + 1 :]: c for m, at, c in places})
 
-    def _atoms(self) -> list[Atom]:
+    @cached_property
+    def atoms(self) -> list[Atom]:
         return sorted({atom for monomial in self.terms for atom in monomial})
 
     @cached_property
@@ -267,12 +343,43 @@ def unknown(
     high: float = inf,
     divisor: int = 1,
     loops: tuple[object, ...] = (),
+    magnitude: float = inf,
 ) -> Symbolic:
     """A new unknown, equal to no other."""
     atom = Atom(f"v{next(_serial):09}")
     atom.kind, atom.arguments, atom.subject, atom.loops = "unknown", (), subject, loops
     atom.low, atom.high, atom.divisor = low, high, divisor
+    atom.depth = atom.weight = 0
+    atom.magnitude = min(magnitude, max(-low, high))
+    atom.unknowns, atom.selectors = (), None if (low, high) == (0, 1) else ()
     return atom.value
+
+
+def wrapped(value: Symbolic, modulus: Operand) -> Symbolic:
+    """What a signed integer with so many values keeps of it.
+
+    A size is taken not to overflow 64 bits if only huge dimensions could make it.
+    """
+    whole = number(modulus).offset
+    half, plain = whole // 2, value.without_wraps(whole)
+    if -half <= plain.low and plain.high < half:
+        return plain
+    if whole < 1 << 64 or plain.constant is not None:
+        return (value + half) % whole - half
+    plain = balanced(plain, whole)
+    if plain.magnitude < half:
+        return plain
+    # The low bits that no unknown reaches stay outside, where they show its alignment.
+    unit = gcd(half, plain.period)
+    low_bits = plain.offset % unit
+    return _atom("wrap", (plain - low_bits, number(whole)), -half, half - unit, unit) + low_bits
+
+
+def balanced(value: Symbolic, modulus: int) -> Symbolic:
+    """The same residue with the smallest factors. `%` leaves none negative, so `n - 2` comes back
+    from it as `n + 2^64 - 2`."""
+    half = modulus // 2
+    return _collected((m, (c + half) % modulus - half) for m, c in value.terms.items())
 
 
 def minimum(*values: Symbolic) -> Symbolic:
@@ -287,6 +394,11 @@ def choose(condition: Symbolic, yes: Symbolic, no: Symbolic) -> Symbolic:
     """`yes` where the condition is 1, and `no` where it is 0."""
     if condition.constant is not None or yes == no:
         return yes if condition.constant else no
+    for test, greater, less in ((condition, yes, no), (1 - condition, no, yes)):
+        if (atom := test.atom) and atom.kind == "nonnegative":
+            for sign, extreme in ((1, maximum), (-1, minimum)):
+                if ((greater - less) * sign - atom.arguments[0]).constant in (0, 1):
+                    return extreme(yes, no)
     low, high = min(yes.low, no.low), max(yes.high, no.high)
     return _atom("choose", (condition, yes, no), low, high, gcd(yes.divisor, no.divisor))
 
@@ -331,31 +443,44 @@ def _collected(terms: Iterable[tuple[Monomial, int]]) -> Symbolic:
 def _atom(
     kind: Kind, arguments: tuple[Symbolic, ...], low: float, high: float, divisor: int = 1
 ) -> Symbolic:
-    atom = Atom(f"{kind}({', '.join(map(str, arguments))})")
+    name = f"{kind}({', '.join(map(str, arguments))})"
+    if len(name) > _LONGEST_NAME:
+        from hashlib import blake2b  # Most programs never get here, and it is slow to import.
+
+        name = f"{kind}#{blake2b(name.encode(), digest_size=16).hexdigest()}"
+    atom, inner = Atom(name), [each for argument in arguments for each in argument.atoms]
     atom.kind, atom.arguments, atom.subject, atom.loops = kind, arguments, None, ()
-    atom.low, atom.high, atom.divisor = low, high, divisor
+    atom.low, atom.high, atom.divisor, atom.floors = low, high, divisor, None
+    atom.depth = 1 + max([each.depth for each in inner], default=0)
+    atom.weight = 1 + sum([each.weight for each in inner])
+    sizes = [each.magnitude for each in (arguments[:1] if kind == "div" else arguments)]
+    shrunk = sizes[0] // (arguments[1].constant or 1) + 1 if kind == "div" else max(sizes)
+    is_bounded = kind not in ("wrap", "nonnegative", "zero") and inf not in sizes
+    atom.magnitude = min(shrunk if is_bounded else inf, max(-low, high))
+    atom.unknowns, atom.selectors = _unknowns_of(inner), _selectors_in(atom)
     return atom.value
+
+
+def _unknowns_of(atoms: Iterable[Atom]) -> tuple[Atom, ...]:
+    return tuple({each: None for atom in atoms for each in atom.unknowns or (atom,)})
+
+
+def _selectors_in(atom: Atom) -> tuple[Atom, ...] | None:
+    inner = tuple({each: None for argument in atom.arguments for each in argument.selectors})
+    if not (atom.low == 0 and 0 < atom.high < (LARGEST_CYCLE if atom.kind == "mod" else 2)):
+        return inner
+    settled = [each.substitute(dict.fromkeys(inner, 0)) for each in atom.arguments]
+    has_more = not inner or _MAKERS[atom.kind](*settled).constant is None
+    return None if has_more else inner
 
 
 _MAKERS: dict[Kind, Callable[..., Symbolic]] = {
     "mod": Symbolic.__mod__,
     "div": Symbolic.__floordiv__,
+    "wrap": wrapped,
     "min": minimum,
     "max": maximum,
     "choose": choose,
     "nonnegative": lambda gap: at_least(gap, 0),
     "zero": lambda gap: equal(gap, 0),
 }
-
-
-def _rebuilt(atom: Atom, values: Mapping[Atom, Operand]) -> Symbolic:
-    arguments = tuple([argument.substitute(values) for argument in atom.arguments])
-    return atom.value if arguments == atom.arguments else _MAKERS[atom.kind](*arguments)
-
-
-def _selectors(atom: Atom) -> Iterable[Atom]:
-    inner = [each for argument in atom.arguments for each in argument.selectors]
-    if inner and _rebuilt(atom, dict.fromkeys(inner, 0)).constant is not None:
-        return inner
-    is_small = atom.low == 0 and 0 < atom.high < (LARGEST_CYCLE if atom.kind == "mod" else 2)
-    return [atom] if is_small else inner

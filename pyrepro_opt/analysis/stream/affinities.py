@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.analysis.value_flow import closure
 from pyrepro_opt.dialects.flow.collectives import ChannelDefault
 from pyrepro_opt.dialects.flow.tensors import Targeted, TensorBarrier, TensorTieShape
 from pyrepro_opt.dialects.hal.tensors import Pinning

@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.stream.residence import stays_in_reach
-from pyrepro_opt.analysis.value_flow import Holder, Link, ValueFlow, closure, only_reads, written_by
+from pyrepro_opt.analysis.value_flow import Holder, Link, ValueFlow, only_reads, written_by
 from pyrepro_opt.dialects.stream.async_ops import AsyncSlice, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Copy, StreamOp
 from pyrepro_opt.dialects.stream.types import (

@@ -7,30 +7,27 @@ Time goes in moments: one for each allocation, free, host access and wave of com
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.numbers.integers import Integers
-from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
-from pyrepro_opt.analysis.stream.occupancy import Buffer, Occupancy, accesses
-from pyrepro_opt.dialects.stream.families import StreamOp
+from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints
+from pyrepro_opt.analysis.memory.links import Holder, Link, links_of
+from pyrepro_opt.analysis.stream.occupancy import Occupancy, Tenant
+from pyrepro_opt.analysis.stream.sizes import Settle, Sizes
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import lifetime_of
-from pyrepro_opt.dialects.util.values import OptimizationBarrier
-from pyrepro_opt.ir.effects import Allocate, Bytes, Free, Index, View
+from pyrepro_opt.dialects.util.launches import Launcher
+from pyrepro_opt.ir.effects import Allocate, Bytes, Free, Read, Write
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
+from pyrepro_opt.ir.interfaces import Branch, Call, Function
 from pyrepro_opt.ir.op import Op
 
-__all__ = ["Allocation", "Buffer", "MemoryPlan", "Peak", "memory_plan"]
+__all__ = ["Allocation", "MemoryPlan", "Peak", "Tenant", "memory_plan"]
 
 MAX_DEPTH, MAX_CALLS = 64, 20_000
 """Functions that each call the next twice make twice the calls with every one."""
-
-Guess = int | Callable[[Atom], int] | None
-"""One value for all unknowns, or one for each."""
 
 
 @dataclass(eq=False)
@@ -40,25 +37,27 @@ class Allocation:
     """All that it may be on. The default device has the empty name."""
     lifetime: str
     size: int | None
-    """None if it is not known, and then it counts as nothing."""
+    """None if it is not known."""
     start: int
     end: int = -1
     """The moment of its free, or the last moment of all."""
     is_freed: bool = False
-    buffers: list[Buffer] = field(default_factory=list)
+    buffers: list[Tenant] = field(default_factory=list)
     """What it holds over time."""
 
 
 class Peak(NamedTuple):
     size: int
-    """The most bytes that are allocated at once."""
+    """The most bytes that are allocated at once, among those whose size is known."""
     lower_bound: int
     """The most bytes in use at once. No plan with this order of work takes less."""
     moment: int
     """When the allocations of the peak are fullest."""
     allocations: list[Allocation]
+    is_known: bool
+    """Whether all sizes are. If not, the real peak may be any higher."""
 
-    def buffers(self) -> list[Buffer]:
+    def buffers(self) -> list[Tenant]:
         """Those that are alive at the peak, largest first."""
         held = [buffer for each in self.allocations for buffer in each.buffers]
         alive = [each for each in held if each.start <= self.moment <= each.end]
@@ -84,9 +83,10 @@ class MemoryPlan(NamedTuple):
         used = self._load([buffer for each in chosen for buffer in each.buffers])
         moment = max(range(self.moments), key=lambda now: (allocated[now], used[now]))
         alive = [each for each in chosen if each.start <= moment <= each.end]
-        return Peak(allocated[moment], min(max(used), allocated[moment]), moment, alive)
+        is_known = all(each.size is not None for each in chosen)
+        return Peak(allocated[moment], min(max(used), allocated[moment]), moment, alive, is_known)
 
-    def _load(self, held: Iterable[Allocation | Buffer]) -> list[int]:
+    def _load(self, held: Iterable[Allocation | Tenant]) -> list[int]:
         changes: Counter[int] = Counter()
         for each in held:
             changes[each.start] += each.size or 0
@@ -94,10 +94,11 @@ class MemoryPlan(NamedTuple):
         return list(accumulate(changes[now] for now in range(self.moments)))
 
 
-def memory_plan(function: Function, dim: Guess = None) -> MemoryPlan:
-    """`dim` stands for each integer that only a run can know, such as an input's dimension."""
-    tracer = _Tracer(dim)
-    tracer.call(function, (), [])
+def memory_plan(function: Function, dim: int | Settle | None = None) -> MemoryPlan:
+    """`dim` gives the function's integer arguments and its inputs' dimensions: one number for all,
+    or one for each."""
+    tracer = _Tracer(Sizes(function, dim if callable(dim) else lambda _: dim))
+    tracer.call(function)
     last = tracer.now + 1
     for allocation, occupancy in tracer.contents.items():
         allocation.buffers = occupancy.buffers
@@ -114,46 +115,40 @@ class _Where(NamedTuple):
 
 
 class _Tracer:
-    def __init__(self, dim: Guess) -> None:
-        self.dim = dim
+    def __init__(self, sizes: Sizes) -> None:
+        self.sizes = sizes
         self.now = 0
         self.contents: dict[Allocation, Occupancy] = {}
-        self.places: dict[Value, list[_Where]] = {}
+        self.places: dict[Holder | None, list[_Where]] = {}
         """After control flow, a resource may be in one of several."""
         self.active: list[Function] = []
         self.calls = 0
-        self.integers = Integers()
+        self.footprints = DispatchFootprints()
 
-    def call(
-        self, function: Function, arguments: Sequence[Value], results: Sequence[Value]
-    ) -> None:
-        if function.is_external or function in self.active:
-            return
-        parameters = function.regions[0].entry.arguments if arguments else ()
-        outer = self.integers
-        given: dict[Value, Symbolic] = dict(zip(parameters, map(outer.of, arguments), strict=True))
-        self.integers = Integers(given.get)
+    def call(self, function: Function) -> None:
         self.active.append(function)
-        self._forward(arguments, parameters)
         self._regions(function)
-        for end in function.returns() if results else ():
-            self._forward(end.operands, results)
         self.active.pop()
-        self.integers = outer
 
     def _regions(self, holder: Op) -> None:
-        edges = list(holder.edges()) if isinstance(holder, ControlFlow) else []
         for op in [op for region in holder.regions for block in region.blocks for op in block.ops]:
-            if isinstance(op, StreamOp | OptimizationBarrier):
-                self._apply(op)
-            elif isinstance(op, Call) and (callee := op.target()):
-                self._count(op)
-                self.call(callee, op.call_arguments, op.results)
-            else:
-                for edge in op.edges() if isinstance(op, ControlFlow) else edges:
-                    if edge.op is op:
-                        self._forward(edge.sources, edge.targets)
+            links = [link for link in links_of(op) if link.source and link.target]
+            if not isinstance(op, Branch):  # Only a block gathers what several ops hand to it.
+                self.places.update(
+                    {link.target: [] for link in links if link.target in self.places}
+                )
+            self._follow([link for link in links if link.source in op.operands or not op.operands])
+            if isinstance(op, Call) and (callee := op.defined_target()):
+                if callee not in self.active:
+                    self._count(op)
+                    with self.sizes.calling(op, callee):
+                        self.call(callee)
+                    self._follow(links)
+            elif op.regions and not isinstance(op, WorkRegion):
                 self._regions(op)
+                self._follow(links)
+            else:
+                self._apply(op)
 
     def _count(self, call: Op) -> None:
         self.calls += 1
@@ -162,28 +157,25 @@ class _Tracer:
         if self.calls > MAX_CALLS:
             raise call.error(f"makes more calls than a memory plan's limit of {MAX_CALLS}")
 
-    def _forward(self, sources: Sequence[Value], targets: Sequence[Value]) -> None:
-        for source, target in zip(sources, targets, strict=True):
+    def _follow(self, links: Sequence[Link]) -> None:
+        for source, target, _, _, part in links:
             if source in self.places:
-                known = self.places.get(target, [])
-                self.places[target] = list(dict.fromkeys(known + self.places[source]))
+                by = self.sizes.exactly(part.offset) if isinstance(part, Bytes) else 0
+                moved = [_moved(each, by) for each in self.places[source]]
+                self.places[target] = list(dict.fromkeys([*self.places.get(target, ()), *moved]))
 
     def _apply(self, op: Op) -> None:
         for effect in op.effects():
             if isinstance(effect, Allocate) and (lifetime := lifetime_of(effect.buffer)):
                 self.now += 1
-                size = None if effect.size is None else self._evaluate(effect.size)
+                size = None if effect.size is None else self.sizes.at_most(effect.size)
                 devices = getattr(effect.on, "devices", ("",))
                 allocation = Allocation(op, devices, lifetime, size, self.now)
                 self.contents[allocation] = Occupancy()
                 self.places[effect.buffer] = [_Where(allocation, 0)]
-            elif isinstance(effect, View):
-                by = self._evaluate(effect.part.offset) if isinstance(effect.part, Bytes) else 0
-                sources = self.places.get(effect.source, [])
-                self.places[effect.result] = [_moved(each, by) for each in sources]
-            elif isinstance(effect, Free):
+            elif isinstance(effect, Free) and effect.buffer in self.places:
                 self.now += 1
-                for allocation, _ in self.places.get(effect.buffer, ()):
+                for allocation, _ in self.places[effect.buffer]:
                     allocation.end, allocation.is_freed = self.now, True
         self._waves(op)
 
@@ -193,9 +185,9 @@ class _Tracer:
                 self._waves(inner)
             return
         commands = [inner for inner in op.walk() if not inner.regions]
-        found = [(each, inner) for inner in commands for each in accesses(inner, self._evaluate)]
+        found = [(each, inner) for inner in commands for each in self._accesses(inner)]
         self.now += bool(found)
-        for (resource, offset, length, writes), inner in sorted(found, key=lambda x: x[0].writes):
+        for (resource, offset, length, writes), inner in sorted(found, key=lambda x: x[0][3]):
             for where in self.places.get(resource, ()):
                 allocation, low = _moved(where, offset)
                 size = allocation.size or 0
@@ -205,12 +197,24 @@ class _Tracer:
                 elif low < high:
                     self.contents[allocation].read(low, high, self.now)
 
-    def _evaluate(self, index: Index) -> int | None:
-        value = self.integers.of(index)
-        if value.constant is None and self.dim is not None:
-            dim = self.dim
-            value = value.substitute({a: dim(a) if callable(dim) else dim for a in value.unknowns})
-        return value.constant
+    def _accesses(self, op: Op) -> Iterator[tuple[Value, int | None, int | None, bool]]:
+        """Each resource that it touches, with the offset, the length and whether it writes."""
+        of = self.sizes.integers.of
+        if isinstance(op, Launcher):
+            footprint = self.footprints.of(op, of)
+            declared = {(isinstance(each, Write), *each[:2]) for each in op.effects()}
+            for (resource, part), accesses in zip(op.bound_ranges(), footprint, strict=True):
+                for each in accesses:
+                    length = (each.end or of(part.length or 0)) - each.start
+                    if (each.writes, resource, part) in declared:
+                        start = of(part.offset) + each.start
+                        yield resource, start.constant, length.constant, each.writes
+            return
+        for effect in op.effects():
+            if isinstance(effect, Read | Write) and isinstance(effect.buffer, Value):
+                offset, size = effect.part if isinstance(effect.part, Bytes) else Bytes()
+                known = None if size is None else of(size).constant
+                yield effect.buffer, of(offset).constant, known, isinstance(effect, Write)
 
 
 def _moved(where: _Where, by: int | None) -> _Where:

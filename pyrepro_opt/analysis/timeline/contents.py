@@ -6,14 +6,24 @@ one of them takes something on trust, it adds that to the walk's assumptions.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import combinations
 from math import gcd
 
+from pyrepro_opt.analysis.memory.dispatches import is_in_step
+from pyrepro_opt.analysis.numbers.prover import is_nonnegative
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.analysis.timeline.checks import Checks, why_unknown
-from pyrepro_opt.analysis.timeline.evidence import OneAccess, Overrun, PastBinding, RaggedFill
-from pyrepro_opt.analysis.timeline.findings import Hazard
+from pyrepro_opt.analysis.timeline.evidence import (
+    OneAccess,
+    Overrun,
+    OwnRace,
+    PastBinding,
+    RaggedFill,
+)
+from pyrepro_opt.analysis.timeline.findings import Hazard, Note
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
-from pyrepro_opt.analysis.timeline.spans import Span, Truth, exceeds, never_negative, overlap
+from pyrepro_opt.analysis.timeline.spans import Span, Truth, exceeds, overlap
 from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.analysis.timeline.witness import only_arguments_decide
 from pyrepro_opt.dialects.stream.families import StreamOp
@@ -54,9 +64,10 @@ class Contents:
         """Whether a range of a value is surely inside it. The size that the op states counts,
         unless the real one is known to be too small."""
         numbers, size, assumed = state.numbers, ref.size, self._checks.assumed
-        if span.unknowns:
-            assumed.add("indices are natural")
-        truth = Truth.MAYBE if size is None else exceeds(span, size)
+        given = numbers.guards(span.start, span.end)
+        if any(atom.magnitude < atom.high for atom in span.unknowns):
+            assumed.add("sizes do not overflow")
+        truth = Truth.MAYBE if size is None else exceeds(span, size, given)
         if truth is Truth.MAYBE:
             stated = op.sizes().get(value) if isinstance(op, StreamOp) else None
             # HAL states a size only as the length of a range at a constant offset.
@@ -64,16 +75,13 @@ class Contents:
             if stated or is_hal_size or size is None:
                 assumed.add("sizes are right")
                 size = numbers.of(stated) if stated else span.end
-                truth = exceeds(span, size)
+                truth = exceeds(span, size, given)
         assert size is not None
-        if truth is Truth.MAYBE:
-            last = numbers.settled(numbers.integers.at_last_iterations(span.end))
-            truth = Truth.NO if never_negative(size - last) else truth
         lower = span.start, span.end - span.start
         if any(each.high < 0 for each in lower):
             truth = Truth.YES
         elif truth is Truth.NO:
-            if all(map(never_negative, lower)):
+            if all(is_nonnegative(each, given) for each in lower):
                 return True
             truth = Truth.MAYBE
         evidence = Overrun(span, size, ref.buffer.origin, truth is Truth.YES)
@@ -91,10 +99,38 @@ class Contents:
         if read.ref.buffer is not write.ref.buffer:
             return
         (source,), (target,) = read.spans, write.spans
-        if (truth := overlap(source, target)) is not Truth.NO:
+        if (
+            truth := overlap(source, target, write.guards(source) + write.guards(target))
+        ) is not Truth.NO:
             evidence = OneAccess(write, (source, target), truth is Truth.YES)
             doubt = None if evidence.is_sure else why_unknown([source, target], write.op)
             self._checks.report(Hazard("overlapping-copy", write.op, evidence, doubt=doubt), state)
+
+    def dispatch(self, accesses: Sequence[BufferAccess], state: State) -> None:
+        """Its workgroups run in any order, so what it stores through one subspan it may use through
+        another only if it loads each element just where it stores it."""
+        written = {each.ref.buffer for each in accesses if each.mode is Mode.WRITE}
+        touched = {
+            cause: (access, span)
+            for access in accesses
+            if access.ref.buffer in written
+            for span, cause in zip(access.spans, access.causes, strict=False)
+            if cause
+        }
+        for load, store in combinations(sorted(touched, key=lambda each: each.writes), 2):
+            (reader, a), (writer, b) = touched[load], touched[store]
+            is_own = (load.binding, load.subspan) == (store.binding, store.subspan)
+            if is_own or not store.writes or reader.ref.buffer is not writer.ref.buffer:
+                continue
+            truth = overlap(a, b, reader.guards(a) + writer.guards(b))
+            if truth is Truth.NO or (a.start == b.start and is_in_step(load, store)):
+                continue
+            doubt = None if truth is Truth.YES else why_unknown([a, b], writer.op)
+            if doubt is None and a.start == b.start and not load.writes:
+                why = "it is not known that each element is read only where it is written"
+                doubt = Note(load.op or writer.op, why)
+            evidence = OwnRace(writer, (a, b), load, store)
+            self._checks.report(Hazard("race", writer.op, evidence, doubt=doubt), state)
 
     def expect_present(self, op: Op, buffer: TrackedBuffer, state: State) -> None:
         """IREE falls back to null where a device is not the one that it compiled for, so only a
@@ -117,8 +153,12 @@ class Contents:
             assumed.add("buffers are apart")
 
     def _within_binding(self, access: BufferAccess, binding: Span, state: State) -> None:
+        given = access.guards(binding)
         for span in access.spans:
-            if (truth := exceeds(span, binding.end)) is not Truth.NO:
+            truth = exceeds(span, binding.end, given)
+            if truth is Truth.NO:  # A kernel may count back from the start, too.
+                truth = exceeds(span._replace(end=binding.start), span.start, given)
+            if truth is not Truth.NO:
                 evidence = PastBinding(access, span, binding, span.is_exact and truth is Truth.YES)
                 doubt = None if evidence.is_sure else why_unknown([span, binding], access.op)
                 hazard = Hazard("out-of-bounds", access.op, evidence, doubt=doubt)

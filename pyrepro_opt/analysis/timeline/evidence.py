@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias
 
+from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Conflict
 from pyrepro_opt.analysis.timeline.spans import Span
@@ -18,6 +19,15 @@ class Unordered(NamedTuple):
     task: Op
     is_same_task: bool = False
     """Whether `task` is a concurrent region, or a submission, that runs both side by side."""
+
+
+class OwnRace(NamedTuple):
+    """A dispatch stores bytes that it also uses through another binding or subspan."""
+
+    access: BufferAccess
+    spans: tuple[Span, Span]
+    other: BindingAccess
+    store: BindingAccess
 
 
 class OneAccess(NamedTuple):
@@ -82,6 +92,7 @@ class RecordingFault(NamedTuple):
 
 Evidence: TypeAlias = (
     Unordered
+    | OwnRace
     | OneAccess
     | Overrun
     | PastBinding

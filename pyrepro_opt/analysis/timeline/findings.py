@@ -42,7 +42,7 @@ _GISTS: dict[Kind, str] = {
 
 Assumption = Literal[
     "buffers are apart", "buffers are ready", "sizes are right", "sizes are whole",
-    "indices are natural", "usage is allowed", "handles are not null",
+    "sizes do not overflow", "usage is allowed", "handles are not null",
 ]  # fmt: skip
 """What a walk may take on trust. `lint/stream/checker.py` spells each out."""
 

@@ -8,7 +8,7 @@ from math import prod
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, at_least, equal
-from pyrepro_opt.analysis.timeline.numbers import HostIntegers, is_integer
+from pyrepro_opt.analysis.timeline.numbers import WalkIntegers, is_integer
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.cf import CondBr, Switch
 from pyrepro_opt.dialects.hal.commands import CommandBufferCreate, Finalize
@@ -95,7 +95,7 @@ class Loop:
 
 
 class Flow:
-    def __init__(self, function: Function, integers: HostIntegers) -> None:
+    def __init__(self, function: Function, integers: WalkIntegers) -> None:
         self.function = function
         self.integers = integers
         self.callees: dict[Function, None] = {}

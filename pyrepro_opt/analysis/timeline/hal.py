@@ -15,6 +15,7 @@ from pyrepro_opt.analysis.timeline.evidence import (
 from pyrepro_opt.analysis.timeline.findings import Hazard, Kind
 from pyrepro_opt.analysis.timeline.host import Host
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
+from pyrepro_opt.analysis.timeline.narrowing import Touched
 from pyrepro_opt.analysis.timeline.recordings import Command, Recording, Replayed, Use, clocks_of
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
 from pyrepro_opt.analysis.timeline.state import Holder, State
@@ -135,12 +136,13 @@ class HalHost(Host):
         ref = self._ref(value) if value.type is BUFFER else None
         start, length = numbers.of(part.offset), self._length(part.length, part.offset, ref)
         whole = EVERYTHING if length is None else Span(ZERO, length)
-        dispatches = self.module.dispatches
-        narrowed = None if is_whole else dispatches.narrowed(op, effect, whole.end, numbers)
-        spans = [each.moved(start) for each in ([whole] if narrowed is None else narrowed)]
+        touched: Touched = [(whole, None)]
+        if not is_whole:
+            touched = self.module.narrowing.touched(op, effect, whole.end, numbers)
         mode = Mode.READ if isinstance(effect, Read) else Mode.WRITE
         declared = None if length is None else whole.moved(start)
-        use = Use(op, value, mode, usage, 0, declared, tuple(dict.fromkeys(spans)))
+        spans, causes = [span.moved(start) for span, _ in touched], [each for _, each in touched]
+        use = Use(op, value, mode, usage, 0, declared, tuple(spans), causes)
         if ref:
             access = self._bound(use, ref)
             return use._replace(target=ref.buffer, declared=None, spans=tuple(access.spans))
@@ -183,6 +185,8 @@ class HalHost(Host):
         accesses = [each for use in command.uses if (each := self._replayed(use, op, table))]
         if self.contents and len(accesses) == 2 and isinstance(accesses[0].op, CopiesRange):
             self.contents.copy(accesses[0], accesses[1], self.state)
+        elif self.contents:
+            self.contents.dispatch(accesses, self.state)
         return [each for each in accesses if each.spans]
 
     def _table(self, op: Submission) -> list[Ref]:

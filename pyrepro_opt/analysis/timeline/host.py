@@ -10,12 +10,13 @@ from pyrepro_opt.analysis.inputs import ArraySize, Inputs
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
 from pyrepro_opt.analysis.timeline.contents import Contents
-from pyrepro_opt.analysis.timeline.dispatches import Dispatches
 from pyrepro_opt.analysis.timeline.evidence import FenceFault
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note, Serialise
 from pyrepro_opt.analysis.timeline.flow import handles_of, is_fence, is_handle
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer, span_of
-from pyrepro_opt.analysis.timeline.numbers import HostIntegers, is_integer
+from pyrepro_opt.analysis.timeline.narrowing import Narrowing
+from pyrepro_opt.analysis.timeline.numbers import WalkIntegers, is_integer
+from pyrepro_opt.analysis.timeline.repairs import host_wait_after
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
 from pyrepro_opt.analysis.timeline.state import Holder, State, memo_name
 from pyrepro_opt.dialects.stream.cmd import CacheCommand
@@ -23,6 +24,7 @@ from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import TIMEPOINT, is_resource, lifetime_of
 from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, GlobalStore
+from pyrepro_opt.dialects.util.launches import Launcher
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.effects import (
     HOST,
@@ -54,8 +56,8 @@ class Module:
         self.inputs = inputs
         self.setters = cache(_setters)
         self.watch = watch or (lambda op, state: None)
-        self.integers = HostIntegers()
-        self.dispatches = Dispatches()
+        self.integers = WalkIntegers()
+        self.narrowing = Narrowing()
         self.settled: dict[str, Symbolic | None] = {}
         """For an immutable global, the number that it holds or the size of its resource."""
         self._effects: dict[Op, list[Effect]] = {}
@@ -133,7 +135,8 @@ class Host:
         for argument in [each for each in arguments if each in state.refs]:
             for task, pending in state.pending(state.refs[argument].buffer, state.host):
                 if write := next((each for each in pending if each.mode is Mode.WRITE), None):
-                    hazard = Hazard("not-ready", end, argument, write.op)
+                    fix = host_wait_after(task.op)
+                    hazard = Hazard("not-ready", end, argument, write.op, fix)
                     why = Note(argument, "it is not known whether the caller uses it again")
                     self.checks.report(hazard.doubted(why), state, task.place)
 
@@ -199,6 +202,7 @@ class Host:
                     self._view(op, view)
             self._region(op, accesses)
             effects = [view for view in views if view.result.op is op]
+        first = len(accesses)
         for effect in effects:
             if isinstance(effect, (Read, Write)):
                 value = effect.buffer
@@ -212,7 +216,7 @@ class Host:
                 access = BufferAccess(op, mode, value, self._ref(value))
                 if value.op is op and accesses and accesses[-1].mode is Mode.ALLOCATE:
                     access.makes = bool(accesses.pop())
-                accesses.append(access.of(effect, state.numbers, module.dispatches))
+                accesses.append(access.of(effect, state.numbers, module.narrowing))
                 if self.contents:
                     self.contents.access(access, state)
             elif isinstance(effect, View):
@@ -230,7 +234,9 @@ class Host:
                 )
             elif isinstance(effect, Unknown) and handles_of(op):
                 self.checks.cannot_see(op, "has effects that are not known")
-        if self.contents and isinstance(op, CopiesRange):
+        if self.contents and isinstance(op, Launcher):
+            self.contents.dispatch(accesses[first:], state)
+        elif self.contents and isinstance(op, CopiesRange):
             self.contents.copy(accesses[-2], accesses[-1], state)
         elif self.contents and isinstance(op, CacheCommand):
             start = state.numbers.of(op.target_offset)

@@ -6,13 +6,14 @@ Each task has a bit. A clock is the set of tasks that are complete at some momen
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
-from pyrepro_opt.analysis.timeline.dispatches import Dispatches
 from pyrepro_opt.analysis.timeline.flow import Loop
+from pyrepro_opt.analysis.timeline.narrowing import Narrowing
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, LAST_BYTE, Span, Truth, overlap
 from pyrepro_opt.dialects.hal.buffers import Traits
@@ -54,7 +55,17 @@ class Mode(Enum):
 class BufferAccess:
     """Most accesses are ordered whatever their bytes, so those are worked out on demand."""
 
-    __slots__ = ("_source", "_spans", "is_of_earlier_call", "makes", "mode", "op", "ref", "value")
+    __slots__ = (
+        "_source",
+        "_spans",
+        "causes",
+        "is_of_earlier_call",
+        "makes",
+        "mode",
+        "op",
+        "ref",
+        "value",
+    )
 
     def __init__(self, op: Op, mode: Mode, value: Value, ref: Ref) -> None:
         self.op = op
@@ -64,11 +75,13 @@ class BufferAccess:
         self.makes = False
         """Whether it gives a new resource its contents."""
         self.is_of_earlier_call = False
-        self._source: tuple[Read | Write, Numbers, Dispatches] | None = None
+        self.causes: Sequence[BindingAccess | None] = ()
+        """For a dispatch, the load or store behind each of its `spans`."""
+        self._source: tuple[Read | Write, Numbers, Narrowing] | None = None
         self._spans: list[Span] | None = [EVERYTHING]
 
-    def of(self, effect: Read | Write, numbers: Numbers, dispatches: Dispatches) -> BufferAccess:
-        self._source, self._spans = (effect, numbers, dispatches), None
+    def of(self, effect: Read | Write, numbers: Numbers, narrowing: Narrowing) -> BufferAccess:
+        self._source, self._spans = (effect, numbers, narrowing), None
         return self
 
     def over(self, span: Span) -> BufferAccess:
@@ -89,17 +102,21 @@ class BufferAccess:
         """The bytes that it touches, counted from the start of the buffer."""
         if self._spans is None:
             assert self._source is not None
-            effect, numbers, dispatches = self._source
+            effect, numbers, narrowing = self._source
             _, offset, size = self.ref
             if declared := self.declared:
                 start, length = offset + declared.start, declared.end - declared.start
-                narrowed = dispatches.narrowed(self.op, effect, length, numbers)
-                spans = [Span(ZERO, length)] if narrowed is None else dict.fromkeys(narrowed)
-                self._spans = [span.moved(start) for span in spans]
+                touched = narrowing.touched(self.op, effect, length, numbers)
+                self._spans = [span.moved(start) for span, _ in touched]
+                self.causes = [cause for _, cause in touched]
             else:
                 end = EVERYTHING.end if size is None else offset + size
                 self._spans = [Span(offset, end, is_exact=effect.part is None)]
         return self._spans
+
+    def guards(self, span: Span) -> list[Symbolic]:
+        """Numbers that are not negative when it touches these bytes."""
+        return self._source[1].guards(span.start, span.end) if self._source else []
 
 
 def span_of(part: Bytes, numbers: Numbers) -> Span | None:
@@ -210,7 +227,8 @@ class History:
             is_lifetime = earlier.mode is Mode.ALLOCATE or later.mode is Mode.FREE
             for a in earlier.spans:
                 for b in later.spans:
-                    if (truth := Truth.YES if is_lifetime else overlap(a, b)) is not Truth.NO:
+                    truth = Truth.YES if is_lifetime else overlap(a, b, later.guards(b))
+                    if truth is not Truth.NO:
                         yield Conflict(task, earlier, later, (a, b), truth)
 
     def _near(self, access: BufferAccess) -> int:

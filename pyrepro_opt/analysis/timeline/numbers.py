@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from math import inf
 
-from pyrepro_opt.analysis.numbers.integers import Integers
-from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, unknown
-from pyrepro_opt.dialects.scf.loops import For
+from pyrepro_opt.analysis.numbers.host import LARGEST_DIMENSION, HostIntegers
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Rebuilt, Symbolic, unknown
 from pyrepro_opt.dialects.stream.resource import ResourcePack
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.effects import Index
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import INDEX, IntegerType
 
-_LARGEST_INDEX = (1 << 53) - 1  # What IREE assumes of a dim.
 _MOST_DECIDED = 8
 _SLICE_ALIGNMENT = 16  # The least that a layout gives, and enough for any fill.
 
@@ -27,19 +24,14 @@ def is_global(atom: Atom) -> bool:
     return isinstance(atom.subject, SymbolRef)
 
 
-class HostIntegers(Integers):
-    """An index that comes from elsewhere is a size or an offset, and so not negative."""
+class WalkIntegers(HostIntegers):
+    """With the unknowns that a walk needs for what it comes to more than once."""
 
     def __init__(self) -> None:
         super().__init__(self._packed)
         self._packs: dict[Value, Symbolic] = {}
         self._offsets: dict[Hashable, Symbolic] = {}
         self._instances: dict[tuple[Atom, Hashable], Symbolic] = {}
-
-    def opaque(self, value: Value, low: float = -inf, high: float = inf, by: int = 1) -> Symbolic:
-        if value.type is INDEX and (low, high) == (-inf, inf):
-            low, high = 0, _LARGEST_INDEX
-        return super().opaque(value, low, high, by)
 
     def own_unknown(self, value: Value) -> Atom | None:
         """The unknown that stands for a value of which nothing more is known."""
@@ -50,29 +42,19 @@ class HostIntegers(Integers):
         """The unknown as it is on another call or iteration."""
         if (atom, occasion) not in self._instances:
             self._instances[atom, occasion] = unknown(
-                atom.subject, atom.low, atom.high, atom.divisor
+                atom.subject, atom.low, atom.high, atom.divisor, (), atom.magnitude
             )
         return self._instances[atom, occasion]
 
     def somewhere_in(self, holder: Hashable) -> Symbolic:
         """One fixed unknown for each holder: a distance that a loop has made too many of."""
         if holder not in self._offsets:
-            self._offsets[holder] = unknown(holder, 0, _LARGEST_INDEX)
+            self._offsets[holder] = unknown(holder, 0, LARGEST_DIMENSION)
         return self._offsets[holder]
 
     def of_global(self, name: SymbolRef) -> Atom:
         """What a path binds to the number that it knows a mutable global to hold."""
         return self.somewhere_in(name).unknowns[0]
-
-    def at_last_iterations(self, value: Symbolic) -> Symbolic:
-        """An upper bound, in which the loops that it grows with have come to their end."""
-        for atom in reversed(value.unknowns):
-            if isinstance(loop := atom.subject, For):
-                rest = value.substitute({atom: 0})
-                slope = value.substitute({atom: 1}) - rest
-                if slope.low >= 0 and rest + slope * atom.value == value:
-                    value = rest + slope * (self.trip_count(loop) - 1)
-        return value
 
     def _packed(self, value: Value) -> Symbolic | None:
         """Until a pass lays the slices out, none shares bytes with another."""
@@ -91,22 +73,27 @@ class Numbers:
     It never changes, so an access can keep it and work out its bytes when they are asked for.
     """
 
-    __slots__ = ("bound", "decided", "integers")
+    __slots__ = ("_rebuilt", "bound", "decided", "integers")
 
     def __init__(
-        self, integers: HostIntegers, bound: Mapping[Atom, Symbolic], decided: Mapping[Atom, int]
+        self, integers: WalkIntegers, bound: Mapping[Atom, Symbolic], decided: Mapping[Atom, int]
     ) -> None:
         self.integers = integers
         self.bound = bound
         self.decided = decided
+        self._rebuilt: tuple[Rebuilt, Rebuilt] = {}, {}
 
     def of(self, value: Index) -> Symbolic:
         return self.settled(self.integers.of(value))
 
     def settled(self, value: Symbolic) -> Symbolic:
-        if self.bound and any(atom in self.bound for atom in value.unknowns):
-            value = value.substitute(self.bound)
-        return value.substitute(self.decided) if self.decided else value
+        value = value.substitute(self.bound, self._rebuilt[0])
+        return value.substitute(self.decided, self._rebuilt[1])
+
+    def guards(self, *values: Symbolic) -> list[Symbolic]:
+        """Numbers that are not negative on this path, where these values are computed."""
+        found = [atom.value - 1 if is_so else -atom.value for atom, is_so in self.decided.items()]
+        return [*found, *map(self.settled, self.integers.iterations_left(values))]
 
     def binding(self, values: Mapping[Atom, Symbolic]) -> Numbers:
         return Numbers(self.integers, {**self.bound, **values}, self.decided) if values else self

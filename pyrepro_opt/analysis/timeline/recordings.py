@@ -8,6 +8,7 @@ from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
+from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
 from pyrepro_opt.analysis.timeline.spans import Span
@@ -29,6 +30,7 @@ class Use(NamedTuple):
     declared: Span | None
     """The range that the command names, while that is yet to be held to the target's size."""
     spans: tuple[Span, ...]
+    causes: Sequence[BindingAccess | None]
 
 
 class Command(NamedTuple):
@@ -47,7 +49,7 @@ class Replayed(BufferAccess):
 
     def __init__(self, use: Use, ref: Ref) -> None:
         super().__init__(use.op, use.mode, use.value, ref)
-        self._declared = use.declared
+        self._declared, self.causes = use.declared, use.causes
         self._spans = [span.moved(ref.offset) for span in use.spans]
 
     @property

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyrepro_opt.analysis.timeline.findings import Await, Drain, HostWait, Repair
 from pyrepro_opt.analysis.timeline.memory import Task
 from pyrepro_opt.analysis.timeline.state import State
-from pyrepro_opt.dialects.stream.families import StreamOp, Timeline
+from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.sizes import size_of
 from pyrepro_opt.dialects.stream.types import TIMEPOINT, is_resource
 from pyrepro_opt.dialects.util.ties import Tied
@@ -38,9 +38,11 @@ def repair(earlier: Task, op: Op, used: Value, state: State, dominance: Dominanc
         size = size_of(used, op) if is_resource(used) and used in op.operands else None
         if size and dominance.dominates(size, op) and (timepoint := timepoint_for(op)):
             return HostWait(op, timepoint, used, size)
-    return drain(earlier.op, own)
+    return host_wait_after(earlier.op)
 
 
-def drain(op: StreamOp, timepoint: Value) -> Drain | None:
+def host_wait_after(op: Op) -> Drain | None:
+    if not (isinstance(op, Timeline) and op.signalled):
+        return None
     sized = sorted(op.sizes().items(), key=lambda each: each[0].op is not op)
-    return Drain(op, timepoint, *sized[0]) if sized else None
+    return Drain(op, op.signalled, *sized[0]) if sized else None

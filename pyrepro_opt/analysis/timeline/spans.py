@@ -7,11 +7,11 @@ from enum import Enum
 from itertools import islice, product
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.numbers.prover import is_impossible, is_nonnegative
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, number
 
 LAST_BYTE = 1 << 62
 _TRIES = 2000
-_DEPTH = 3
 
 
 class Truth(Enum):
@@ -25,6 +25,8 @@ class Span(NamedTuple):
     end: Symbolic
     is_exact: bool = True
     """Whether all of it is touched. If not, it is only an upper bound."""
+    counts: tuple[Symbolic, ...] = ()
+    """The sizes of the box that it holds. If one of them is zero, nothing is touched."""
 
     @property
     def limits(self) -> tuple[int, int]:
@@ -33,17 +35,23 @@ class Span(NamedTuple):
 
     @property
     def unknowns(self) -> tuple[Atom, ...]:
-        return (*self.start.unknowns, *self.end.unknowns)
+        return tuple([a for each in (self.start, self.end, *self.counts) for a in each.unknowns])
+
+    @property
+    def if_touched(self) -> list[Symbolic]:
+        """Numbers that are not negative if anything is."""
+        return [each - 1 for each in self.counts]
 
     def is_far_from(self, other: Span) -> bool:
         """Whether their bounds alone keep them apart, which needs no arithmetic on polynomials."""
         return self.end.high <= other.start.low or other.end.high <= self.start.low
 
     def moved(self, by: Symbolic) -> Span:
-        return Span(self.start + by, self.end + by, self.is_exact)
+        return Span(self.start + by, self.end + by, self.is_exact, self.counts)
 
     def substitute(self, values: dict[Atom, Symbolic]) -> Span:
-        return Span(self.start.substitute(values), self.end.substitute(values), self.is_exact)
+        start, end, *counts = (each.substitute(values) for each in (*self[:2], *self.counts))
+        return Span(start, end, self.is_exact, tuple(counts))
 
     def widened(self) -> Span:
         low, high = self.limits
@@ -53,69 +61,37 @@ class Span(NamedTuple):
 EVERYTHING = Span(ZERO, number(LAST_BYTE))
 
 
-def overlap(a: Span, b: Span) -> Truth:
-    """YES also where they meet unless a dynamic size is zero."""
+def overlap(a: Span, b: Span, given: Sequence[Symbolic] = ()) -> Truth:
+    """YES also where they meet unless a dynamic size is zero. Each `given` is not negative."""
     if a.is_far_from(b):
         return Truth.NO
-    gaps = [a.end - b.start, b.end - a.start, a.end - a.start, b.end - b.start]
-    if _some_is_not_positive(gaps):
+    gaps = [_distance(x.start, y.end) for x, y in ((b, a), (a, b), (a, a), (b, b))]
+    if is_impossible([gap - 1 for gap in gaps], [*given, *a.if_touched, *b.if_touched]):
         return Truth.NO
     is_sure = a.is_exact and b.is_exact and all(_is_positive(gap, a, b) for gap in gaps)
     return Truth.YES if is_sure else Truth.MAYBE
 
 
-def exceeds(span: Span, end: Symbolic) -> Truth:
-    if span.end is end or never_negative(end - span.end):
+def _distance(start: Symbolic, end: Symbolic) -> Symbolic:
+    """Between two bytes of a buffer it cannot overflow, even if the way to each of them may."""
+    gap = end - start
+    plain = gap.without_wraps(1 << 64)
+    return plain if plain.magnitude < LAST_BYTE else gap
+
+
+def exceeds(span: Span, end: Symbolic, given: Sequence[Symbolic] = ()) -> Truth:
+    if span.end is end or is_nonnegative(end - span.end, [*given, *span.if_touched]):
         return Truth.NO
     return Truth.YES if _is_positive(span.end - end, span) else Truth.MAYBE
-
-
-def never_negative(value: Symbolic, depth: int = _DEPTH) -> bool:
-    if value.low >= 0:
-        return True
-    if value.high < 0 or not depth:
-        return False
-    return any(
-        all(never_negative(case, depth - 1) for case in cases) for cases in _reductions(value)
-    )
-
-
-def _reductions(value: Symbolic) -> Iterator[list[Symbolic]]:
-    """Lists of simpler numbers. If none in a list is negative, neither is `value`."""
-    for monomial, factor in value.terms.items():
-        if len(monomial) != 1:
-            continue
-        (atom,) = monomial
-        rest = value - atom.value * factor
-        if atom.kind == "div" and (by := atom.arguments[1].constant):
-            yield [rest * by + (atom.arguments[0] - (by - 1) * (factor > 0)) * factor]
-        elif atom.kind in ("min", "max"):
-            cases = [rest + each * factor for each in atom.arguments]
-            either_will_do = (atom.kind == "max") == (factor > 0)
-            yield from [[case] for case in cases] if either_will_do else [cases]
-    for selector in value.selectors[:1]:
-        yield [value.substitute({selector: case}) for case in range(int(selector.high) + 1)]
-
-
-def _some_is_not_positive(gaps: list[Symbolic], depth: int = _DEPTH) -> bool:
-    if any(gap.high <= 0 for gap in gaps):
-        return True
-    selector = next((each for gap in gaps for each in gap.selectors), None)
-    if selector is None or not depth:
-        return any(never_negative(-gap) for gap in gaps)
-    return all(
-        _some_is_not_positive([gap.substitute({selector: case}) for gap in gaps], depth - 1)
-        for case in range(int(selector.high) + 1)
-    )
 
 
 def _is_positive(value: Symbolic, *spans: Span) -> bool:
     """As long as no dynamic size of the spans is zero."""
     if value.low > 0:
         return True
-    lengths = [span.end - span.start for span in spans]
+    lengths = [each for span in spans for each in (span.end - span.start, *span.counts)]
     sizes = [atom for each in lengths for atom in each.unknowns if atom.low == 0 and atom.high > 1]
-    return never_negative(value.substitute({e: e.value + e.divisor for e in sizes}) - 1)
+    return is_nonnegative(value.substitute({e: e.value + e.divisor for e in sizes}) - 1)
 
 
 def least(value: Symbolic) -> int:

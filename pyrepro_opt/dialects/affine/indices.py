@@ -15,6 +15,7 @@ from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.effects import Index, known
 from pyrepro_opt.ir.fields import Operand, Operands, Property, Result, Results
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import Attr, Kind
 from pyrepro_opt.ir.op import Op
@@ -92,6 +93,8 @@ class AppliesMap(Op):
     result = Result(INDEX)
 
     is_pure = True
+    is_least: ClassVar[bool] = True
+    """Which of several results it gives."""
 
     def verify(self) -> None:
         expect_inputs(self, self.map, self.inputs)
@@ -101,6 +104,11 @@ class AppliesMap(Op):
     def fold(self) -> Folded:
         only, *others = plain_results(self.map, self.inputs)
         return None if others or only is None else _folded(only)
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        results = self.map.evaluate([terms.of(each) for each in self.inputs])
+        extreme = terms.minimum if self.is_least else terms.maximum
+        return extreme(*[terms.of(0) + each for each in results])
 
 
 class Apply(AppliesMap, name="affine.apply"):
@@ -115,8 +123,6 @@ class Apply(AppliesMap, name="affine.apply"):
 
 
 class Extreme(AppliesMap):
-    is_least: ClassVar[bool]
-
     syntax = "affine.loose-application($map, $inputs) attr-dict"
 
     def pick(self, results: Sequence[int]) -> int:
@@ -130,8 +136,6 @@ class Extreme(AppliesMap):
 
 class Min(Extreme, name="affine.min"):
     """The least result of a map."""
-
-    is_least = True
 
 
 class Max(Extreme, name="affine.max"):
@@ -170,7 +174,7 @@ def delinearized(index: Any, radices: Sequence[Any]) -> list[Any]:
     """The digits of an int, or of an array of them."""
     digits = []
     for radix in reversed(radices):
-        index, digit = divmod(index, radix)
+        index, digit = index // radix, index % radix
         digits.append(digit)
     return [index, *reversed(digits)]
 
@@ -212,6 +216,10 @@ class DelinearizeIndex(MixedRadix, name="affine.delinearize_index"):
         index, radices = self.linear_index.constant_int, self.constant_radices()
         return None if index is None or radices is None else _folded(*delinearized(index, radices))
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        digits: list[N] = delinearized(terms.of(self.linear_index), [*map(terms.of, self.radices)])
+        return digits[value.index]
+
 
 class _Flag(Kind[bool]):
     """A flag that the generic form shows as unit when it is set, and else as false."""
@@ -250,3 +258,7 @@ class LinearizeIndex(MixedRadix, name="affine.linearize_index"):
             return self.multi_index
         digits, radices = [each.constant_int for each in self.multi_index], self.constant_radices()
         return None if None in digits or radices is None else _folded(linearized(digits, radices))
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        index: N = linearized([*map(terms.of, self.multi_index)], [*map(terms.of, self.radices)])
+        return index

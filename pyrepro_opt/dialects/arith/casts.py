@@ -19,6 +19,7 @@ from pyrepro_opt.dialects.arith.scalar import FIXED_INTEGERS, FLOATS, INTEGERS, 
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constraints import ANY_MEMREF, Where, one_of
 from pyrepro_opt.ir.fields import Operand, OptionalProperty, Property, Result, UnitProperty
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import INDEX, element_of
 
@@ -81,11 +82,17 @@ class ExtSI(IntegerCast, name="arith.extsi"):
 
     width = "greater"
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.signed(self.source)
+
 
 class ExtUI(IntegerCast, MaybeNonNegative, name="arith.extui"):
     """Widens an integer with zeros."""
 
     width = "greater"
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.unsigned(self.source)
 
 
 class TruncI(IntegerCast, name="arith.trunci"):
@@ -99,6 +106,9 @@ class TruncI(IntegerCast, name="arith.trunci"):
 
     def simplified(self) -> Value | None:
         return self.origin(ExtSI, ExtUI)
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.truncated(terms.of(self.source), value)
 
 
 class IndexConversion(Cast):
@@ -122,9 +132,17 @@ class IndexConversion(Cast):
 class IndexCast(IndexConversion, name="arith.index_cast"):
     """Converts to or from `index`, reading the source as signed."""
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        term = terms.signed(self.source)
+        return term if width_of(value) >= width_of(self.source) else terms.truncated(term, value)
+
 
 class IndexCastUI(IndexConversion, MaybeNonNegative, name="arith.index_castui"):
     """Converts to or from `index`, reading the source as unsigned."""
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        term = terms.unsigned(self.source)
+        return term if width_of(value) > width_of(self.source) else terms.truncated(term, value)
 
 
 class IntegerToFloat(Cast):

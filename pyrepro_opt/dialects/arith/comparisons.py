@@ -13,6 +13,7 @@ from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constraints import Like, elementwise, one_of
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import Operand, Property, Result
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Forwarder
 from pyrepro_opt.ir.kinds import Enum
@@ -45,6 +46,15 @@ class CmpI(Scalar, name="arith.cmpi"):
         return (
             lhs if (self.predicate, known) == ("eq", 1) and lhs.type is self.result.type else None
         )
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        if self.predicate in ("eq", "ne"):
+            is_equal = terms.equal(terms.of(self.lhs), terms.of(self.rhs))
+            return is_equal if self.predicate == "eq" else 1 - is_equal
+        sign, direction, strictness = list(self.predicate)
+        read = terms.unsigned if sign == "u" else terms.signed
+        greater, less = map(read, self.operands if direction == "g" else self.operands[::-1])
+        return terms.at_least(greater, less + int(strictness == "t"))
 
 
 class CmpF(Scalar, WithFastMath, name="arith.cmpf"):
@@ -121,3 +131,6 @@ class Select(Scalar, Forwarder, name="arith.select"):
         if isinstance(test := condition.op, CmpI) and {*test.operands} == {if_true, if_false}:
             return {"eq": if_false, "ne": if_true}.get(test.predicate)
         return None
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.choose(*map(terms.of, self.operands))

@@ -11,6 +11,7 @@ from pyrepro_opt.dialects.arith.scalar import INTEGERS, Scalar, booleans_like, w
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.fields import Operand, Property, Result, UnitProperty
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Fallible
 
@@ -49,6 +50,16 @@ class IntegerBinary(Scalar):
         """The result, if the op only undoes or repeats what made its operands."""
         return None
 
+    def from_unsigned(self, term: N, terms: Terms[N]) -> N:
+        """The signed reading of a result that was worked out on unsigned operands."""
+        is_natural = all(terms.of(each).low >= 0 for each in self.operands)
+        return term if is_natural else terms.truncated(term, self.result)
+
+
+def _parts(term: N, terms: Terms[N]) -> tuple[N, N]:
+    """How far it is above zero, and how far below. Dividing each rounds towards zero."""
+    return terms.maximum(term, terms.of(0)), terms.maximum(-term, terms.of(0))
+
 
 def _other_operand(value: Value, kind: type[IntegerBinary], operand: Value) -> Value | None:
     """`x`, if `value` is `kind(x, operand)` or can be read as that."""
@@ -77,6 +88,11 @@ class Shift(IntegerBinary):
 
     def folds_to(self, operands: Sequence[Attribute], result: Attribute) -> bool:
         return all(0 <= distance < width_of(self.result) for distance in numbers_in(operands[1]))
+
+    def scale(self, terms: Terms[N]) -> int | None:
+        """The power of two that it shifts by, if that is known and the shift is defined."""
+        bits = terms.of(self.rhs).constant
+        return 1 << bits if bits is not None and 0 <= bits < width_of(self.result) else None
 
 
 class Divides(IntegerBinary, Fallible):
@@ -107,11 +123,14 @@ class Extremum(IntegerBinary):
 class AddI(Overflowing, name="arith.addi"):
     """The sum."""
 
-    is_commutative = True
+    is_commutative = is_increasing = True
     neutral = 0
 
     def undone(self, lhs: Value, rhs: Value) -> Value | None:
         return _other_operand(lhs, SubI, rhs) or _other_operand(rhs, SubI, lhs)
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.signed(self.lhs) + terms.signed(self.rhs)
 
 
 class SubI(Overflowing, name="arith.subi"):
@@ -125,13 +144,19 @@ class SubI(Overflowing, name="arith.subi"):
             return inner.rhs
         return _other_operand(lhs, AddI, rhs)
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.signed(self.lhs) - terms.signed(self.rhs)
+
 
 class MulI(Overflowing, name="arith.muli"):
     """The low half of the product."""
 
-    is_commutative = True
+    is_commutative = is_increasing = True
     neutral = 1
     absorbing = 0
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.signed(self.lhs) * terms.signed(self.rhs)
 
 
 class DivSI(MaybeExact, Divides, name="arith.divsi"):
@@ -142,6 +167,12 @@ class DivSI(MaybeExact, Divides, name="arith.divsi"):
     def undone(self, lhs: Value, rhs: Value) -> Value | None:
         return _exact_factor(lhs, rhs, "nsw")
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        divisor = terms.signed(self.rhs)
+        size, sign = terms.maximum(divisor, -divisor), terms.of(1)
+        above, below = _parts(terms.signed(self.lhs), terms)
+        return (above // size - below // size) * terms.minimum(terms.maximum(divisor, -sign), sign)
+
 
 class DivUI(MaybeExact, Divides, name="arith.divui"):
     """The unsigned quotient, rounded down."""
@@ -151,11 +182,17 @@ class DivUI(MaybeExact, Divides, name="arith.divui"):
     def undone(self, lhs: Value, rhs: Value) -> Value | None:
         return _exact_factor(lhs, rhs, "nuw")
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return self.from_unsigned(terms.unsigned(self.lhs) // terms.unsigned(self.rhs), terms)
+
 
 class CeilDivSI(Divides, name="arith.ceildivsi"):
     """The signed quotient, rounded up."""
 
     neutral = 1
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.signed(self.lhs).ceildiv(terms.signed(self.rhs))
 
 
 class CeilDivUI(Divides, name="arith.ceildivui"):
@@ -163,19 +200,33 @@ class CeilDivUI(Divides, name="arith.ceildivui"):
 
     neutral = 1
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return self.from_unsigned(terms.unsigned(self.lhs).ceildiv(terms.unsigned(self.rhs)), terms)
+
 
 class FloorDivSI(Divides, name="arith.floordivsi"):
     """The signed quotient, rounded down."""
 
     neutral = 1
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.signed(self.lhs) // terms.signed(self.rhs)
+
 
 class RemSI(Remainder, name="arith.remsi"):
     """The signed remainder, which has the sign of `lhs`."""
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        size = terms.maximum(terms.signed(self.rhs), -terms.signed(self.rhs))
+        above, below = _parts(terms.signed(self.lhs), terms)
+        return above % size - below % size
+
 
 class RemUI(Remainder, name="arith.remui"):
     """The unsigned remainder."""
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return self.from_unsigned(terms.unsigned(self.lhs) % terms.unsigned(self.rhs), terms)
 
 
 class AndI(IntegerBinary, name="arith.andi"):
@@ -193,6 +244,17 @@ class AndI(IntegerBinary, name="arith.andi"):
             return lhs
         return rhs if _other_operand(rhs, AndI, lhs) else None
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        a, b = terms.of(self.lhs), terms.of(self.rhs)
+        if width_of(value) == 1:
+            return terms.minimum(a, b)
+        for term, mask in ((a, b.constant), (b, a.constant)):
+            if mask is not None and mask >= 0 and mask & mask + 1 == 0:
+                return term % (mask + 1)
+            if mask is not None and mask < 0 and -mask & ~mask == 0:
+                return term // -mask * -mask
+        return None
+
 
 class OrI(IntegerBinary, name="arith.ori"):
     """The bits that are set in either."""
@@ -205,6 +267,15 @@ class OrI(IntegerBinary, name="arith.ori"):
     def undone(self, lhs: Value, rhs: Value) -> Attribute | None:
         return filled(lhs.type, -1) if _are_complements(lhs, rhs) else None
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        a, b = terms.of(self.lhs), terms.of(self.rhs)
+        if width_of(value) == 1:
+            return terms.maximum(a, b)
+        for low, high in ((a, b), (b, a)):  # With no bit in common, it is their sum.
+            if high.constant == 0 or (low.low >= 0 and low.high < high.divisor & -high.divisor):
+                return terms.truncated(a + b, value)
+        return None
+
 
 class XOrI(IntegerBinary, name="arith.xori"):
     """The bits that are set in just one."""
@@ -216,17 +287,34 @@ class XOrI(IntegerBinary, name="arith.xori"):
     def undone(self, lhs: Value, rhs: Value) -> Value | None:
         return _other_operand(lhs, XOrI, rhs) or _other_operand(rhs, XOrI, lhs)
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        a, b = terms.of(self.lhs), terms.of(self.rhs)
+        for term, other in ((a, b), (b, a)):
+            if other.constant == 1:
+                return term + 1 - term % 2 * 2
+        return a + b if width_of(value) == 1 else None
+
 
 class ShLI(Overflowing, Shift, name="arith.shli"):
     """Shifts left."""
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        return terms.signed(self.lhs) * scale if (scale := self.scale(terms)) else None
 
 
 class ShRSI(MaybeExact, Shift, name="arith.shrsi"):
     """Shifts right, and repeats the sign bit."""
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        return terms.signed(self.lhs) // scale if (scale := self.scale(terms)) else None
+
 
 class ShRUI(MaybeExact, Shift, name="arith.shrui"):
     """Shifts right, and fills with zeros."""
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        scale = self.scale(terms)
+        return self.from_unsigned(terms.unsigned(self.lhs) // scale, terms) if scale else None
 
 
 class MaxSI(Extremum, name="arith.maxsi"):
@@ -235,12 +323,18 @@ class MaxSI(Extremum, name="arith.maxsi"):
     def special_operands(self) -> tuple[int, int]:
         return self.lowest_signed, ~self.lowest_signed
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.maximum(terms.signed(self.lhs), terms.signed(self.rhs))
+
 
 class MinSI(Extremum, name="arith.minsi"):
     """The lesser, read as signed."""
 
     def special_operands(self) -> tuple[int, int]:
         return ~self.lowest_signed, self.lowest_signed
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.minimum(terms.signed(self.lhs), terms.signed(self.rhs))
 
 
 class MaxUI(Extremum, name="arith.maxui"):
@@ -249,12 +343,22 @@ class MaxUI(Extremum, name="arith.maxui"):
     neutral = 0
     absorbing = -1
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return self.from_unsigned(
+            terms.maximum(terms.unsigned(self.lhs), terms.unsigned(self.rhs)), terms
+        )
+
 
 class MinUI(Extremum, name="arith.minui"):
     """The lesser, read as unsigned."""
 
     neutral = -1
     absorbing = 0
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return self.from_unsigned(
+            terms.minimum(terms.unsigned(self.lhs), terms.unsigned(self.rhs)), terms
+        )
 
 
 def _exact_factor(product: Value, factor: Value, flag: str) -> Value | None:

@@ -58,6 +58,9 @@ class Scalar(Op):
         """What its function takes before the operands."""
         return (element_of(self.operands[0].type),)
 
+    def keeps_places(self, operand: int) -> bool:
+        return True
+
     def simplified(self) -> Value | Attribute | None:
         """What its one result is known to be, although not all operands are constant."""
         return None

@@ -24,6 +24,7 @@ from pyrepro_opt.ir.constraints import VECTOR, one_of
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.effects import HOST, Allocate, Bytes, Effect, Observable, Read, View, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty, Property, Result
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING
@@ -250,6 +251,9 @@ class BufferLength(BufferOp, name="hal.buffer.length"):
     def fold(self) -> Sequence[Value] | None:
         # An allocation may be larger than was asked for, but a subspan is exact.
         return [self.buffer.op.length] if isinstance(self.buffer.op, BufferSubspan) else None
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.dimension(value)
 
 
 class BufferSubspan(Op, name="hal.buffer.subspan"):

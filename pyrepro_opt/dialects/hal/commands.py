@@ -18,6 +18,7 @@ from pyrepro_opt.dialects.hal.enums import (
     RESERVED_FLAGS,
 )
 from pyrepro_opt.dialects.hal.executables import ExecutableLookup, Export, LookupFunction
+from pyrepro_opt.dialects.hal.interface import BindingSubspan, ConstantLoad
 from pyrepro_opt.dialects.hal.stages import DISPATCH, TRANSFER, StageOrder
 from pyrepro_opt.dialects.hal.syntax import (
     AFFINITY,
@@ -40,12 +41,13 @@ from pyrepro_opt.dialects.hal.types import (
     FILL_PATTERN,
     HOST_BUFFER,
 )
+from pyrepro_opt.dialects.util.launches import Interface, Launcher
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.declared import Stripped
 from pyrepro_opt.ir.effects import HOST, Allocate, Barrier, Bytes, Effect, Observable, Read, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, Property, Result
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange
+from pyrepro_opt.ir.interfaces import Call, CopiesRange, FillsRange, Function
 from pyrepro_opt.ir.kinds import STRING
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup
@@ -298,7 +300,7 @@ class _Arguments(Op):
     binding_lengths = Operands(INDEX)
 
 
-class AnyDispatch(_Arguments, _Launch):
+class AnyDispatch(_Arguments, _Launch, Launcher):
     flags = Property(RESERVED_FLAGS)
 
     category = COMMAND_CATEGORY.of("Dispatch")
@@ -318,6 +320,28 @@ class AnyDispatch(_Arguments, _Launch):
             return matches[0] if len(matches) == 1 else None
         found = lookup(self, source.entry_point) if isinstance(source, LookupFunction) else None
         return found if isinstance(found, Export) else None
+
+    def bound_ranges(self) -> list[tuple[Value, Bytes]]:
+        return [(each.buffer, Bytes(each.offset, each.length)) for each in self.bindings]
+
+    def passed_numbers(self) -> Sequence[Value]:
+        return self.constants
+
+    def kernels(self) -> list[Function]:
+        export = self.export()
+        if not export or export.condition_fallback or not (kernel := export.function()):
+            return []
+        # Translated code takes its bindings another way, and a callee can ask for them itself.
+        if kernel.is_external or kernel.signature.inputs or kernel.walk(Call):
+            return []
+        counts = len(export.layout.bindings), export.layout.constants
+        return [kernel] if counts == (len(self.bindings), len(self.constants)) else []
+
+    def interface(self, kernel: Function) -> Interface:
+        found = Interface({}, {op.result: op.ordinal for op in kernel.walk(ConstantLoad)})
+        for op in kernel.walk(BindingSubspan):
+            found.takers.setdefault(op.binding, []).append(op)
+        return found
 
     def verify(self) -> None:
         if not len(self.binding_buffers) == len(self.binding_offsets) == len(self.binding_lengths):

@@ -8,6 +8,7 @@ from pyrepro_opt.dialects.hal.enums import DESCRIPTOR_FLAGS
 from pyrepro_opt.dialects.hal.executables import LAYOUT
 from pyrepro_opt.dialects.hal.syntax import clause
 from pyrepro_opt.dialects.hal.types import PRIMITIVE
+from pyrepro_opt.dialects.util.launches import Subspanner
 from pyrepro_opt.dialects.util.shapes import expect_dims
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.constraints import MEMREF, Like
@@ -90,7 +91,7 @@ class ConstantLoad(FromLayout, name="hal.interface.constant.load"):
             raise self.error(f"loads constant {self.ordinal}, but its layout has {there}")
 
 
-class BindingSubspan(FromLayout, name="hal.interface.binding.subspan"):
+class BindingSubspan(FromLayout, Subspanner, name="hal.interface.binding.subspan"):
     """One of the dispatch's buffers from an offset on, as a tensor or memref."""
 
     byte_offset = OptionalOperand(INDEX)

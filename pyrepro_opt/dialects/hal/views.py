@@ -9,6 +9,7 @@ from pyrepro_opt.dialects.hal.types import BUFFER, BUFFER_VIEW
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.effects import HOST, Bytes, Effect, Observable, Read, View
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty, Property, Result
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, Int
@@ -162,6 +163,9 @@ class BufferViewDim(BufferViewQuery, name="hal.buffer_view.dim"):
     def fold(self) -> Sequence[Value] | None:
         shape = self.creation.shape if self.creation else ()
         return [shape[self.index]] if 0 <= self.index < len(shape) else None
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.dimension(value)
 
 
 class BufferViewTrace(Op, name="hal.buffer_view.trace"):

@@ -12,6 +12,7 @@ from pyrepro_opt.ir.constraints import SHAPED, TENSOR, Like, instance
 from pyrepro_opt.ir.declared import DeclaredAttr
 from pyrepro_opt.ir.effects import Effect, Read, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, Property, Result
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import TYPE, Int, IntArray, Keyword
 from pyrepro_opt.ir.op import Op
@@ -126,6 +127,9 @@ class WorkloadOrdinal(Op, name="iree_tensor_ext.dispatch.workload.ordinal"):
         if isinstance(inner, WorkloadOrdinal) and inner.ordinal == self.ordinal:
             return (self.operand,)
         return (constant,) if (constant := self.operand.constant) else None
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.of(self.operand)
 
 
 class WorkgroupCountFromSlice(Op, name="iree_tensor_ext.dispatch.workgroup_count_from_slice"):

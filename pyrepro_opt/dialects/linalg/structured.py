@@ -53,6 +53,14 @@ class LoopNest(DestinationStyle):
     def element_types(self) -> tuple[Type, ...]:
         return tuple([scalar_type(value.type) for value in self.operands])
 
+    def keeps_places(self, operand: int) -> bool:
+        maps = self.loop_maps()
+        loops = {index for index in maps[operand].results if isinstance(index, Variable)}
+        # An input that lacks a loop is read again after a partial result has been written.
+        is_read_once = len(loops) == self.loop_count or operand >= len(self.ins)
+        is_plain = is_read_once and len(loops) == len(maps[operand].results)
+        return is_plain and all(each is maps[operand] for each in maps[len(self.ins) :])
+
     def reads_out(self, index: int) -> bool:
         arguments = self.scalar_body().arguments[len(self.ins) + index :]
         return bool(arguments and arguments[0].users)

@@ -17,6 +17,7 @@ from pyrepro_opt.dialects.scf.base import (
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import Bodies, Body, Operand, Property, UnitProperty
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Edge, types_of
 from pyrepro_opt.ir.kinds import IntArray, fitted
@@ -106,6 +107,10 @@ class If(Selection, name="scf.if"):
         if self.results and not self.else_block:
             raise self.error("has results, so it needs an 'else' block")
         super().verify()
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        yes, no = (terms.of(end.operands[value.index]) for end in self.yields())
+        return terms.choose(terms.of(self.condition), yes, no)
 
 
 class Cases(Directive, name="scf.cases"):

@@ -18,8 +18,9 @@ from pyrepro_opt.ir.constraints import INTEGER_OR_INDEX, Like
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
 from pyrepro_opt.ir.fields import Body, Operand, Operands, UnitProperty
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Argument, Block, Region, Value, replace_values
-from pyrepro_opt.ir.interfaces import Edge, Fallible, types_of
+from pyrepro_opt.ir.interfaces import Edge, Fallible, Loop, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I1, INDEX, FunctionType, bit_width
 from pyrepro_opt.text import Directive, Printer
@@ -87,7 +88,7 @@ class ForHeader(Directive, name="scf.for_header"):
         return text if op.lower.type is INDEX else f"{text}  : {out.show(op.lower.type)}"
 
 
-class For(Construct, Fallible, name="scf.for"):
+class For(Construct, Loop, Fallible, name="scf.for"):
     """Counts from `lower` up to, but not including, `upper`, and carries values along."""
 
     lower = Operand(INTEGER_OR_INDEX)
@@ -98,7 +99,6 @@ class For(Construct, Fallible, name="scf.for"):
     body = Body(implicit="scf.yield")
 
     syntax = "(`unsigned` $is_unsigned^)? scf.for_header headless($body) attr-dict"
-    is_loop = True
     precondition = "each loop has a positive step"
 
     @property
@@ -137,6 +137,23 @@ class For(Construct, Fallible, name="scf.for"):
         except ValueError:
             return None
         return max(-((steps.start - steps.stop) // steps.step), 0)  # `len` stops at 2**63.
+
+    def stride(self, terms: Terms[N]) -> N:
+        """Its step, which must be positive."""
+        read = terms.unsigned if self.is_unsigned else terms.signed
+        return terms.maximum(read(self.step), terms.of(1))
+
+    def trips(self, terms: Terms[N]) -> N:
+        read = terms.unsigned if self.is_unsigned else terms.signed
+        return (read(self.upper) - read(self.lower)).ceildiv(self.stride(terms))
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        if value is not self.counter:
+            return None
+        count = terms.of(self.lower) + self.stride(terms) * terms.iteration(self)
+        is_natural = terms.of(self.lower).low >= 0 and terms.of(self.upper).low >= 0
+        may_wrap = value.type is I1 or (self.is_unsigned and not is_natural)
+        return terms.truncated(count, value) if may_wrap else count
 
     def always_runs(self, region: Region) -> bool:
         lower, upper = self.lower.constant_int, self.upper.constant_int
@@ -216,7 +233,7 @@ class WhileHeader(Directive, name="scf.while_header"):
         return f"{show_assignments(op.carried, op.inits, out)} {text}" if op.inits else text
 
 
-class While(Construct, name="scf.while"):
+class While(Construct, Loop, name="scf.while"):
     """Runs `before`, and for as long as its condition holds, `after` and then `before` again."""
 
     inits = Operands()
@@ -224,7 +241,7 @@ class While(Construct, name="scf.while"):
     after = Body()
 
     syntax = "scf.while_header headless($before) `do` $after attr-dict-with-keyword"
-    is_loop = is_exhaustive = True
+    is_exhaustive = True
 
     @property
     def carried(self) -> list[Argument]:
@@ -277,3 +294,7 @@ class While(Construct, name="scf.while"):
             if (end := region.entry.terminator).name != name:
                 raise self.error(f"needs '{name}' to end a region").note(end, "it ends here")
         super().verify()
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
+        is_passed = value.op is None and value.block is self.after.entry
+        return terms.of(self.test.values[value.index]) if is_passed else None

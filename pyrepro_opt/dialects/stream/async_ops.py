@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyrepro_opt.dialects.stream.attributes import AFFINITY, Collective
@@ -35,7 +35,8 @@ from pyrepro_opt.dialects.stream.types import (
     is_resource,
     lifetime_of,
 )
-from pyrepro_opt.dialects.util.ties import TIES, Tied
+from pyrepro_opt.dialects.util.launches import Launcher
+from pyrepro_opt.dialects.util.ties import TIES, UNTIED, Tied
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constraints import Like, one_of
 from pyrepro_opt.ir.declared import Stripped
@@ -51,7 +52,7 @@ from pyrepro_opt.ir.fields import (
     Results,
 )
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange
+from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange, Function
 from pyrepro_opt.ir.kinds import ATTRIBUTE, Enum
 from pyrepro_opt.ir.types import I32, INDEX, VectorType, bit_width, element_of
 from pyrepro_opt.text.directive import Directive
@@ -396,6 +397,10 @@ class Invocation(AsyncOp, Tied):
         " $outputs, $result_sizes, $tied_operands)"
     )
 
+    @property
+    def only_reads_operands(self) -> bool:
+        return max(self.tied_operands or (UNTIED,)) == UNTIED
+
     def ranges(self) -> list[Range]:
         each = zip(
             [entry for entry in enumerate(self.resource_operands) if is_resource(entry[1])],
@@ -429,7 +434,7 @@ class Invocation(AsyncOp, Tied):
 DISPATCH_OPERAND = one_of(ON_DEVICE, PRIMITIVE)
 
 
-class AsyncDispatch(Invocation, Dispatch, name="stream.async.dispatch"):
+class AsyncDispatch(Invocation, Dispatch, Launcher, name="stream.async.dispatch"):
     """Runs an executable on ranges of resources."""
 
     syntax = f"{ON} {Dispatch.TARGET} {Invocation.ARGUMENTS}"
@@ -440,6 +445,18 @@ class AsyncDispatch(Invocation, Dispatch, name="stream.async.dispatch"):
 
     def is_removable(self) -> bool:
         return True
+
+    def bound_ranges(self) -> list[tuple[Value, Bytes]]:
+        ranges = [(each.resource, Bytes(each.offset, each.length)) for each in self.ranges()]
+        results = zip(self.outputs, self.result_sizes, self.ties(), strict=True)
+        return ranges + [(result, Bytes(0, size)) for result, size, tie in results if not tie]
+
+    def passed_numbers(self) -> Sequence[Value]:
+        return [each for each in self.resource_operands if not is_resource(each)]
+
+    def kernels(self) -> list[Function]:
+        bindings = len(self.resource_operand_sizes) + self.ties().count(None)
+        return self.kernels_taking(bindings, len(self.passed_numbers()))
 
     def verify(self) -> None:
         super().verify()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.dialects.stream.attributes import ACCESSES, AFFINITY, Collective
@@ -16,12 +16,13 @@ from pyrepro_opt.dialects.stream.types import (
     PRIMITIVE,
     RESOURCE,
 )
+from pyrepro_opt.dialects.util.launches import Launcher
 from pyrepro_opt.ir.declared import Stripped
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import Bytes, Effect, Observable, Queue, Read, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange, expect_types
+from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange, Function, expect_types
 from pyrepro_opt.ir.types import I32, INDEX
 
 TARGET_RANGE = "$target `[` $target_offset `for` $target_length `]`"
@@ -152,13 +153,22 @@ class _Uniforms(Dispatch):
     uniform_operands = Operands(PRIMITIVE)
 
 
-class CmdDispatch(ListsBindings, _Uniforms, name="stream.cmd.dispatch"):
+class CmdDispatch(ListsBindings, _Uniforms, Launcher, name="stream.cmd.dispatch"):
     """Runs an executable on numbers and bound ranges."""
 
     syntax = (
         f"{Dispatch.TARGET} (`(` $uniform_operands^ `:` type($uniform_operands) `)`)?"
         f" {ListsBindings.BINDINGS}"
     )
+
+    def bound_ranges(self) -> list[tuple[Value, Bytes]]:
+        return [(each.resource, Bytes(each.offset, each.length)) for each in self.bindings()]
+
+    def passed_numbers(self) -> Sequence[Value]:
+        return self.uniform_operands
+
+    def kernels(self) -> list[Function]:
+        return self.kernels_taking(len(self.resources), len(self.uniform_operands))
 
     def verify_symbols(self) -> None:
         super().verify_symbols()

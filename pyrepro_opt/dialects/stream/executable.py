@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.stream.families import ATTRIBUTES, Streamable, StreamOp
 from pyrepro_opt.dialects.stream.types import BINDING
+from pyrepro_opt.dialects.util.launches import Interface, Subspanner
 from pyrepro_opt.dialects.util.shapes import expect_dims
 from pyrepro_opt.dialects.util.signature import COUNT_REGION
 from pyrepro_opt.ir.effects import Bytes, Effect, Queue, View
@@ -103,6 +104,19 @@ class Dispatch(Streamable):
         found = [lookup(self, name) for name in self.entry_points]
         return [each for each in found if isinstance(each, ExecutableExport)]
 
+    def kernels_taking(self, bindings: int, numbers: int) -> list[Function]:
+        found = [each.defined_function() for each in self.exports()]
+        fitting = [
+            each
+            for each in found
+            if each and (len(bindings_of(each)), len(uniforms_of(each))) == (bindings, numbers)
+        ]
+        return fitting if len(fitting) == len(self.entry_points) else []
+
+    def interface(self, kernel: Function) -> Interface:
+        takers = {place: list(each.users) for place, each in enumerate(bindings_of(kernel))}
+        return Interface(takers, {each: place for place, each in enumerate(uniforms_of(kernel))})
+
     def verify_symbols(self) -> None:
         if not self.entry_points:
             raise self.error("needs an entry point")
@@ -113,7 +127,7 @@ class Dispatch(Streamable):
                 expect_types(self, "workload value", self.workload, passed)
 
 
-class BindingSubspan(StreamOp, name="stream.binding.subspan"):
+class BindingSubspan(StreamOp, Subspanner, name="stream.binding.subspan"):
     """Sees a binding, from a byte offset on, as a tensor or memref."""
 
     binding = Operand(BINDING)

@@ -52,6 +52,7 @@ from pyrepro_opt.ir.fields import (
     Results,
     UnitProperty,
 )
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, ArrayOf, Int
 from pyrepro_opt.ir.types import I1, INDEX
@@ -152,6 +153,9 @@ class ResourceSize(Placed, name="stream.resource.size"):
 
     def sizes(self) -> dict[Value, Value]:
         return {self.operand: self.result}
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.dimension(value)
 
 
 class ResourceTryMap(Placed, name="stream.resource.try_map"):

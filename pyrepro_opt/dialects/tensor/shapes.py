@@ -13,6 +13,7 @@ from pyrepro_opt.ir.constraints import INTEGER_OR_INDEX, Where
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import Index
 from pyrepro_opt.ir.fields import Operand, Operands, Property, Result
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ArrayOf, Int
 from pyrepro_opt.ir.op import Op
@@ -76,6 +77,9 @@ class GivesShape(Op):
 class Retypes(Op):
     """Its result has its operand's elements at the same indices. Only the type may differ."""
 
+    def keeps_places(self, operand: int) -> bool:
+        return True
+
 
 class Converts(Retypes):
     """Gives the same elements in the same shape another type."""
@@ -124,6 +128,9 @@ class DimOf(Op):
             return [IntegerAttr(extent, INDEX)]
         return None if extent is None else [extent]
 
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.dimension(value)
+
 
 class RankOf(Op):
     source: Operand
@@ -161,6 +168,9 @@ class Regroups(Op):
 
     expands: ClassVar[bool] = False
     syntax = "$src $reassociation attr-dict `:` type($src) `into` type($result)"
+
+    def keeps_places(self, operand: int) -> bool:
+        return True
 
     @property
     def sides(self) -> tuple[Value, Value]:

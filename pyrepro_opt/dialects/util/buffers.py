@@ -13,6 +13,7 @@ from pyrepro_opt.ir.constraints import ANY_MEMREF, FLOAT, INTEGER, INTEGER_OR_IN
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import Allocate, Bytes, Effect, Free, Read, View, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty, Property, Result
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, Int
 from pyrepro_opt.ir.op import Op
@@ -148,6 +149,9 @@ class BufferSize(Op, name="util.buffer.size"):
             return (maker.result_size,)
         size = storage_size(maker.value) if isinstance(maker, BufferConstant) else None
         return None if size is None else (IntegerAttr(size, INDEX),)
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.dimension(value)
 
 
 class BufferStorage(Op, name="util.buffer.storage"):

@@ -15,6 +15,7 @@ from pyrepro_opt.ir.declared import Stripped
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.fields import Operand, Operands, Property, Result, Results
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import TYPE, ArrayOf
@@ -58,7 +59,7 @@ class Align(Op, name="util.align"):
     result = Result(Like("value"))
 
     syntax = "$value `,` $alignment attr-dict `:` type($value)"
-    is_pure = True
+    is_pure = is_increasing = True
 
     def fold(self) -> Sequence[Value | Attribute] | None:
         if _is_aligned(self.value, self.alignment, {}):
@@ -67,6 +68,10 @@ class Align(Op, name="util.align"):
         if value is None or alignment is None or alignment <= 0:
             return None
         return (integer_like(self.result, aligned(value, alignment)),)
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        unit = terms.of(self.alignment)
+        return terms.of(self.value).ceildiv(unit) * unit
 
 
 def _is_aligned(value: Value, alignment: Value, known: dict[Value, bool]) -> bool:
@@ -215,7 +220,7 @@ class AssumeInt(Fallible, name="util.assume.int"):
     outputs = Results(Like("inputs"))
 
     syntax = "util.assumptions($inputs, $assumptions) attr-dict"
-    is_pure = True
+    is_pure = is_increasing = True
 
     def verify(self) -> None:
         rows = self.assumptions
@@ -256,3 +261,8 @@ class AssumeInt(Fallible, name="util.assume.int"):
         known, unsigned = self.assumed(result), number % (1 << (bit_width(result.type) or 0))
         is_inside = (known.umin or 0) <= unsigned and (known.umax is None or unsigned <= known.umax)
         return is_inside and not unsigned % (known.udiv or 1)
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        known = self.assumed(value)
+        promise = known.umin or 0, known.umax, known.udiv or 1
+        return terms.assuming(self.inputs[value.index], value, *promise)

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from math import gcd
 
+from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.analysis.stream.launch.sightings import Launch
 from pyrepro_opt.analysis.stream.launch.signature import Signature
-from pyrepro_opt.analysis.timeline.dispatches import Piece
 from pyrepro_opt.analysis.timeline.findings import Note
 from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap
 from pyrepro_opt.dialects.hal.commands import AnyDispatch
@@ -92,12 +92,12 @@ class MisalignedBinding(_LaunchRule, name="misaligned-binding", severity="error"
                     if wanted and (miss := _miss(value, wanted)):
                         message = f"passes {what} #{place} {miss}, but its kernel needs {wanted}"
                         yield message, Note(argument, f"it has stream.alignment = {wanted}")
-            for place, tensors in enumerate(signature.tensors.values()):
+            for place, tensors in enumerate(signature.subspans):
                 for tensor in tensors:
                     wanted = (bit_width(tensor.type.element) or 0) // 8
                     start = addresses[place] + signature.given(tensor.offset, launch.uniforms)
                     if is_alignment(wanted) and (miss := _miss(start, wanted)):
-                        note = Note(tensor.subspan, f"each element has {counted(wanted, 'byte')}")
+                        note = Note(tensor.op, f"each element has {counted(wanted, 'byte')}")
                         yield f"has {tensor.type} in binding #{place} {miss}", note
 
 
@@ -223,8 +223,10 @@ class PartialOverlap(_LaunchRule, name="partial-overlap", severity="warning"):
             if read.overlaps(written) is not Truth.YES:
                 continue
             is_partial = read.equals(written) is Truth.NO
-            unseen: list[list[Piece]] = [[]] * len(slices)
-            bodies = [facts.bodies.of_body(each.kernel, launch.uniforms) for each in signatures]
+            unseen: list[list[BindingAccess]] = [[]] * len(slices)
+            bodies = [
+                facts.footprints.of_kernel(op, each.kernel, launch.uniforms) for each in signatures
+            ]
             for pieces in bodies or [unseen]:
                 loads = _touched(read.span, pieces[reader], writes=False)
                 for a, b in product(loads, _touched(written.span, pieces[writer], writes=True)):
@@ -236,12 +238,12 @@ class PartialOverlap(_LaunchRule, name="partial-overlap", severity="warning"):
                         yield message, origin(read.origin)
 
 
-def _touched(binding: Span, pieces: Sequence[Piece], writes: bool) -> list[Span]:
+def _touched(binding: Span, pieces: Sequence[BindingAccess], writes: bool) -> list[Span]:
     """A binding that the code is not seen to use counts whole."""
     length = binding.end - binding.start
     return [
         Span(each.start, each.end or length, each.is_exact).moved(binding.start)
-        for each in pieces or [Piece(writes)]
+        for each in pieces or [BindingAccess(writes)]
         if each.writes == writes
     ]
 

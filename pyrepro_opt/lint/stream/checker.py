@@ -22,7 +22,7 @@ _ASSUMPTIONS: dict[Assumption, str] = {
     "buffers are ready": "the caller's own work on an argument is complete or awaited",
     "sizes are right": "each buffer is as large as the program says",
     "sizes are whole": "a buffer that is filled whole holds a whole number of patterns",
-    "indices are natural": "an index from outside is not negative and is below 2^53",
+    "sizes do not overflow": "dimensions are not negative, and sizes made of them fit 63 bits",
     "usage is allowed": "a buffer whose usage is not in the text allows any",
     "handles are not null": "no handle is null where it is used",
 }

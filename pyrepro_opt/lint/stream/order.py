@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.timeline.evidence import (
+    OwnRace,
     Unordered,
 )
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note
@@ -34,7 +35,7 @@ def unordered(evidence: Unordered, message: str, names_bytes: bool = True) -> Wo
 
 
 class StreamRace(rules.Race, StreamRule):
-    """Between submissions, the members of a concurrent region, or the commands of a buffer.
+    """Between submissions, members of a concurrent region, commands, or a dispatch's workgroups.
 
     Example:
       !buffer = !stream.resource<transient>
@@ -54,7 +55,17 @@ class StreamRace(rules.Race, StreamRule):
     """
 
     @classmethod
-    def describe(cls, hazard: Hazard, evidence: Unordered) -> Words:
+    def describe(cls, hazard: Hazard, evidence: Unordered | OwnRace) -> Words:
+        if isinstance(evidence, OwnRace):
+            written, spans, other, store = evidence
+            uses = "store" if other.writes else "load"
+            return (
+                f"{does(written, spans)} through binding #{store.binding}, which other workgroups"
+                f" {uses} through binding #{other.binding}",
+                Note(store.op, "this stores them") if store.op else None,
+                Note(other.op, f"this {uses}s them") if other.op else None,
+                origin(written),
+            )
         access = does(evidence.conflict.later, evidence.conflict.spans)
         if evidence.is_same_task:
             return unordered(evidence, f"{access} beside another access to them")

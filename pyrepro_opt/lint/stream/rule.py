@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pyrepro_opt.analysis.inputs import Inputs
+from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints
 from pyrepro_opt.analysis.stream.launch.sightings import Sightings
 from pyrepro_opt.analysis.stream.launch.signature import Signatures
-from pyrepro_opt.analysis.timeline.dispatches import Dispatches
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.findings import Analysis, Assumption, Hazard, Note
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode
@@ -29,7 +29,7 @@ class StreamFacts:
             root, watch=self.sightings.watch, inputs=inputs, assumed=self.assumed
         )
         self.signatures = Signatures()
-        self.bodies = Dispatches()
+        self.footprints = DispatchFootprints()
 
 
 class StreamRule(Rule):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.stage import Stage, expect_stage, host_functions
-from pyrepro_opt.analysis.stream.peak import Allocation, Buffer, MemoryPlan, Peak, memory_plan
+from pyrepro_opt.analysis.stream.peak import Allocation, MemoryPlan, Peak, Tenant, memory_plan
+from pyrepro_opt.dialects.util.integers import AssumeInt
 from pyrepro_opt.ir.diagnostics import IRError, Location, counted
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Branch, Function, Structured
+from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.report.content import (
     Block,
     Box,
@@ -56,22 +57,23 @@ def describe(request: Request) -> Report:
 
 
 class _Unknowns:
-    """Gives each integer that only a run knows its value from the inputs, or a small one."""
+    """Gives each argument and dimension its value from the inputs, or else its least but zero."""
 
     def __init__(self, given: dict[Value, int]) -> None:
         self._given = given
         self.assumed: dict[str, int] = {}
 
-    def __call__(self, atom: Atom) -> int:
-        subject = atom.subject
-        if isinstance(subject, Value) and subject in self._given:
-            return self._given[subject]
-        if not isinstance(subject, Value):
-            return 0  # The count of a loop's iterations.
-        least = int(min(max(atom.low, atom.divisor), atom.high))
-        owner = subject.op or subject.block.parent
+    def __call__(self, value: Value) -> int:
+        if value in self._given:
+            return self._given[value]
+        least = 1
+        for op, place in value.uses():
+            if isinstance(op, AssumeInt):
+                known = op.assumed(op.results[place])
+                least = aligned(max(least, known.umin or 0), known.udiv or 1)
+        owner = value.op or value.block.parent
         assert owner is not None
-        name = op_text(owner) if subject.op else f"argument {subject.index} of {op_text(owner)}"
+        name = op_text(owner) if value.op else f"argument {value.index} of {op_text(owner)}"
         return self.assumed.setdefault(name, least)
 
 
@@ -80,26 +82,31 @@ def _call(function: Function, request: Request) -> Report:
     plan = memory_plan(function, unknowns)
     total, peaks = plan.peak(), {pool: plan.peak(*pool) for pool in plan.pools()}
     is_straight = not any(isinstance(op, Branch | Structured) for op in function.walk())
-    blocks: list[Block] = [
-        Heading(f"Memory of @{function.symbol_name}"),
-        f"A call has at most {size_text(total.size)} allocated, besides its arguments and globals."
-        f" No plan with this order of work needs less than {size_text(total.lower_bound)}.",
-    ]
+    besides = "besides its arguments and globals"
+    summary = (
+        f"A call has at most {size_text(total.size)} allocated, {besides}."
+        f" No plan with this order of work needs less than {size_text(total.lower_bound)}."
+    )
+    if unsized := [op_text(each.op) for each in plan.allocations if each.size is None]:
+        summary = (
+            f"The peak of a call is unknown, since only a run can know the size of"
+            f" {', '.join(unsized)}. The others take {size_text(total.size)}, {besides}."
+        )
+    blocks: list[Block] = [Heading(f"Memory of @{function.symbol_name}"), summary]
     if not is_straight:
         blocks.append("It has control flow: each branch and each loop's body counts once.")
     if unknowns.assumed:
         listed = "; ".join(f"{name} = {value}" for name, value in unknowns.assumed.items())
         blocks.append(
-            f"Numbers that only a run knows, and no --input gives, are taken as: {listed}."
+            f"That is for the smallest inputs, with {listed}. For others it is unknown until"
+            " --input gives them."
         )
-    if unsized := [op_text(each.op) for each in plan.allocations if each.size is None]:
-        blocks.append(f"These have no known size, and count as nothing: {', '.join(unsized)}.")
     if peaks:
         blocks += [_pools(peaks), *_slabs(plan, peaks), *_alive(peaks)]
     numbers = {each: index for index, each in enumerate(plan.allocations)}
     data = {
         "function": function.symbol_name,
-        "peak": total.size,
+        "peak": total.size if total.is_known else None,
         "lower_bound": total.lower_bound,
         "straight_line": is_straight,
         "assumed": unknowns.assumed,
@@ -116,9 +123,9 @@ def _device(names: Sequence[str]) -> str:
 def _pools(peaks: _Peaks) -> Table:
     rows = [
         [
-            size_text(peak.size),
+            size_text(peak.size) if peak.is_known else "unknown",
             size_text(peak.lower_bound),
-            f"{peak.size / peak.lower_bound - 1:.1%}" if peak.lower_bound else "",
+            f"{peak.size / peak.lower_bound - 1:.1%}" if peak.lower_bound and peak.is_known else "",
             str(len(peak.allocations)),
             lifetime,
             _device([device]),
@@ -157,7 +164,7 @@ def _slabs(plan: MemoryPlan, peaks: _Peaks) -> Iterator[Slab]:
             )
 
 
-def _box(buffer: Buffer, peak: int) -> Box:
+def _box(buffer: Tenant, peak: int) -> Box:
     low, high, start, end = buffer.offset, buffer.offset + buffer.size, buffer.start, buffer.end
     details = (
         f"{op_text(buffer.maker)}\n{size_text(buffer.size)}, bytes [{low}, {high})\n"
@@ -190,7 +197,7 @@ def _alive(peaks: _Peaks) -> Iterator[Table]:
 def _kept(allocations: Sequence[Allocation]) -> Table:
     rows = [
         [
-            "?" if each.size is None else size_text(each.size),
+            "unknown" if each.size is None else size_text(each.size),
             each.lifetime,
             _device(each.devices),
             op_text(each.op),
@@ -206,7 +213,7 @@ def _pool_data(device: str, lifetime: str, peak: Peak, numbers: dict[Allocation,
     return {
         "device": device or None,
         "lifetime": lifetime,
-        "peak": peak.size,
+        "peak": peak.size if peak.is_known else None,
         "lower_bound": peak.lower_bound,
         "moment": peak.moment,
         "alive": [{**_buffer_data(each), "allocation": holders[each]} for each in peak.buffers()],
@@ -226,6 +233,6 @@ def _allocation_data(each: Allocation) -> Json:
     }
 
 
-def _buffer_data(buffer: Buffer) -> Json:
+def _buffer_data(buffer: Tenant) -> Json:
     life = {"start": buffer.start, "end": buffer.end}
     return {**op_data(buffer.maker), "offset": buffer.offset, "size": buffer.size, **life}

@@ -19,12 +19,12 @@ from pyrepro_opt.analysis.stream.launch.sightings import Launch, Sightings, Slic
 from pyrepro_opt.analysis.stream.launch.signature import Signature, Signatures, workgroups
 from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.analysis.timeline.spans import Truth
-from pyrepro_opt.analysis.value_flow import function_of
 from pyrepro_opt.dialects.stream.claims import is_alignment
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.executable import XYZ
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.ir.diagnostics import UsageError, counted, nearest
+from pyrepro_opt.ir.interfaces import function_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC
 
@@ -207,7 +207,7 @@ class _Dispatch:
 
     def _subspans(self, place: int) -> Iterator[Subspan]:
         if signature := self.signature:
-            for tensor in signature.tensors[signature.bindings[place]]:
+            for tensor in signature.subspans[place]:
                 shape = tuple([None if size == DYNAMIC else size for size in tensor.type.shape])
                 yield Subspan(str(tensor.type), self._inside(signature, tensor.offset), shape)
 
@@ -218,9 +218,10 @@ class _Dispatch:
 
     def _dynamic_dimensions(self) -> Iterator[DynamicDimension]:
         if signature := self.signature:
-            for binding, tensors in enumerate(signature.tensors.values()):
+            for binding, tensors in enumerate(signature.subspans):
                 for subspan, tensor in enumerate(tensors):
-                    for dimension, size in tensor.sizes.items():
+                    for dimension in [n for n, x in enumerate(tensor.type.shape) if x == DYNAMIC]:
+                        size = tensor.shape[dimension]
                         operands, known = signature.operands_of(size), self._inside(signature, size)
                         yield DynamicDimension(binding, subspan, dimension, operands, known)
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from math import gcd
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, equal, unknown
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap
 from pyrepro_opt.analysis.timeline.state import State
-from pyrepro_opt.analysis.value_flow import closure, is_public
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.regions import Closure
 from pyrepro_opt.dialects.stream.resource import ResourcePack
@@ -21,6 +21,7 @@ from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
 from pyrepro_opt.ir.effects import Allocate, Bytes, view_of
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import is_public
 from pyrepro_opt.ir.op import Op
 
 

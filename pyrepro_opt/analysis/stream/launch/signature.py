@@ -3,51 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from pyrepro_opt.analysis.memory.dispatches import subspans_of
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, unknown
 from pyrepro_opt.dialects.stream.claims import claims_of
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.executable import (
     XYZ,
-    BindingSubspan,
     ExecutableExport,
     bindings_of,
     uniforms_of,
 )
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
-from pyrepro_opt.ir.types import DYNAMIC, INDEX, ShapedType
-
-
-class Tensor(NamedTuple):
-    """Its numbers are in terms of the kernel's operands."""
-
-    subspan: BindingSubspan
-    type: ShapedType
-    offset: Symbolic
-    sizes: dict[int, Symbolic]
-    """By dynamic dimension."""
+from pyrepro_opt.ir.types import INDEX
 
 
 class Signature:
-    def __init__(self, kernel: Function) -> None:
+    def __init__(self, op: CmdDispatch, kernel: Function) -> None:
         self.kernel = kernel
         self.claims = claims_of(kernel)
         self.bindings: Sequence[Value] = bindings_of(kernel)
         self.uniforms: Sequence[Value] = uniforms_of(kernel)
-        operands: dict[Value, Symbolic] = {each: unknown() for each in self.uniforms}
-        self._places = {each.unknowns[0]: place for place, each in enumerate(operands.values())}
-        self.tensors: dict[Value, list[Tensor]] = {each: [] for each in self.bindings}
-        integers = Integers(operands.get)
-        for op in kernel.walk(BindingSubspan):
-            type = getattr(op.result.type, "tensor", op.result.type)
-            if op.binding in self.tensors and isinstance(type, ShapedType):
-                dynamic = [place for place, size in enumerate(type.shape) if size == DYNAMIC]
-                sizes = dict(zip(dynamic, map(integers.of, op.dynamic_dims), strict=False))
-                tensor = Tensor(op, type, integers.of(op.byte_offset), sizes)
-                self.tensors[op.binding].append(tensor)
+        operands = [unknown() for _ in self.uniforms]
+        self._places = {each.unknowns[0]: place for place, each in enumerate(operands)}
+        self.subspans = subspans_of(op, kernel, operands)
+        """For each binding. Their numbers are in terms of the kernel's operands."""
 
     def operands_of(self, value: Symbolic) -> tuple[int, ...] | None:
         """The places of those that it is made from. None if it takes more than operands."""
@@ -66,7 +48,9 @@ class Signatures:
     def of(self, op: CmdDispatch) -> list[Signature]:
         """One for each of its entry points whose code is in the file."""
         kernels = [f for each in op.exports() if (f := each.defined_function())]
-        self._known.update({each: Signature(each) for each in kernels if each not in self._known})
+        self._known.update(
+            {each: Signature(op, each) for each in kernels if each not in self._known}
+        )
         return [self._known[each] for each in kernels]
 
 

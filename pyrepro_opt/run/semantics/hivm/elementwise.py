@@ -67,7 +67,7 @@ _FLOAT_KERNELS: dict[type[ops.Elementwise], Callable[..., Any]] = {
 
 
 @computes(*_FORMULAS)
-def formula(op: ops.Elementwise, data: Data) -> None:
+def integer_formula(op: ops.Elementwise, data: Data) -> None:
     data.put(np.asarray(_FORMULAS[type(op)](*inputs_of(op, data))))
 
 
