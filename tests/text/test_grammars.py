@@ -86,9 +86,11 @@ def damaged(inputs):
 
 def larks_tree(lark, start, keys):
     names = {terminal.pattern.value: terminal.name for terminal in lark.terminals}
-    tokens = [Token(names.get(key, key[1:-1]), f"{n}") for n, key in enumerate(keys)]
+    parser = lark.parse_interactive("", start)
     with suppress(UnexpectedInput):
-        return lark.parse(tokens, start)
+        for number, key in enumerate(keys):
+            parser.feed_token(Token(names.get(key, key[1:-1]), f"{number}"))
+        return parser.feed_eof()
     return None
 
 
