@@ -236,7 +236,7 @@ class DistinctAttr(Attribute):
 
 
 class OpaqueAttr(Attribute):
-    """An attribute that nobody declares: its text, around the attributes nested in it."""
+    """An attribute that nobody declares, as pieces of text and the attributes between them."""
 
     __slots__ = ("name", "parts", "type")
 

@@ -79,7 +79,8 @@ class Diagnostic(NamedTuple):
 
 
 class Multiline(str):
-    """A message whose line breaks are meant. In any other, they come from the input."""
+    """A message that we wrote on several lines. In any other message, a line break came from the
+    input, and is not shown as one."""
 
 
 class IRError(Exception):
@@ -136,7 +137,7 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Plain text that cannot pass for a line of ours."""
+    """As `plain`, and without line breaks, so that the input cannot forge a message of ours."""
     return plain(text).replace("\n", "\ufffd")
 
 

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Name(NamedTuple):
-    """The n-th `%name` of a statement. Statements that differ only in names share one parse."""
+    """The n-th `%name` of a statement. The reader looks up its value once the op is parsed."""
 
     ordinal: int
 
@@ -66,6 +66,6 @@ class Draft:
             self.properties[field.key] = attribute
 
     def text_of(self, name: Name) -> str:
-        """Its spelling, to tell whether two names are the same. Such a parse is not shared."""
+        """Its spelling, to tell whether two names are the same."""
         self.compares_names = True
         return self._names[name.ordinal]

@@ -27,8 +27,8 @@ class UnknownType(Type):
 UNKNOWN_TYPE = UnknownType()
 
 
-class Slot(Attribute):
-    """A place in an opaque op's text: the n-th of its operands, successors or local names."""
+class Placeholder(Attribute):
+    """Where an opaque op's text names the n-th of its operands, successors or local values."""
 
     __slots__ = ("among", "index")
 

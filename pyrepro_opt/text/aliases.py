@@ -1,4 +1,4 @@
-"""Spells attributes for a file: with aliases, and less what is too large."""
+"""Spells attributes for a file: it gives them aliases, and elides constants that are too large."""
 
 from __future__ import annotations
 

@@ -88,7 +88,7 @@ class AttributeReader(Scanner):
 
     def _declared(self, declaration: type[DeclaredAttr], start: int) -> tuple[Attribute, int]:
         draft = Draft(self.names)
-        end = self.follow(syntax_of(declaration), start, draft, declaration.name)
+        end = self.read_custom_form(syntax_of(declaration), start, draft, declaration.name)
         declaration.complete(draft)
         return declaration(tuple(draft.properties.items())), end
 
@@ -110,9 +110,10 @@ class AttributeReader(Scanner):
         raise self.error(start, f"the alias {name} is not defined{nearest(name, self.aliases)}")
 
     def _opaque_body(self, start: int, tidy: bool) -> tuple[tuple[str | Attribute, ...], int]:
-        """The text from `<` to its `>`, around the attributes in it that may have aliases.
+        """Reads from `<` to its `>`, as pieces of text and the attributes nested between them.
 
-        Layout means nothing to a vendor's dialect, so `tidy` drops it. Elsewhere it may.
+        White space means nothing to a vendor's dialect, so `tidy` makes it uniform. In an unknown
+        dialect it may matter.
         """
         if not self.text.startswith("<", start):
             return (), start

@@ -30,7 +30,7 @@ def lark_parser(grammar: str, starts: Sequence[str]) -> Lark:
 
 
 def compile_tables(grammar: str, starts: Sequence[str]) -> tuple[Any, ...]:
-    """The fields of a `Table`."""
+    """The fields of a `ParseTable`."""
     lark = lark_parser(grammar, starts)
     table = lark.parse_interactive("", starts[0]).parser_state.parse_conf.parse_table
     literals = {t.name: t.pattern.value for t in lark.terminals if type(t.pattern) is PatternStr}
@@ -57,7 +57,7 @@ def compile_tables(grammar: str, starts: Sequence[str]) -> tuple[Any, ...]:
 
 
 def _reduction(rule: Rule) -> tuple[str, int, str, tuple[int | None, ...]]:
-    """What Lark's tree builder would do for a rule, as `Table.rules` describes it."""
+    """What Lark's tree builder would do for a rule, as `ParseTable.rules` describes it."""
     picks: list[int | None] = []
     symbols = enumerate(rule.expansion)
     for is_absent in rule.options.empty_indices or [False] * len(rule.expansion):

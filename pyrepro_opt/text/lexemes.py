@@ -1,4 +1,4 @@
-"""The words of the text, and the lexical shortcuts that spare us most parsing."""
+"""The regular expressions for the words of the text, and the values of its literals."""
 
 from __future__ import annotations
 

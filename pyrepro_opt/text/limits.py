@@ -1,4 +1,8 @@
-"""Bounds what short text can stand for, since an alias or a sum nests with no bracket to count."""
+"""Limits the depth and the size of attributes.
+
+The parser's own limit counts open brackets. But aliases can use each other, and `a + b + c` nests
+without any, so a short text can stand for an attribute that is too deep or too large to print.
+"""
 
 from __future__ import annotations
 

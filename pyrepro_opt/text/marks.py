@@ -4,6 +4,6 @@ They are lone high surrogates, which no decoded file has: its bad bytes become l
 """
 
 REGION_HOLE = "\ud801"
-"""Stands for the inside of a region."""
+"""Before the number of a region, while a patch works on the op around it."""
 DATA_HOLE = "\ud802"
 """Around the number of large data, which turns into hex only as it is written."""

@@ -12,9 +12,12 @@ from pyrepro_opt.ir.op import Op
 _PLAIN = re.compile(r"[A-Za-z$._-][\w$.-]*", re.ASCII)
 
 
-class Names:
-    """A region is numbered before those inside it. These each go on from where it ended,
-    but in generic form no number is used twice."""
+class PrintedNames:
+    """The name of each value and block under `root`.
+
+    A region's own values are numbered first. Each region inside it then starts from the next
+    number, so siblings reuse numbers. In generic form no number is used twice.
+    """
 
     def __init__(self, root: Op, generic: bool, older: bool = False) -> None:
         self.values: dict[Value, str] = {}

@@ -5,7 +5,15 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from pyrepro_opt.text.pattern import COMMA, NOTHING, Choice, Pattern, Repeat, Series, Terminal
+from pyrepro_opt.text.pattern import (
+    COMMA,
+    NOTHING,
+    Alternation,
+    Concatenation,
+    Repetition,
+    Terminal,
+    TokenPattern,
+)
 from pyrepro_opt.text.table import Unexpected, table_of_file
 
 SPACING = ("", " ", "\\n", "\n")
@@ -72,22 +80,22 @@ STRIPPED: dict[str, str] = {}
 """The declared name behind each such key."""
 
 
-def repeated(item: Pattern, how: str) -> Pattern:
-    return Repeat(item, COMMA if how[0] == "," else NOTHING, can_be_empty=how[-1] == "*")
+def repeated(item: TokenPattern, how: str) -> TokenPattern:
+    return Repetition(item, COMMA if how[0] == "," else NOTHING, can_be_empty=how[-1] == "*")
 
 
 @cache
-def pattern_of(grammar: str) -> Pattern:
+def pattern_of(grammar: str) -> TokenPattern:
     return _pattern(read_notation(grammar))
 
 
-def _pattern(term: Term) -> Pattern:
+def _pattern(term: Term) -> TokenPattern:
     parts = [_pattern(part) for part in term.parts]
     match term.kind:
         case "sequence":
-            return Series(*parts)
+            return Concatenation(*parts)
         case "choice":
-            return Choice(*parts)
+            return Alternation(*parts)
         case "repeat":
             return repeated(parts[0], term.text)
         case "literal" | "keyword":

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef
 from pyrepro_opt.ir.draft import Draft
-from pyrepro_opt.ir.foreign import UNKNOWN_TYPE, OpaqueOp, OpaqueText, Slot
+from pyrepro_opt.ir.foreign import UNKNOWN_TYPE, OpaqueOp, OpaqueText, Placeholder
 from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.text.dialect_attributes import AttributeReader
 from pyrepro_opt.text.lexemes import (
@@ -61,16 +61,16 @@ def read_opaque(
             name, mark, member = piece.partition("#")
             if name not in visible and (not in_function or (has_region and name in defined)):
                 parts += [
-                    Slot("locals", local_names.setdefault(name, len(local_names))),
+                    Placeholder("locals", local_names.setdefault(name, len(local_names))),
                     mark + member,
                 ]
             else:
-                parts.append(Slot("operands", len(operands)))
+                parts.append(Placeholder("operands", len(operands)))
                 operands.append(len(reader.names))
                 reader.names.append(piece)
         elif isinstance(piece, str) and piece[0] == "^" and not depth:
             successors = draft.successors.setdefault("successors", [])
-            parts.append(Slot("successors", len(successors)))
+            parts.append(Placeholder("successors", len(successors)))
             successors.append(piece)
         elif isinstance(piece, str) and parts and isinstance(parts[-1], str):
             parts[-1] += piece
@@ -150,7 +150,7 @@ def show_opaque(op: OpaqueOp, out: Printer) -> str:
             texts.append(re.sub(r"\n(?=[^\n]|\Z)", out.newline(), part))
         elif isinstance(part, LocationAttr):
             texts.append(f" {out.location(part)}" if out.options.debuginfo else "")
-        elif not isinstance(part, Slot):
+        elif not isinstance(part, Placeholder):
             texts.append(out.show(part))
         elif part.among == "operands":
             texts.append(out.names[op.operands[part.index]])

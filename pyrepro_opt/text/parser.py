@@ -16,7 +16,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.lexemes import GAP, NAMES, compiled
 from pyrepro_opt.text.recipe import RegionRecipe, Statement
 from pyrepro_opt.text.scanner import RegionText
-from pyrepro_opt.text.scope import Labels, Values
+from pyrepro_opt.text.scope import LabelScope, ValueScope
 from pyrepro_opt.text.statements import Parsed, StatementReader
 
 MAX_NESTING = 64
@@ -31,15 +31,16 @@ class Parser(StatementReader):
     def __init__(self, source: Source, memoize: bool, allow_unregistered: bool) -> None:
         super().__init__(source, memoize, allow_unregistered)
         self.versioned: list[Op] = []
-        """Generic ops whose properties mean what the file's version of MLIR says they do."""
+        """Generic ops with a property that the two versions of MLIR number differently. They are
+        converted at the end, once the file's version is known."""
         self.stricter: list[Op] = []
-        """Ops of which the newer version of MLIR asks more."""
+        """Ops with a `verify_newer`, which is called at the end if the file is of that version."""
         self._depth = 0
         self._parsed: dict[str, dict[str, Statement]] = defaultdict(dict)
         """The statements of one line so far, by the default dialect and their text less its
         `%names`. Most lines of a model differ from an earlier one only in those."""
 
-    def statement(self, start: int, block: Block, labels: Labels, dialect: str) -> int:
+    def statement(self, start: int, block: Block, labels: LabelScope, dialect: str) -> int:
         """Adds the op at `start` to `block`, and returns where the next thing starts."""
         line = _LINE.match(self.text, start) if self.memoize else None
         if line:
@@ -59,7 +60,8 @@ class Parser(StatementReader):
         return parsed.end
 
     def _note(self, op: Op, parsed: Parsed) -> bool:
-        """Notes what a parsed statement says of the file. True if others may share its parse."""
+        """Records what the op tells of the file's version of MLIR, or must be checked against it.
+        Returns whether a later line with the same text may reuse this parse."""
         kind = type(op)
         self.is_older |= kind.is_only_older
         if kind.verify_newer is not Op.verify_newer:
@@ -77,7 +79,7 @@ class Parser(StatementReader):
         statement: Statement,
         names: list[str],
         braces: Sequence[RegionText],
-        labels: Labels,
+        labels: LabelScope,
         start: int,
         offset: int,
     ) -> Op:
@@ -163,8 +165,8 @@ class Parser(StatementReader):
         self._depth += 1
         outer, count = self.values, len(self.values.visible)
         if kind.is_isolated:
-            self.values = Values(self.source, outer)
-        labels, blocks, offset = Labels(self.source), [], self.skip(opening + 1)
+            self.values = ValueScope(self.source, outer)
+        labels, blocks, offset = LabelScope(self.source), [], self.skip(opening + 1)
         if parameters or (offset < closing and self.text[offset] != "^"):
             blocks.append(block := Block())
             self._add_arguments(block, parameters, names, start)
@@ -188,7 +190,7 @@ class Parser(StatementReader):
         self._depth -= 1
         return Region(blocks)
 
-    def _label(self, start: int, labels: Labels) -> tuple[Block, int]:
+    def _label(self, start: int, labels: LabelScope) -> tuple[Block, int]:
         names = self.names = []
         (label, *arguments), end = self.parse(self.structure, "label", start, self.actions)
         parameters = [Parameter(*argument) for argument in arguments]
@@ -196,7 +198,7 @@ class Parser(StatementReader):
         return block, self.skip(end)
 
 
-def _successors(targets: Sequence[str], labels: Labels, start: int) -> list[Block]:
+def _successors(targets: Sequence[str], labels: LabelScope, start: int) -> list[Block]:
     return [labels.use(label, start) for label in targets]
 
 

@@ -11,19 +11,20 @@ from pyrepro_opt.ir.fields import RegionField
 from pyrepro_opt.ir.foreign import OpaqueOp
 from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.text.layout import LayoutParser, Span
 from pyrepro_opt.text.lexemes import SUFFIX, compiled
 from pyrepro_opt.text.marks import REGION_HOLE
 from pyrepro_opt.text.merge import merge
-from pyrepro_opt.text.naming import Names
+from pyrepro_opt.text.naming import PrintedNames
 from pyrepro_opt.text.printer import Printer, PrintOptions, is_implied
 from pyrepro_opt.text.reader import read_with
+from pyrepro_opt.text.verbatim import TextRange, VerbatimParser
 
 Item = Op | Block
 """What stands in a region: an op, or a block's label."""
 
 _HOLE = compiled(rf'"{REGION_HOLE}(\d+)"')
-"""Stands for a region that was written."""
+"""Stands for a region while the op around it is compared and printed. The region's own text is
+patched apart, and put back after."""
 _REST_OF_LINE = re.compile(r"[ \t]*(?://[^\r\n]*)?(?=\r?\n|\Z)")
 _NAME = compiled(f"[%^]{SUFFIX}")
 
@@ -38,82 +39,82 @@ class Patch:
     def __init__(self, source: Source, allow_unregistered: bool = False) -> None:
         self._text = source.text
         self._newline = "\r\n" if "\r\n" in source.text else "\n"
-        self._layout = layout = LayoutParser(source, allow_unregistered)
-        self.document = read_with(layout)
-        self._regions = list(layout.braces)
+        self._parser = parser = VerbatimParser(source, allow_unregistered)
+        self.document = read_with(parser)
+        self._regions = list(parser.braces)
         self._numbers = {region: number for number, region in enumerate(self._regions)}
         self._taken = dict.fromkeys(_NAME.findall(source.text), 0)
         """Each name in use, and the last suffix that was tried for it."""
         self._items = {region: self._items_of(region) for region in self._regions}
         self._top = self._top_items()
-        self._written = {item: self._with_holes(item) for item in layout.spans}
+        self._written = {item: self._with_holes(item) for item in parser.ranges}
         self._name_everything()
-        self._printed = {item: self._print(item) for item in layout.spans}
-        self._heirs: dict[Item, Item] = {}
-        """For an op that a pass built again, the op that it stands for."""
+        self._printed = {item: self._print(item) for item in parser.ranges}
+        self._originals: dict[Item, Item] = {}
+        """For an op that a pass built anew in place of a written one, that written op."""
 
     def text(self) -> str:
-        self._find_heirs()
+        self._match_rebuilt_ops()
         self._name_everything()
-        return self._sequence(Span(0, len(self._text)), self._top, self._top_items(), "")
+        return self._sequence(TextRange(0, len(self._text)), self._top, self._top_items(), "")
 
     def _top_items(self) -> list[Item]:
         root = self.document.root
-        return [root] if root in self._layout.spans else self._items_of(root.regions[0])
+        return [root] if root in self._parser.ranges else self._items_of(root.regions[0])
 
     def _items_of(self, region: Region) -> list[Item]:
-        owner, spans, items = region.parent, self._layout.spans, list[Item]()
+        owner, ranges, items = region.parent, self._parser.ranges, list[Item]()
         assert owner is not None
         field = next((each for each in owner.region_fields if region in each.all(owner)), None)
         for index, block in enumerate(region.blocks):
             ops = block.ops
-            if field and ops and ops[-1] not in spans and is_implied(ops[-1], field):
+            if field and ops and ops[-1] not in ranges and is_implied(ops[-1], field):
                 ops.pop()
-            items += [block, *ops] if index or block in spans else ops
+            items += [block, *ops] if index or block in ranges else ops
         return items
 
     def _with_holes(self, item: Item) -> str:
-        (offset, end), pieces = self._layout.spans[item], []
+        (offset, end), pieces = self._parser.ranges[item], []
         regions = item.regions if isinstance(item, Op) else ()
-        braces = self._layout.braces
-        for span, number in sorted((braces[r], self._numbers[r]) for r in regions if r in braces):
-            pieces += [self._text[offset : span.start], _hole(number)]
-            offset = span.end
+        braces = self._parser.braces
+        for extent, number in sorted((braces[r], self._numbers[r]) for r in regions if r in braces):
+            pieces += [self._text[offset : extent.start], _hole(number)]
+            offset = extent.end
         return "".join([*pieces, self._text[offset:end]])
 
-    def _find_heirs(self) -> None:
-        layout, ops = self._layout, self.document.root.walk()
+    def _match_rebuilt_ops(self) -> None:
+        parser, ops = self._parser, self.document.root.walk()
         alive = set(ops)
-        gone = {_identity(op): op for op in layout.spans if isinstance(op, Op) and op not in alive}
+        gone = {_identity(op): op for op in parser.ranges if isinstance(op, Op) and op not in alive}
         for op in ops:
-            if op not in layout.spans and (old := gone.pop(_identity(op), None)):
-                self._heirs[op] = old
-                if old in layout.heads and len(op.results) >= len(old.results):
-                    self._inherit_names(op, old)
+            if op not in parser.ranges and (old := gone.pop(_identity(op), None)):
+                self._originals[op] = old
+                if old in parser.heads and len(op.results) >= len(old.results):
+                    self._keep_names(op, old)
 
-    def _inherit_names(self, op: Op, old: Op) -> None:
-        names = self._layout.value_names
+    def _keep_names(self, op: Op, old: Op) -> None:
+        names = self._parser.value_names
         names.update(zip(op.results, [names[each] for each in old.results], strict=False))
         added = op.results[len(old.results) :]
         names.update({result: self._fresh("%sync") for result in added})
-        self._layout.heads[op] = ", ".join(
-            [self._layout.heads[old], *map(names.__getitem__, added)]
+        self._parser.heads[op] = ", ".join(
+            [self._parser.heads[old], *map(names.__getitem__, added)]
         )
 
     def _name_everything(self) -> None:
         """The user's names, and for what is new, the printer's where those are free."""
-        layout, older = self._layout, self.document.older
-        names = Names(self.document.root, False, older)
+        parser, older = self._parser, self.document.older
+        names = PrintedNames(self.document.root, False, older)
         for value, name in names.values.items():
-            if value not in layout.value_names:
+            if value not in parser.value_names:
                 hint = "%sync" if name[1].isdigit() else name.partition("#")[0]
-                layout.value_names[value] = self._fresh(hint)
+                parser.value_names[value] = self._fresh(hint)
         for block, label in names.labels.items():
-            if block not in layout.labels:
-                layout.labels[block] = self._fresh(label)
-        names.values, names.labels = layout.value_names, layout.labels
+            if block not in parser.labels:
+                parser.labels[block] = self._fresh(label)
+        names.values, names.labels = parser.value_names, parser.labels
         names.heads = {
-            op: layout.heads.get(op) or ", ".join([names.values[each] for each in op.results])
+            op: parser.heads.get(op) or ", ".join([names.values[each] for each in op.results])
             for op in names.heads
         }
         names.locals = {op: [*op.text.locals] for op in names.locals if isinstance(op, OpaqueOp)}
@@ -139,7 +140,7 @@ class Patch:
         return Printer.op(printer, item)
 
     def _spell(self, item: Item, indent: str) -> str:
-        old = self._heirs.get(item, item)
+        old = self._originals.get(item, item)
         if old in self._written:
             text = merge(self._written[old], self._printed[old], self._print(item))
             if text != self._written[old] and "\n" not in self._written[old]:
@@ -149,30 +150,32 @@ class Patch:
         return _HOLE.sub(lambda hole: self._region(self._regions[int(hole[1])], indent), text)
 
     def _region(self, region: Region, indent: str) -> str:
-        start, end = self._layout.braces[region]
-        inside = Span(start + 1, end - 1)
+        start, end = self._parser.braces[region]
+        inside = TextRange(start + 1, end - 1)
         items = self._items[region], self._items_of(region)
         return f"{{{self._sequence(inside, *items, f'{indent}  ')}}}"
 
-    def _sequence(self, span: Span, old: Sequence[Item], new: Sequence[Item], indent: str) -> str:
-        """The text of `span`, in which `old` stood, with `new` in their place."""
-        text, spans = self._text, self._layout.spans
+    def _sequence(
+        self, extent: TextRange, old: Sequence[Item], new: Sequence[Item], indent: str
+    ) -> str:
+        """The text of `extent`, in which `old` stood, with `new` in their place."""
+        text, ranges = self._text, self._parser.ranges
         places = {item: index for index, item in enumerate(old)}
         first = next((item for item in old if isinstance(item, Op)), None)
-        indent = self._indent_at(spans[first].start, indent) if first else indent
-        pieces, offset, done = list[str](), span.start, 0
+        indent = self._indent_at(ranges[first].start, indent) if first else indent
+        pieces, offset, done = list[str](), extent.start, 0
 
         def drop(items: Sequence[Item]) -> None:
             nonlocal offset
-            for start, end in map(spans.__getitem__, items):
+            for start, end in map(ranges.__getitem__, items):
                 pieces.append(re.sub(r"\r?\n[ \t]*\Z", "", text[offset:start]))
                 offset = end
 
         for item in new:
-            place = places.get(self._heirs.get(item, item), -1)
+            place = places.get(self._originals.get(item, item), -1)
             if place >= done:
                 drop(old[done:place])
-                start, end = spans[old[place]]
+                start, end = ranges[old[place]]
                 pieces += [text[offset:start], self._spell(item, self._indent_at(start, indent))]
                 offset, done = end, place + 1
             else:
@@ -182,7 +185,7 @@ class Patch:
                     offset = rest.end()
                 pieces += [self._newline, indent, self._spell(item, indent)]
         drop(old[done:])
-        return "".join([*pieces, text[offset : span.end]])
+        return "".join([*pieces, text[offset : extent.end]])
 
     def _indent_at(self, offset: int, otherwise: str) -> str:
         window = max(offset - 200, 0)  # A whole module can stand on one line.
@@ -191,7 +194,7 @@ class Patch:
 
 
 class _HeaderPrinter(Printer):
-    def __init__(self, patch: Patch, names: Names, generic: bool) -> None:
+    def __init__(self, patch: Patch, names: PrintedNames, generic: bool) -> None:
         options = PrintOptions(generic=generic, local_scope=True)
         super().__init__(names, options, patch.document.older, {})
         self._numbers = patch._numbers

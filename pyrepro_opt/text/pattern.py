@@ -1,7 +1,9 @@
-"""Regular patterns over tokens, and the right-linear Lark grammar of one.
+"""Regular expressions over tokens, and the right-linear Lark grammar of one.
 
-Each token in a pattern has a position, and the grammar has one rule a position: what may follow
-it. So a parse is a list of positions, from which `capture` rebuilds the pattern's structure.
+The grammar comes from Glushkov's construction. Each token in the expression gets a number, its
+position, and each position gets one rule, which lists the tokens that may follow it. A parse is
+then just the list of the positions that it went through. `capture` walks the expression along that
+list to find out which tokens belong to which directive.
 """
 
 from __future__ import annotations
@@ -10,21 +12,23 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-Shape = Any
-"""What a pattern captures, with each token's index in place of its value."""
-Step = tuple[Callable[..., None], Shape]
-"""A reader, and the tuple of its arguments or else the subscript of its only one."""
+Captured = Any
+"""What a pattern matched, as nested tuples and lists of the indices of tokens in the statement.
+None stands for an option that is absent."""
+Step = tuple[Callable[..., None], Captured]
+"""A directive's `read`, and where its arguments lie among the statement's tokens: a tuple with an
+entry for each, or for a single argument, an index or a slice."""
 
 
 class Trace:
-    """A parse that is being matched against its pattern."""
+    """The positions of one parse, how many of them `capture` has taken, and the steps so far."""
 
     def __init__(self, positions: Sequence[int]) -> None:
         self.positions = [*positions, -1]
         self.index = 0
         self.steps: list[Step] = []
 
-    def enters(self, pattern: Pattern, base: int) -> bool:
+    def enters(self, pattern: TokenPattern, base: int) -> bool:
         return 0 <= self.positions[self.index] - base < pattern.size
 
 
@@ -37,6 +41,8 @@ class Ends(NamedTuple):
 
 
 class Automaton:
+    """For each position: its token, a name for its rule, and the positions that may follow."""
+
     def __init__(self) -> None:
         self.keys: list[str] = []
         self.labels: list[str] = []
@@ -48,7 +54,7 @@ class Automaton:
             self.follows[source].update(dict.fromkeys(targets))
 
 
-class Pattern:
+class TokenPattern:
     size: int
     """How many positions it has."""
     captures: bool
@@ -56,15 +62,15 @@ class Pattern:
     """Equal for patterns with the same grammar."""
 
     def link(self, automaton: Automaton) -> Ends:
-        """Adds its positions."""
+        """Adds its positions to the automaton, and the edges between them."""
         raise NotImplementedError
 
-    def capture(self, trace: Trace, base: int) -> Shape:
+    def capture(self, trace: Trace, base: int) -> Captured:
         """Consumes its part of a parse. Its first position is `base`."""
         raise NotImplementedError
 
 
-class Terminal(Pattern):
+class Terminal(TokenPattern):
     size = 1
 
     def __init__(self, key: str, captures: bool) -> None:
@@ -78,22 +84,22 @@ class Terminal(Pattern):
         automaton.follows.append({})
         return Ends([position], [position], False)
 
-    def capture(self, trace: Trace, base: int) -> Shape:
+    def capture(self, trace: Trace, base: int) -> Captured:
         trace.index += 1
         return trace.index - 1
 
 
-class _Compound(Pattern):
+class _Compound(TokenPattern):
     mark: str
 
-    def __init__(self, *parts: Pattern) -> None:
+    def __init__(self, *parts: TokenPattern) -> None:
         self.parts = parts
         *self.bases, self.size = accumulate([part.size for part in parts], initial=0)
         self.captures = any([part.captures for part in parts])  # noqa: C419
         self.key = f"{self.mark}( {' '.join([part.key for part in parts])} )"
 
 
-class Series(_Compound):
+class Concatenation(_Compound):
     """Captures a tuple of what its parts capture, or just the one thing."""
 
     mark = "series"
@@ -110,16 +116,16 @@ class Series(_Compound):
             )
         return whole
 
-    def capture_each(self, trace: Trace, base: int) -> tuple[Shape, ...]:
-        shapes = [p.capture(trace, base + b) for p, b in zip(self.parts, self.bases, strict=True)]
-        return tuple([s for s, part in zip(shapes, self.parts, strict=True) if part.captures])
+    def capture_each(self, trace: Trace, base: int) -> tuple[Captured, ...]:
+        captured = [p.capture(trace, base + b) for p, b in zip(self.parts, self.bases, strict=True)]
+        return tuple([s for s, part in zip(captured, self.parts, strict=True) if part.captures])
 
-    def capture(self, trace: Trace, base: int) -> Shape:
-        shapes = self.capture_each(trace, base)
-        return shapes[0] if len(shapes) == 1 else shapes
+    def capture(self, trace: Trace, base: int) -> Captured:
+        captured = self.capture_each(trace, base)
+        return captured[0] if len(captured) == 1 else captured
 
 
-class Choice(_Compound):
+class Alternation(_Compound):
     """Captures what the part that matched does, or None if no text matched."""
 
     mark = "choice"
@@ -132,21 +138,21 @@ class Choice(_Compound):
             any(ends.can_be_empty for ends in each),
         )
 
-    def capture(self, trace: Trace, base: int) -> Shape:
+    def capture(self, trace: Trace, base: int) -> Captured:
         for part, offset in zip(self.parts, self.bases, strict=True):
             if trace.enters(part, base + offset):
                 return part.capture(trace, base + offset)
         return None
 
 
-NOTHING = Series()
+NOTHING = Concatenation()
 COMMA = Terminal(",", captures=False)
 
 
-class Repeat(_Compound):
+class Repetition(_Compound):
     """An item one or more times, with a separator between. Captures a list."""
 
-    def __init__(self, item: Pattern, separator: Pattern, can_be_empty: bool) -> None:
+    def __init__(self, item: TokenPattern, separator: TokenPattern, can_be_empty: bool) -> None:
         self.mark = "any" if can_be_empty else "some"
         super().__init__(item, separator)
 
@@ -156,62 +162,62 @@ class Repeat(_Compound):
         automaton.connect(separator.last, item.first)
         return item._replace(can_be_empty=self.mark == "any")
 
-    def capture(self, trace: Trace, base: int) -> Shape:
-        (item, separator), shapes = self.parts, []
+    def capture(self, trace: Trace, base: int) -> Captured:
+        (item, separator), captured = self.parts, []
         while trace.enters(item, base):
-            shapes.append(item.capture(trace, base))
+            captured.append(item.capture(trace, base))
             if separator.size:
                 if not trace.enters(separator, base + item.size):
                     break
                 trace.index += 1
-        return shapes
+        return captured
 
 
-class Handled(Pattern):
+class SemanticAction(TokenPattern):
     """A pattern whose captures go to `read`, as its arguments after the draft."""
 
     captures = False
 
-    def __init__(self, label: str, pattern: Pattern, read: Callable[..., None]) -> None:
+    def __init__(self, label: str, pattern: TokenPattern, read: Callable[..., None]) -> None:
         self.label = label
-        self.series = pattern if isinstance(pattern, Series) else Series(pattern)
+        self.parts = pattern if isinstance(pattern, Concatenation) else Concatenation(pattern)
         self.read = read
         self.size = pattern.size
         self.key = pattern.key
 
     def link(self, automaton: Automaton) -> Ends:
         automaton.label = self.label
-        ends = self.series.link(automaton)
+        ends = self.parts.link(automaton)
         automaton.label = "token"
         return ends
 
-    def capture(self, trace: Trace, base: int) -> Shape:
-        shapes = self.series.capture_each(trace, base)
-        subscript = _subscript(shapes[0]) if len(shapes) == 1 else None
-        trace.steps.append((self.read, shapes if subscript is None else subscript))
+    def capture(self, trace: Trace, base: int) -> Captured:
+        captured = self.parts.capture_each(trace, base)
+        subscript = _subscript(captured[0]) if len(captured) == 1 else None
+        trace.steps.append((self.read, captured if subscript is None else subscript))
 
 
-def _subscript(shape: Shape) -> int | slice | None:
-    """What takes a shape straight out of the tokens' values: one of them, or `a, b, c`."""
-    if type(shape) is not list or not shape:
-        return shape if type(shape) is int else None
-    first = shape[0]
-    if type(first) is int and shape == [*range(first, stop := first + 2 * len(shape), 2)]:
+def _subscript(indices: Captured) -> int | slice | None:
+    """The index of a single token, or the slice for a plain list, `a, b, c`. Else None."""
+    if type(indices) is not list or not indices:
+        return indices if type(indices) is int else None
+    first = indices[0]
+    if type(first) is int and indices == [*range(first, stop := first + 2 * len(indices), 2)]:
         return slice(first, stop, 2)
     return None
 
 
-def fill(shape: Shape, values: Sequence[Any]) -> Any:
-    """A shape with the tokens' values in it."""
+def fill(indices: Captured, values: Sequence[Any]) -> Any:
+    """The same nesting, with each index replaced by that token's value."""
     filled = []
-    for part in shape:
+    for part in indices:
         filled.append(
             values[part] if type(part) is int else None if part is None else fill(part, values)
         )
-    return filled if type(shape) is list else tuple(filled)
+    return filled if type(indices) is list else tuple(filled)
 
 
-def lark_grammar(pattern: Pattern) -> str:
+def lark_grammar(pattern: TokenPattern) -> str:
     automaton = Automaton()
     ends = pattern.link(automaton)
     names = [f"{label}_{position}" for position, label in enumerate(automaton.labels)]

@@ -23,7 +23,7 @@ from pyrepro_opt.ir.types import I32, FunctionType, spell_results
 from pyrepro_opt.text.aliases import AliasSpeller
 from pyrepro_opt.text.limits import check_spelled_out
 from pyrepro_opt.text.marks import DATA_HOLE
-from pyrepro_opt.text.naming import Names
+from pyrepro_opt.text.naming import PrintedNames
 from pyrepro_opt.text.recipe import SEGMENT_SIZES
 from pyrepro_opt.text.syntax import Show, syntax_of
 
@@ -50,7 +50,7 @@ def print_pieces(document: Document, options: PrintOptions) -> Iterator[str]:
     """The text as it is now. Large data turns into hex only as it is taken, a chunk at a time."""
     older = document.older if options.older is None else options.older
     root = document.root if options.older is None else _converted(document.root, older)
-    names = Names(root, options.generic, older)
+    names = PrintedNames(root, options.generic, older)
     printer = _FilePrinter(names, options, older, {})
     body = printer.op(root)
     aliases = printer.ordered_aliases()
@@ -81,7 +81,11 @@ class Printer(AliasSpeller):
     """What a directive's `show` is given."""
 
     def __init__(
-        self, names: Names, options: PrintOptions, older: bool, preset: Mapping[Attribute, str]
+        self,
+        names: PrintedNames,
+        options: PrintOptions,
+        older: bool,
+        preset: Mapping[Attribute, str],
     ) -> None:
         super().__init__(not options.local_scope, options.elide_elements_over, preset)
         self.names = names.values
@@ -267,7 +271,8 @@ class Printer(AliasSpeller):
 
 
 class _FilePrinter(Printer):
-    """Leaves holes for weights, which each region around them would otherwise copy."""
+    """Prints a short mark in place of large data, and `pieces` puts the hex there at the end.
+    Otherwise the text of each region around a weight would hold a copy of it."""
 
     @cached_property
     def _large(self) -> list[tuple[bytes, ...]]:

@@ -11,7 +11,7 @@ from pyrepro_opt.ir.locations import FileLoc
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.lexemes import GAP, SUFFIX, compiled
 from pyrepro_opt.text.parser import Parser
-from pyrepro_opt.text.scope import Labels
+from pyrepro_opt.text.scope import LabelScope
 
 _ALIAS = compiled(rf"([#!]{SUFFIX}){GAP}=")
 
@@ -30,7 +30,7 @@ def read_document(
 def read_with(parser: Parser, implicit_module: bool = True) -> Document:
     source, text = parser.source, parser.text
     empty_caches_after(source)  # A text with a fault in it never becomes a document.
-    block, labels = Block(), Labels(source)
+    block, labels = Block(), LabelScope(source)
     resources: Resources = {}
     offset = parser.skip(0)
     try:

@@ -1,4 +1,8 @@
-"""Turns a draft into a recipe: all that it takes to make the op, but for the values it names."""
+"""What the parse of a statement yields: all that it takes to make the op, with no value in it yet.
+
+Operands are given by their place among the statement's `%names`, so that lines which differ only
+in those names can share one parse.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +24,8 @@ SEGMENT_SIZES = "operandSegmentSizes"
 
 
 class Recipe:
+    """The arguments for an op's constructor, as far as they do not depend on the scope."""
+
     __slots__ = (
         "attributes", "bounds", "kind", "operand_types", "operands", "properties", "result_types",
     )  # fmt: skip
@@ -52,7 +58,7 @@ class RegionRecipe(NamedTuple):
 
 
 class Statement:
-    """An op's text, less its names, the inside of its regions, and its place in the file."""
+    """A recipe, and what else the text said: the results' grouping, `loc`, regions and labels."""
 
     __slots__ = ("groups", "origin", "recipe", "regions", "spelling", "successors")
 
@@ -148,6 +154,7 @@ def _even(kind: type[Op], among: str, lists: Mapping[str, list[Any]]) -> Sequenc
 def _share_out(
     lists: dict[str, list[Any]], among: str, fields: Sequence[Any], bounds: Sequence[int]
 ) -> None:
+    """Splits a whole list, as `$operands` reads it, among the fields that it is made of."""
     items = lists.pop(among)
     if len(items) != bounds[-1]:
         raise ValueError(f"needs {counted(bounds[-1], among[:-1])}, but lists {len(items)}")

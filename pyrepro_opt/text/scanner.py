@@ -1,7 +1,8 @@
 """Gives the grammars their tokens. A whole type, attribute, blob or region is one token.
 
 What a piece of text is depends on what may stand there, so the scanner is handed the parser's
-row of actions. Each distinct type and attribute is parsed once.
+row of actions, whose keys are the tokens that it can take next. Each distinct type and
+attribute is parsed once.
 """
 
 from __future__ import annotations
@@ -29,8 +30,8 @@ from pyrepro_opt.text.table import (
     END,
     MAX_DEPTH,
     NO_TOKEN,
+    ParseTable,
     Row,
-    Table,
     Token,
     Unexpected,
     table_of_file,
@@ -48,7 +49,8 @@ for _ in range(2):
     _ANGLES = _ANGLES.replace("ANGLES", _ANGLES)
 _NAME_AND_BODY = rf"[#!]?+[\w$.-]++(?:{_ANGLES.replace('|ANGLES', '')})?+"
 _WHOLE = compiled(rf"{_NAME_AND_BODY}(?: : [a-z]\w*+)?+(?=\s*+[^\s:/<])")
-"""A guess at where a type or attribute ends. It is only ever a key to an earlier parse."""
+"""A guess at where a type or attribute ends. It only serves to find an earlier parse of the same
+text, so a wrong guess costs time and changes nothing."""
 _WHOLE_TYPE = compiled(rf"{_NAME_AND_BODY}(?!\s*+[/<])")
 _LONGEST_GUESS = 1000
 _WORD_OR_TYPE = rf"!?[\w.]++(?:{lexemes.ANGLED})?+(?![$-]|\s*+[/<])"
@@ -116,6 +118,7 @@ class Scanner:
         self.names: list[str] = []
         """The `%names` of the statement so far."""
         self._known: dict[str, Any] = {}
+        """The types and attributes that were parsed, by their text."""
         self._open_parses = 0
         self._attributes = table_of_file("attributes", "type", "attribute")
 
@@ -226,6 +229,7 @@ class Scanner:
         return self._once("attribute", start, guess.end() if guess else start)
 
     def _once(self, what: str, start: int, guessed_end: int) -> tuple[Any, int]:
+        """Parses a type or an attribute, unless the text up to `guessed_end` was parsed before."""
         key = self.text[start : min(guessed_end, start + _LONGEST_GUESS)]
         if known := self._known.get(key):
             return known, guessed_end
@@ -234,7 +238,7 @@ class Scanner:
             self._known[key] = value
         return value, end
 
-    def parse(self, table: Table, start: str, offset: int, actions: object) -> tuple[Any, int]:
+    def parse(self, table: ParseTable, start: str, offset: int, actions: object) -> tuple[Any, int]:
         self._open_parses += 1
         try:
             if self._open_parses > MAX_DEPTH:
@@ -247,21 +251,21 @@ class Scanner:
         finally:
             self._open_parses -= 1
 
-    def follow(self, syntax: Syntax, offset: int, draft: Draft, name: str) -> int:
+    def read_custom_form(self, syntax: Syntax, offset: int, draft: Draft, name: str) -> int:
         """Reads the custom form of the op or attribute `name` into `draft`; returns its end."""
         path, values, end = self._tokens(syntax.table, offset, name)
-        plan = syntax.plans.get(path)
-        if plan is None or not self.memoize:
-            plan = syntax.plans[path] = syntax.plan(path)
-        for read, shape in plan:
-            if type(shape) is tuple:
-                read(draft, *fill(shape, values))
+        steps = syntax.known_steps.get(path)
+        if steps is None or not self.memoize:
+            steps = syntax.known_steps[path] = syntax.steps(path)
+        for read, indices in steps:
+            if type(indices) is tuple:
+                read(draft, *fill(indices, values))
             else:
-                read(draft, values[shape])
+                read(draft, values[indices])
         return end
 
     def _tokens(
-        self, table: Table, offset: int, name: str
+        self, table: ParseTable, offset: int, name: str
     ) -> tuple[tuple[int, ...], list[Any], int]:
         """Shifts tokens for as long as the statement goes on: a right-linear grammar reduces only
         at its end. Gives the state after each token, the tokens' values, and their end."""

@@ -16,10 +16,10 @@ def _find(source: Source, name: str, statement: int) -> Location:
     return Location(source, match.start() if match else statement)
 
 
-class Values:
+class ValueScope:
     """The values that can be named, inside one isolated op."""
 
-    def __init__(self, source: Source, outer: Values | None = None) -> None:
+    def __init__(self, source: Source, outer: ValueScope | None = None) -> None:
         self.source = source
         self.outer = outer
         self.visible: dict[str, Value] = {}
@@ -71,7 +71,7 @@ class Values:
         return error.note(value, "it is defined here") if value.location.source else error
 
 
-class Labels:
+class LabelScope:
     """The blocks of one region."""
 
     def __init__(self, source: Source) -> None:

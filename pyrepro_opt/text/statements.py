@@ -24,7 +24,7 @@ from pyrepro_opt.text.recipe import (
     region_recipes,
 )
 from pyrepro_opt.text.scanner import RegionText
-from pyrepro_opt.text.scope import Values
+from pyrepro_opt.text.scope import ValueScope
 from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import table_of_file
 
@@ -39,7 +39,7 @@ _TRAILER = compiled(rf"{GAP}(loc\b)?")
 
 
 class Parsed(NamedTuple):
-    """A statement that was parsed, and what is particular to this one."""
+    """A statement, which other lines may share, and what holds for this line alone."""
 
     statement: Statement
     name: str
@@ -54,7 +54,7 @@ class Parsed(NamedTuple):
 class StatementReader(AttributeReader):
     def __init__(self, source: Source, memoize: bool, allow_unregistered: bool) -> None:
         super().__init__(source, memoize, allow_unregistered)
-        self.values = Values(source)
+        self.values = ValueScope(source)
         self.structure = table_of_file("structure", "generic", "label", "resources")
         self._custom_ops: dict[tuple[str, str], type[Op]] = {}
         """The ops met in custom form, by the default dialect and their name as written."""
@@ -157,7 +157,7 @@ class StatementReader(AttributeReader):
 
     def _spelled(self, kind: type[Op], start: int, older: bool) -> tuple[Recipe, Draft, int]:
         draft, syntax = Draft(self.names), syntax_of(kind, older)
-        end = self.follow(syntax, start, draft, kind.name)
+        end = self.read_custom_form(syntax, start, draft, kind.name)
         if kind.older_syntax is not None and not older:
             for key in draft.attributes:
                 if kind.property_fields.get(key) in syntax.spelled:

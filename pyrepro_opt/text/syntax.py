@@ -32,17 +32,17 @@ from pyrepro_opt.text.directive import (
 from pyrepro_opt.text.notation import SPACING, Term, pattern_of, read_notation, repeated
 from pyrepro_opt.text.pattern import (
     NOTHING,
-    Choice,
-    Handled,
-    Pattern,
-    Series,
+    Alternation,
+    Concatenation,
+    SemanticAction,
     Step,
     Terminal,
+    TokenPattern,
     Trace,
     lark_grammar,
     position_of,
 )
-from pyrepro_opt.text.table import Table, table_for
+from pyrepro_opt.text.table import ParseTable, table_for
 
 if TYPE_CHECKING:
     from pyrepro_opt.text.printer import Printer
@@ -64,6 +64,8 @@ _LISTINGS = {"operands": OperandList, "regions": RegionList, "successors": Succe
 
 
 class Syntax:
+    """The custom form of one op, type or attribute: `table` reads it, and `show` prints it."""
+
     def __init__(self, declaration: Any, text: str) -> None:
         compiler = _Compiler(declaration)
         self.pattern, pieces = compiler.compile(read_notation(text))
@@ -71,17 +73,18 @@ class Syntax:
         self.text = text
         self.spelled = compiler.spelled
         """The fields that have a place of their own in the text."""
-        self.plans: dict[tuple[int, ...], list[Step]] = {}
+        self.known_steps: dict[tuple[int, ...], list[Step]] = {}
+        """What `steps` gave for each path so far."""
 
     @property
     def grammar(self) -> str:
         return lark_grammar(self.pattern)
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> ParseTable:
         return table_for(self.pattern.key, lambda: self.grammar, "start")
 
-    def plan(self, path: Sequence[int]) -> list[Step]:
+    def steps(self, path: Sequence[int]) -> list[Step]:
         """Which directive reads which tokens, in a statement that went through these states."""
         trace = Trace([position_of(rule) for rule in self.table.reductions("start", path)[1:]])
         self.pattern.capture(trace, 0)
@@ -102,6 +105,7 @@ def syntax_of(declaration: Any, older: bool = False) -> Syntax:
 
 
 def _joined(pieces: list[Piece]) -> Show:
+    """One function that prints all the pieces in turn."""
     steps, literal = list[tuple[str, Show]](), ""
     for piece in pieces:
         if isinstance(piece, str):
@@ -132,11 +136,13 @@ class _Compiler:
         self.after_punctuation = not self.wants_space
         self.is_repeating = False
 
-    def compile(self, term: Term, leads: bool = False) -> tuple[Pattern, list[Piece]]:
+    def compile(self, term: Term, leads: bool = False) -> tuple[TokenPattern, list[Piece]]:
         """`leads` says that the term opens an optional group, so that it cannot be empty."""
         if term.kind == "sequence":
             parts = [self.compile(part, leads and not i) for i, part in enumerate(term.parts)]
-            return Series(*[p for p, _ in parts]), [each for _, some in parts for each in some]
+            return Concatenation(*[p for p, _ in parts]), [
+                each for _, some in parts for each in some
+            ]
         if term.kind == "literal":
             return self.literal(term.text)
         if term.kind == "choice":
@@ -149,7 +155,7 @@ class _Compiler:
             return self.struct([self.field(part) for part in term.parts])
         return self.directive(term, leads)
 
-    def literal(self, text: str) -> tuple[Pattern, list[Piece]]:
+    def literal(self, text: str) -> tuple[TokenPattern, list[Piece]]:
         if text in SPACING:
             self.wants_space, self.after_punctuation = False, True
             return NOTHING, [(lambda _, out: out.newline()) if text.strip(" ") else text]
@@ -172,7 +178,7 @@ class _Compiler:
         self.spelled.add(field)
         return field
 
-    def directive(self, term: Term, leads: bool) -> tuple[Pattern, list[Piece]]:
+    def directive(self, term: Term, leads: bool) -> tuple[TokenPattern, list[Piece]]:
         directive: Directive
         label = term.text.rpartition(".")[2].replace("-", "_")
         if term.kind == "field" or term.text == "type":
@@ -194,7 +200,7 @@ class _Compiler:
         if term.is_anchor:
             only = directive.fields[0] if isinstance(directive, Listing | PropertyValue) else None
             self.anchors.append((only or directive).is_present)
-        pattern = Handled(label.lower(), pattern_of(directive.grammar), directive.read)
+        pattern = SemanticAction(label.lower(), pattern_of(directive.grammar), directive.read)
         if isinstance(directive, PropertyValue) and isinstance(directive.field, UnitProperty):
             return pattern, []
         if directive.is_glued:
@@ -202,13 +208,13 @@ class _Compiler:
             return pattern, [directive.show]
         return pattern, [self.space(), directive.show]
 
-    def group(self, term: Term) -> tuple[Pattern, list[Piece], list[Condition]]:
+    def group(self, term: Term) -> tuple[TokenPattern, list[Piece], list[Condition]]:
         outer, self.anchors = self.anchors, []
         pattern, pieces = self.compile(term, leads=True)
         anchors, self.anchors = self.anchors, outer
         return pattern, pieces, anchors
 
-    def choice(self, options: Sequence[Term]) -> tuple[Pattern, list[Piece]]:
+    def choice(self, options: Sequence[Term]) -> tuple[TokenPattern, list[Piece]]:
         """Prints the first option that has an anchor present, or no anchor at all."""
         groups, before, after = [], (self.wants_space, self.after_punctuation), None
         for option in options:
@@ -230,15 +236,15 @@ class _Compiler:
                     return show_option(holder, out)
             return ""
 
-        return Choice(*[pattern for pattern, _, _ in groups]), [show]
+        return Alternation(*[pattern for pattern, _, _ in groups]), [show]
 
-    def any_order(self, clauses: Sequence[Term], how: str) -> tuple[Pattern, list[Piece]]:
+    def any_order(self, clauses: Sequence[Term], how: str) -> tuple[TokenPattern, list[Piece]]:
         """Optional clauses that are read in any order, and printed in this one."""
         options = [self.choice([clause, Term("sequence")]) for clause in clauses]
-        each = Choice(*[pattern.parts[0] for pattern, _ in options])  # type: ignore[attr-defined]
+        each = Alternation(*[pattern.parts[0] for pattern, _ in options])  # type: ignore[attr-defined]
         return repeated(each, how), [piece for _, pieces in options for piece in pieces]
 
-    def struct(self, fields: list[PropertyField[Any]]) -> tuple[Pattern, list[Piece]]:
+    def struct(self, fields: list[PropertyField[Any]]) -> tuple[TokenPattern, list[Piece]]:
         """`a = 1, b = 2`, in any order."""
         values = [PropertyValue(field) for field in fields]
 
@@ -247,12 +253,12 @@ class _Compiler:
             return ", ".join([f"{each.field.key} = {each.show(holder, out)}" for each in present])
 
         entries = [
-            Handled(v.field.name, pattern_of(f"`{v.field.key}` `=` {v.grammar}"), v.read)
+            SemanticAction(v.field.name, pattern_of(f"`{v.field.key}` `=` {v.grammar}"), v.read)
             for v in values
         ]
-        return repeated(Choice(*entries), ",*"), [self.space(), show]
+        return repeated(Alternation(*entries), ",*"), [self.space(), show]
 
-    def zipped(self, term: Term) -> tuple[Pattern, list[Piece]]:
+    def zipped(self, term: Term) -> tuple[TokenPattern, list[Piece]]:
         """`($a `:` type($a)),*`: variadic fields side by side, one item of each at a time."""
         lead = self.space()
         self.wants_space, self.after_punctuation, self.is_repeating = False, True, True

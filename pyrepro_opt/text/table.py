@@ -37,7 +37,7 @@ class Unexpected(Exception):
         self.offset = offset
 
 
-class Table(NamedTuple):
+class ParseTable(NamedTuple):
     rows: list[Row]
     gotos: list[Mapping[str, int]]
     rules: list[tuple[str, int, str, tuple[int | None, ...]]]
@@ -122,11 +122,11 @@ class Table(NamedTuple):
         return names[::-1]
 
 
-_tables: dict[str, Table] = {}
+_tables: dict[str, ParseTable] = {}
 _tables_lock = Lock()
 
 
-def table_for(key: str, grammar: Callable[[], str], *starts: str) -> Table:
+def table_for(key: str, grammar: Callable[[], str], *starts: str) -> ParseTable:
     """The table of a grammar, which is only written out if `key` is not in the cache."""
 
     def compile_it() -> tuple[Any, ...]:
@@ -138,12 +138,12 @@ def table_for(key: str, grammar: Callable[[], str], *starts: str) -> Table:
     # Lark may number the states anew each time, so all threads must get the same table.
     with _tables_lock:
         if key not in _tables:
-            _tables[key] = Table(*cached(key, compile_it))
+            _tables[key] = ParseTable(*cached(key, compile_it))
         return _tables[key]
 
 
 @cache
-def table_of_file(name: str, *starts: str) -> Table:
+def table_of_file(name: str, *starts: str) -> ParseTable:
     """The table of a file in `grammars/`."""
     with open(os.path.join(grammars.__path__[0], f"{name}.lark"), encoding="utf-8") as file:
         text = file.read()

@@ -18,7 +18,7 @@ from pyrepro_opt.ir import registry
 from pyrepro_opt.text.lalr import lark_parser
 from pyrepro_opt.text.scanner import Scanner
 from pyrepro_opt.text.syntax import syntax_of
-from pyrepro_opt.text.table import END, NO_TOKEN, Table, Unexpected, table_of_file
+from pyrepro_opt.text.table import END, NO_TOKEN, ParseTable, Unexpected, table_of_file
 
 TEXTS = [
     path.read_text(encoding="utf-8")
@@ -39,7 +39,7 @@ LEXED = {"pipeline": "pipeline", "syntax": "choice"}
 @pytest.fixture(scope="module")
 def met():
     """The keys of the tokens of each parse, by the id of its table and its start symbol."""
-    found, parse_tokens, shift_tokens = defaultdict(set), Table.parse, Scanner._tokens
+    found, parse_tokens, shift_tokens = defaultdict(set), ParseTable.parse, Scanner._tokens
 
     def noting_parse(table, start, scan, offset, actions):
         keys = []
@@ -61,7 +61,7 @@ def met():
         return path, values, end
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Table, "parse", noting_parse)
+        patch.setattr(ParseTable, "parse", noting_parse)
         patch.setattr(Scanner, "_tokens", noting_shifts)
         for part in [part for text in TEXTS for part in text.split("// -----")]:
             with suppress(IRError):
@@ -205,7 +205,7 @@ def test_every_syntax_hands_out_its_tokens_in_order(dialect):
     rng = random.Random(0)
     for syntax in syntaxes(dialect):
         keys = random_statement(syntax.table, rng)
-        plan = syntax.plan(states(syntax.table, keys)[1:])
-        handed = [index for _, shape in plan for index in indices(shape)]
+        steps = syntax.steps(states(syntax.table, keys)[1:])
+        handed = [index for _, shape in steps for index in indices(shape)]
         assert handed == sorted(set(handed)), syntax.text
         assert {i for i, key in enumerate(keys) if key[0] == "<" and key[-1] == ">"} <= set(handed)

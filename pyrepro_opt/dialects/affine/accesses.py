@@ -28,7 +28,6 @@ class Subscripts(Directive, name="affine.subscripts"):
     is_glued = True
 
     def read(self, draft: Draft, subscripts: Applied) -> None:
-        draft.compares_names = True
         draft.set(self.fields[0], subscripts.map)
         draft.add_values(self.fields[1].name, subscripts.operands)
 
@@ -137,7 +136,6 @@ class AffineTransfer(Transfer, name="affine.transfer"):
     grammar = Transfer.grammar.replace("`[` VALUE,* `]`", "SUBSCRIPTS")
 
     def read_indices(self, draft: Draft, place: int, captured: Applied) -> list[Name]:
-        draft.compares_names = True
         draft.set(self.fields[place], captured.map)
         return captured.operands
 

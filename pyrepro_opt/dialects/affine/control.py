@@ -252,7 +252,6 @@ class Ranges(Directive, name="affine.ranges"):
     def read(
         self, draft: Draft, names: list[Name], low: Applied, high: Applied, steps: list[int] | None
     ) -> None:
-        draft.compares_names = True
         draft.parameters["body"] = [Parameter(name, INDEX) for name in names]
         draft.set(Parallel.steps, tuple([fitted(step, I64) for step in steps or [1] * len(names)]))
         for bounds, word, map, counts in (

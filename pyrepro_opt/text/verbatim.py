@@ -1,4 +1,5 @@
-"""A parser that remembers how the text was written: names, and where each thing stands."""
+"""A parser that also records how the text was written, so that `patch.py` can keep it so: the
+user's names for values and blocks, and where each op, label and region stands."""
 
 from __future__ import annotations
 
@@ -13,40 +14,42 @@ from pyrepro_opt.text.lexemes import LEXEME
 from pyrepro_opt.text.parser import Parser
 from pyrepro_opt.text.recipe import Statement
 from pyrepro_opt.text.scanner import RegionText
-from pyrepro_opt.text.scope import Labels
+from pyrepro_opt.text.scope import LabelScope
 
 
-class Span(NamedTuple):
+class TextRange(NamedTuple):
+    """The offsets of a first character, and of the one after the last."""
+
     start: int
     end: int
 
 
-def lexemes_in(text: str, start: int, end: int) -> Iterator[Span]:
+def lexemes_in(text: str, start: int, end: int) -> Iterator[TextRange]:
     while match := LEXEME.match(text, start, end):
-        span = Span(*match.span(match.lastindex or 0))
-        if span.start == end:
+        extent = TextRange(*match.span(match.lastindex or 0))
+        if extent.start == end:
             return
-        yield span
-        start = span.end
+        yield extent
+        start = extent.end
 
 
-class LayoutParser(Parser):
+class VerbatimParser(Parser):
     def __init__(self, source: Source, allow_unregistered: bool) -> None:
         super().__init__(source, True, allow_unregistered)
-        self.spans: dict[Op | Block, Span] = {}
+        self.ranges: dict[Op | Block, TextRange] = {}
         """Each op that was written, and each block's label, less the comments after it."""
-        self.braces: dict[Region, Span] = {}
+        self.braces: dict[Region, TextRange] = {}
         self.value_names: dict[Value, str] = {}
         self.heads: dict[Op, str] = {}
         """What stands before each `=`."""
         self.labels: dict[Block, str] = {}
 
-    def statement(self, start: int, block: Block, labels: Labels, dialect: str) -> int:
+    def statement(self, start: int, block: Block, labels: LabelScope, dialect: str) -> int:
         following = super().statement(start, block, labels, dialect)
         assert block.last is not None
         closings = [self.braces[each].end - 1 for each in block.last.regions if each in self.braces]
         *_, last = lexemes_in(self.text, max(closings, default=start), following)
-        self.spans[block.last] = Span(start, last.end)
+        self.ranges[block.last] = TextRange(start, last.end)
         return following
 
     def _make(self, statement: Statement, names: list[str], *rest: Any) -> Op:
@@ -69,12 +72,12 @@ class LayoutParser(Parser):
 
     def _region(self, kind: type[Op], text: RegionText, *entry: Any) -> Region:
         region = super()._region(kind, text, *entry)
-        self.braces[region] = Span(text.opening, text.closing + 1)
+        self.braces[region] = TextRange(text.opening, text.closing + 1)
         return region
 
-    def _label(self, start: int, labels: Labels) -> tuple[Block, int]:
+    def _label(self, start: int, labels: LabelScope) -> tuple[Block, int]:
         block, following = super()._label(start, labels)
-        spans = list(lexemes_in(self.text, start, following))
-        self.labels[block] = self.text[start : spans[0].end]
-        self.spans[block] = Span(start, spans[-1].end)
+        ranges = list(lexemes_in(self.text, start, following))
+        self.labels[block] = self.text[start : ranges[0].end]
+        self.ranges[block] = TextRange(start, ranges[-1].end)
         return block, following
