@@ -282,8 +282,7 @@ class AffineActions:
 
 
 class Applied(NamedTuple):
-    """Expressions over values, as a map and its operands. Equal names are one operand, so a
-    directive that takes this sets `Draft.compares_names`."""
+    """Expressions over values, as a map and its operands. Equal names are one operand."""
 
     map: AffineMap
     operands: list[Name]

@@ -117,6 +117,8 @@ class Scanner:
         self.actions = AttributeActions()
         self.names: list[str] = []
         """The `%names` of the statement so far."""
+        self.compares_names = False
+        """Whether the statement has subscripts or bounds, where equal names are one operand."""
         self._known: dict[str, Any] = {}
         """The types and attributes that were parsed, by their text."""
         self._open_parses = 0
@@ -166,6 +168,7 @@ class Scanner:
             if "<LOCATION>" in row and lexeme == "loc":
                 return "<LOCATION>", *self.attribute(start)
         elif (over_values := _OVER_VALUES.get(lexeme)) and (key := f"<{over_values}>") in row:
+            self.compares_names = True
             return key, *self._affine(over_values.lower(), start, ValueActions(self.names))
         elif lexeme[:1] == "-" and "-" in row:
             return "-", "-", start + 1

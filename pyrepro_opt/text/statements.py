@@ -71,7 +71,7 @@ class StatementReader(AttributeReader):
             if result:
                 names.append(result)
                 counts.append(int(count[:10] or 1))
-        self.names, results = names, sum(counts)
+        self.names, self.compares_names, results = names, False, sum(counts)
         try:
             if kind := self._custom_ops.get((dialect, spelling)):
                 name = kind.name
@@ -91,7 +91,8 @@ class StatementReader(AttributeReader):
         for some in draft.successors.values():
             successors += some
         statement = Statement(recipe, spelling, counts, origin, regions, successors)
-        return Parsed(statement, name, names, braces, offset, end, draft.compares_names)
+        compares_names = self.compares_names or draft.compares_names
+        return Parsed(statement, name, names, braces, offset, end, compares_names)
 
     def _not_a_statement(self, start: int) -> IRError:
         if results := compiled(RESULT_LIST).match(self.text, start):

@@ -7,7 +7,7 @@ import pytest
 
 from pyrepro_opt import IRError, Op, parse, to_text
 from pyrepro_opt.ir.diagnostics import Source
-from pyrepro_opt.ir.fields import Operand
+from pyrepro_opt.ir.fields import Operand, Operands
 from pyrepro_opt.text import Directive, PrintOptions, print_document, read_document
 from pyrepro_opt.text.parser import Parser
 
@@ -125,3 +125,21 @@ def test_a_directive_that_sets_takes_blanks_and_calls_type_of_works():
     arguments = ", ".join(f"%arg{n}: tensor<{n}xf32>" for n in range(4))
     printed = to_text(parse("\n".join([f"func.func @f({arguments}) {{", *uses, "return", "}"])))
     assert re.findall("memos.*", printed) == uses
+
+
+class Subscripts(Directive, name="memos.subscripts"):
+    grammar = "SUBSCRIPTS"
+
+    def read(self, draft, subscripts):
+        draft.add_values("indices", subscripts.operands)
+
+
+class Touch(Op, name="memos.touch"):
+    indices = Operands()
+    syntax = "memos.subscripts($indices)"
+
+
+def test_subscripts_with_equal_names_share_no_parse_with_others():
+    lines = ["memos.touch [%i, %i]", "memos.touch [%i, %j]", "memos.touch [%j, %j]"]
+    document = parse("\n".join(["func.func @f(%i: index, %j: index) {", *lines, "return", "}"]))
+    assert [len(op.operands) for op in document.root.walk(Touch)] == [1, 2, 1]
