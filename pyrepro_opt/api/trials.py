@@ -70,7 +70,8 @@ class Trials:
         self._repeat = max(repeat, 2)
         self._has_state = has_state(root)
         self._inputs: dict[str, Sequence[Any]] = {}
-        self._consumed: dict[str, set[int]] = {}
+        self._donated: dict[str, set[int]] = {}
+        """By function, as the first call of its first version showed."""
         self._whole_globals: dict[str, Array] = {}
         """A sample of each global from when it was known to hold one value and nothing else."""
 
@@ -125,7 +126,7 @@ class Trials:
                     try:
                         if name not in callers:
                             callers[name] = self._caller(program, name)
-                        outcome = (caller := callers[last := name]).call()
+                        outcome = self._call(caller := callers[name], last := name)
                     except UsageError as error:
                         failure = IRError(program.machine.root.location, str(error))
                         raise CallFailed(name, 0, failure) from None
@@ -148,9 +149,20 @@ class Trials:
         if name not in self._inputs:
             self._inputs[name] = program.sample_inputs(name)
         caller = program.caller(name, self._inputs[name])
-        # At the level of HAL nothing says so any more.
-        caller.consumed = self._consumed.setdefault(name, set())
+        caller.donated |= self._donated.get(name, set())
         return caller
+
+    def _call(self, caller: Caller, name: str) -> Outcome:
+        outcome = caller.call()
+        if name not in self._donated:
+            # A plan may reuse a consumed buffer for anything, unless the program writes to it.
+            self._donated[name] = {
+                index
+                for index, contents in outcome.arguments.items()
+                if index in caller.consumed and not caller.has_changed(index, contents)
+            }
+            caller.donated |= self._donated[name]
+        return outcome
 
     def _globals(self, program: Program) -> dict[str, Array]:
         """Raw bytes get the type that an earlier version gave them, and go if the size differs."""

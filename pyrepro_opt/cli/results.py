@@ -106,10 +106,7 @@ def _call(
         index
         for index, array in outcome.arguments.items()
         if isinstance(types[index], MemRefType)
-        or (
-            not isinstance(types[index], TensorType)
-            and array.tobytes() != np.asarray(caller.inputs[index]).tobytes()
-        )
+        or (not isinstance(types[index], TensorType) and caller.has_changed(index, array))
     ]
 
 

@@ -56,7 +56,9 @@ class Caller:
         self.inputs = dict(zip(wanted, inputs, strict=True))
         """By the position of their arguments."""
         self.consumed: set[int] = set()
-        """The arguments that the function takes over, so that each call needs a new one."""
+        """The arguments that were imported with `consume`, as output storage is too."""
+        self.donated: set[int] = set()
+        """Those that the caller gives up: it does not read them, and passes a new one each time."""
         self.unsignalled: set[int] = set()
         """The fence arguments that the last call neither signalled nor waited for."""
         self.result_memory: dict[int, Region] = {}
@@ -77,9 +79,11 @@ class Caller:
             borrowed, after = set(), {}
             for index, (each, value) in enumerate(given):
                 region = each.memory(value)
-                if region and (region.buffer.freed or region.buffer in self._taken_over):
+                if region and region.buffer in self._machine.state(Consumed):
                     self.consumed.add(index)
-                if index not in self.consumed and (array := each.contents(value)) is not None:
+                if region and region.buffer.freed:
+                    self.donated.add(index)
+                if index not in self.donated and (array := each.contents(value)) is not None:
                     after[index] = array
                     borrowed.add(region and region.buffer)
 
@@ -105,12 +109,12 @@ class Caller:
         with running(self._machine, self._function):
             self._machine.device.drain()
 
-    @property
-    def _taken_over(self) -> Consumed:
-        return self._machine.state(Consumed)
+    def has_changed(self, index: int, contents: Array) -> bool:
+        """Whether an argument's contents are other than those that it was given."""
+        return contents.tobytes() != np.asarray(self.inputs[index]).tobytes()
 
     def _argument(self, index: int) -> Any:
-        if index not in self._kept or index not in self.inputs or index in self.consumed:
+        if index not in self._kept or index not in self.inputs or index in self.donated:
             with about(self._function, what := f"argument {index} of {self._name}"):
                 self._kept[index] = self._conventions[index].argument(self.inputs.get(index), what)
         return self._kept[index]

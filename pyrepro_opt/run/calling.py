@@ -67,7 +67,7 @@ class Convention:
 
 
 class Consumed(set[Buffer]):
-    """The caller's buffers that the program has taken over. What they hold is then undefined."""
+    """The caller's buffers that the program has imported with `consume`."""
 
     def __init__(self, machine: Machine) -> None:
         super().__init__()

@@ -55,7 +55,7 @@ class Lanes:
                 results = self._compute(op, frame, active)
             else:
                 varying = [value for value in inputs if _varies(value, frame)]
-                results = self._execute(op, varying, frame, box, active)
+                results = self._execute(op, varying, frame, active)
             frame.update(zip(op.results, results or (), strict=True))
             for value in dying:
                 del frame[value]
@@ -72,19 +72,19 @@ class Lanes:
             if active is None:
                 raise
         # It may have divided by zero only at points that are not active, so leave those out.
-        return self._execute(op, [v for v in op.operands if _varies(v, frame)], frame, (), active)
+        return self._execute(op, [v for v in op.operands if _varies(v, frame)], frame, active)
 
     def _execute(
-        self, op: Op, varying: list[Value], frame: Frame, box: Box, active: Array | None
+        self, op: Op, varying: list[Value], frame: Frame, active: Array | None
     ) -> Sequence[Any] | None:
-        if not varying and not _asks_for_index(op):
+        if not varying:
             return frame.execute(op)
         if op.name == "scf.if":
-            return self._branch(op, frame, box, active)
+            return self._branch(op, frame, active)
         if op.name == "scf.for" and not set(varying) & set(op.operands[:3]):
             carried = frame.all(op.operands[3:])
             for index in range(*map(int, frame.all(op.operands[:3]))):
-                carried = self._bodies(op)[0].run(frame, [index, *carried], box, active)
+                carried = self._bodies(op)[0].run(frame, [index, *carried], active=active)
             return carried
         # The op runs on the active points alone, which lie side by side for it.
         *arrays, chosen = np.broadcast_arrays(
@@ -103,11 +103,11 @@ class Lanes:
                 result[where] = value
         return results
 
-    def _branch(self, op: Op, frame: Frame, box: Box, active: Array | None) -> Sequence[Any]:
+    def _branch(self, op: Op, frame: Frame, active: Array | None) -> Sequence[Any]:
         condition, outcomes = np.asarray(frame[op.operands[0]], bool), []
         for body, taken in zip(self._bodies(op), (condition, ~condition), strict=False):
             if (chosen := taken if active is None else taken & active).any():
-                outcomes.append(body.run(frame, (), box, chosen))
+                outcomes.append(body.run(frame, (), active=chosen))
         if not outcomes:
             return ()
         return [np.where(condition, *pair) for pair in zip(outcomes[0], outcomes[-1], strict=True)]
@@ -116,10 +116,6 @@ class Lanes:
         if op not in self._inner:
             self._inner[op] = [Lanes(region.entry) for region in op.regions if region.blocks]
         return self._inner[op]
-
-
-def _asks_for_index(op: Op) -> bool:
-    return bool(op.regions) and any(inner.name in LOOP_INDICES for inner in op.walk())
 
 
 def _varies(value: Value, frame: Frame) -> bool:

@@ -91,12 +91,14 @@ def expect_view(view: BufferView, element: Type, shape: Sequence[int]) -> None:
     """Raises unless the view has this shape, and elements that can be taken as these."""
     have, want = dtype_of(view.element), dtype_of(element)
     is_alike = can_view(np.dtype("V1") if view.is_opaque else have, element)
-    is_alike |= have.itemsize == want.itemsize and {have.kind, want.kind} <= {*"iub"}
+    if not view.is_opaque:
+        is_alike |= have.itemsize == want.itemsize and {have.kind, want.kind} <= {*"iub"}
     if view.shape != tuple(shape) or not is_alike:
         wanted, given = (
             str(TensorType(tuple(each[0]), each[1]))[len("tensor<") : -1]
             for each in ((shape, element), (view.shape, view.element))
         )
+        given = given.replace("i8", "*8") if view.is_opaque else given
         raise ValueError(f"needs {view.name} to be {wanted}, but it is {given}")
 
 
