@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from pyrepro_opt.ir.dominance import dominator_tree
 from pyrepro_opt.ir.effects import Allocate, Effect, Place, Read, View, Write
 from pyrepro_opt.ir.graph import Block, Region, Value
+from pyrepro_opt.ir.interfaces import Forwarder
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Pass, count
 
@@ -46,9 +47,11 @@ def _merge_block(block: Block, known: dict[Hashable, Op]) -> None:
             continue
         effects = [effect for inner in op.walk() for effect in inner.effects()]
         kinds = {type(effect) for effect in effects}
-        is_pure = op.is_pure and not kinds >= {Read, Write}
+        if any(map(_takes_contents, effects)):
+            kinds.add(Read)
+        is_pure = op.is_pure and Write not in kinds
         if op.is_pure and not is_pure and _is_read_only_copy(op, effects):
-            kinds = {Read}
+            kinds &= {Read}
         if not kinds <= {View, Read, Allocate, Place}:
             reads.clear()
         if op.results and not any(result.users for result in op.results) and op.is_removable():
@@ -61,6 +64,13 @@ def _merge_block(block: Block, known: dict[Hashable, Op]) -> None:
                 count("merged ops")
 
 
+def _takes_contents(effect: Effect) -> bool:
+    """Whether it turns a buffer into a tensor, which holds what is there at that moment."""
+    if not isinstance(effect, View):
+        return False
+    return effect.source.type.is_mutable and not effect.result.type.is_mutable
+
+
 def _is_read_only_copy(op: Op, effects: list[Effect]) -> bool:
     """Whether it writes only new memory, which nothing writes again. Two of those can be one."""
     fresh = [effect.buffer for effect in effects if isinstance(effect, Allocate)]
@@ -71,7 +81,8 @@ def _is_read_only_copy(op: Op, effects: list[Effect]) -> bool:
 def _is_only_read(value: Value) -> bool:
     for user in value.users:
         naming = [effect for effect in user.effects() if value in effect[:2]]
-        if not naming or not all(isinstance(effect, Read) for effect in naming):
+        only_measures = user.is_pure and not isinstance(user, Forwarder)
+        if not (naming or only_measures) or not all(isinstance(effect, Read) for effect in naming):
             return False
     return True
 

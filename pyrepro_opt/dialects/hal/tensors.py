@@ -14,7 +14,7 @@ from pyrepro_opt.dialects.util.ties import TIES, Tied
 from pyrepro_opt.ir.attributes import ArrayAttr, Type
 from pyrepro_opt.ir.constraints import ANY_TENSOR, Like
 from pyrepro_opt.ir.draft import Draft, Parameter
-from pyrepro_opt.ir.effects import Bytes, Effect, Read, Signal, View, Wait, Write
+from pyrepro_opt.ir.effects import Bytes, Effect, Read, Signal, Unknown, View, Wait, Write
 from pyrepro_opt.ir.fields import (
     Bodies,
     Operand,
@@ -27,6 +27,7 @@ from pyrepro_opt.ir.fields import (
     UnitProperty,
 )
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Forwarder
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, ArrayOf, Int
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
@@ -107,11 +108,17 @@ class TensorImport(Boundary, name="hal.tensor.import"):
             and self.target.type is export.source.type
             and self.target_encoding is export.source_encoding
             and self.affinity is export.affinity
+            and not any(map(_may_write, self.source.users))
         )
 
     def fold(self) -> Sequence[Value] | None:
         export = self.source.op
         return [export.source] if isinstance(export, TensorExport) and self.undoes(export) else None
+
+
+def _may_write(user: Op) -> bool:
+    """A tensor keeps its value, whatever is stored in its buffer later."""
+    return isinstance(user, Forwarder) or not {Write, Unknown}.isdisjoint(map(type, user.effects()))
 
 
 class TensorExport(Boundary, name="hal.tensor.export"):

@@ -22,6 +22,7 @@ from pyrepro_opt.dialects.stream.families import (
     Timeline,
     fresh,
     in_place,
+    writes_for_caller,
 )
 from pyrepro_opt.dialects.stream.types import (
     CHANNEL,
@@ -444,7 +445,7 @@ class AsyncDispatch(Invocation, Dispatch, Launcher, name="stream.async.dispatch"
         return not self.resource_operand_sizes  # It is but a slow splat.
 
     def is_removable(self) -> bool:
-        return True
+        return not writes_for_caller(self)
 
     def bound_ranges(self) -> list[tuple[Value, Bytes]]:
         ranges = [(each.resource, Bytes(each.offset, each.length)) for each in self.ranges()]

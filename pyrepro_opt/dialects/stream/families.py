@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
 from pyrepro_opt.dialects.stream.attributes import AFFINITY
-from pyrepro_opt.dialects.stream.types import TIMEPOINT, is_resource
+from pyrepro_opt.dialects.stream.types import TIMEPOINT, UNKNOWN, is_resource, lifetime_of
 from pyrepro_opt.dialects.util.shapes import expect_dims
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Attribute
@@ -207,6 +207,27 @@ class Copy(StreamOp):
         (source, source_size), (_, result_size) = self._measures
         read = Read(source.get(self), Bytes(0, source_size.all(self)[0]), on)
         return read, *fresh(self.results[0], result_size.all(self)[0], on)
+
+
+def writes_for_caller(op: Op) -> bool:
+    """Whether it writes in place to what may be a caller's buffer. That is never dead work."""
+    return isinstance(op, Tied) and any(map(_may_be_callers, filter(None, op.ties())))
+
+
+def _may_be_callers(resource: Value) -> bool:
+    is_external = False
+    while (lifetime := lifetime_of(resource)) in (UNKNOWN, "external"):
+        is_external |= lifetime == "external"
+        owner = resource.op or resource.block.parent
+        for effect in owner.effects() if owner else ():
+            if isinstance(effect, Allocate) and effect.buffer is resource:
+                return False
+            if isinstance(effect, View) and effect.result is resource:
+                resource = effect.source
+                break
+        else:
+            break
+    return is_external
 
 
 def views(op: Tied) -> list[Effect]:

@@ -12,6 +12,7 @@ from pyrepro_opt.dialects.stream.async_ops import (
     AsyncSplat,
     AsyncUpdate,
 )
+from pyrepro_opt.dialects.stream.families import writes_for_caller
 from pyrepro_opt.dialects.stream.types import FILL_PATTERN
 from pyrepro_opt.ir.constants import DenseAttr, IntegerAttr, wrap
 from pyrepro_opt.ir.graph import Value
@@ -128,6 +129,8 @@ def merge_adjacent_fills(op: AsyncFill, rewriter: Rewriter) -> bool:
         return False
     low, high = (first, op) if first.target_end is op.target_offset else (op, first)
     if low.target_end is not high.target_offset or first.affinity is not op.affinity:
+        return False
+    if writes_for_caller(first):  # Another import of that buffer may be read in between.
         return False
     length = rewriter.create(
         AddI, lhs=low.target_length, rhs=high.target_length, result=INDEX
