@@ -42,4 +42,4 @@ class Conversion(Pass, name="iree-stream-conversion", on=Module):
                 work.convert_declaration(op)
             elif isinstance(op, Function) and op.dialect != "stream":
                 structure.convert_function(op, converter)
-        convert_globals(ops, converter, self.share_initializers)
+        convert_globals(module.body.entry, converter, self.share_initializers)

@@ -131,13 +131,15 @@ def import_tensor(op: hal.TensorImport, to: Converter) -> Sequence[Held]:
             result_size=size,
         )
         held = held._replace(resource=part.result, size=size)
-    return [_cast(_after_fence(op.wait_fence, held, to), ANY_RESOURCE, to)]
+    held = _after_fence(op.wait_fence, held, to)
+    is_overwritten = op.source in to.overwritten
+    return [to.transfer(held, place) if is_overwritten else _cast(held, ANY_RESOURCE, to)]
 
 
 @converts(hal.TensorExport)
 def export_tensor(op: hal.TensorExport, to: Converter) -> Sequence[Value]:
     held, place = to.held[op.source], to.place_of(op)
-    if to.is_at(held, place):
+    if to.is_at(held, place) and op.target not in to.overwritten:
         held = _cast(held._replace(place=place), _EXTERNAL, to)
     else:
         held = to.transfer(held, place, "external")

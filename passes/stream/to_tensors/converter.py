@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from pyrepro_opt.analysis.memory.aliases import Aliases
+from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.affinities import STATED, Affinities, default_affinity
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.flow.collectives import CHANNEL as FLOW_CHANNEL
 from pyrepro_opt.dialects.hal.affinity import can_run_together
+from pyrepro_opt.dialects.hal.tensors import Pinning, TensorAlias, TensorImport
 from pyrepro_opt.dialects.stream.async_ops import AsyncTransfer
 from pyrepro_opt.dialects.stream.attributes import AFFINITY
 from pyrepro_opt.dialects.stream.tensor import TensorSizeOf
@@ -53,6 +57,20 @@ def kept_attributes(op: Op) -> dict[str, Attribute]:
     return {key: value for key, value in op.attributes.items() if key != STATED}
 
 
+def _overwritten_buffers(module: Module) -> set[Value]:
+    """Those that a result is stored in, or that one of several imports may use up."""
+    ops = [op for function in host_functions(module) for op in function.walk(Pinning)]
+    imports = [op for op in ops if isinstance(op, TensorImport)]
+    consumed = [op for op in imports if op.consume]
+    if not (consumed or any(isinstance(op, TensorAlias) for op in ops)):
+        return set()
+    aliases = Aliases(module)
+    counts = Counter([aliases.set_of(op.source) for op in imports])
+    sets = {aliases.set_of(op.storage) for op in ops if isinstance(op, TensorAlias)}
+    sets.update([each for op in consumed if counts[each := aliases.set_of(op.source)] > 1])
+    return {name for each in sets for name in each.names if isinstance(name, Value)}
+
+
 class Converter(Driver[Held | Value]):
     """An erased op's tensors keep their types and their users until those are converted too."""
 
@@ -60,6 +78,8 @@ class Converter(Driver[Held | Value]):
         super().__init__(module.body.entry, converts)
         self.held: dict[Value, Held] = {}
         self.size_globals: dict[Global, Global] = {}
+        self.overwritten = _overwritten_buffers(module)
+        """A tensor cannot lie in one of these, since it must keep its value."""
         self._affinities = affinities
         self._default = default_affinity(module)
         self._static_sizes = static_sizes

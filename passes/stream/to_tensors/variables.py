@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyrepro_opt.dialects.hal.types import DEVICE
 from pyrepro_opt.dialects.stream.tensor import TensorEmpty
 from pyrepro_opt.dialects.stream.types import resource_type
 from pyrepro_opt.dialects.util.functions import Initializer, UtilReturn
@@ -18,7 +19,6 @@ from pyrepro_opt.dialects.util.signature import type_of
 from pyrepro_opt.dialects.util.types import Uninitialized
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.graph import Block, Region, Value
-from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import fresh_name
 from pyrepro_opt.ir.types import INDEX, TensorType
 from pyrepro_opt.passes.stream.to_tensors.converter import (
@@ -114,10 +114,29 @@ def _initial_value(variable: Global, to: Converter) -> Held:
     return Held(empty.result, size, place)
 
 
-def convert_globals(ops: Sequence[Op], to: Converter, share_initializers: bool) -> None:
+def _hoist_inline_values(module: Block) -> None:
+    """A global has its inline value before any initializer runs, wherever it stands.
+
+    Initializers run in the order of the text, and that of a tensor needs the devices, which are
+    globals too. So these must come first, and then the tensors.
+    """
+    first_initializer = first_tensor = None
+    for op in module.ops:
+        if isinstance(op, Initializer):
+            first_initializer = first_initializer or op
+        elif isinstance(op, Global) and op.initial_value:
+            is_tensor = isinstance(op.global_type, TensorType)
+            is_device = op.global_type is DEVICE
+            if anchor := (is_device and first_tensor) or first_initializer:
+                op.move_before(anchor)
+            first_tensor = first_tensor or (op if is_tensor else None)
+
+
+def convert_globals(module: Block, to: Converter, share_initializers: bool) -> None:
     """Comes after the functions, whose loads and stores look at the globals' tensor types."""
+    _hoist_inline_values(module)
     initializer = None
-    for op in ops:
+    for op in module.ops:
         if isinstance(op, Initializer) or not share_initializers:
             initializer = None
         if not isinstance(op, Global):
