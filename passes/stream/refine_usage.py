@@ -1,7 +1,8 @@
 from __future__ import annotations
 
+from pyrepro_opt.analysis.memory.aliases import Aliases
+from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.lifetimes import choose_lifetimes
-from pyrepro_opt.analysis.value_flow import ValueFlow
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,
     AsyncCast,
@@ -30,22 +31,21 @@ class RefineUsage(Pass, name="iree-stream-refine-usage"):
     """
 
     def run(self, op: Op) -> None:
-        flow = ValueFlow(op)
-        for function in flow.functions:
+        for function in host_functions(op):
             _drop_relayed_arguments(function.regions[0])
-        chosen = choose_lifetimes(flow)
+        chosen = choose_lifetimes(aliases := Aliases(op))
         count("refined resources", len(chosen))
         for holder, lifetime in chosen.items():
             if isinstance(holder, Global):
                 holder.global_type = resource_type(lifetime)
             else:
                 holder.set_type(resource_type(lifetime))
-        for each in flow.ops():
+        for each in aliases.ops:
             if isinstance(each, AsyncCast):
                 _resolve_cast(each)
             elif isinstance(each, AsyncSlice) and each.source.type is not each.result.type:
                 _copy_across_lifetimes(each)
-        for function in flow.functions:
+        for function in aliases.functions:
             if not isinstance(function, ExternalFunction):  # It takes any lifetime for a `*`.
                 _update_signature(function)
 

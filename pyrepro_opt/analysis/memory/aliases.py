@@ -108,7 +108,7 @@ class Aliases:
                     self._add(Link(variable, None, variable))
 
     def replace(self, old: Value, new: Value) -> list[Holder]:
-        """Hands the uses of a value that is no view to another.
+        """Hands the uses of a value to another, which for a view must have the same base.
 
         Gives the names that only now lead to a write.
         """
@@ -117,7 +117,8 @@ class Aliases:
                 self._sources[link.target].remove(link)
             self._add(link._replace(source=new))
         self._join(old, new)
-        self._bases.clear()
+        if old not in self._views:
+            self._bases.clear()
         old.replace_with(new)
         return self._note_written(new) if old in self._written else []
 

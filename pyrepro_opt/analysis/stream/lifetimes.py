@@ -10,8 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from pyrepro_opt.analysis.closure import closure
+from pyrepro_opt.analysis.memory.aliases import Aliases
+from pyrepro_opt.analysis.memory.links import Holder, overwritten_by, type_of
 from pyrepro_opt.analysis.stream.residence import stays_in_reach
-from pyrepro_opt.analysis.value_flow import Holder, Link, ValueFlow, only_reads, written_by
 from pyrepro_opt.dialects.stream.async_ops import AsyncSlice, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Copy, StreamOp
 from pyrepro_opt.dialects.stream.types import (
@@ -21,7 +22,7 @@ from pyrepro_opt.dialects.stream.types import (
     lifetime_of,
     resource_type,
 )
-from pyrepro_opt.dialects.util.globals import Global
+from pyrepro_opt.dialects.util.globals import GlobalAccess
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 
@@ -31,9 +32,9 @@ _LASTING = ("external", "variable", "constant")
 
 
 def lifetime(holder: Holder) -> str:
-    type = holder.global_type if isinstance(holder, Global) else holder.type
-    assert isinstance(type, ResourceType)
-    return type.lifetime
+    """What is no resource, such as a buffer view, belongs to the outside."""
+    type = type_of(holder)
+    return type.lifetime if isinstance(type, ResourceType) else "external"
 
 
 def is_upload(op: Op | None) -> bool:
@@ -69,8 +70,8 @@ class Group:
         order = ("staging", *_LASTING, "transient")
         return next((each for each in order if each in self.demands and self.allows(each)), None)
 
-    def heirs(self) -> Iterable[Group]:
-        """The open groups that are copied from it, and can live as it does."""
+    def spread_forward(self) -> Iterable[Group]:
+        """Gives its lifetime to the open groups that are copied from it, if they can have it."""
         for target, op in self.copies_to:
             # A slice must live as its source does. Other copies follow only if they may go.
             is_bound = isinstance(op, AsyncSlice) and self.lifetime != "constant"
@@ -79,8 +80,8 @@ class Group:
                 target.lifetime = self.lifetime
                 yield target
 
-    def ancestors(self) -> Iterable[Group]:
-        """The open groups that are copied to it, and can live as it does."""
+    def spread_backward(self) -> Iterable[Group]:
+        """Gives its lifetime to the open groups that are copied to it, if they can have it."""
         assert self.lifetime is not None
         for source in self.copies_from:
             stays_inside = source.holds_upload and self.lifetime == "external"
@@ -89,9 +90,9 @@ class Group:
                 yield source
 
 
-def choose_lifetimes(flow: ValueFlow) -> dict[Holder, str]:
+def choose_lifetimes(aliases: Aliases) -> dict[Holder, str]:
     """A lifetime for each value and global whose own is `*`."""
-    grouping = _Grouping(flow)
+    grouping = _Grouping(aliases)
     groups = list(dict.fromkeys(grouping.groups.values()))
     for group, demanded in [(group, group.lifetime or group.demanded()) for group in groups]:
         group.lifetime = demanded
@@ -109,7 +110,7 @@ def choose_lifetimes(flow: ValueFlow) -> dict[Holder, str]:
 
 
 def _spread(groups: list[Group]) -> None:
-    for step in (Group.heirs, Group.ancestors, Group.heirs):
+    for step in (Group.spread_forward, Group.spread_backward, Group.spread_forward):
         for each in _LASTING:
             closure([group for group in groups if group.lifetime == each], step)
 
@@ -117,37 +118,38 @@ def _spread(groups: list[Group]) -> None:
 class _Grouping:
     """A value that nothing bears on, as most are, gets no group."""
 
-    def __init__(self, flow: ValueFlow) -> None:
+    def __init__(self, aliases: Aliases) -> None:
         self.groups: dict[Holder, Group] = {}
-        self._flow = flow
+        self._aliases = aliases
         self._neighbours: dict[Holder, list[Holder]] = defaultdict(list)
-        ops, unknown = flow.ops(), resource_type()
+        ops, unknown = aliases.ops, resource_type()
         values = [value for op in ops for value in _defined_by(op) if value.type is unknown]
-        variables = [each for each in {**flow.loads, **flow.stores} if each.global_type is unknown]
+        named = {op.target(): None for op in ops if isinstance(op, GlobalAccess)}
+        variables = [each for each in named if each and each.global_type is unknown]
         self.undecided: list[Holder] = [*values, *variables]
 
-        ops = [op for op in ops if op.regions or (not only_reads(op) and _is_undecided(op))]
-        for link in self._join_all(ops):
-            self._note_border(*link)
+        for source, target in self._join_all():
+            self._note_border(source, target)
         for op in ops:
-            self._note(op)
+            if not op.only_reads_operands and _is_undecided(op):
+                self._note(op)
         for variable in variables:
             self._group(variable).demands.add("variable" if variable.is_mutable else "constant")
         for holder in list(self._neighbours):
             maker = holder.op if isinstance(holder, Value) else None
-            is_fresh = maker and not isinstance(maker, _COPIES) and not flow.sources(holder)
+            is_fresh = maker and not isinstance(maker, _COPIES) and not aliases.sources(holder)
             self._group(holder).makes_memory |= bool(is_fresh)
 
-    def _join_all(self, ops: list[Op]) -> list[Link]:
+    def _join_all(self) -> list[tuple[Holder | None, Holder | None]]:
         """Joins the undecided ends of each link, and returns the other links."""
-        borders = []
-        for link in [link for op in ops for link in self._flow.links(op)]:
-            source, target = link
-            if source and target and lifetime(source) == lifetime(target) == UNKNOWN:
-                self._join(source, target)
-            else:
-                borders.append(link)
-        for function in self._flow.functions:
+        borders, aliases = [], self._aliases
+        for holder in self.undecided:
+            for source, target, *_ in (*aliases.sources(holder), *aliases.targets(holder)):
+                if not (source and target and lifetime(source) == lifetime(target)):
+                    borders.append((source, target))
+                elif source is holder:
+                    self._join(source, target)
+        for function in aliases.functions:
             ends = function.returns()
             for end in ends[1:]:  # They must agree even if nothing calls the function.
                 for one, other in zip(ends[0].operands, end.operands, strict=True):
@@ -177,9 +179,9 @@ class _Grouping:
     def _note(self, op: Op) -> None:
         if is_upload(op):
             self._group(op.results[0]).holds_upload = True
-        for value in filter(is_resource, written_by(op)):
+        for value in filter(is_resource, overwritten_by(op)):
             self._group(value).is_written = True
-        if isinstance(op, AsyncTransfer) and not stays_in_reach(op, self._flow):
+        if isinstance(op, AsyncTransfer) and not stays_in_reach(op, self._aliases):
             return
         if isinstance(op, _COPIES):
             source, target = self._group(op.operands[0]), self._group(op.results[0])
