@@ -2,9 +2,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from pyrepro_opt.analysis.sharing import Sharing
+from pyrepro_opt.analysis.memory.aliases import Aliases
+from pyrepro_opt.analysis.memory.links import overwritten_by
+from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.stream.copies import Copies
 from pyrepro_opt.analysis.stream.residence import stays_in_reach
-from pyrepro_opt.analysis.value_flow import ValueFlow, written_by
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncCast,
     AsyncClone,
@@ -16,13 +18,12 @@ from pyrepro_opt.dialects.stream.async_ops import (
     AsyncUpdate,
 )
 from pyrepro_opt.dialects.stream.regions import WorkRegion
-from pyrepro_opt.ir.effects import Bytes, Write, known
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.pipeline import Pass, count
 
-_CANDIDATES = (AsyncClone, AsyncTransfer, AsyncCast, AsyncSlice, AsyncUpdate)
+_COPIES = (AsyncClone, AsyncTransfer, AsyncCast, AsyncSlice, AsyncUpdate)
 
 
 class ElideAsyncCopies(Pass, name="iree-stream-elide-async-copies"):
@@ -34,86 +35,120 @@ class ElideAsyncCopies(Pass, name="iree-stream-elide-async-copies"):
     """
 
     def run(self, op: Op) -> None:
-        flow = ValueFlow(op)
-        elider = _Elider(flow)
-        pending: list[Op] = [
-            each
-            for each in flow.ops()
-            if isinstance(each, _CANDIDATES) and not isinstance(each.parent, WorkRegion)
-        ]
-        for among_globals in (False, True):
-            before = None
-            while len(pending) != before:
-                before = len(pending)
-                pending = [each for each in pending if not elider.elide(each, among_globals)]
-                count("removed copies", before - len(pending))
+        # One copy that goes can shorten a life, and so let another go.
+        while (candidates := _candidates(op)) and _elide(candidates, Aliases(op)):
+            pass
 
 
-class _Elider:
-    def __init__(self, flow: ValueFlow) -> None:
-        self._flow = flow
-        self._sharing = Sharing(flow)
+def _candidates(root: Op) -> list[Op]:
+    """Those that could go if nothing were written. What nothing uses goes at once."""
+    found: list[Op] = []
+    for op in reversed([op for function in host_functions(root) for op in function.walk()]):
+        if not isinstance(op, _COPIES) or isinstance(op.parent, WorkRegion):
+            continue
+        is_unused = not (op.result.users or isinstance(op, AsyncUpdate))
+        if is_unused or (isinstance(op, AsyncCast) and op.source.type is op.result.type):
+            op.replace_with([op.operands[0]])
+            count("removed copies")
+        elif _is_whole(op) or _is_only_read(op) or _is_stopover(op) or _is_overwritten(op):
+            found.append(op)
+    return found[::-1]
 
-    def elide(self, op: Op, among_globals: bool) -> bool:
-        source, result = op.operands[0], op.results[0]
-        if isinstance(op, AsyncUpdate):
-            is_needless = self._is_overwritten(op)
-        elif not result.users:
-            is_needless = True
-        elif source.type is not result.type:
-            is_needless = False
-        elif isinstance(op, AsyncSlice):
-            is_needless = self._read_through(op)
-        elif isinstance(op, AsyncTransfer) and not stays_in_reach(op, self._flow):
-            is_needless = False
+
+def _elide(candidates: list[Op], aliases: Aliases) -> bool:
+    copies = Copies(aliases, candidates)
+    whole = [
+        op
+        for op in candidates
+        if _is_whole(op) and (not isinstance(op, AsyncTransfer) or stays_in_reach(op, aliases))
+    ]
+    # A move costs nothing later, while memory that is shared can no longer be written in place.
+    for op in whole:
+        if copies.is_last_use(op, op.operands[0]):
+            copies.share(op)
+    for op in whole:
+        if op.block and copies.can_share(op):
+            copies.share(op)
+    left = [op for op in candidates if op.block]
+    overwritten = [o for o in left if _is_overwritten(o) and copies.is_last_use(o, o.operands[0])]
+    read = [op for op in left if _is_only_read(op) or _is_stopover(op)]
+    # Along a chain of transfers, the source must last until the end: that takes another round.
+    read = [op for op in read if not _follows_stopover(op) and copies.reserve_source(op)]
+    for op in read:
+        _read_through(op)
+    for op in [] if read else overwritten:
+        op.replace_with([op.operands[0]])
+    removed = len(candidates) - len(left) + len(read or overwritten)
+    count("removed copies", removed)
+    return removed > 0
+
+
+def _is_whole(op: Op) -> bool:
+    """Whether its result could be its source."""
+    if isinstance(op, AsyncSlice):
+        sizes = [each.constant_int for each in (op.source_size, op.result_size)]
+        return op.source_size is op.result_size or sizes[0] == sizes[1] is not None
+    return isinstance(op, AsyncClone | AsyncTransfer) and op.source.type is op.result.type
+
+
+def _is_only_read(op: Op) -> bool:
+    """Whether it is a slice whose users could all take a range of its source."""
+    return isinstance(op, AsyncSlice) and all(
+        isinstance(user, AsyncCopy | AsyncUpdate | AsyncDispatch)
+        and op.result not in overwritten_by(user)
+        for user in op.result.users
+    )
+
+
+def _is_stopover(op: Op) -> bool:
+    """Whether it is a transfer whose result is only transferred again."""
+    users = op.results[0].users
+    return isinstance(op, AsyncTransfer) and all(isinstance(each, AsyncTransfer) for each in users)
+
+
+def _follows_stopover(op: Op) -> bool:
+    return (
+        (maker := op.operands[0].op) is not None
+        and isinstance(maker, AsyncTransfer)
+        and _is_stopover(maker)
+    )
+
+
+def _is_overwritten(op: Op) -> bool:
+    """Whether it is an update, and its one user replaces just what it wrote."""
+    if not isinstance(op, AsyncUpdate) or len(uses := op.result.uses()) != 1:
+        return False
+    user = uses[0][0]
+    return (
+        isinstance(user, AsyncFill | AsyncUpdate | AsyncCopy)
+        and user.block is op.block
+        and user.target is op.result
+        and user.target_offset is op.target_offset
+        and user.target_end is op.target_end
+    )
+
+
+def _read_through(op: Op) -> None:
+    """Points the users of a slice or a transfer to its source, and removes it."""
+    for user in list(op.results[0].users):
+        if isinstance(op, AsyncTransfer) and isinstance(user, AsyncTransfer):
+            user.source_size, user.source_affinity = op.source_size, op.source_affinity
+        elif isinstance(op, AsyncSlice) and isinstance(user, AsyncUpdate):
+            copy = Builder.before(user).create(
+                AsyncCopy,
+                affinity=user.affinity,
+                **user.target_fields(),
+                source=op.source,
+                source_size=op.source_size,
+                source_offset=op.source_offset,
+                source_end=op.source_end,
+                length=op.result_size,
+            )
+            user.replace_with(copy.results)
         else:
-            is_needless = isinstance(op, AsyncCast) or self._sharing.can_merge(op, among_globals)
-        if is_needless:
-            op.replace_with([source])
-        return is_needless
-
-    def _is_overwritten(self, update: AsyncUpdate) -> bool:
-        """Whether the next write replaces just what it wrote, before anything can read that."""
-        uses = update.result.uses()
-        user = uses[0][0] if len(uses) == 1 else None
-        if not (
-            isinstance(user, AsyncFill | AsyncUpdate | AsyncCopy)
-            and user.block is update.block
-            and user.target is update.result
-            and user.target_offset is update.target_offset
-            and user.target_end is update.target_end
-        ):
-            return False
-        others = self._sharing.rest(update.target, update)
-        return not others.holders and not others.escapes
-
-    def _read_through(self, op: AsyncSlice) -> bool:
-        """Has the slice's users read its range of the source instead, if all of them can."""
-        users = list(op.result.users)
-        for user in users:
-            if not isinstance(user, AsyncCopy | AsyncDispatch) or op.result in written_by(user):
-                return False
-        for writer in self._sharing.writers_after(op.source, op):
-            overlaps = op.source in written_by(writer) and not _misses(writer, op)
-            if overlaps or self._sharing.is_needed_at(op.results, writer):
-                return False
-        for user in users:
-            assert isinstance(user, AsyncCopy | AsyncDispatch)
+            assert isinstance(op, AsyncSlice) and isinstance(user, AsyncCopy | AsyncDispatch)
             _rebase(user, op)
-        return True
-
-
-def _misses(writer: Op, op: AsyncSlice) -> bool:
-    """Whether all that it writes of the slice's source is known to lie outside of the slice."""
-    start, end = op.source_offset.constant_int, op.source_end.constant_int
-    parts = [e.part for e in writer.effects() if isinstance(e, Write) and e.buffer is op.source]
-    for part in parts:
-        offset, length = map(known, part) if isinstance(part, Bytes) else (None, None)
-        if start is None or end is None or offset is None or length is None:
-            return False
-        if offset < end and start < offset + length:
-            return False
-    return bool(parts)
+    op.replace_with([op.operands[0]])
 
 
 def _rebase(user: AsyncCopy | AsyncDispatch, op: AsyncSlice) -> None:

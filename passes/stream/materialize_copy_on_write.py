@@ -1,10 +1,15 @@
 from __future__ import annotations
 
-from pyrepro_opt.analysis.value_flow import written_by
-from pyrepro_opt.dialects.stream.async_ops import AsyncClone, AsyncCollective, AsyncTransfer
+from pyrepro_opt.analysis.memory.links import overwritten_by
+from pyrepro_opt.dialects.stream.async_ops import (
+    AsyncClone,
+    AsyncTransfer,
+    AsyncUpdate,
+)
 from pyrepro_opt.dialects.stream.families import Placed, StreamOp
 from pyrepro_opt.dialects.stream.regions import AsyncRegion
 from pyrepro_opt.dialects.stream.tensor import TensorImport
+from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.graph import Value
@@ -24,19 +29,23 @@ class MaterializeCopyOnWrite(Pass, name="iree-stream-materialize-copy-on-write",
     def run(self, op: Function) -> None:
         for each in op.walk(StreamOp):
             if each.phase == "async":
-                for target in dict.fromkeys(_targets(each)):
-                    if not _is_owned(target, each):
-                        _write_to_copy(each, target)
-                        count("inserted copies")
+                for place in _written_places(each):
+                    target = each.operands[place]
+                    if each.operands.count(target) > 1 or not _is_owned(target, each):
+                        copy_operand(each, place)
 
 
-def _targets(op: Op) -> list[Value]:
-    return list(filter(None, op.ties()) if isinstance(op, AsyncRegion) else written_by(op))
+def _written_places(op: Op) -> list[int]:
+    ties = [op.tied_index(result.index) for result in op.results] if isinstance(op, Tied) else []
+    written = op.operands if isinstance(op, AsyncRegion) else overwritten_by(op)
+    return [tie for tie in dict.fromkeys(ties) if tie is not None and op.operands[tie] in written]
 
 
 def _is_owned(value: Value, user: Op) -> bool:
     """Whether nothing else can see the value's memory, and the user runs once for each value."""
     target = value
+    if isinstance(user, AsyncUpdate) and _is_storage(target):
+        return True
     while len(value.users) == 1 and isinstance(maker := value.op, StreamOp):
         if _may_repeat(user, maker):
             return False
@@ -46,10 +55,23 @@ def _is_owned(value: Value, user: Op) -> bool:
             # Storage for a result is written just as it was imported. An input is cast first.
             return maker.consume or value.type is target.type
         viewed = maker.tied_operand(value) if isinstance(maker, Tied) else None
-        if viewed is None or lifetime_of(viewed) is None or viewed in _targets(maker):
+        if (
+            viewed is None
+            or lifetime_of(viewed) is None
+            or viewed in [maker.operands[place] for place in _written_places(maker)]
+        ):
             return True
         value, user = viewed, maker
     return False
+
+
+def _is_storage(value: Value) -> bool:
+    """Whether it is a caller's buffer for a result. A write to a copy would never reach that."""
+    while isinstance(value.op, TimepointAwait):
+        value = value.op.operands[value.index]
+    return (
+        isinstance(value.op, TensorImport) and value.op.consume and lifetime_of(value) == "external"
+    )
 
 
 def _may_repeat(op: Op, maker: Op) -> bool:
@@ -62,7 +84,9 @@ def _may_repeat(op: Op, maker: Op) -> bool:
     return False
 
 
-def _write_to_copy(op: StreamOp, target: Value) -> None:
+def copy_operand(op: StreamOp, place: int) -> None:
+    """Gives the op a copy of its own for one operand, although others may be the same value."""
+    target = op.operands[place]
     size = op.sizes()[target]
     copy = Builder.before(op).create(
         AsyncTransfer if lifetime_of(target) == "staging" else AsyncClone,
@@ -72,7 +96,5 @@ def _write_to_copy(op: StreamOp, target: Value) -> None:
         result_size=size,
         result=target.type,
     )
-    if isinstance(op, AsyncCollective):  # It cannot send from the memory that it receives into.
-        op.target = copy.results[0]
-    else:
-        target.replace_with(copy.results[0], within=[op])
+    op.set_operand(place, copy.results[0])
+    count("inserted copies")

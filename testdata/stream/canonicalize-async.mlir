@@ -57,11 +57,13 @@ util.func @new_fence_is_an_export(%device: !hal.device, %t: !t) -> !hal.fence {
   util.return %f : !hal.fence
 }
 
-// CHECK-LABEL: @whole_slice_stays_only_if_it_is_written
-// CHECK: %[[COPY:.+]] = stream.async.slice
+// Whoever holds %x may write to it later, so neither slice is %x.
+// CHECK-LABEL: @whole_slices_stay
+// CHECK: %[[KEPT:.+]] = stream.async.slice
+// CHECK-NEXT: %[[COPY:.+]] = stream.async.slice
 // CHECK-NEXT: %[[NEW:.+]] = stream.async.dispatch @e::@f(%[[COPY]]
-// CHECK-NEXT: util.return %arg0, %[[NEW]]
-util.func @whole_slice_stays_only_if_it_is_written(%x: !r, %n: index) -> (!r, !r) {
+// CHECK-NEXT: util.return %[[KEPT]], %[[NEW]]
+util.func @whole_slices_stay(%x: !r, %n: index) -> (!r, !r) {
   %c0 = arith.constant 0 : index
   %a = stream.async.slice %x[%c0 to %n] : !r{%n} -> !r{%n}
   %b = stream.async.slice %x[%c0 to %n] : !r{%n} -> !r{%n}

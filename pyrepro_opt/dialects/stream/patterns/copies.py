@@ -1,4 +1,8 @@
-"""Async ops that move bytes for nothing, or in two steps where one will do."""
+"""Simpler forms of the async ops that move bytes.
+
+None removes a copy that is used, since a pattern cannot see who else writes that memory. That is
+left to `iree-stream-elide-async-copies`.
+"""
 
 from __future__ import annotations
 
@@ -18,10 +22,8 @@ from pyrepro_opt.dialects.stream.async_ops import (
     AsyncUpdate,
     element_at,
 )
-from pyrepro_opt.dialects.stream.overwrites import may_change
+from pyrepro_opt.dialects.stream.families import writes_for_caller
 from pyrepro_opt.dialects.stream.types import LOADABLE, lifetime_of
-from pyrepro_opt.dialects.util.ties import Tied, tied_base
-from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
 from pyrepro_opt.ir.types import INDEX
@@ -29,67 +31,26 @@ from pyrepro_opt.ir.types import INDEX
 
 @pattern(AsyncAlloca, AsyncSplat, AsyncClone, AsyncFill, AsyncUpdate, AsyncCopy)
 def drop_unused(op: Op, rewriter: Rewriter) -> bool:
-    if op.results[0].users:
+    if op.results[0].users or writes_for_caller(op):
         return False
     rewriter.erase(op)
     return True
 
 
-def _share(op: Op, source: Value, rewriter: Rewriter, reader: Op | None = None) -> bool:
-    """Replaces a copy with its source, unless a write to either could show in the other."""
-    is_moved = source.op is not None and source.op.block is op.block and len(source.users) == 1
-    if may_change(source, ignoring=reader or op) or (may_change(op.results[0]) and not is_moved):
-        return False
-    rewriter.replace(op, [source])
-    return True
-
-
-@pattern(AsyncSlice)
-def slice_of_all(op: AsyncSlice, rewriter: Rewriter) -> bool:
-    return op.source_size is op.result_size and _share(op, op.source, rewriter)
-
-
-@pattern(AsyncClone)
-def clone_of_clone(op: AsyncClone, rewriter: Rewriter) -> bool:
-    first = op.source.op
-    if not isinstance(first, AsyncClone) or op.result.type is not op.source.type:
-        return False
-    if first.affinity is not op.affinity or may_change(first.source) or may_change(op.source):
-        return False
-    op.source = first.source
-    return True
-
-
 @pattern(AsyncUpdate)
 def update_of_all(op: AsyncUpdate, rewriter: Rewriter) -> bool:
+    """Only where the target is made for it: any other may be memory that someone else holds."""
     if op.update_size is not op.target_size or op.update.type is not op.target.type:
         return False
-    source = op.update.op
-    is_in_place = isinstance(source, Tied) and source.tied_operand(op.update) is op.target
-    if op.update is op.target or (is_in_place and not may_change(op.update)):
-        rewriter.replace(op, [op.update])
+    if op.update is op.target:
+        rewriter.replace(op, [op.target])
         return True
-    is_scratch = isinstance(op.target.op, AsyncAlloca | AsyncSplat) and len(op.target.users) == 1
-    return is_scratch and _share(op, op.update, rewriter)
-
-
-@pattern(AsyncUpdate)
-def update_from_slice_to_copy(op: AsyncUpdate, rewriter: Rewriter) -> bool:
-    part = op.update.op
-    if not isinstance(part, AsyncSlice) or part.block is not op.block:
+    made = op.target.op
+    if not isinstance(made, AsyncAlloca | AsyncSplat) or len(op.target.users) > 1:
         return False
-    if may_change(part.source) or tied_base(part.source) is tied_base(op.target):
-        return False
+    sizes = {"source_size": op.update_size, "result_size": op.target_size}
     return rewriter.become(
-        op,
-        AsyncCopy,
-        affinity=op.affinity,
-        **op.target_fields(),
-        source=part.source,
-        source_size=part.source_size,
-        source_offset=part.source_offset,
-        source_end=part.source_end,
-        length=part.result_size,
+        op, AsyncClone, affinity=op.affinity, source=op.update, result=op.result, **sizes
     )
 
 
@@ -105,19 +66,6 @@ def copy_of_all_to_update(op: AsyncCopy, rewriter: Rewriter) -> bool:
         update=op.source,
         update_size=op.source_size,
     )
-
-
-@pattern(AsyncTransfer)
-def transfer_of_transfer(op: AsyncTransfer, rewriter: Rewriter) -> bool:
-    first = op.source.op
-    if not isinstance(first, AsyncTransfer) or may_change(first.source) or may_change(op.source):
-        return False
-    returns = first.source.type is op.result.type and first.source_affinity is op.target_affinity
-    if returns and _share(op, first.source, rewriter, reader=first):
-        return True
-    op.source, op.source_size = first.source, first.source_size
-    op.source_affinity = first.source_affinity
-    return True
 
 
 @pattern(AsyncTransfer)
@@ -173,11 +121,15 @@ def download_only_the_element(op: AsyncLoad, rewriter: Rewriter) -> bool:
     if not isinstance(transfer, AsyncTransfer) or len(op.source.users) > 1:
         return False
     clone = transfer.source.op
-    if not isinstance(clone, AsyncClone) or len(clone.result.users) > 1 or may_change(clone.source):
+    if not isinstance(clone, AsyncClone) or len(clone.result.users) > 1:
         return False
     length = element_at(op.source_offset, op.result.type).length
     if clone.block is not op.block or not isinstance(length, int):
         return False
+    offset = op.source_offset.op
+    if offset and offset.block is op.block and not offset.is_before(clone):
+        return False
+    rewriter.anchor = clone  # Any later, its source might have been written.
     size = rewriter.index(length)
     part = rewriter.create(
         AsyncSlice,

@@ -1,0 +1,161 @@
+"""The one place that decides whether a copy's result can be the very memory of its source.
+
+That changes nothing unless one of the two is written while the other is still needed. Each alias
+set has the ops at which any of its names is live and those that write it, and a copy can go if:
+
+1. no name in its source's set is live after it, so that the memory just moves on; or
+2. neither its result nor any name in that set that is live after it ever leads to a write; or
+3. no write to either set happens while a name in the other is live.
+
+The two sets then become one, so each answer takes a few operations on bit sets.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
+from pyrepro_opt.analysis.memory.links import Holder, overwritten_by
+from pyrepro_opt.analysis.memory.liveness import EVERYWHERE, Liveness
+from pyrepro_opt.analysis.stream.lifetimes import is_upload, lifetime
+from pyrepro_opt.analysis.stream.operands import SharedOperands
+from pyrepro_opt.dialects.stream.tensor import TensorImport
+from pyrepro_opt.dialects.stream.types import is_resource, lifetime_of
+from pyrepro_opt.dialects.util.globals import Global
+from pyrepro_opt.ir.effects import Bytes
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Forwarder, Return
+from pyrepro_opt.ir.op import Op
+
+
+@dataclass
+class _Usage:
+    """Of one alias set. Each int is a set of ops, as `Liveness` numbers them."""
+
+    live: int = 0
+    live_for_write: int = 0
+    """Where a name is live that leads to a write."""
+    writes: int = 0
+    is_outside: bool = False
+    """Whether the caller has the memory, before or after the call."""
+    is_kept: bool = False
+    """Whether a mutable global may hold it from one call to the next."""
+
+
+class Copies:
+    def __init__(self, aliases: Aliases, copies: Iterable[Op]) -> None:
+        self._aliases = aliases
+        self._written = {op: found for op in aliases.ops if (found := overwritten_by(op))}
+        self._liveness = Liveness(aliases, {*copies, *self._written})
+        self._usages: dict[AliasSet, _Usage] = {}
+        parts = [link.part for op in aliases.ops for r in op.results for link in aliases.sources(r)]
+        has_offsets = any(isinstance(part, Bytes) for part in parts)
+        # Two names that share memory start at one byte, unless some view has an offset.
+        self._operands = None if has_offsets else SharedOperands(aliases)
+
+    def is_last_use(self, op: Op, value: Value) -> bool:
+        """Whether nothing can see the value's memory once the op has taken it."""
+        return not self._liveness.during(op) & self._usage(value).live
+
+    def can_share(self, copy: Op) -> bool:
+        """Whether the copy's first operand can replace its result, although it lives on."""
+        old, new = self._usage(copy.operands[0]), self._usage(result := copy.results[0])
+        # The caller may write to its memory between calls, and look at it after any later one.
+        is_changeable = lifetime_of(result) != "constant"
+        if is_changeable and ((old.is_outside and new.is_kept) or (old.is_kept and new.is_outside)):
+            return False
+        if not (self._aliases.leads_to_write(result) or self._may_be_written_after(copy)):
+            return True
+        return not (old.writes & new.live or new.writes & old.live)
+
+    def share(self, copy: Op) -> None:
+        """Replaces the copy with its first operand."""
+        source, result = copy.operands[0], copy.results[0]
+        old, new, aliases = self._usage(source), self._usage(result), self._aliases
+        if aliases.leads_to_write(source):
+            old.live_for_write |= self._live(result)
+        for name in aliases.replace(result, source):
+            old.live_for_write |= self._live(name)
+        self._usages[aliases.set_of(source)] = _Usage(
+            old.live | new.live,
+            old.live_for_write | new.live_for_write,
+            old.writes | new.writes,
+            old.is_outside or new.is_outside,
+            old.is_kept or new.is_kept,
+        )
+        copy.erase()
+
+    def reserve_source(self, copy: Op) -> bool:
+        """Whether the copy's users, which only read, can read its source instead.
+
+        If so, that is kept as it is until they have run, and the caller must point them to it.
+        """
+        old, needed = self._usage(copy.operands[0]), self._live(copy.results[0], is_shifted=True)
+        if self._may_be_written_after(copy) and old.writes & needed:
+            return False
+        old.live |= needed
+        if self._aliases.leads_to_write(copy.operands[0]):
+            old.live_for_write |= needed
+        return True
+
+    def _may_be_written_after(self, copy: Op) -> bool:
+        return bool(self._liveness.during(copy) & self._usage(copy.operands[0]).live_for_write)
+
+    def _live(self, name: Holder, is_shifted: bool = False) -> int:
+        """An op that writes needs its other operands until it is done."""
+        live = self._liveness.of(name)
+        for user in name.users if isinstance(name, Value) else ():
+            if (written := self._written.get(user)) and written != [name]:
+                operands = None if is_shifted or name in written else self._operands
+                if not (operands and operands.is_read_in_step(user, name)):
+                    live |= self._liveness.at(user)
+        return live
+
+    def _usage(self, value: Value) -> _Usage:
+        aliases = self._aliases
+        if (usage := self._usages.get(names := aliases.set_of(value))) is None:
+            usage = self._usages[names] = _Usage()
+            for writer in names.writers:
+                usage.writes |= self._liveness.during(writer)
+            is_borrowed = False
+            for name in names.names:
+                usage.live |= (live := self._live(name))
+                usage.live_for_write |= live if aliases.leads_to_write(name) else 0
+                usage.is_kept |= isinstance(name, Global) and name.is_mutable
+                links = (*aliases.sources(name), *aliases.targets(name))
+                usage.is_outside |= any(None in link[:2] for link in links)
+                is_borrowed = is_borrowed or self._is_borrowed(name)
+            if is_borrowed or (usage.is_kept and usage.is_outside):
+                usage.live = EVERYWHERE
+        return usage
+
+    def _is_borrowed(self, name: Holder) -> bool:
+        """Whether its contents matter to more than the ops that can be seen to use it."""
+        aliases = self._aliases
+        if any(not (link.target or isinstance(link.op, Return)) for link in aliases.targets(name)):
+            return True
+        if isinstance(name, Global):
+            return lifetime(name) == "constant"
+        if isinstance(name.op, TensorImport):  # One that is written is storage for a result.
+            is_storage = any(map(_is_written_as_external, aliases.downstream([name])))
+            return is_storage or not name.op.consume
+        if is_upload(name.op):
+            return lifetime_of(name) != "variable"
+        sources = [link.source for link in aliases.sources(name)]
+        if is_resource(name):
+            return None in sources
+        is_exported = any(isinstance(each, Value) and is_resource(each) for each in sources)
+        return is_exported and not all(map(_is_only_returned, aliases.downstream([name])))
+
+
+def _is_written_as_external(name: Holder) -> bool:
+    if isinstance(name, Global) or lifetime_of(name) != "external":
+        return False
+    return any(name in overwritten_by(user) for user in name.users)
+
+
+def _is_only_returned(name: Holder) -> bool:
+    return isinstance(name, Value) and all(
+        user.is_terminator or user.is_pure or isinstance(user, Forwarder) for user in name.users
+    )
