@@ -1,24 +1,27 @@
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import cmp_to_key
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
-from pyrepro_opt.analysis.sharing import Sharing
-from pyrepro_opt.analysis.value_flow import Holder, ValueFlow, written_by
+from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
+from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.stream.operands import OperandRange, SharedOperands, ranges_of
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,
     AsyncDispatch,
     AsyncOp,
     AsyncUpdate,
 )
-from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.types import is_resource
-from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.dialects.util.ties import UNTIED
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.effects import Bytes, Read, Unknown, Write
+from pyrepro_opt.ir.graph import Block, Value, order_key
+from pyrepro_opt.ir.interfaces import Call
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.rewriter import Builder, O
+from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.pipeline import Pass, count
 
 
@@ -30,53 +33,123 @@ class EmplaceAllocations(Pass, name="iree-stream-emplace-allocations"):
     """
 
     def run(self, op: Op) -> None:
-        flow = ValueFlow(op)
-        sharing = Sharing(flow)
-        for dispatch in flow.ops():
-            if isinstance(dispatch, AsyncDispatch):
-                _emplace_results(dispatch, sharing)
+        updates = [each for function in host_functions(op) for each in function.walk(AsyncUpdate)]
+        if blocks := {each.result.block: None for each in updates if _maker(each)}:
+            aliases = Aliases(op)
+            operands = SharedOperands(aliases)
+            for block in blocks:
+                _Emplacer(aliases, operands).run(block)
 
 
-def _emplace_results(dispatch: AsyncDispatch, sharing: Sharing) -> None:
-    untied = [result for result in dispatch.results if dispatch.tied_operand(result) is None]
-    updates = _in_order(filter(None, [_sole_update(result, dispatch) for result in untied]))
-    placed = [update for update in updates if _emplace(dispatch, update, sharing)]
-    if placed:
-        count("emplaced results", len(placed))
-        # An executable takes the operands and then the results, so all are tied, and in order.
-        for result in untied:
-            if dispatch.tied_operand(result) is None:
-                _tie_to_fresh(dispatch, result)
-        _sort_last_operands(dispatch, untied)
+class _Touch(NamedTuple):
+    op: Op
+    resource: Value
+    writes: bool
 
 
-def _in_order(ops: Iterable[O]) -> list[O]:
-    def compare(one: Op, other: Op) -> int:
-        return -1 if one.is_before(other) else 1
+class _Emplacer:
+    """Goes down one block, and keeps what has touched each alias set so far, in order."""
 
-    return sorted(ops, key=cmp_to_key(compare))
+    def __init__(self, aliases: Aliases, operands: SharedOperands) -> None:
+        self._aliases = aliases
+        self._operands = operands
+        self._touches: dict[AliasSet, list[_Touch]] = defaultdict(list)
+        self._last_opaque: Op | None = None
+        """A call or a region, which may get at memory without being given it."""
+        self._untied: dict[AsyncDispatch, list[Value]] = {}
+
+    def run(self, block: Block) -> None:
+        for op in block.ops:
+            if isinstance(op, AsyncUpdate) and (maker := _maker(op)) and self._emplace(maker, op):
+                count("emplaced results")
+                continue
+            self._last_opaque = op if op.regions or isinstance(op, Call) else self._last_opaque
+            for touch in _touches(op):
+                self._touches[self._aliases.set_of(touch.resource)].append(touch)
+        for dispatch, results in self._untied.items():
+            # An executable takes the operands and then the results, so all are tied, and in order.
+            for result in results:
+                if dispatch.tied_operand(result) is None:
+                    _tie_to_fresh(dispatch, result)
+            _sort_last_operands(dispatch, results)
+
+    def _emplace(self, dispatch: AsyncDispatch, update: AsyncUpdate) -> bool:
+        is_own = update.target.op is dispatch
+        target = dispatch.tied_operand(update.target) if is_own else update.target
+        needed = _needed_first(dispatch, update, is_own)
+        if target is None or needed is None or not self._is_clear(dispatch, update, target):
+            return False
+        moved = [each for op in (*needed, update) for each in _touches(op)]
+        moved = [each for each in moved if each.resource is not update.update]
+        for each in moved:
+            if not self._can_pass(
+                each, dispatch, {*needed, dispatch if each.op is update else update}
+            ):
+                return False
+        sets = [self._aliases.set_of(each.resource) for each in moved]
+        tails = {each: self._since(dispatch, each) for each in sets}
+        for op in needed:
+            op.move_before(dispatch)
+        untied = [result for result in dispatch.results if dispatch.tied_operand(result) is None]
+        self._untied.setdefault(dispatch, untied)
+        bounds = update.target_offset, update.target_end, update.update_size
+        _tie(dispatch, result := update.update, target, update.target_size, *bounds)
+        for names, tail in tails.items():
+            del (touches := self._touches[names])[len(touches) - len(tail) :]
+            tail += [_Touch(dispatch, target, True)] * (names is self._aliases.set_of(target))
+            touches += sorted(tail, key=lambda each: order_key(each.op))
+        self._aliases.replace(update.result, result)
+        self._aliases.update([dispatch])
+        update.erase()
+        return True
+
+    def _since(self, op: Op, names: AliasSet) -> list[_Touch]:
+        return list(
+            takewhile(lambda each: not each.op.is_before(op), reversed(self._touches[names]))
+        )
+
+    def _can_pass(self, touch: _Touch, dispatch: Op, exempt: set[Op]) -> bool:
+        """Whether an access can move up to the dispatch."""
+        aliases, names = self._aliases, self._aliases.set_of(touch.resource)
+        is_opaque = self._last_opaque and dispatch.is_before(self._last_opaque)
+        if is_opaque and not all(
+            isinstance(each, Value) and is_resource(each) for each in names.names
+        ):
+            return False
+        return not any(
+            (touch.writes or each.writes) and aliases.may_alias(each.resource, touch.resource)
+            for each in self._since(dispatch, names)
+            if each.op not in exempt and each.op.is_before(touch.op)
+        )
+
+    def _is_clear(self, dispatch: AsyncDispatch, update: AsyncUpdate, target: Value) -> bool:
+        """Whether the dispatch can write the update's range while it uses its own."""
+        ranges = ranges_of(dispatch)
+        is_sole = dispatch not in self._untied and dispatch.ties().count(None) == 1
+        part = Bytes(update.target_offset, update.update_size)
+        written = OperandRange(
+            len(dispatch.operands), len(ranges) if is_sole else None, target, part, True
+        )
+        return not any(self._operands.clash(dispatch, written, each) for each in ranges)
 
 
-def _emplace(dispatch: AsyncDispatch, update: AsyncUpdate, sharing: Sharing) -> bool:
-    is_own = update.target.op is dispatch
-    target = dispatch.tied_operand(update.target) if is_own else update.target
-    needed = _needed_first(dispatch, update, is_own)
-    if target is None or needed is None or not _is_safe(dispatch, update, target, needed, sharing):
-        return False
-    for op in needed:
-        op.move_before(dispatch)
-    bounds = update.target_offset, update.target_end, update.update_size
-    _tie(dispatch, update.update, target, update.target_size, *bounds)
-    update.replace_with([update.update])
-    return True
-
-
-def _sole_update(result: Value, dispatch: AsyncDispatch) -> AsyncUpdate | None:
-    user = next(iter(result.users)) if len(result.users) == 1 else None
-    if not isinstance(user, AsyncUpdate) or user.target is result:
+def _maker(update: AsyncUpdate) -> AsyncDispatch | None:
+    """The dispatch beside it that makes its update in new memory, for it alone."""
+    made, op = update.update, update.update.op
+    if not isinstance(op, AsyncDispatch) or op.tied_operand(made) or len(made.uses()) > 1:
         return None
-    is_beside = user.block is dispatch.block and user.affinity is dispatch.affinity
-    return user if is_beside else None
+    return op if op.block is update.block and op.affinity is update.affinity else None
+
+
+def _touches(op: Op) -> list[_Touch]:
+    effects = list(op.effects())
+    if op.regions or Unknown in map(type, effects):
+        return [_Touch(op, each, True) for each in op.used_values() if each.type.is_mutable]
+    return [
+        _Touch(op, each.buffer, isinstance(each, Write))
+        for each in effects
+        if isinstance(each, Read | Write) and isinstance(each.buffer, Value)
+    ]
 
 
 def _needed_first(dispatch: AsyncDispatch, update: AsyncUpdate, is_own: bool) -> list[Op] | None:
@@ -93,60 +166,12 @@ def _needed_first(dispatch: AsyncDispatch, update: AsyncUpdate, is_own: bool) ->
     )
     if dispatch in needed or not all(map(_can_move, needed)):
         return None
-    return _in_order(needed)
+    return sorted(needed, key=order_key)
 
 
 def _can_move(op: Op) -> bool:
     is_work = isinstance(op, AsyncOp) and not op.involves_others
     return not op.regions and (op.is_pure or is_work)
-
-
-def _is_safe(
-    dispatch: AsyncDispatch, update: AsyncUpdate, target: Value, needed: list[Op], sharing: Sharing
-) -> bool:
-    """Whether the update and what it needs can move up, past the dispatch's own accesses too."""
-    moved = {update, *needed}
-    for op in (update, *needed):
-        for operand in [update.target] if op is update else filter(is_resource, op.operands):
-            is_write = operand in written_by(op)
-            for name, peer in _users_between(dispatch, op, operand, sharing):
-                if peer is dispatch and op is update:
-                    if name is not target or not _is_clear(dispatch, update, target):
-                        return False
-                elif peer not in moved and (is_write or _may_write(peer, name)):
-                    return False
-    return True
-
-
-def _users_between(
-    start: Op, end: Op, value: Value, sharing: Sharing
-) -> Iterator[tuple[Holder, Op]]:
-    """The ops from `start` up to `end` that use the value's memory, each with its name for it."""
-    assert start.block is not None
-    flow = sharing.flow
-    for name in sharing.names(value, end):
-        for user in flow.with_calls(flow.loads[name]) if isinstance(name, Global) else name.users:
-            peer = user.ancestor_in(start.block)
-            if peer and not peer.is_before(start) and peer.is_before(end):
-                yield name, peer
-
-
-def _may_write(op: Op, name: Holder) -> bool:
-    return not isinstance(op, StreamOp) or bool(op.regions) or name in written_by(op)
-
-
-def _is_clear(dispatch: AsyncDispatch, update: AsyncUpdate, target: Value) -> bool:
-    """Whether each range of the target that the dispatch has lies outside of the update's."""
-    return all(
-        _at_most(each.end, update.target_offset) or _at_most(update.target_end, each.offset)
-        for each in dispatch.ranges()
-        if each.resource is target
-    )
-
-
-def _at_most(one: Value, other: Value) -> bool:
-    low, high = one.constant_int, other.constant_int
-    return one is other or (low is not None and high is not None and low <= high)
 
 
 def _tie_to_fresh(dispatch: AsyncDispatch, result: Value) -> None:
