@@ -12,4 +12,10 @@ class RefineUsage(Lowering, name="refine-usage"):
     def on_stream(self, stage: Stage) -> str:
         if stage > Stage.UNSCHEDULED:
             return ""
-        return "iree-stream-refine-usage,iree-stream-elide-async-copies"
+        return ",".join(
+            [
+                "iree-stream-separate-bindings",
+                "iree-stream-refine-usage",
+                "iree-stream-elide-async-copies",
+            ]
+        )

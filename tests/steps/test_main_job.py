@@ -104,7 +104,7 @@ def test_nothing_to_do_draws_a_remark(opt):
 
 def test_steps_show_what_they_expand_to(opt):
     result = opt(EXAMPLES / "mlp.mlir", "--refine-usage", "--dump-pass-pipeline")
-    assert "refine-usage: iree-stream-refine-usage,iree-stream-elide-async-copies" in result.stderr
+    assert "refine-usage: iree-stream-separate-bindings,iree-stream-refine-usage," in result.stderr
 
 
 def check_lowering(document, check, step):
