@@ -5,13 +5,14 @@ On an op, a field reads as its value, and an operand or a property can be assign
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar, overload
 
 from pyrepro_opt.ir.attributes import UNIT, Attribute
 from pyrepro_opt.ir.constraints import ANY, Constraint
 from pyrepro_opt.ir.graph import Block, Region, Value
-from pyrepro_opt.ir.kinds import Kind
+from pyrepro_opt.ir.kinds import Attr, Kind
 
 if TYPE_CHECKING:
     from pyrepro_opt.ir.op import Op
@@ -45,8 +46,16 @@ class Field(property, Generic[T]):
         """Where a field lies depends on its neighbours, so each op gets its own."""
         own = property.__new__(type(self))
         own.__dict__ = self.__dict__.copy()
-        property.__init__(own, own.get, None, None, "")
         return own
+
+    def bind(self) -> None:
+        """Makes a copy readable on ops, once its place among its neighbours is settled."""
+        is_standard = type(self).get in (ListedField.get, OperandField.get, PropertyField.get)
+        property.__init__(self, self._getter() if is_standard else self.get, None, None, "")
+
+    def _getter(self) -> Callable[[Any], T]:
+        """A quicker function that does what `get` does: passes read fields all the time."""
+        raise NotImplementedError
 
     def get(self, holder: Any) -> T:
         raise NotImplementedError
@@ -81,6 +90,19 @@ class ListedField(Field[T]):
         items = getattr(holder, self.among)[self.stretch or self.span(holder)]
         return items if self.arity == "many" else items[0] if items else None  # type: ignore[return-value]
 
+    def _getter(self) -> Callable[[Any], T]:
+        if self.stretch is None or self.arity == "optional":
+            return self.get
+        items_of, stretch, index = attrgetter(self.among), self.stretch, self.stretch.start
+
+        def get_one(holder: Op) -> Any:
+            try:
+                return items_of(holder)[index]
+            except IndexError:  # The op is malformed, as the verifier will say.
+                return None
+
+        return get_one if self.arity == "one" else lambda holder: items_of(holder)[stretch]
+
     def is_present(self, holder: Op) -> bool:
         return bool(self.all(holder))
 
@@ -104,14 +126,20 @@ class OperandField(ValueField[T]):
         return op.operands[bounds[self.position] : bounds[self.position + 1]]
 
     def get(self, holder: Op) -> T:
-        # Passes read operands all the time, so this takes the shortest way.
-        items: Any
-        if self.stretch:
-            items = holder.operands[self.stretch]
-        else:
-            bounds = holder.bounds
-            items = holder.operands[bounds[self.position] : bounds[self.position + 1]]
+        items = self.all(holder)
         return items if self.arity == "many" else items[0] if items else None  # type: ignore[return-value]
+
+    def _getter(self) -> Callable[[Any], T]:
+        if self.stretch:
+            return super()._getter()
+        first, after, arity = self.position, self.position + 1, self.arity
+
+        def get(holder: Op) -> Any:
+            bounds = holder.bounds
+            items = holder.operands[bounds[first] : bounds[after]]
+            return items if arity == "many" else items[0] if items else None
+
+        return get
 
     def __set__(self, op: Op, given: T | Sequence[Value]) -> None:
         span, values = self.span(op), self.listed(given)
@@ -215,6 +243,12 @@ class PropertyField(Field[T]):
     def get(self, holder: HasProperties) -> T:
         attribute = holder.properties.get(self.key, self.default)
         return attribute and self.kind.decode(attribute)  # type: ignore[return-value]
+
+    def _getter(self) -> Callable[[Any], T]:
+        key, default, decode = self.key, self.default, self.kind.decode
+        if type(self.kind).decode is Attr.decode:
+            return lambda holder: holder.properties.get(key, default)
+        return lambda holder: (value := holder.properties.get(key, default)) and decode(value)
 
     def encode(self, value: T) -> Attribute | None:
         return None if value is None else self.kind.encode(value)

@@ -60,6 +60,9 @@ class Op(Node):
     """The names of the ops that it may stand directly in. Empty means any."""
     default_dialect: ClassVar[str] = ""
     """The dialect whose prefix is left out directly inside it."""
+    is_verified_by_shape: ClassVar[bool] = False
+    """Whether its checks look only at its properties, types and symbols, so that they need not be
+    repeated for an op that is alike in those. It is only ever a matter of speed."""
     has_even_operands: ClassVar[bool] = False
     """Whether its variadic operands are all as long, so that no sizes are written."""
 
@@ -99,6 +102,8 @@ class Op(Node):
                 properties[own.key] = own
         for listed in filter(None, lists.values()):
             _lay_out(listed)
+        for own in fields.values():
+            own.bind()
         cls.fields, cls.property_fields = fields, properties
         cls.operand_fields, cls.result_fields, cls.region_fields, cls.successor_fields = (
             lists.values()

@@ -33,20 +33,29 @@ class _Verifier:
     def __init__(self) -> None:
         self.symbol_users: list[Op] = []
         self.conformance = Conformance()
+        self.shapes: set[object] = set()
+        """Those of the ops so far that are verified by their shape, in the current symbol table."""
 
     def visit(self, op: Op, visible: set[Value], symbols_changed: bool) -> None:
         kind, changed = type(op), not op.verified
         if kind.parents and (op.parent is None or op.parent.name not in kind.parents):
             _check_stray(op)
+        if kind.is_verified_by_shape and (changed or symbols_changed):
+            if (shape := _shape(op)) in self.shapes:
+                op.verified = True
+                return
+            self.shapes.add(shape)
         if changed:
             self.conformance.check(op)
         if op.regions:
+            outer, self.shapes = self.shapes, set() if op.is_symbol_table else self.shapes
             if changed:
                 _check_regions(op)
             if changed or not op.is_isolated or (symbols_changed and not op.is_symbol_table):
                 inherited = symbols_changed and not op.is_symbol_table
                 for region in op.regions:
                     self.visit_region(op, region, set() if op.is_isolated else visible, inherited)
+            self.shapes = outer
         if changed or kind.is_terminator:
             op.verify()
         if (changed or symbols_changed) and kind.verify_symbols is not Op.verify_symbols:
@@ -100,6 +109,12 @@ class _Verifier:
                 defined += results
             op = following
         return defined
+
+
+def _shape(op: Op) -> object:
+    counts = op.bounds, len(op.operands), len(op.regions), len(op.successors)
+    types = [value.type for value in op.operands + op.results]
+    return type(op), counts, *op.properties.items(), *types
 
 
 def _check_stray(op: Op) -> None:

@@ -97,6 +97,7 @@ class Dispatch(Streamable):
     entry_points = Property(ArrayOf(SYMBOL))
     workload = Operands(INDEX)
 
+    is_verified_by_shape = True
     TARGET = "util.entry-points($entry_points) (`[` $workload^ `]`)? ``"
 
     def exports(self) -> list[ExecutableExport]:
