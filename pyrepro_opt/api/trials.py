@@ -27,7 +27,7 @@ from pyrepro_opt.run.seeded_weights import SeededWeights
 _LATER_ROUNDS = 2
 
 
-class Call(NamedTuple):
+class CallRecord(NamedTuple):
     outcome: Outcome
     unsignalled: set[int]
     """The fence arguments that it left alone."""
@@ -39,7 +39,7 @@ class Call(NamedTuple):
 class Trial:
     """What one version did."""
 
-    calls: dict[str, list[Call]] = field(default_factory=dict)
+    calls: dict[str, list[CallRecord]] = field(default_factory=dict)
     """By function. Those of one that failed end before the call that did."""
     failures: dict[str, IRError] = field(default_factory=dict)
     globals: dict[str, Array] = field(default_factory=dict)
@@ -116,7 +116,7 @@ class Trials:
 
     def _play(self, program: Program, counts: dict[str, int], trial: Trial) -> None:
         callers: dict[str, Caller] = {}
-        calls: dict[str, list[Call]] = {name: [] for name in counts}
+        calls: dict[str, list[CallRecord]] = {name: [] for name in counts}
         returned = []
         batches = [[name] * self._repeat for name in counts] + [[*counts] * _LATER_ROUNDS]
         for batch in batches:
@@ -127,12 +127,9 @@ class Trials:
                         if name not in callers:
                             callers[name] = self._caller(program, name)
                         outcome = self._call(caller := callers[name], last := name)
-                    except UsageError as error:
-                        failure = IRError(program.machine.root.location, str(error))
-                        raise CallFailed(name, 0, failure) from None
                     except IRError as error:
                         raise CallFailed(name, len(calls[name]), error) from None
-                    calls[name].append(Call(outcome, caller.unsignalled, set()))
+                    calls[name].append(CallRecord(outcome, caller.unsignalled, set()))
                     returned.append((calls[name][-1], caller.result_memory, program.device.host))
             if last is not None:
                 try:
@@ -146,6 +143,10 @@ class Trials:
             trial.globals = self._globals(program)
 
     def _caller(self, program: Program, name: str) -> Caller:
+        try:
+            program.function(name)
+        except UsageError as error:  # A pass has removed it.
+            raise IRError(program.machine.root.location, str(error)) from None
         if name not in self._inputs:
             self._inputs[name] = program.sample_inputs(name)
         caller = program.caller(name, self._inputs[name])
@@ -192,7 +193,7 @@ def differences(before: Trial, after: Trial) -> Iterator[tuple[str, str]]:
                 yield name, f"a global: after the calls, @{name} {difference}"
 
 
-def _between_calls(old: Call, new: Call, of: str) -> Iterator[str]:
+def _between_calls(old: CallRecord, new: CallRecord, of: str) -> Iterator[str]:
     before, after = old.outcome, new.outcome
     if len(before.results) != len(after.results):
         yield f"the number of results {of} from {len(before.results)} to {len(after.results)}"

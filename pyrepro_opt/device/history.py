@@ -24,6 +24,8 @@ class Mode(Enum):
 
 
 class TaskAccess(NamedTuple):
+    """One read or write of some bytes, by a task or by the host."""
+
     span: Span
     origin: object
     mode: Mode

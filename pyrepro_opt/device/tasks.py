@@ -49,7 +49,10 @@ class Lane:
 
 
 class Span:
-    """What is remembered of a task. `cause` is what it last waited for, or was queued behind."""
+    """A task's entry in the timeline, as in a profiler's trace: its name, lane, start and end.
+
+    `cause` is what it last waited for, or was queued behind.
+    """
 
     __slots__ = ("cause", "end", "lane", "name", "number", "origin", "start")
 

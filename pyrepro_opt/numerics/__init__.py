@@ -20,6 +20,6 @@ Domain: TypeAlias = Literal["integers", "floats", "complexes"]
 
 @cache
 def kernel(domain: Domain, name: str) -> Kernel:
-    """The function for an op, by the op's name less its dialect. Only integers spare us numpy."""
+    """The function for an op, by the op's name less its dialect. Only floats import numpy."""
     found: Kernel = getattr(load_module(f"{__name__}.{domain}"), name)
     return found

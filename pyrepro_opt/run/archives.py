@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 from pyrepro_opt.ir.diagnostics import UsageError
 
 
-class Entry(NamedTuple):
+class StoredWeight(NamedTuple):
     path: str
     offset: int
     size: int
@@ -38,7 +38,7 @@ _ELEMENTS = {
 """By the names of safetensors, numpy and PyTorch, in lower case."""
 
 
-def entries_of(path: str) -> dict[str, Entry]:
+def entries_of(path: str) -> dict[str, StoredWeight]:
     """By key. The format goes by the file's name, as in IREE. Raises UsageError."""
     suffix = Path(path).suffix.lower()
     if suffix == ".gguf":
@@ -72,14 +72,14 @@ def _read(file: BinaryIO, offset: int, size: int, what: str) -> bytes:
     return file.read(size)
 
 
-def _typed(entry: Entry, description: Any) -> Entry:
+def _typed(entry: StoredWeight, description: Any) -> StoredWeight:
     if "dtype" not in description:
         return entry
     name, shape = description["dtype"], tuple(description["shape"])
     return entry._replace(element=_ELEMENTS.get(name.lower(), name), shape=shape)
 
 
-def _safetensors(path: str, file: BinaryIO) -> Iterator[tuple[str, Entry]]:
+def _safetensors(path: str, file: BinaryIO) -> Iterator[tuple[str, StoredWeight]]:
     """The file is the length of a JSON header, that header, and then the data."""
     length = int.from_bytes(_read(file, 0, 8, "its header"), "little")
     for key, item in json.loads(_read(file, 8, length, "its header")).items():
@@ -87,12 +87,12 @@ def _safetensors(path: str, file: BinaryIO) -> Iterator[tuple[str, Entry]]:
             begin, end = item["data_offsets"]
             _inside(file, begin, end - begin, f"'{key}'")
             offset = _inside(file, 8 + length + begin, end - begin, f"'{key}'")
-            yield key, _typed(Entry(path, offset, end - begin), item)
+            yield key, _typed(StoredWeight(path, offset, end - begin), item)
 
 
-def _shards(path: str, file: BinaryIO) -> Iterator[tuple[str, Entry]]:
+def _shards(path: str, file: BinaryIO) -> Iterator[tuple[str, StoredWeight]]:
     """The index names, for each key, the file beside it that holds it."""
-    index, shards = json.load(file), dict[str, dict[str, Entry]]()
+    index, shards = json.load(file), dict[str, dict[str, StoredWeight]]()
     if "weight_map" not in index:
         raise ValueError("it has no 'weight_map'")
     for key, name in index["weight_map"].items():
@@ -110,7 +110,7 @@ _ENTRY = struct.Struct("<QIQ4QQ")
 _SKIPPED, _SPLAT, _DATA = range(3)
 
 
-def _irpa(path: str, file: BinaryIO) -> Iterator[tuple[str, Entry]]:
+def _irpa(path: str, file: BinaryIO) -> Iterator[tuple[str, StoredWeight]]:
     """A chain of headers, each with the offsets from itself of its entries, names and data."""
     base = 0
     while True:
@@ -134,13 +134,16 @@ def _irpa(path: str, file: BinaryIO) -> Iterator[tuple[str, Entry]]:
                 length, pattern, width = struct.unpack_from("<Q16sB", rest)
                 if not 0 < width <= len(pattern) or length % width:
                     raise ValueError(f"the pattern of '{key}' does not fill it")
-                yield key, _described(Entry(path, 0, length, pattern=pattern[:width]), metadata)
+                yield (
+                    key,
+                    _described(StoredWeight(path, 0, length, pattern=pattern[:width]), metadata),
+                )
             elif kind == _DATA:
                 offset, length = struct.unpack_from("<QQ", rest)
                 if offset + length > segments[5]:
                     raise ValueError(f"'{key}' lies outside of its data")
                 offset = _inside(file, base + segments[4] + offset, length, f"'{key}'")
-                yield key, _described(Entry(path, offset, length), metadata)
+                yield key, _described(StoredWeight(path, offset, length), metadata)
             elif kind != _SKIPPED:
                 raise ValueError(f"'{key}' is neither data nor a splat, but of the kind {kind}")
         if not following:
@@ -148,7 +151,7 @@ def _irpa(path: str, file: BinaryIO) -> Iterator[tuple[str, Entry]]:
         base += following
 
 
-def _described(entry: Entry, metadata: bytes) -> Entry:
+def _described(entry: StoredWeight, metadata: bytes) -> StoredWeight:
     """Metadata may be anything. IREE's Python package and iree-turbine put the type there."""
     version, _, text = metadata.partition(b":")
     return _typed(entry, json.loads(text)) if version in (b"TENSORv0", b"PYTORCH") else entry

@@ -29,8 +29,9 @@ _conventions: dict[type[Type], Callable[[Any, Machine], Convention]] = {}
 
 
 class Convention:
-    """One argument or result. Subclass it with `of=TypeClass`, in that dialect's semantics.
+    """How one argument or result of some type passes between arrays and the running program.
 
+    Subclass it with `of=TypeClass`, in that dialect's semantics.
     A ValueError says what is wrong with an input, as in "must be 2x3xf32, but is 4xi32".
     """
 
@@ -46,7 +47,7 @@ class Convention:
         self.machine = machine
 
     def argument(self, given: Any, name: str) -> Any:
-        """The value for an array or a bare Python number; for None, unless it `takes_input`."""
+        """The run-time value for an array or a number. `given` is None if there is no input."""
         raise ValueError(f"has the type {self.type}, for which there can be no input")
 
     def wait(self, value: Any) -> bool:

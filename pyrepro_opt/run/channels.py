@@ -64,7 +64,7 @@ class Group:
         self._counts: Counter[Hashable] = Counter()
 
     def meeting(self, rank: int, ranks: Sequence[int], device: Device, op: Op) -> Meeting:
-        """This rank's next one with these ranks."""
+        """The next collective that this rank takes part in on this channel."""
         self._counts[rank, ranks] += 1
         key = ranks, self._counts[rank, ranks]
         if key not in self._meetings:
@@ -103,7 +103,7 @@ class Channel(NamedTuple):
 
 
 class Collective(NamedTuple):
-    """One rank's part. `op.op` is the attribute with its kind, reduction and element type."""
+    """One rank's part in a collective, whose kind, reduction and element type are in `op.op`."""
 
     op: Any
     channel: Channel

@@ -18,7 +18,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.interpreter import Frame, Machine
-from pyrepro_opt.run.turns import Player, take_turns
+from pyrepro_opt.run.turns import Coroutine, take_turns
 
 F = TypeVar("F", bound=Function)
 running: ContextVar[Core | None] = ContextVar("running", default=None)
@@ -76,7 +76,7 @@ class Core:
             self.name = f"{half} of block {block}"
         self.device = grid.machine.device
         self.pipes = device.Core(self.device, self.name, hivm.PIPE_S)
-        self.player = Player(self.device)
+        self.coroutine = Coroutine(self.device)
         self.control_bits: dict[int, bool] = {}
         """Those of the control register that an op has set or cleared."""
         self.visits: dict[Value, int] = defaultdict(int)
@@ -247,7 +247,7 @@ def launch(machine: Machine, function: Function, arguments: Sequence[Any]) -> li
     if runs_on_host(function) or function.is_external:
         return machine.call(function, arguments)
     cores = Grid(machine, function).cores
-    take_turns(machine.device, [(core.player, partial(core.run, arguments)) for core in cores])
+    take_turns(machine.device, [(core.coroutine, partial(core.run, arguments)) for core in cores])
     machine.device.drain()
     for core in cores:
         core.check_end()

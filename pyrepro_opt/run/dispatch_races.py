@@ -27,8 +27,8 @@ from pyrepro_opt.run.interpreter import Machine
 from pyrepro_opt.run.lineage import MIXED, UNTOUCHED, Lineage, Tag
 
 
-class Subspan(NamedTuple):
-    """A tensor in a binding. Two ops that name the same bytes make two of them."""
+class BoundTensor(NamedTuple):
+    """A subspan as it runs. Two subspan ops that name the same bytes make two of these."""
 
     value: Value
     buffer: Buffer
@@ -39,7 +39,7 @@ class Tile(NamedTuple):
     """The elements of a subspan that one load or store takes."""
 
     op: Op
-    subspan: Subspan
+    subspan: BoundTensor
     shape: tuple[int, ...]
     """That of the whole subspan."""
     slices: tuple[Any, ...]
@@ -55,7 +55,7 @@ class Tile(NamedTuple):
         return total
 
 
-class _Footprint:
+class _Tiles:
     """All that a dispatch loads, or all that it stores, through one subspan."""
 
     def __init__(self, first: Tile) -> None:
@@ -87,7 +87,7 @@ class _Footprint:
             count == 1, ours.take(first, mode="clip"), np.where(count, MIXED, UNTOUCHED)
         )
 
-    def met_by(self, other: _Footprint) -> Iterator[Tile]:
+    def met_by(self, other: _Tiles) -> Iterator[Tile]:
         """The tiles of another subspan that share bits with this one."""
         for tile in other.tiles if other.subspan != self.subspan else ():
             if self.may_meet(tile) and (self.under(tile) != UNTOUCHED).any():
@@ -98,8 +98,8 @@ class _Log:
     """The loads and stores of a dispatch, and how to undo the stores that change what it loads."""
 
     def __init__(self) -> None:
-        self.loads: dict[Subspan, _Footprint] = {}
-        self.stores: dict[Subspan, _Footprint] = {}
+        self.loads: dict[BoundTensor, _Tiles] = {}
+        self.stores: dict[BoundTensor, _Tiles] = {}
         self._overwritten: list[tuple[Region, Array]] = []
 
     def load(self, tile: Tile, array: Array) -> Array:
@@ -116,15 +116,15 @@ class _Log:
             region.data[...] = before
 
 
-def _add(footprints: dict[Subspan, _Footprint], tile: Tile) -> None:
+def _add(by_subspan: dict[BoundTensor, _Tiles], tile: Tile) -> None:
     if tile.region.footprint.run:
-        footprints.setdefault(tile.subspan, _Footprint(tile)).add(tile)
+        by_subspan.setdefault(tile.subspan, _Tiles(tile)).add(tile)
 
 
 class _Replay:
     """A second run, which tags each loaded element that lies where `target` is stored."""
 
-    def __init__(self, target: _Footprint) -> None:
+    def __init__(self, target: _Tiles) -> None:
         self._target = target
         self.lineage = Lineage()
         self._stored: list[tuple[Tile, Tag]] = []
@@ -188,23 +188,23 @@ class DispatchRaces:
             self.listener = _Log()
 
     def _replay(
-        self, dispatch: Op, run: Callable[[], None], stored: _Footprint, loads: Sequence[Tile]
+        self, dispatch: Op, run: Callable[[], None], stored: _Tiles, loads: Sequence[Tile]
     ) -> None:
         self.listener = replay = _Replay(stored)
         with replay.lineage.following(self._machine):
             run()
         if found := replay.misplaced():
             load = next(tile for tile in loads if tile.op is found[1].load)
-            store = next(_footprint_of(load).met_by(stored))
+            store = next(_alone(load).met_by(stored))
             what = f"loads {_shared(load, store)} through one binding or subspan and stores them"
             why = "but does not read each element at the index where it writes it"
             notes = [(load.op, "this is the load"), (store.op, "this is the store")]
             raise _race(dispatch, f"{what} through another, {why}", notes)
 
 
-def _footprint_of(tile: Tile) -> _Footprint:
-    (footprint := _Footprint(tile)).add(tile)
-    return footprint
+def _alone(tile: Tile) -> _Tiles:
+    (tiles := _Tiles(tile)).add(tile)
+    return tiles
 
 
 def _shared(a: Tile, b: Tile) -> str:

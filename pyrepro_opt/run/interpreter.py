@@ -26,7 +26,7 @@ Semantics = Callable[[Any, "Frame"], Sequence[Any] | None]
 MAX_CALL_DEPTH = 64
 MAX_STEPS = 10_000_000
 FAILURES = (ValueError, DeviceError, MemoryError)
-"""How the work of an op may fail."""
+"""The exceptions that mean a fault in the program, which `blame` reports at its op."""
 _semantics: dict[type[Op], Semantics] = {}
 
 

@@ -10,7 +10,7 @@ from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.diagnostics import nearest
 from pyrepro_opt.ir.types import ShapedType, bit_width
 from pyrepro_opt.numerics.arrays import Array
-from pyrepro_opt.run.archives import Entry, entries_of
+from pyrepro_opt.run.archives import StoredWeight, entries_of
 from pyrepro_opt.run.interpreter import Machine
 
 
@@ -19,9 +19,9 @@ class Parameters:
 
     def __init__(self, machine: Machine) -> None:
         self._absent = machine.options.absent_weights
-        self._entries: dict[tuple[str, str], Entry] = {}
+        self._entries: dict[tuple[str, str], StoredWeight] = {}
         self._mapped: dict[str, Array] = {}
-        self._lent: set[Entry] = set()
+        self._lent: set[StoredWeight] = set()
         for given in machine.options.parameters:
             scope, _, path = given.partition("=") if "=" in given else ("", "", given)
             for key, entry in entries_of(path).items():
@@ -61,7 +61,7 @@ class Parameters:
             return np.tile(pattern, -(-length // pattern.size))[:length]
         return self._bytes(entry)[offset : offset + length]
 
-    def _bytes(self, entry: Entry) -> Array:
+    def _bytes(self, entry: StoredWeight) -> Array:
         """A mapping holds a file descriptor, so all entries share one until one is read again."""
         if entry in self._lent:
             return np.memmap(entry.path, np.uint8, "c", entry.offset, (entry.size,))
@@ -71,7 +71,7 @@ class Parameters:
         return self._mapped[entry.path][entry.offset : entry.offset + entry.size]
 
 
-def _holds(entry: Entry, element: Type, whole: ShapedType | None) -> bool:
+def _holds(entry: StoredWeight, element: Type, whole: ShapedType | None) -> bool:
     """A sign changes no bits, and files keep booleans and packed numbers in bytes."""
     if entry.element is None or (entry.element == "i8" and bit_width(element) in (2, 4)):
         return True

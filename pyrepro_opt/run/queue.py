@@ -16,13 +16,16 @@ _BYTES_PER_TICK = 2**20
 
 
 class Queue:
-    """Work that no pass has scheduled yet has no timepoints, so the host waits for each piece."""
+    """Turns ops into tasks of the device, in the order that the region around them gives.
+
+    Outside of an execution region there are no timepoints, so the host waits for each op's work.
+    """
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self._lanes: dict[Attribute | None, Lane] = {}
         self._streams: dict[Task, Stream] = {}
-        """By the end of the last submission on each."""
+        """Each device stream, under the task that ends its latest submission."""
         self._lane: Lane | None = None
         self._after: list[Task] | None = None
         """What the next piece of work follows, while a region is being submitted."""

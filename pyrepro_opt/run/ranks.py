@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pyrepro_opt.device import Device, DeviceError, Task
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.interpreter import Machine, RunOptions, World, blame
-from pyrepro_opt.run.turns import Player, take_turns
+from pyrepro_opt.run.turns import Coroutine, take_turns
 
 T = TypeVar("T")
 
@@ -17,12 +17,12 @@ T = TypeVar("T")
 class _SharedDevice(Device):
     """Each rank has a host of its own, and one that would block lets the others go on."""
 
-    player: Player
+    coroutine: Coroutine
 
     def wait(self, task: Task, *args: Any, **kwargs: Any) -> None:
-        player, host = self.player, self.host
-        player.finish(task)
-        self.player, self.host = player, host
+        coroutine, host = self.coroutine, self.host
+        coroutine.finish(task)
+        self.coroutine, self.host = coroutine, host
         super().wait(task, *args, **kwargs)
 
     def drain(self) -> None:
@@ -34,13 +34,13 @@ def on_ranks(root: Op, options: RunOptions, count: int, job: Callable[[Machine],
     device = _SharedDevice(schedule=options.schedule, seed=options.seed)
     start, groups, results = device.host, dict[Any, Any](), dict[int, T]()
 
-    def play(rank: int, player: Player) -> None:
-        device.player, device.host = player, start
+    def run_rank(rank: int, coroutine: Coroutine) -> None:
+        device.coroutine, device.host = coroutine, start
         results[rank] = job(Machine(root, options, World(rank, count, groups), device))
 
-    players = [Player(device) for _ in range(count)]
+    coroutines = [Coroutine(device) for _ in range(count)]
     try:
-        take_turns(device, [(p, partial(play, rank, p)) for rank, p in enumerate(players)])
+        take_turns(device, [(p, partial(run_rank, rank, p)) for rank, p in enumerate(coroutines)])
         Device.drain(device)
     except (DeviceError, MemoryError) as error:
         raise blame(root, error) from error

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from pyrepro_opt.dialects.hal import tensors as hal
-from pyrepro_opt.dialects.hal.views import BufferViewAssert, ElementType
+from pyrepro_opt.dialects.hal.views import BufferViewAssert, BufferViewDim, ElementType
 from pyrepro_opt.dialects.stream import tensor as stream
+from pyrepro_opt.dialects.util.integers import AssumeInt
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
@@ -31,11 +32,33 @@ def sample(argument: Value, random: np.random.Generator) -> Array:
         return np.asarray(_DYNAMIC_SIZE, dtype_of(type))
     if not isinstance(type, ShapedType):
         return _filled((), type, random, least=1)
-    dynamic = _DYNAMIC_SIZE
+    shape = [_size(argument, axis) if n == DYNAMIC else n for axis, n in enumerate(type.shape)]
     if isinstance(type, MemRefType) and DYNAMIC in type.shape:
-        dynamic = round(_DYNAMIC_MEMORY ** (1 / type.rank))
-    shape = tuple([dynamic if size == DYNAMIC else size for size in type.shape])
-    return _filled(shape, type.element, random, least=0)
+        side = round(_DYNAMIC_MEMORY ** (1 / type.rank))
+        shape = [side if size == DYNAMIC else size for size in type.shape]
+    return _filled(tuple(shape), type.element, random, least=0)
+
+
+def _passed_on(argument: Value) -> list[Value]:
+    """The argument, and the arguments of the functions that it is passed to."""
+    found = [argument]
+    for value in found:
+        for op, index in value.uses():
+            if isinstance(op, Call) and (callee := op.defined_target()):
+                parameter = callee.regions[0].entry.arguments[index]
+                found += [] if parameter in found else [parameter]
+    return found
+
+
+def _size(view: Value, axis: int) -> int:
+    """A small size for a dynamic axis, within what the program assumes of it."""
+    dims = [op for each in _passed_on(view) for op in each.users if isinstance(op, BufferViewDim)]
+    for op, index in [use for dim in dims if dim.index == axis for use in dim.results[0].uses()]:
+        if isinstance(op, AssumeInt):
+            known = op.assumed(op.outputs[index])
+            size = max(min(_DYNAMIC_SIZE, known.umax or _DYNAMIC_SIZE), known.umin or 0)
+            return size + -size % (known.udiv or 1)
+    return _DYNAMIC_SIZE
 
 
 def _is_a_size(value: Value) -> bool:
@@ -54,11 +77,10 @@ def _is_a_size(value: Value) -> bool:
 
 def _contents(argument: Value) -> Type | None:
     """Its own type, or for a buffer from outside, the tensor that it is imported as."""
-    pending = [argument]
-    for value in pending:
+    for value in _passed_on(argument):
         if isinstance(value.type, ShapedType) or bit_width(value.type) is not None:
             return value.type
-        for op, index in value.uses():
+        for op in value.users:
             if isinstance(op, hal.TensorImport) and op.source is value:
                 return op.target_encoding
             if isinstance(op, stream.TensorImport):
@@ -69,9 +91,6 @@ def _contents(argument: Value) -> Type | None:
                 sizes = [size.constant for size in op.shape]
                 shape = [n.value if isinstance(n, IntegerAttr) else DYNAMIC for n in sizes]
                 return TensorType(tuple(shape), op.element_type.op.element)
-            if isinstance(op, Call) and (callee := op.defined_target()):
-                parameter = callee.regions[0].entry.arguments[index]
-                pending += [] if parameter in pending else [parameter]
     return None
 
 

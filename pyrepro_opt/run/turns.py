@@ -14,10 +14,12 @@ from pyrepro_opt.device import Device, Task
 
 
 class _Cancelled(BaseException):
-    """Unwinds a player once another has failed."""
+    """Unwinds a coroutine once another has failed."""
 
 
-class Player:
+class Coroutine:
+    """The interpreter of one core or one rank. It pauses while it waits for another's work."""
+
     def __init__(self, device: Device) -> None:
         self._device = device
         self._thread: Thread | None = None
@@ -29,13 +31,13 @@ class Player:
 
     def start(self, job: Callable[[], None]) -> None:
         # The context carries numpy's error state.
-        self._thread = Thread(target=copy_context().run, args=(self._play, job), daemon=True)
+        self._thread = Thread(target=copy_context().run, args=(self._run_job, job), daemon=True)
         try:
             self._thread.start()
         except RuntimeError as error:  # There is no room for its stack.
             raise MemoryError from error
 
-    def _play(self, job: Callable[[], None]) -> None:
+    def _run_job(self, job: Callable[[], None]) -> None:
         try:
             self._await_turn()
             job()
@@ -72,22 +74,24 @@ class Player:
             self._thread.join()
 
 
-def take_turns(device: Device, jobs: Sequence[tuple[Player, Callable[[], None]]]) -> None:
+def take_turns(device: Device, jobs: Sequence[tuple[Coroutine, Callable[[], None]]]) -> None:
     """Runs each job to its end. A single one needs no thread."""
     if len(jobs) == 1:
         return jobs[0][1]()
-    players = []
+    coroutines = []
     try:
-        for player, job in jobs:
-            player.start(job)
-            players.append(player)
-        while players:
-            ready = next((player for player in players if device.advance(player.needs)), None)
+        for coroutine, job in jobs:
+            coroutine.start(job)
+            coroutines.append(coroutine)
+        while coroutines:
+            ready = next(
+                (coroutine for coroutine in coroutines if device.advance(coroutine.needs)), None
+            )
             if ready is None:
-                raise device.deadlock(players[0].needs)
+                raise device.deadlock(coroutines[0].needs)
             ready.resume()
             if ready.is_done:
-                players.remove(ready)
+                coroutines.remove(ready)
     finally:
-        for player in players:
-            player.cancel()
+        for coroutine in coroutines:
+            coroutine.cancel()

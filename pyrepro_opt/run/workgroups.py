@@ -23,13 +23,13 @@ class Workgroup:
         self._is_tiled: dict[Function, bool] = {}
 
     def is_asked_for_by(self, body: Function) -> bool:
-        """If not, nothing has tiled the body, and one run of it does all the work."""
+        """Whether the body asks which workgroup it is. If not, one run does all the work."""
         if body not in self._is_tiled:
             self._is_tiled[body] = any(".workgroup." in op.name for op in body.walk())
         return self._is_tiled[body]
 
     def answer(self, query: Op, dimension: int) -> int:
-        """For the queries of Flow, Stream and HAL alike. A workgroup has one invocation."""
+        """The id, count or size that an op of Flow, Stream or HAL asks for. The size is 1."""
         what = query.name.rpartition(".")[2]
         listed = {"id": self._id, "count": self._count}.get(what, ())
         return listed[dimension] if dimension < len(listed) else int(what != "id")

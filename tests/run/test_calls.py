@@ -206,6 +206,27 @@ def test_a_seeded_weight_is_the_same_in_ranges_and_keeps_a_layer_at_scale():
     assert (SeededWeights(root, 2).read("", "w", 0, 1000) != parts[0]).any()
 
 
+def test_a_damaged_file_fails_a_comparison(opt, tmp_path):
+    (tmp_path / "w.irpa").write_bytes(b"IRPA")
+    (before := tmp_path / "before.mlir").write_text(weighted("a"))
+    result = opt(before, f"--compare={before}", f"--parameters=m={tmp_path}/w.irpa")
+    assert result.exit_code == 2 and "w.irpa is not a whole" in result.stderr
+
+
+def test_sampled_sizes_are_those_that_the_program_expects():
+    program = load(
+        parse(f"""util.func public @f(%v: {VIEW}, %w: {VIEW}, %n: index) {{
+          %d = hal.buffer_view.dim<%v : {VIEW}>[0] : index
+          %m = util.assume.int %d<umin = 20, udiv = 16> : index
+          %x = hal.tensor.import %v : {VIEW} -> tensor<?xf32>{{%m}}
+          %y = hal.tensor.import %w : {VIEW} -> tensor<?xf32>{{%n}}
+          util.return
+        }}""")
+    )
+    first, second, size = program.sample_inputs("f")
+    assert (first.shape, second.shape) == ((32,), (size,))
+
+
 SAME = f"func.func @f(%x: {T}, %n: i32) -> ({T}, i32) {{ return %x, %n : {T}, i32 }}"
 
 

@@ -86,7 +86,7 @@ def _reduction(old: Value | None, new: Value, axes: Loops) -> _Output | None:
 
 
 def _revisiting(op: LoopNest, map: AffineMap) -> Loops:
-    """The loops that must stand still for the others to reach no element twice."""
+    """The loops along which `map` may reach an element again, such as those of a reduction."""
     kinds = op.iterator_types if isinstance(op, Generic) else ()
     parallel = {loop for loop, kind in enumerate(kinds) if kind == "parallel"}
     distinct: set[int] = set()
@@ -120,7 +120,7 @@ class Plan:
         self._spans = self._array_spans(block, replaced)
 
     def _array_spans(self, block: Block, replaced: Sequence[Op]) -> list[Loops]:
-        """The loops that each array of a run stretches along."""
+        """For each array that the body makes, the loops along which its elements differ."""
         spans: dict[Value, Loops] = dict(zip(block.arguments, map(loops_of, self._maps)))  # noqa: B905
         for op in block.ops:
             loops = Loops().union(*[spans.get(value, ()) for value in op.used_values()])

@@ -46,7 +46,10 @@ def loops_of(map: AffineMap) -> Loops:
 def boxes(
     sizes: Sequence[int], arrays: Collection[Loops], whole: Collection[int] = ()
 ) -> Iterator[Box]:
-    """Cuts the space for arrays that span these loops, but never along the loops `whole`."""
+    """Cuts an iteration space into boxes in which no array has more than `MOST_ELEMENTS`.
+
+    `arrays` gives the loops that each array spans. The loops in `whole` are never cut.
+    """
     steps = [max(size, 1) for size in sizes]
     for loops in arrays:
         for loop in sorted(loops.difference(whole)):

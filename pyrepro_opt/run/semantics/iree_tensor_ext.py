@@ -15,7 +15,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import TensorType
 from pyrepro_opt.numerics.arrays import Array, byte_size, dtype_of, from_bytes, to_bytes
-from pyrepro_opt.run.dispatch_races import DispatchRaces, Subspan, Tile
+from pyrepro_opt.run.dispatch_races import BoundTensor, DispatchRaces, Tile
 from pyrepro_opt.run.extents import Extent
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.tensor import box_index
@@ -35,7 +35,7 @@ def _tile(
         region = extent.buffer.region_of(raw.view(dtype_of(element)).reshape(shape)[slices])
     while binding.op and binding.op.operands and binding.op.operands[0].type == binding.type:
         binding = binding.op.operands[0]  # Tying a shape to a subspan makes no new one.
-    subspan = Subspan(binding, extent.buffer, extent.offset)
+    subspan = BoundTensor(binding, extent.buffer, extent.offset)
     return Tile(op, subspan, shape, slices, bits, region), element, raw
 
 

@@ -80,7 +80,7 @@ def in_order(op: Op, frame: Frame, action: Callable[[], T]) -> T:
     if core is None:
         return action()
     outcome: list[T] = []
-    core.player.finish(core.issue(op, PIPE_S, lambda: outcome.append(action())))
+    core.coroutine.finish(core.issue(op, PIPE_S, lambda: outcome.append(action())))
     return outcome[0]
 
 

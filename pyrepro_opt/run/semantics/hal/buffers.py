@@ -25,7 +25,7 @@ class Allocator(dict[Buffer, Traits]):
         self._other_owners: Counter[Buffer] = Counter()
 
     def count_owner(self, buffer: Buffer, change: int) -> int:
-        """Whether the buffer had just one owner before the change."""
+        """Adds `change` to its owners, and says whether it had just one before."""
         self._other_owners[buffer] += change
         return int(self._other_owners[buffer] == change)
 

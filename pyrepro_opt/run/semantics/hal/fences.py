@@ -16,7 +16,11 @@ _DEFERRED = 17
 
 
 class CallersFences(set[Fence]):
-    """The fences that the run supplied. One that is waited for first is the caller's to signal."""
+    """The fences that were passed to the call under way.
+
+    Their types do not say who signals them. If the program waits for one that it has not
+    signalled, that is the caller's job, and the run does it at once.
+    """
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine

@@ -207,7 +207,7 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
     if not tasks:
         data.compute(arithmetic)
     elif op.results:
-        core.player.finish(tasks[-1])
+        core.coroutine.finish(tasks[-1])
     if not op.results:
         return None
     return [out for out, v in zip(data.outs, op.outputs, strict=True) if not v.type.is_mutable]

@@ -64,7 +64,7 @@ class _Attending:
         )
 
     def highest(self, scores: Array) -> Array:
-        """It is finite, so that keys which are all masked out get weights of zero."""
+        """Each row's top score. It is finite, so a row that is all masked out weighs zero."""
         lowest = np.finfo(scores.dtype).min
         return np.asarray(scores.max(self.keys, keepdims=True, initial=lowest))
 
