@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pyrepro_opt.analysis.stage import Stage
-from pyrepro_opt.passes.steps.lowering import Lowering, on_host
+from pyrepro_opt.passes.steps.lowering import Lowering
 from pyrepro_opt.pipeline import option
 
 
@@ -22,4 +22,4 @@ class ScheduleExecution(Lowering, name="schedule-execution"):
         if stage > Stage.UNSCHEDULED:
             return ""
         waves = f"iree-stream-schedule-concurrency{{favor={self.favor} tie-results}}"
-        return on_host(f"iree-stream-schedule-execution,{waves}")
+        return f"iree-stream-schedule-execution,{waves}"

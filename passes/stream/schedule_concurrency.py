@@ -1,29 +1,29 @@
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal
 
+from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.dialects.stream.attributes import PartitioningConfig
 from pyrepro_opt.dialects.stream.families import Streamable, StreamOp
-from pyrepro_opt.dialects.stream.overwrites import is_writable
 from pyrepro_opt.dialects.stream.regions import AsyncConcurrent, AsyncExecute
 from pyrepro_opt.dialects.stream.sizes import size_of
-from pyrepro_opt.dialects.stream.types import is_resource
+from pyrepro_opt.dialects.stream.types import is_resource, lifetime_of
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.stream.scheduling.dependences import Dependences
 from pyrepro_opt.passes.stream.scheduling.enclosing import enclose, outside_users, redirect
 from pyrepro_opt.passes.stream.scheduling.waves import Waves, Work, latest_waves, leaner_waves
+from pyrepro_opt.passes.stream.scheduling.writes import Writes
 from pyrepro_opt.pipeline import Pass, count, option
 
 
 @dataclass(frozen=True)
-class ScheduleConcurrency(Pass, name="iree-stream-schedule-concurrency", on=Function):
+class ScheduleConcurrency(Pass, name="iree-stream-schedule-concurrency"):
     """Groups the independent work of each execution region into `stream.async.concurrent` waves.
 
     Ops share a wave unless one writes bytes that the other touches. A `stream.partitioning`
@@ -37,13 +37,14 @@ class ScheduleConcurrency(Pass, name="iree-stream-schedule-concurrency", on=Func
     )
     tie_results: bool = option(False, "Whether to tie results now, as `canonicalize` would.")
 
-    def run(self, function: Function) -> None:
-        for execute in function.walk(AsyncExecute):
+    def run(self, op: Op) -> None:
+        writes = Writes(Aliases.around(op))
+        for execute in op.walk(AsyncExecute):
             ops, wanted = execute.contents(), _configured_favor(execute)
-            if wanted == "debug" or any(isinstance(op, AsyncConcurrent) for op in ops):
+            if wanted == "debug" or any(isinstance(each, AsyncConcurrent) for each in ops):
                 continue
             if len(work := list(filter(_takes_time, ops))) > 1:
-                dependences = Dependences(execute.body.entry)
+                dependences = Dependences(execute.body.entry, writes)
                 waves = self.choose(work, dependences, in_order=wanted != "max-concurrency")
                 self.regroup(dict(zip(work, waves, strict=True)), dependences)
                 count("waves", max(waves) + 1)
@@ -118,15 +119,23 @@ def _with_buffers(
     before: Sequence[dict[int, bool]], ops: Sequence[Op], dependences: Dependences
 ) -> Work | None:
     """Adds the buffers that live and die in the region. None if a size is not a constant."""
-    storage, block = dependences.storage, dependences.block
+
+    def storage(resource: Value) -> Value:
+        return dependences.aliases.base(resource).value
+
+    block = dependences.block
     outliving = [*block.arguments, *filter(is_resource, block.terminator.operands)]
     skipped = set(map(storage, outliving))
-    numbers: dict[Hashable, int] = {}
+    numbers: dict[Value, int] = {}
     sizes: list[int] = []
     alignment = limits_at(ops[0]).offset_alignment
     for result in (result for op in dependences.ops for result in op.results):
         key = storage(result)
-        if is_writable(result) and key not in skipped and key not in numbers:
+        if (
+            lifetime_of(result) not in (None, "constant")
+            and key not in skipped
+            and key not in numbers
+        ):
             size = size_of(result)
             if size is None or (number := size.constant_int) is None:
                 return None

@@ -2,193 +2,126 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.memory.aliases import AliasSet
+from pyrepro_opt.analysis.memory.links import Holder
 from pyrepro_opt.dialects.stream.families import StreamOp
-from pyrepro_opt.dialects.stream.overwrites import is_writable, overwritten_by, passes_on
-from pyrepro_opt.dialects.stream.regions import Closure
 from pyrepro_opt.dialects.stream.types import is_resource
-from pyrepro_opt.dialects.util.globals import GlobalLoad
-from pyrepro_opt.dialects.util.ties import Tied, tied_base
+from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import SymbolRef
-from pyrepro_opt.ir.effects import Bytes, Part, Read, View, Write, known
+from pyrepro_opt.ir.effects import Bytes, Part, Read, Write, known
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.passes.stream.scheduling.writes import Writes
 
 _WRITES_KEPT_APART = 256
-"""Past this many parts of one buffer, a write counts for all of it. That bounds the time."""
+"""Past this many parts of one alias set, a write counts for all of it. That bounds the time."""
 _NO_END = 1 << 64
 
 
-class _Access(NamedTuple):
+class _Touch(NamedTuple):
     op: Op
+    base: Value | None = None
+    """None is all that the alias set names."""
     start: int = 0
     end: int = _NO_END
 
-    def overlaps(self, other: _Access) -> bool:
-        return self.start < other.end and other.start < self.end
-
-    def covers(self, other: _Access) -> bool:
-        return self.start <= other.start and other.end <= self.end
+    def covers(self, other: _Touch) -> bool:
+        is_around = self.start <= other.start and other.end <= self.end
+        return self.base is None or (self.base is other.base and is_around)
 
 
-class _History:
-    """The accesses to one buffer that no later write has hidden."""
+class _Touches:
+    """Those to one alias set, or one global, that no later write has hidden."""
 
     def __init__(self) -> None:
-        self.reads: list[_Access] = []
-        self.writes: list[_Access] = []
+        self.reads: list[_Touch] = []
+        self.writes: list[_Touch] = []
 
 
 class Dependences:
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: Block, writes: Writes) -> None:
         self.block = block
         self.ops = block.ops
-        self.before: dict[Op, dict[Op, bool]] = {}
+        self.aliases = writes.aliases
+        self.before = {op: self._producers(op) for op in self.ops}
         """The ops that each must follow, and for each whether it must also be complete.
 
         It need not be if it only hands on a buffer of which it touches another part.
         """
-        self.spoils: dict[Op, list[Op]] = {}
-        """For an op that writes in place, the earlier ops that touch those bytes."""
-        self._merged: dict[Hashable, Hashable] = {}
-        self._offsets: dict[Value, int | None] = {}
-        self._blurred: set[Hashable] = set()
-        """The buffers that have names at unknown offsets from each other."""
-        self._histories: dict[Hashable, _History] = {}
-        used = {op: self._follow_values(op) for op in self.ops}
-        written = {op: _written(op, resources) for op, resources in used.items() if resources}
-        for resources in written.values():
-            self._histories.update({self.storage(each): _History() for each in resources})
-        for op, resources in used.items():
-            if self._histories and any(self.storage(each) in self._histories for each in resources):
-                self._follow_bytes(op, resources, written[op])
+        self.anti: dict[Op, list[Op]] = {}
+        """Anti-dependences: for an op that writes in place, earlier ops that touch those bytes."""
+        written = {op: writes.through(op) for op in self.ops}
+        self._touches: dict[AliasSet | SymbolRef, _Touches] = {
+            self.aliases.set_of(each): _Touches() for found in written.values() for each in found
+        }
+        for op in self.ops:
+            if self._touches:
+                self._follow_bytes(op, written[op])
             if not isinstance(op, StreamOp):
                 self._follow_globals(op)
 
-    def storage(self, resource: Hashable) -> Hashable:
-        """A key that is the same for any two resources that may share bytes."""
-        merged = self._merged
-        while (above := merged.get(resource, resource)) != resource:
-            merged[resource] = merged.get(above, above)
-            resource = above
-        return resource
+    def _producers(self, op: Op) -> dict[Op, bool]:
+        before: dict[Op, bool] = {}
+        for value in op.used_values():
+            if (producer := value.op) and producer.block is self.block:
+                hands_on = isinstance(producer, StreamOp) and _is_tied(producer, value)
+                before[producer] = before.get(producer) or not hands_on
+        return before
 
-    def _follow_values(self, op: Op) -> list[Value]:
-        """Notes the producers of what the op uses, and returns the resources among that."""
-        before = self.before[op] = {}
-        resources = []
-        for value in dict.fromkeys(op.used_values()):
-            producer = value.op
-            is_local = producer is not None and producer.block is self.block
-            if is_resource(value):
-                resources.append(value)
-                if not is_local and value not in self._offsets:
-                    self._offsets[value] = 0
-                    self._merge(value, _outer_base(value), is_exact=False)
-            if producer and is_local:
-                before[producer] = before.get(producer) or value not in self._offsets
-        if op.results:
-            self._name_results(op, resources)
-        return resources
-
-    def _name_results(self, op: Op, resources: list[Value]) -> None:
-        if isinstance(op, StreamOp):
-            for effect in op.effects() if isinstance(op, Tied) and any(op.ties()) else ():
-                if (
-                    isinstance(effect, View)
-                    and effect.result.op is op
-                    and effect.source in resources
-                ):
-                    self._offsets[effect.result] = self._start(effect.source, effect.part)
-                    self._merge(effect.result, effect.source)
-            return
-        for result in filter(is_resource, op.results):
-            if isinstance(op, GlobalLoad):
-                self._merge(result, ("contents", op.symbol))
-            for source in resources:
-                if source.type is result.type:
-                    self._merge(result, source)
-                    self._blurred.add(self.storage(result))
-
-    def _merge(self, name: Hashable, other: Hashable, is_exact: bool = True) -> None:
-        """Without `is_exact`, it is blurred if the other has a name already."""
-        ours, theirs = self.storage(name), self.storage(other)
-        if ours != theirs:
-            if ours in self._blurred or (
-                not is_exact and (theirs in self._merged or theirs in self._offsets)
-            ):
-                self._blurred.add(theirs)
-            self._merged[ours] = self._merged[theirs] = theirs
-
-    def _follow_bytes(self, op: Op, used: list[Value], written: list[Value]) -> None:
-        for buffer, part, is_write in _accesses(op, used, written):
-            key = self.storage(buffer)
-            if history := self._histories.get(key):
-                access, start = _Access(op), self._start(buffer, part)
-                if start is not None and key not in self._blurred:
-                    length = known(part.length) if isinstance(part, Bytes) else None
-                    access = _Access(op, start, _NO_END if length is None else start + length)
-                earlier = self._record(history, access, is_write)
+    def _follow_bytes(self, op: Op, written: Sequence[Holder]) -> None:
+        for name, part, is_write in _accesses(op, written):
+            if touches := self._touches.get(self.aliases.set_of(name)):
+                touch = self._locate(op, name, part) if isinstance(name, Value) else _Touch(op)
+                earlier = self._record(touches, touch, is_write)
                 if earlier and is_write:
-                    self.spoils.setdefault(op, []).extend(earlier)
+                    self.anti.setdefault(op, []).extend(earlier)
 
-    def _start(self, buffer: Value, part: Part) -> int | None:
-        base = self._offsets.get(buffer, 0)
-        offset = known(part.offset) if isinstance(part, Bytes) else 0
-        return None if base is None or offset is None else base + offset
+    def _locate(self, op: Op, name: Value, part: Part) -> _Touch:
+        base, part = self.aliases.base(name), part if isinstance(part, Bytes) else Bytes()
+        start, offset, length = base.offset, known(part.offset), known(part.length)
+        if start is None or offset is None:
+            return _Touch(op, base.value)
+        start += offset
+        return _Touch(op, base.value, start, _NO_END if length is None else start + length)
 
     def _follow_globals(self, op: Op) -> None:
         for effect in (effect for inner in op.walk() for effect in inner.effects()):
             if isinstance(effect, Read | Write) and isinstance(effect.buffer, SymbolRef):
-                history = self._histories.setdefault(effect.buffer, _History())
-                self._record(history, _Access(op), isinstance(effect, Write))
+                touches = self._touches.setdefault(effect.buffer, _Touches())
+                self._record(touches, _Touch(op), isinstance(effect, Write))
 
-    def _record(self, history: _History, access: _Access, is_write: bool) -> list[Op]:
+    def _record(self, touches: _Touches, touch: _Touch, is_write: bool) -> list[Op]:
         """Orders an access after those that it conflicts with, and returns their ops."""
-        op = access.op
-        if is_write and len(history.writes) >= _WRITES_KEPT_APART:
-            access = _Access(op)
-        rivals = history.writes + history.reads if is_write else history.writes
-        earlier = [old.op for old in rivals if old.op is not op and old.overlaps(access)]
+        op = touch.op
+        if is_write and len(touches.writes) >= _WRITES_KEPT_APART:
+            touch = _Touch(op)
+        rivals = touches.writes + touches.reads if is_write else touches.writes
+        earlier = [old.op for old in rivals if old.op is not op and self._overlap(old, touch)]
         if is_write:
-            history.reads = [old for old in history.reads if not access.covers(old)]
-            history.writes = [*(old for old in history.writes if not access.covers(old)), access]
+            touches.reads = [old for old in touches.reads if not touch.covers(old)]
+            touches.writes = [*(old for old in touches.writes if not touch.covers(old)), touch]
         else:
-            history.reads.append(access)
+            touches.reads.append(touch)
         self.before[op].update(dict.fromkeys(earlier, True))
         return earlier
 
-
-def written_through(op: Op) -> list[Value]:
-    """The resources from outside that an op, or any op inside it, may write."""
-    return _written(op, list(filter(is_resource, dict.fromkeys(op.used_values()))))
-
-
-def _outer_base(value: Value) -> Value:
-    parent = None if value.op else value.block.parent
-    return tied_base(parent.capture_of(value).resource if isinstance(parent, Closure) else value)
+    def _overlap(self, one: _Touch, other: _Touch) -> bool:
+        if one.base is other.base:
+            return one.start < other.end and other.start < one.end
+        return not (one.base and other.base) or self.aliases.may_alias(one.base, other.base)
 
 
-def _written(op: Op, used: list[Value]) -> list[Value]:
-    if not op.regions:
-        return overwritten_by(op)
-    inside, outside = op.walk(), set(used)
-    written = [value for inner in inside for value in overwritten_by(inner)]
-    if not written:
-        return []
-    renamed = [
-        v for inner in inside for v in inner.operands if v in outside and passes_on(inner, v)
-    ]
-    return [v for v in dict.fromkeys(written + renamed) if v in outside and is_writable(v)]
+def _is_tied(op: Op, result: Value) -> bool:
+    return isinstance(op, Tied) and op.tied_operand(result) is not None
 
 
-def _accesses(
-    op: Op, used: list[Value], written: list[Value]
-) -> Iterator[tuple[Value, Part, bool]]:
+def _accesses(op: Op, written: Sequence[Holder]) -> Iterator[tuple[Holder, Part, bool]]:
     if op.regions or not isinstance(op, StreamOp):
-        yield from ((value, None, value in written) for value in used)
+        names = dict.fromkeys([*filter(is_resource, op.used_values()), *written])
+        yield from ((name, None, name in written) for name in names)
         return
     for effect in op.effects():
         if isinstance(effect, Read | Write) and isinstance(buffer := effect.buffer, Value):

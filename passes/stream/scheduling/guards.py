@@ -8,22 +8,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyrepro_opt.dialects.stream.async_ops import HostLoad
-from pyrepro_opt.dialects.stream.overwrites import changing_users, is_writable
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
 from pyrepro_opt.dialects.stream.resource import ResourceSize
 from pyrepro_opt.dialects.stream.sizes import size_of
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointJoin
+from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.dominance import Dominance
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Return
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.passes.stream.scheduling.writes import Writes
 
 
 class Guards:
     """For one function, whose blocks are scheduled each before those that it dominates."""
 
-    def __init__(self) -> None:
+    def __init__(self, writes: Writes) -> None:
+        self.writes = writes
         self.dominance = Dominance()
         self.writers: dict[Value, dict[Op, Value]] = {}
         """The ops that may write a resource, each with the awaited name it has for it by now."""
@@ -36,8 +38,9 @@ class Guards:
         readers: dict[Value, list[Value]] = {}
         for execute in executes:
             if not _is_loaded_from(execute):
-                for resource in filter(is_writable, execute.resource_operands):
-                    readers.setdefault(resource, []).append(execute.result_timepoint)
+                for resource in execute.resource_operands:
+                    if self.writes.aliases.set_of(resource).writers:
+                        readers.setdefault(resource, []).append(execute.result_timepoint)
         awaited = {
             resource: ready
             for execute in executes
@@ -54,7 +57,8 @@ class Guards:
 
     def guard_later_blocks(self, end: Op, waits: list[Value], resource: Value) -> None:
         if resource not in self.writers:
-            self.writers[resource] = dict.fromkeys(changing_users(resource), resource)
+            users = [each for each in resource.users if self.writes.may_change(each, resource)]
+            self.writers[resource] = dict.fromkeys(users, resource)
         names, builder = self.writers[resource], Builder.before(end)
         for op, name in names.items():
             if op in name.users and self.follows(op, builder.block):
@@ -75,6 +79,12 @@ def guard(builder: Builder, waits: list[Value], resource: Value, users: list[Op]
     (ready,) = await_resources(builder, timepoint, [resource])
     resource.replace_with(ready, within=users)
     return ready
+
+
+def block_until_done(builder: Builder, execute: AsyncExecute) -> None:
+    """A wait for when no op takes a resource from it. The barrier keeps it from being removed."""
+    ready = await_resources(builder, execute.result_timepoint, [execute.resource_operands[0]])
+    builder.create(OptimizationBarrier, inputs=ready)
 
 
 def await_resources(builder: Builder, timepoint: Value, resources: list[Value]) -> Sequence[Value]:

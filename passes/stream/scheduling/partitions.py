@@ -62,7 +62,8 @@ class _Partitioner:
         self.block = dependences.block
         self.before = dependences.before
         self.positions = {op: position for position, op in enumerate(dependences.ops)}
-        self.spoiled = {op for earlier in dependences.spoils.values() for op in earlier}
+        self.overwritten = {op for earlier in dependences.anti.values() for op in earlier}
+        """The ops whose operands or results are written later, so that they cannot be repeated."""
         self.partitions: list[Partition] = []
         self.homes: dict[Op, Partition] = {}
         self.floors: dict[Op, int] = dict.fromkeys(dependences.ops, 0)
@@ -76,12 +77,12 @@ class _Partitioner:
         if isinstance(op, ResourceSubview):
             self.place_view(op)
         elif not isinstance(op, Streamable):
-            if _has_side_effects(op):
+            if has_side_effects(op):
                 self.first_open, self.next_effect = len(self.partitions), position
             self.hold_back(op, self.floors[op])
         elif leader := self.leader(op):
             self.followers.setdefault(leader, []).append(op)
-        elif op.prefers_cloning and op not in self.followers and op not in self.spoiled:
+        elif op.prefers_cloning and op not in self.followers and op not in self.overwritten:
             self.place_cheap(op)
         else:
             self.place(op, self.floors[op])
@@ -205,7 +206,7 @@ class _Partitioner:
             for user in near:
                 first = user if user.is_before(first) else first
             while (above := first.previous) and (
-                isinstance(above, Streamable) or not _has_side_effects(above)
+                isinstance(above, Streamable) or not has_side_effects(above)
             ):
                 first = above
             copy = op.clone()
@@ -228,11 +229,11 @@ def _affinity(op: Op) -> Attribute | None:
     return op.affinity if isinstance(op, Placed) else None
 
 
-def _has_side_effects(op: Op) -> bool:
+def has_side_effects(op: Op) -> bool:
     """A store to a global is not one: no device sees it."""
     if op.is_terminator or isinstance(op, GlobalStore):
         return False
     if isinstance(op, Structured):
         inside = (inner for region in op.regions for block in region.blocks for inner in block.ops)
-        return any(isinstance(each, GlobalStore) or _has_side_effects(each) for each in inside)
+        return any(isinstance(each, GlobalStore) or has_side_effects(each) for each in inside)
     return not op.is_removable()

@@ -5,18 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.dialects.stream.async_ops import AsyncBarrier, AsyncOp, AsyncTransfer
-from pyrepro_opt.dialects.stream.families import Timeline
+from pyrepro_opt.dialects.stream.families import Streamable, Timeline, writes_for_caller
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
 from pyrepro_opt.dialects.stream.timepoint import TimepointJoin
+from pyrepro_opt.dialects.stream.types import is_resource
+from pyrepro_opt.dialects.util.globals import GlobalStore
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Return
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.passes.stream.scheduling.dependences import Dependences, written_through
+from pyrepro_opt.passes.stream.scheduling.dependences import Dependences
 from pyrepro_opt.passes.stream.scheduling.enclosing import enclose, outside_users, redirect
-from pyrepro_opt.passes.stream.scheduling.guards import Guards, await_resources, guard
-from pyrepro_opt.passes.stream.scheduling.partitions import Partition
+from pyrepro_opt.passes.stream.scheduling.guards import (
+    Guards,
+    await_resources,
+    block_until_done,
+    guard,
+)
+from pyrepro_opt.passes.stream.scheduling.partitions import Partition, has_side_effects
 
 Unit = Op | Partition
 
@@ -31,11 +40,16 @@ class Submitter:
         self.block = dependences.block
         self.partitions = partitions
         self.guards = guards
+        self.writes = guards.writes
+        ops = dependences.ops
+        self.is_last = isinstance(ops[-1], Return) and not any(map(_is_nest, ops))
+        """Whether no block runs after this one has begun."""
         self.homes = {op: each for each in partitions for op in each.ops}
         self.executes: dict[Partition, AsyncExecute] = {}
 
     def run(self) -> None:
         needs = self.needs()
+        unfinished = self.must_finish(needs)
         order = list(self.in_order(needs))
         for unit in order:
             self.block.append(self.submit(unit) if isinstance(unit, Partition) else unit)
@@ -50,8 +64,12 @@ class Submitter:
             waits = [*_take_waits(each.ops), *(op.results[-1] for op in earlier if op)]
             execute.set_awaited(TimepointJoin.of(Builder.before(execute), waits))
         self.wait_for_results(executes)
+        if self.dependences.anti or not self.is_last:
+            self.writes.aliases.update(op for unit in self.block.ops for op in unit.walk())
         self.wait_for_readers()
         self.guards.before_leaving(self.block, executes)
+        for each in unfinished:
+            block_until_done(Builder.before(self.block.terminator), self.executes[each])
         for op in self.homes:
             if isinstance(op, AsyncBarrier):
                 op.replace_with([op.source])
@@ -67,6 +85,25 @@ class Submitter:
                 if (needed := homes.get(other, other)) is not unit:
                     earlier[needed] = None
         return needs
+
+    def must_finish(self, needs: dict[Unit, dict[Unit, None]]) -> list[Partition]:
+        """Those that nothing in the block waits for, although code after it counts on them.
+
+        The caller does on a write to its memory, and an op that overwrites does on a read.
+        """
+        end = self.block.terminator
+        host = [op for op in self.block.ops if not (isinstance(op, Streamable) or op.regions)]
+        waiting: list[Unit] = [
+            end,
+            *[op for op in host if isinstance(op, GlobalStore) or has_side_effects(op)],
+        ]
+        done = set(closure(waiting, lambda each: () if _is_nest(each) else needs[each]))
+
+        def is_counted_on(op: Op) -> bool:
+            read = [] if self.is_last else filter(is_resource, op.operands)
+            return writes_for_caller(op) or any(map(self.writes.under_other_names, read))
+
+        return [p for p in self.partitions if p not in done and any(map(is_counted_on, p.ops))]
 
     def in_order(self, needs: dict[Unit, dict[Unit, None]]) -> Iterator[Unit]:
         """As in the block, but for what must wait for a partition that ends further down."""
@@ -121,12 +158,23 @@ class Submitter:
 
     def wait_for_readers(self) -> None:
         """A loop or a call that writes a resource in place waits for the work that touches it."""
-        for op, spoiled in self.dependences.spoils.items():
-            earlier = [self.homes[each] for each in spoiled if each in self.homes]
-            if earlier and op not in self.homes:
-                waits = [self.executes[each].result_timepoint for each in earlier]
-                for resource in written_through(op):
-                    guard(Builder.before(op), waits, resource, op.walk())
+        for op, others in self.dependences.anti.items():
+            homes = dict.fromkeys(self.homes[each] for each in others if each in self.homes)
+            if homes and op not in self.homes:
+                executes, builder = [self.executes[each] for each in homes], Builder.before(op)
+                for name in self.writes.through(op):
+                    if isinstance(name, Value) and is_resource(name):
+                        guard(
+                            builder, [each.result_timepoint for each in executes], name, op.walk()
+                        )
+                    else:
+                        while executes:
+                            block_until_done(builder, executes.pop())
+
+
+def _is_nest(unit: Unit) -> bool:
+    """What an op with regions uses, it may use only on some of its paths."""
+    return isinstance(unit, Op) and bool(unit.regions)
 
 
 def _take_waits(ops: Sequence[Op]) -> list[Value]:

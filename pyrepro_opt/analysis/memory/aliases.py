@@ -186,6 +186,8 @@ class Aliases:
         if source and target:
             self._join(source, target)
             if link.is_must and isinstance(target, Value):
+                if target in self._views and self._views[target].source is not source:
+                    self._bases.clear()
                 self._views[target] = link
                 self._bases.pop(target, None)
             if target in self._written:
