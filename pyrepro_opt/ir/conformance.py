@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.caches import attribute_memo
 from pyrepro_opt.ir.constraints import ANY, Constraint, Like, Where
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.fields import ListedField, ValueField
@@ -17,32 +18,25 @@ _Rule = tuple[int, ValueField[Any], Constraint, int]
 and the place of the value that a `Like` means."""
 _rules: dict[object, list[_Rule]] = {}
 """By an op's class and counts."""
+_sound: set[object] = attribute_memo(set())
+"""What has passed: a class with its properties, or a list of rules with its types. Most ops repeat
+those of an earlier one."""
 
 
-class Conformance:
-    """Most ops repeat the counts, properties and types of an earlier one, so it remembers each."""
-
-    def __init__(self) -> None:
-        self._sound: set[object] = set()
-        """What passed: a class with its properties, or a list of rules with its types."""
-
-    def check(self, op: Op) -> None:
-        operands, types = op.operands, []
-        for value in operands + op.results:
-            types.append(value.type)
-        kind = type(op)
-        counts = kind, op.bounds, len(operands), len(types), len(op.regions), len(op.successors)
-        if (rules := _rules.get(counts)) is None:
-            rules = _rules.setdefault(counts, _rules_for(op))
-        if kind.property_fields:
-            properties = kind, *op.properties.items()
-            if properties not in self._sound:
-                _check_properties(op)
-                self._sound.add(properties)
-        if rules and (typed := (id(rules), *types)) not in self._sound:
-            if UNKNOWN_TYPE not in types:
-                _check_types(op, rules, types)
-            self._sound.add(typed)
+def check_conformance(op: Op) -> None:
+    kind, operands, types = type(op), op.operands, []
+    for value in operands + op.results:
+        types.append(value.type)
+    counts = kind, op.bounds, len(operands), len(types), len(op.regions), len(op.successors)
+    if (rules := _rules.get(counts)) is None:
+        rules = _rules.setdefault(counts, _rules_for(op))
+    if kind.property_fields and (properties := (kind, *op.properties.items())) not in _sound:
+        _check_properties(op)
+        _sound.add(properties)
+    if rules and (typed := (id(rules), *types)) not in _sound:
+        if UNKNOWN_TYPE not in types:
+            _check_types(op, rules, types)
+        _sound.add(typed)
 
 
 def _rules_for(op: Op) -> list[_Rule]:

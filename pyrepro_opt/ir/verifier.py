@@ -5,7 +5,7 @@ It looks again only at what changed since it last passed, so running it after ea
 
 from __future__ import annotations
 
-from pyrepro_opt.ir.conformance import Conformance
+from pyrepro_opt.ir.conformance import check_conformance
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.dominance import dominator_tree
 from pyrepro_opt.ir.foreign import ForeignOp
@@ -32,7 +32,6 @@ def verify(root: Op) -> None:
 class _Verifier:
     def __init__(self) -> None:
         self.symbol_users: list[Op] = []
-        self.conformance = Conformance()
         self.shapes: set[object] = set()
         """Those of the ops so far that are verified by their shape, in the current symbol table."""
 
@@ -46,7 +45,7 @@ class _Verifier:
                 return
             self.shapes.add(shape)
         if changed:
-            self.conformance.check(op)
+            check_conformance(op)
         if op.regions:
             outer, self.shapes = self.shapes, set() if op.is_symbol_table else self.shapes
             if changed:

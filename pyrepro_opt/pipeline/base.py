@@ -71,6 +71,7 @@ class Pass:
         from typing import get_type_hints
 
         options, values = cls.options(), {}
+        hints = get_type_hints(cls) if given else {}
         for key, text in given.items():
             if key not in options:
                 known = f"; it has {', '.join(options) or 'none'}"
@@ -78,7 +79,7 @@ class Pass:
                     f"{cls.name} has no option '{key}'{nearest(key, options) or known}"
                 )
             name = options[key].name
-            values[name] = _converted(f"{cls.name}: '{key}'", text, get_type_hints(cls)[name])
+            values[name] = _converted(f"{cls.name}: '{key}'", text, hints[name])
         return cls(**values)
 
     def __str__(self) -> str:

@@ -75,7 +75,9 @@ class ParseTable(NamedTuple):
                 key, value, end = scan(rows[state], offset)
             else:
                 origin, length, action, picks = rules[~state]
-                if action == "=" and length == 1 and picks == (0,):  # Half of all reductions.
+                if length == 1 and picks == (0,):  # Most reductions wrap one child, or pass it on.
+                    if action != "=":
+                        values[-1] = getattr(actions, action)(values[-1]) if action else values[-1:]
                     state = states[-1] = gotos[states[-2]][origin]
                     continue
                 base = len(values) - length
@@ -102,8 +104,8 @@ class ParseTable(NamedTuple):
         def scan(row: Row, offset: int) -> Token:
             if not (found := match(text, offset)):
                 return NO_TOKEN
-            word = found[0].lstrip()
-            return f"<{found.lastgroup}>" if found.lastgroup else word, word, found.end()
+            word, kind = found[0].lstrip(), found.lastgroup
+            return f"<{kind}>" if kind else word, word, found.end()
 
         value, end = self.parse(start, scan, 0, actions)
         if text[end:].strip():
