@@ -64,11 +64,11 @@ def _entry_points(root: Op, name: str | None) -> list[Function]:
         raise UsageError(f"there is no function '{name}'{nearest(name, functions)}")
     public = [key for key, each in functions.items() if each.is_public]
     chosen = [name] if name else [key for key in public if is_entry(functions[key])] or public
+    if not chosen:
+        raise UsageError("there is no public function to take the inputs")
     if len({_family(each) for each in chosen}) > 1:
         raise UsageError(f"say which function gets the inputs with --function: {', '.join(chosen)}")
-    return [
-        each for key, each in functions.items() if chosen and _family(key) == _family(chosen[0])
-    ]
+    return [each for key, each in functions.items() if _family(key) == _family(chosen[0])]
 
 
 def _family(name: str) -> str:

@@ -96,13 +96,6 @@ ASYNC = {
     "splat of any length": Stop(
         stream("%s = stream.async.splat %v : i32 -> !r{%n}", arguments="%n: index"),
         "cannot fill", "a whole number of patterns", (6,)),
-    "copy": Stop(
-        stream(f"%f = stream.async.copy %r[%c0 to %c4], %r[%c2 to %c6], %c4 : !16 {IN_PLACE}"),
-        "overlap", "overlapping-copy"),
-    "update": Stop(
-        stream("%u = stream.resource.subview %r[%c4] : !16 -> !r{%c8}",
-               f"%f = stream.async.update %u, %r[%c0 to %c8] : !r{{%c8}} {IN_PLACE}"),
-        "overlap", "overlapping-copy"),
     "slice": Stop(
         stream("%s = stream.async.slice %r[%c8 to %c40] : !16 -> !16"),
         "not within", "out-of-bounds"),
@@ -363,8 +356,8 @@ def tile(at, x="!gm"):
     )
 
 
-def loop(upper, *lines, step="%c1"):
-    return "\n".join([f"scf.for %i = %c0 to {upper} step {step} {{", *lines, "}"])
+def loop(upper, *lines, step="%c1", counter="%i"):
+    return "\n".join([f"scf.for {counter} = %c0 to {upper} step {step} {{", *lines, "}"])
 
 
 def mixed(cube, vector):
@@ -495,6 +488,24 @@ def test_with_the_inputs_of_the_run_it_is_a_finding(name):
     assert labels(lint(STOPS[name].text, inputs=STOPS[name].inputs))
 
 
+def test_before_allocation_a_copy_onto_itself_runs_and_is_a_doubt_once_scheduled():
+    moves = f"%f = stream.async.copy %r[%c0 to %c4], %r[%c2 to %c6], %c4 : !16 {IN_PLACE}"
+    region = "%g, %done = stream.async.execute with(%r as %x: !16) -> %r{%c16} {"
+    scheduled = region, moves.replace("%r", "%x"), "stream.yield %f : !16", "} => !t"
+    for lines, expected in ([moves], set()), (scheduled, {"overlapping-copy?"}):
+        run(stream(*lines), ())
+        assert labels(lint(stream(*lines))) == expected
+
+
+def test_a_memoized_one_shot_stops_the_second_call():
+    text = memoized(mode="OneShot").replace("to %c16 step", "to %c8 step")
+    program = load(parse(text))
+    program.call("main")
+    with pytest.raises(IRError, match="second time"):
+        program.call("main")
+    assert labels(lint(text)) == {"command-buffer-state"}
+
+
 def test_each_kind_of_the_devices_errors_has_a_program():
     only_from_python = {"capture", "limit", "task-failed", "timeout"}
     kinds, errors = set(), [DeviceError, cores.UndrainedError]
@@ -509,6 +520,8 @@ def test_each_kind_of_the_devices_errors_has_a_program():
     assert kinds - shown == only_from_python
 
 
+MATRIX = "memref<?x?xf32, #hivm.address_space<gm>>"
+TAIL = "memref<?xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>"
 NEAR_MISSES = {
     "aligned fill": (stream(execute(fill("%c4"))), ()),
     "empty fill": (stream(execute(fill("%c2", "%c0"))), ()),
@@ -517,6 +530,16 @@ NEAR_MISSES = {
     "end of UB": (kernel(GET, at=196608 - 256), (FLOATS, 0)),
     "each element": (
         kernel(SIZE, loop("%size", "%e = memref.load %x[%i] : !any"), x="!any"), (FLOATS, 0)),
+    "each element of a matrix": (
+        kernel(*[f"%d{n} = memref.dim %x, %c{n} : {MATRIX}" for n in (0, 1)],
+               loop("%d0", loop("%d1", f"%e = memref.load %x[%i, %j] : {MATRIX}", counter="%j")),
+               x=MATRIX), (FLOATS.reshape(4, 16), 0)),
+    "masked tail": (
+        kernel(SIZE, loop("%size", "%left = arith.subi %size, %i : index",
+                          "%k = arith.minsi %left, %c64 : index", PART.format("%k"),
+                          f"%t = memref.subview %x[%i] [%k] [1] : !any to {TAIL}",
+                          GET_PART.replace("%x : !gm", f"%t : {TAIL}"), DRAIN, step="%c64"),
+               x="!any"), (np.zeros(100, np.float32), 0)),
     "fifteen sets": (
         mixed([loop("%c8", signal(1)), loop("%c6", signal(1)), signal(1), signal(2)],
               [wait(2), loop("%c8", wait(1)), loop("%c6", wait(1)), wait(1)]), (FLOATS, 0)),

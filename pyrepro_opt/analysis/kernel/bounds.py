@@ -77,12 +77,14 @@ def _reaches(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
                     if stride.low >= 0
                     else (minimum(start, last), maximum(start, last))
                 )
-                if limit == DYNAMIC:
+                # A view's size bounds its elements. Its subviews need only stay in the root.
+                is_element_of_view = buffer is touch.buffer and isinstance(buffer.op, Subview)
+                if limit == DYNAMIC and not kernel.is_argument(buffer):
                     is_by_index = False
-                    if buffer is not touch.buffer or not isinstance(buffer.op, Subview):
+                    if not is_element_of_view:
                         continue
                 size = kernel.size_of(buffer, axis)
-                if not (size.atom and size.atom.subject is buffer):
+                if kernel.is_argument(buffer) or not (size.atom and size.atom.subject is buffer):
                     yield Reach(step, touch, buffer, axis, ends[0], ends[1] + 1, size, sizes)
         elif part:
             is_by_index = False

@@ -27,6 +27,7 @@ from pyrepro_opt.analysis.timeline.spans import Span, Truth, exceeds, overlap
 from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.analysis.timeline.witness import only_arguments_decide
 from pyrepro_opt.dialects.stream.families import StreamOp
+from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.dialects.util.values import Null
 from pyrepro_opt.ir.graph import Value
@@ -95,16 +96,26 @@ class Contents:
             self._checks.report(Hazard("out-of-bounds", op, evidence), state)
 
     def copy(self, read: BufferAccess, write: BufferAccess, state: State) -> None:
-        """The two accesses of an op that `CopiesRange`."""
+        """The two accesses of an op that `CopiesRange`.
+
+        Before allocation a resource is a value, so its copy onto itself is well defined. Once it is
+        scheduled, though, no pass need come that gives the source a buffer of its own.
+        """
+        op = write.op
+        is_of_values = isinstance(op, StreamOp) and op.phase == "async"
         if read.ref.buffer is not write.ref.buffer:
+            return
+        if is_of_values and not isinstance(op.parent, WorkRegion):
             return
         (source,), (target,) = read.spans, write.spans
         if (
             truth := overlap(source, target, write.guards(source) + write.guards(target))
         ) is not Truth.NO:
             evidence = OneAccess(write, (source, target), truth is Truth.YES)
-            doubt = None if evidence.is_sure else why_unknown([source, target], write.op)
-            self._checks.report(Hazard("overlapping-copy", write.op, evidence, doubt=doubt), state)
+            doubt = None if evidence.is_sure else why_unknown([source, target], op)
+            if is_of_values:
+                doubt = doubt or Note(op, "it is a fault if allocation leaves both in one buffer")
+            self._checks.report(Hazard("overlapping-copy", op, evidence, doubt=doubt), state)
 
     def dispatch(self, accesses: Sequence[BufferAccess], state: State) -> None:
         """Its workgroups run in any order, so what it stores through one subspan it may use through

@@ -16,7 +16,13 @@ from pyrepro_opt.analysis.timeline.findings import Hazard, Kind
 from pyrepro_opt.analysis.timeline.host import Host
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
 from pyrepro_opt.analysis.timeline.narrowing import Touched
-from pyrepro_opt.analysis.timeline.recordings import Command, Recording, Replayed, Use, clocks_of
+from pyrepro_opt.analysis.timeline.recordings import (
+    Command,
+    RecordedAccess,
+    Recording,
+    Replayed,
+    clocks_of,
+)
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
 from pyrepro_opt.analysis.timeline.state import Holder, State
 from pyrepro_opt.dialects.hal import commands
@@ -130,7 +136,9 @@ class HalHost(Host):
             if made := tuple(filter(None, uses.values())):
                 recording.add(Command(op.stage, made, follows_last=bool(early)))
 
-    def _use(self, op: Op, effect: Read | Write, usage: int, is_whole: bool) -> Use | None:
+    def _use(
+        self, op: Op, effect: Read | Write, usage: int, is_whole: bool
+    ) -> RecordedAccess | None:
         value, part, numbers = effect.buffer, effect.part, self.state.numbers
         assert isinstance(value, Value) and isinstance(part, Bytes) and part.length is not None
         ref = self._ref(value) if value.type is BUFFER else None
@@ -142,7 +150,7 @@ class HalHost(Host):
         mode = Mode.READ if isinstance(effect, Read) else Mode.WRITE
         declared = None if length is None else whole.moved(start)
         spans, causes = [span.moved(start) for span, _ in touched], [each for _, each in touched]
-        use = Use(op, value, mode, usage, 0, declared, tuple(spans), causes)
+        use = RecordedAccess(op, value, mode, usage, 0, declared, tuple(spans), causes)
         if ref:
             access = self._bound(use, ref)
             return use._replace(target=ref.buffer, declared=None, spans=tuple(access.spans))
@@ -158,7 +166,7 @@ class HalHost(Host):
             return stated
         return None if ref is None or ref.size is None else ref.size - numbers.of(offset)
 
-    def _bound(self, use: Use, ref: Ref) -> BufferAccess:
+    def _bound(self, use: RecordedAccess, ref: Ref) -> BufferAccess:
         access = Replayed(use, ref)
         self._expect_usage(use.op, ref.buffer, use.usage, on_host=False)
         if self.contents:
@@ -199,7 +207,9 @@ class HalHost(Host):
             table.append(Ref(ref.buffer, ref.offset + start, length))
         return table
 
-    def _replayed(self, use: Use, op: Submission, table: list[Ref]) -> BufferAccess | None:
+    def _replayed(
+        self, use: RecordedAccess, op: Submission, table: list[Ref]
+    ) -> BufferAccess | None:
         if isinstance(use.target, TrackedBuffer):
             return Replayed(use, Ref(use.target))
         if 0 <= use.target < len(table):

@@ -18,7 +18,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 
 
-class Use(NamedTuple):
+class RecordedAccess(NamedTuple):
     """One access of a command. Its bytes count from the start of `target`."""
 
     op: Op
@@ -37,7 +37,7 @@ class Command(NamedTuple):
     """What a command does at one stage of the device's pipeline."""
 
     stage: int
-    uses: tuple[Use, ...]
+    uses: tuple[RecordedAccess, ...]
     follows_last: bool = False
     """Whether the entry before it is what the same command does at an earlier stage."""
 
@@ -47,7 +47,7 @@ class Replayed(BufferAccess):
 
     __slots__ = ("_declared",)
 
-    def __init__(self, use: Use, ref: Ref) -> None:
+    def __init__(self, use: RecordedAccess, ref: Ref) -> None:
         super().__init__(use.op, use.mode, use.value, ref)
         self._declared, self.causes = use.declared, use.causes
         self._spans = [span.moved(ref.offset) for span in use.spans]
@@ -90,7 +90,7 @@ class Recording:
         def is_stale(span: Span) -> bool:
             return any(map(changes, span.unknowns))
 
-        def widened(use: Use) -> Use:
+        def widened(use: RecordedAccess) -> RecordedAccess:
             spans = tuple([each.widened() if is_stale(each) else each for each in use.spans])
             declared = None if use.declared and is_stale(use.declared) else use.declared
             return use._replace(declared=declared, spans=spans)
@@ -102,7 +102,7 @@ class Recording:
     def shape(self, places: Mapping[TrackedBuffer, int]) -> Hashable:
         """It names no command, so that paths that dispatch different variants can merge."""
 
-        def shape_of(use: Use) -> Hashable:
+        def shape_of(use: RecordedAccess) -> Hashable:
             target = (places[use.target],) if isinstance(use.target, TrackedBuffer) else use.target
             return use.mode, use.usage, target, use.declared, use.spans
 
@@ -110,7 +110,9 @@ class Recording:
         return self.creation, tuple(waves), not self.finalized, not self.submitted
 
 
-def _mapped(entry: Command | StageOrder, change: Callable[[Use], Any]) -> Command | StageOrder:
+def _mapped(
+    entry: Command | StageOrder, change: Callable[[RecordedAccess], Any]
+) -> Command | StageOrder:
     if isinstance(entry, StageOrder):
         return entry
     return entry._replace(uses=tuple(map(change, entry.uses)))

@@ -68,7 +68,7 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
 
     @classmethod
     def find(cls, facts: KernelFacts) -> Iterator[Finding]:
-        kernel, reported, pointers = facts.kernel, set[Step](), _pointers(facts.kernel)
+        kernel, reported, unknown = facts.kernel, set[Step](), _unknown_axes(facts.kernel)
         for step, touches in kernel.touches.items():
             for touch in touches:
                 sizes = [axis.size for extent in touch.extents for axis in extent.axes]
@@ -78,7 +78,7 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
                     yield cls.at(step.op, message, is_certain=_always_runs(kernel, step.op))
                 if any(each.low < 0 for each in sizes):
                     facts.assumed["no size of a memref is negative"] = None
-                if not touch.is_exact and pointers.intersection(roots_of(touch.buffer)):
+                if not touch.is_exact and any(map(unknown.get, roots_of(touch.buffer))):
                     facts.assumed[_LARGE_ENOUGH] = None
         for op in filter(loses_transpose, kernel.function.walk(Elementwise)):
             if any(shape_of(each) not in ((), shape_of(op.dst[0])) for each in op.src):
@@ -86,9 +86,7 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
         for reach in unproved_reaches(kernel, facts.hazards.paths):
             is_chosen = _is_chosen_by_caller(kernel, reach.first, reach.end, reach.limit)
             is_certain = not is_chosen or always_overruns(kernel, reach)
-            # An index into a view is held to the view's own size, whatever that is a view of.
-            is_index = reach.axis is not None and reach.within is reach.touch.buffer
-            if not (is_certain or is_index) and pointers.issuperset(roots_of(reach.within)):
+            if not is_certain and _is_into_pointer(reach, unknown):
                 facts.assumed[_LARGE_ENOUGH] = None
             elif reach.step not in reported:
                 reported.add(reach.step)
@@ -117,14 +115,31 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
         return finding.note(reach.within, "this is the buffer")
 
 
-def _pointers(kernel: Kernel) -> set[Value]:
-    """The arguments whose size the kernel does not know."""
+def _unknown_axes(kernel: Kernel) -> dict[Value, set[int]]:
+    """For each memref argument, the axes whose sizes are dynamic and are never read."""
     arguments = memrefs(kernel.function.regions[0].entry.arguments)
-    measured = {op.source for op in kernel.function.walk(Dim)}
-    for cast in reversed(kernel.function.walk(Cast)):
-        measured.update(cast.operands if cast.results[0] in measured else ())
-    sized = [e for e in arguments if isinstance(e.type, MemRefType) and not e.type.dynamic_rank]
-    return set(arguments) - measured - set(sized)
+    unknown = {
+        each: {axis for axis, size in enumerate(shape_of(each)) if size == DYNAMIC}
+        if isinstance(each.type, MemRefType)
+        else {0}
+        for each in arguments
+    }
+    for op in kernel.function.walk(Dim):
+        source, axis = op.source, op.index.constant_int
+        while isinstance(source.op, Cast):
+            source = source.op.operands[0]
+        if source in unknown:
+            unknown[source] = set() if axis is None else unknown[source] - {axis}
+    return unknown
+
+
+def _is_into_pointer(reach: Reach, unknown: dict[Value, set[int]]) -> bool:
+    """Whether the size that it may go past is one that the kernel cannot know."""
+    if reach.axis is not None and reach.within in unknown:
+        return reach.axis in unknown[reach.within]
+    # An index into a view is held to the view's own size, whatever that is a view of.
+    is_index = reach.axis is not None and reach.within is reach.touch.buffer
+    return not is_index and all(map(unknown.get, roots_of(reach.within)))
 
 
 def _is_chosen_by_caller(kernel: Kernel, *numbers: Symbolic) -> bool:

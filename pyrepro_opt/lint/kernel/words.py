@@ -8,7 +8,7 @@ from pyrepro_opt.analysis.kernel.extents import Memory
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Task
-from pyrepro_opt.analysis.kernel.witness.unrolling import Choice, Unrolling, Use
+from pyrepro_opt.analysis.kernel.witness.unrolling import Choice, PlacedTouch, Unrolling
 from pyrepro_opt.dialects.hivm.machine import CHIPS, CUBE, DEFAULT_CHIP
 from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.ir.graph import Value
@@ -126,5 +126,5 @@ def end_of(function: Op) -> Op:
     return function.regions[0].entry.terminator
 
 
-def verb(use: Use) -> str:
+def verb(use: PlacedTouch) -> str:
     return "writes" if use.touch.writes else "reads"

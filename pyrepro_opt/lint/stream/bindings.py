@@ -38,7 +38,7 @@ class _LaunchRule(StreamRule):
     @classmethod
     def find(cls, function: Function, facts: StreamFacts) -> Iterator[Finding]:
         for op in function.walk(CmdDispatch):
-            facts.signatures.of(op)  # It raises IRError for a claim that is ill-formed.
+            facts.signatures(op)  # It raises IRError for a claim that is ill-formed.
             launches = facts.sightings.launches.get(op, ())
             faults = (each for launch in launches for each in cls.faults(op, launch, facts))
             if fault := next(faults, None):
@@ -82,7 +82,7 @@ class MisalignedBinding(_LaunchRule, name="misaligned-binding", severity="error"
     @classmethod
     def faults(cls, op: CmdDispatch, launch: Launch, facts: StreamFacts) -> _Faults:
         addresses = [facts.sightings.address(each) for each in launch.slices]
-        for signature in facts.signatures.of(op):
+        for signature in facts.signatures(op):
             for what, arguments, values in (
                 ("binding", signature.bindings, addresses),
                 ("operand", signature.uniforms, launch.uniforms),
@@ -140,7 +140,7 @@ class FalseClaim(_LaunchRule, name="false-claim", severity="error"):
 
     @classmethod
     def faults(cls, op: CmdDispatch, launch: Launch, facts: StreamFacts) -> _Faults:
-        for signature in facts.signatures.of(op):
+        for signature in facts.signatures(op):
             for place, argument in enumerate(signature.bindings):
                 claims, span = signature.claims[argument], launch.slices[place].span
                 if claims == Claims(claims.alignment) or is_rebound(op, signature.kernel):
@@ -176,7 +176,7 @@ def _false_claims(
 
 def has_open_claims(op: CmdDispatch, facts: StreamFacts) -> bool:
     """Whether its kernel claims anything but alignments that every launch is known to have."""
-    for signature, launch in product(facts.signatures.of(op), facts.sightings.launches.get(op, ())):
+    for signature, launch in product(facts.signatures(op), facts.sightings.launches.get(op, ())):
         values = [*map(facts.sightings.address, launch.slices), *launch.uniforms]
         for argument, value in zip([*signature.bindings, *signature.uniforms], values, strict=True):
             claims = signature.claims[argument]
@@ -215,7 +215,7 @@ class PartialOverlap(_LaunchRule, name="partial-overlap", severity="warning"):
     @classmethod
     def faults(cls, op: CmdDispatch, launch: Launch, facts: StreamFacts) -> _Faults:
         accesses, slices = op.resource_accesses, launch.slices
-        signatures = facts.signatures.of(op)
+        signatures = facts.signatures(op)
         for reader, writer in product(range(len(slices)), repeat=2):
             if accesses[reader] != "ro" or accesses[writer] == "ro":
                 continue

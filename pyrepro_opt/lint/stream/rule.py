@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from pyrepro_opt.analysis.inputs import Inputs
@@ -28,7 +29,7 @@ class StreamFacts:
         self.analysis: Analysis = analyse(
             root, watch=self.sightings.watch, inputs=inputs, assumed=self.assumed
         )
-        self.signatures = Signatures()
+        self.signatures = cache(Signatures().of)
         self.footprints = DispatchFootprints()
 
 

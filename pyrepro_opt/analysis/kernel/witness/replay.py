@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Step
 from pyrepro_opt.analysis.kernel.whole import InnerEvent, Meeting
 from pyrepro_opt.analysis.kernel.witness.boxes import common_bytes
-from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, Unrolling, Use
+from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, PlacedTouch, Unrolling
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.hivm.machine import IN_ORDER_PIPES, PIPE_ALL, PIPE_S, PIPES
 
@@ -48,7 +48,7 @@ class Fault(NamedTuple):
     task: Task
     other: Task | None = None
     """The earlier party, or for a deadlock the set that is held up."""
-    uses: tuple[Use, Use] | None = None
+    uses: tuple[PlacedTouch, PlacedTouch] | None = None
     """The earlier and the later."""
     shared: tuple[int, int] = (0, 0)
 
@@ -106,8 +106,8 @@ class Replay:
         for index, (at, pipe) in enumerate(waiting, start=first):
             self._cores[at].pipes.get(pipe, self._cores[at].scalar).waits_index = index
         self._is_alone = is_alone
-        self._history: dict[Hashable, dict[tuple[_Pipe, bool], list[tuple[Task, Use]]]] = {}
-        self._freed: dict[Hashable, tuple[Task, Use]] = {}
+        self._history: dict[Hashable, dict[tuple[_Pipe, bool], list[tuple[Task, PlacedTouch]]]] = {}
+        self._freed: dict[Hashable, tuple[Task, PlacedTouch]] = {}
         self._arrivals: dict[Hashable, dict[_Core, deque[Clock]]] = {}
         self._found: list[Fault] = []
         self.is_exhaustive = True
@@ -267,7 +267,10 @@ class Replay:
         return True
 
     def _compare(
-        self, task: Task, use: Use, history: dict[tuple[_Pipe, bool], list[tuple[Task, Use]]]
+        self,
+        task: Task,
+        use: PlacedTouch,
+        history: dict[tuple[_Pipe, bool], list[tuple[Task, PlacedTouch]]],
     ) -> None:
         box, touch, clock = use.box, use.touch, task.pipe.known
         for (pipe, writes), records in history.items():

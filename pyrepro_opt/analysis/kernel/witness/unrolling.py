@@ -15,7 +15,7 @@ from pyrepro_opt.analysis.kernel.witness.world import Lost, World
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
 from pyrepro_opt.dialects.scf.loops import For, While
 
-__all__ = ["Budget", "Choice", "Occurrence", "Unrolling", "Use"]
+__all__ = ["Budget", "Choice", "Occurrence", "PlacedTouch", "Unrolling"]
 
 _MOST_CHOSEN_TRIPS = 48
 """A loop that the inputs make longer than this shows nothing that a shorter one would not."""
@@ -36,7 +36,9 @@ class Choice(NamedTuple):
     previous: Choice | None
 
 
-class Use(NamedTuple):
+class PlacedTouch(NamedTuple):
+    """An access in one run: its bytes, and which of its buffer's lives they belong to."""
+
     touch: Touch
     memory: Memory
     life: Hashable
@@ -46,7 +48,7 @@ class Use(NamedTuple):
 class Occurrence(NamedTuple):
     node: Node
     id: int
-    uses: list[Use]
+    uses: list[PlacedTouch]
     iterations: tuple[int, ...]
     """One for each of `node.body.loops`."""
     choice: Choice | None
@@ -149,7 +151,7 @@ class Unrolling:
         if iteration == 0:
             self.choice = Choice(node, None, self.choice)
 
-    def _uses(self, step: Step) -> list[Use]:
+    def _uses(self, step: Step) -> list[PlacedTouch]:
         if step.pipe == PIPE_ALL:
             raise self._stop(step, "what this does is not known")
         uses = []
@@ -160,7 +162,7 @@ class Unrolling:
                 self.is_exact = False
         return uses
 
-    def _use(self, touch: Touch) -> Use:
+    def _use(self, touch: Touch) -> PlacedTouch:
         extents, life = touch.extents, 0
         memory = extents[0].memory
         if len(extents) > 1 or (memory and memory.root and memory.root.op):
@@ -169,4 +171,4 @@ class Unrolling:
             extents = [each for each in extents if each.memory == whole.memory]
         if len(extents) != 1 or not touch.is_exact or not extents[0].memory:
             raise Lost
-        return Use(touch, extents[0].memory, life, self._world.box(extents[0]))
+        return PlacedTouch(touch, extents[0].memory, life, self._world.box(extents[0]))

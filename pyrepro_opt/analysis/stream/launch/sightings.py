@@ -68,7 +68,11 @@ class _Located(NamedTuple):
 
 
 class Sightings:
-    """Give `watch` to the walk over a program."""
+    """Collects each dispatch's launches while `timeline.explore.analyse` walks over a program.
+
+    Pass `watch` to that walk. It is called at each dispatch and each store to a global, on every
+    path, with what the walk knows there of buffers and numbers.
+    """
 
     def __init__(self, root: Op) -> None:
         self.launches: dict[CmdDispatch, dict[Launch, None]] = defaultdict(dict)
