@@ -54,7 +54,8 @@ class PeerFlag(device.Flag):
                 message = (
                     f"{self.name} may be set {most + 1} times before a wait; it counts to {most}"
                 )
-                raise FlagOverflowError(message, task.span.party(), wait and wait.span.party())
+                other = wait.span.party() if wait else None
+                raise FlagOverflowError(message, task.span.party(), other)
 
 
 def this_core() -> Core:
