@@ -135,7 +135,7 @@ def test_flags_exist(page):
         name for tool in (opt, lint, soak) for option in tool.main.params for name in option.opts
     }
     known |= {"--help", *(f"--{name}" for name in all_passes())}
-    flags = set(re.findall(r"(?<=[` ])--[a-z][a-z-]+", prose(page)))
+    flags = set(re.findall(r"(?<=[` ])--[a-z][a-z0-9-]+", prose(page)))
     assert [flag for flag in flags - known if not OTHERS_FLAGS.fullmatch(flag)] == []
 
 
