@@ -39,8 +39,8 @@ _pools_lock = RLock()
 """Held to change a pool. An attribute may be freed, and so come to `_forget`, while it is held."""
 
 
-def _forget(entry: _Entry) -> None:
-    with _pools_lock:
+def _forget(entry: _Entry, lock: RLock = _pools_lock) -> None:
+    with lock:  # An argument, since Python may clear this module's globals first as it exits.
         for key in entry.keys:
             if entry.pool.get(key) is entry:
                 del entry.pool[key]
