@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 
-from programs import models
+from programs import models, phased_kernel
 from speed import IREE_MAIN_JOB, MAIN_JOB, Command, compare, native
 
 from pyrepro_opt import Op, parse
@@ -146,6 +146,9 @@ def kernels(solver: Command) -> None:
     compare("Sync a random kernel of 1,000 ops", random_kernel(0, 1000), OUR_SYNC, solver, runs=1)
     large, reader = random_kernel(0, 10_000), OUR_SYNC[:1]
     compare("Sync a random kernel of 10,000 ops, or only read it", large, OUR_SYNC, reader, runs=1)
+    for tiles in (300, 3_000):
+        work = f"Sync {tiles:,} loads, then their vector ops, then their stores, or only read them"
+        compare(work, phased_kernel(tiles), OUR_SYNC, reader, runs=1)
 
 
 def main() -> None:

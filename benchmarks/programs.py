@@ -89,6 +89,29 @@ _DISPATCH = """\
   %v{} = stream.async.dispatch on(#device) \
 @mix::@run(%v{}[%c0 to %n for %n], %v{}[%c0 to %n for %n]) : (!any{{%n}}, !any{{%n}}) -> !any{{%n}}
 """
+_PHASED = """\
+!gm = memref<{size}xf32, #hivm.address_space<gm>>
+!tile = memref<8xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>
+!ub = memref<8xf32, #hivm.address_space<ub>>
+func.func @phases(%x: !gm, %y: !gm) attributes {{hacc.entry}} {{
+{body}\
+  return
+}}
+"""
+_PHASES = (
+    """\
+  %at{i} = arith.constant {at} : index
+  %byte{i} = arith.constant {byte} : i64
+  %u{i} = hivm.hir.pointer_cast(%byte{i}) : !ub
+  %x{i} = memref.subview %x[%at{i}] [8] [1] : !gm to !tile
+  hivm.hir.load ins(%x{i} : !tile) outs(%u{i} : !ub)
+""",
+    "  hivm.hir.vexp ins(%u{i} : !ub) outs(%u{i} : !ub)\n",
+    """\
+  %y{i} = memref.subview %y[%at{i}] [8] [1] : !gm to !tile
+  hivm.hir.store ins(%u{i} : !ub) outs(%y{i} : !tile)
+""",
+)
 _WEIGHT = """\
 util.global public @w{index} : !stream.resource<constant>
 util.initializer {{
@@ -118,6 +141,15 @@ def dispatch_graph(count: int) -> str:
     rng = random.Random(0)
     lines = (_DISPATCH.format(i + 1, i, max(i - rng.randrange(64), 0)) for i in range(count))
     return _DISPATCHES.format(dispatches="".join(lines), last=count)
+
+
+def phased_kernel(tiles: int) -> str:
+    """All loads, then all vector ops, then all stores, so that every hazard spans a whole phase."""
+    phases = (
+        "".join(phase.format(i=i, at=8 * i, byte=32 * i) for i in range(tiles)) for phase in _PHASES
+    )
+    body = "".join(phases)
+    return _PHASED.format(body=body, size=8 * tiles)
 
 
 def hex_weights(megabytes: int) -> Iterator[str]:

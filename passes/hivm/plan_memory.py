@@ -25,8 +25,8 @@ from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I32
 from pyrepro_opt.passes.hivm.decomposition import decompose
 from pyrepro_opt.passes.hivm.enable_multi_buffer import forget_multi_buffering
-from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER, Buffer, find_lifetimes
-from pyrepro_opt.passes.hivm.memory.layout import Layout, Range, lay_out
+from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER, OnChipBuffer, find_lifetimes
+from pyrepro_opt.passes.hivm.memory.layout import AddressPlan, Range, lay_out
 from pyrepro_opt.passes.hivm.sync.injection import add_sync
 from pyrepro_opt.passes.hivm.sync.solver import Solver
 from pyrepro_opt.passes.hivm.sync.writer import Constants
@@ -76,10 +76,10 @@ class _Planner:
         self._has_sync = bool(self._program.events) or _has_sync(function)
 
     def plan(self, allocations: list[Allocates], memories: Mapping[str, Memory]) -> None:
-        by_space: dict[str, list[Buffer]] = {}
+        by_space: dict[str, list[OnChipBuffer]] = {}
         for op in allocations:
             space = space_of(op.memref.type) or ""
-            by_space.setdefault(space, []).append(Buffer(op, self._program, memories[space]))
+            by_space.setdefault(space, []).append(OnChipBuffer(op, self._program, memories[space]))
         find_lifetimes([buffer for each in by_space.values() for buffer in each], self._program)
         layouts = [self._lay_out(each, space, memories[space]) for space, each in by_space.items()]
         needs_sync = any(layout.has_overlays for layout in layouts) and (
@@ -96,7 +96,7 @@ class _Planner:
         if needs_sync:
             add_sync(self._function)
 
-    def _lay_out(self, buffers: list[Buffer], space: str, memory: Memory) -> Layout:
+    def _lay_out(self, buffers: list[OnChipBuffer], space: str, memory: Memory) -> AddressPlan:
         free = list(_free_ranges(self._related, space, memory))
         while not (layout := lay_out(buffers, free, self._is_ordered)):
             spare = [buffer for buffer in buffers if buffer.copies > buffer.fewest_copies]
@@ -116,7 +116,7 @@ class _Planner:
         solver.solve()
         return solver
 
-    def _is_ordered(self, first: Buffer, second: Buffer) -> bool:
+    def _is_ordered(self, first: OnChipBuffer, second: OnChipBuffer) -> bool:
         hazards = self._solver.hazards
         return not any(
             hazards.before(step, accesses=list(other.accesses)).hazards
@@ -155,7 +155,7 @@ def _free_ranges(functions: list[Function], space: str, memory: Memory) -> Itera
         start = max(start, high)
 
 
-def _peak(buffers: list[Buffer]) -> list[Buffer]:
+def _peak(buffers: list[OnChipBuffer]) -> list[OnChipBuffer]:
     """Those that are alive when the most bytes are."""
     changes = [(each.start, 0, each.size * each.copies) for each in buffers]
     changes += [(each.end, 1, -each.size * each.copies) for each in buffers]
@@ -165,7 +165,9 @@ def _peak(buffers: list[Buffer]) -> list[Buffer]:
     return [buffer for buffer in buffers if buffer.start <= moment <= buffer.end]
 
 
-def _overflow(function: Function, peak: list[Buffer], free: list[Range], memory: Memory) -> IRError:
+def _overflow(
+    function: Function, peak: list[OnChipBuffer], free: list[Range], memory: Memory
+) -> IRError:
     needed, room = sum(each.size * each.copies for each in peak), sum(b - a for a, b in free)
     has = f"{memory.size} bytes" + (f", {room} of them free" if room < memory.size else "")
     why = "" if needed > room else ", and no way to arrange them was found"

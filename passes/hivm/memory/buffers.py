@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf, lcm
 
 from pyrepro_opt.analysis.kernel.footprints import roots_of, turn_of
-from pyrepro_opt.analysis.kernel.program import Access, Compound, Program, Step
+from pyrepro_opt.analysis.kernel.program import Compound, Program, Step, StepAccess
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.machine import Memory
 from pyrepro_opt.dialects.hivm.work import memrefs
@@ -19,7 +19,9 @@ MULTI_BUFFER = "hivm.multi_buffer"
 SIZE_MARK = "buffer_size_in_byte"
 
 
-class Buffer:
+class OnChipBuffer:
+    """An allocation that needs addresses. It is alive from position `start` to `end`."""
+
     def __init__(self, op: Allocates, program: Program, memory: Memory) -> None:
         self.op = op
         self.alignment = lcm(memory.alignment, op.alignment or 1)
@@ -30,7 +32,7 @@ class Buffer:
         if turn_of(op, program.integers):
             self.copies = max(_marked(op.memref, MULTI_BUFFER) or 1, 1)
         self.steps: dict[Step, None] = {}
-        self.accesses: dict[Access, None] = {}
+        self.accesses: dict[StepAccess, None] = {}
         """All that its steps touch of it, as writes."""
         self.start, self.end = inf, -inf
 
@@ -38,8 +40,8 @@ class Buffer:
         self.start, self.end = min(self.start, start), max(self.end, end)
 
 
-def find_lifetimes(buffers: list[Buffer], program: Program) -> None:
-    by_value: dict[Value | None, Buffer] = {buffer.op.memref: buffer for buffer in buffers}
+def find_lifetimes(buffers: list[OnChipBuffer], program: Program) -> None:
+    by_value: dict[Value | None, OnChipBuffer] = {buffer.op.memref: buffer for buffer in buffers}
     for step in program.steps:
         for access in step.accesses:
             if access.extent.memory and (buffer := by_value.get(access.extent.memory.root)):
@@ -60,7 +62,7 @@ def find_lifetimes(buffers: list[Buffer], program: Program) -> None:
             buffer.keep_alive(-1, -1)
 
 
-def _carry(loop: Compound, by_value: dict[Value | None, Buffer], program: Program) -> None:
+def _carry(loop: Compound, by_value: dict[Value | None, OnChipBuffer], program: Program) -> None:
     """A buffer that is made in one iteration and used in the next needs two addresses."""
     op = loop.op
     handed = memrefs(loop.bodies[-1].region.entry.terminator.operands)

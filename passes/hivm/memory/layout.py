@@ -9,28 +9,32 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.packing import layout as packing
 from pyrepro_opt.ir.types import aligned
-from pyrepro_opt.passes.hivm.memory.buffers import Buffer
+from pyrepro_opt.passes.hivm.memory.buffers import OnChipBuffer
 
 Range = tuple[int, int]
-IsOrdered = Callable[[Buffer, Buffer], bool]
+IsOrdered = Callable[[OnChipBuffer, OnChipBuffer], bool]
 """Whether two buffers could share bytes with no more sync than they have apart."""
 
 _MOST_TRIED = 8
 
 
-class Layout(NamedTuple):
-    addresses: dict[Buffer, list[int]]
+class AddressPlan(NamedTuple):
+    """The addresses of the buffers of one memory, and whether any two of them share bytes."""
+
+    addresses: dict[OnChipBuffer, list[int]]
     has_overlays: bool
 
 
 class _Stretch(NamedTuple):
     start: int
     end: int
-    occupant: Buffer | None
+    occupant: OnChipBuffer | None
     """The last buffer to be put there."""
 
 
-def lay_out(buffers: Sequence[Buffer], free: list[Range], is_ordered: IsOrdered) -> Layout | None:
+def lay_out(
+    buffers: Sequence[OnChipBuffer], free: list[Range], is_ordered: IsOrdered
+) -> AddressPlan | None:
     """The layout within the free ranges that stalls the pipes least, as far as it can tell."""
     by_start = sorted(buffers, key=lambda buffer: buffer.start)
     return (
@@ -40,7 +44,7 @@ def lay_out(buffers: Sequence[Buffer], free: list[Range], is_ordered: IsOrdered)
     )
 
 
-def _side_by_side(buffers: Sequence[Buffer], free: list[Range]) -> Layout | None:
+def _side_by_side(buffers: Sequence[OnChipBuffer], free: list[Range]) -> AddressPlan | None:
     left, addresses = list(free), {buffer: list[int]() for buffer in buffers}
     for buffer in buffers:
         for _ in range(buffer.copies):
@@ -51,10 +55,12 @@ def _side_by_side(buffers: Sequence[Buffer], free: list[Range]) -> Layout | None
                     break
             else:
                 return None
-    return Layout(addresses, False)
+    return AddressPlan(addresses, False)
 
 
-def _overlaid(buffers: Sequence[Buffer], free: list[Range], is_ordered: IsOrdered) -> Layout | None:
+def _overlaid(
+    buffers: Sequence[OnChipBuffer], free: list[Range], is_ordered: IsOrdered
+) -> AddressPlan | None:
     """Each buffer goes over dead ones if that costs nothing, or else on fresh bytes, or else over
     those that have been dead the longest."""
     stretches = [_Stretch(start, end, None) for start, end in free]
@@ -79,10 +85,12 @@ def _overlaid(buffers: Sequence[Buffer], free: list[Range], is_ordered: IsOrdere
                 each._replace(start=max(each.start, end)) for each in stretches if each.end > end
             ]
             stretches = [*below, _Stretch(start, end, buffer), *above]
-    return Layout(addresses, True)
+    return AddressPlan(addresses, True)
 
 
-def _places(stretches: list[_Stretch], buffer: Buffer) -> Iterator[tuple[int, list[Buffer]]]:
+def _places(
+    stretches: list[_Stretch], buffer: OnChipBuffer
+) -> Iterator[tuple[int, list[OnChipBuffer]]]:
     """Each address at which it covers only free bytes and dead buffers, with those buffers."""
     for index, first in enumerate(stretches):
         address, reached, under = aligned(first.start, buffer.alignment), first.start, []
@@ -97,7 +105,7 @@ def _places(stretches: list[_Stretch], buffer: Buffer) -> Iterator[tuple[int, li
                 break
 
 
-def _packed(buffers: Sequence[Buffer], free: list[Range]) -> Layout | None:
+def _packed(buffers: Sequence[OnChipBuffer], free: list[Range]) -> AddressPlan | None:
     """As tight as lifetimes allow, whatever sync that takes."""
     copies = [buffer for buffer in buffers for _ in range(buffer.copies)]
     lives = [packing.Buffer(int(each.start), int(each.end), each.size) for each in copies]
@@ -112,5 +120,5 @@ def _packed(buffers: Sequence[Buffer], free: list[Range]) -> Layout | None:
             addresses = {buffer: list[int]() for buffer in buffers}
             for buffer, offset in zip(copies, packed.offsets, strict=True):
                 addresses[buffer].append(base + offset)
-            return Layout(addresses, True)
+            return AddressPlan(addresses, True)
     return None

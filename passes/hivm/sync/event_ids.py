@@ -13,7 +13,7 @@ from pyrepro_opt.analysis.kernel.program import Body, Node, Step
 from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS
 from pyrepro_opt.ir.interfaces import Call
-from pyrepro_opt.passes.hivm.sync.links import CLOSING, OPENING, Link, within
+from pyrepro_opt.passes.hivm.sync.links import CLOSING, OPENING, Link
 
 _TRIPS = 4  # How much more a stall counts for each loop around it.
 Remedy = tuple[float, Callable[[], None]]
@@ -112,8 +112,7 @@ class _Sweep:
         return self._steps[side][int(end)] - self._steps[side][int(start)]
 
     def _merge(self, kept: Link, other: Link) -> None:
-        kept.sources += other.sources
-        kept.sinks += other.sinks
+        kept.stretch(kept.sources + other.sources, kept.sinks + other.sinks)
         kept.users |= other.users
         kept.attach()
         other.detach()
@@ -125,8 +124,7 @@ class _Sweep:
 
     def _tighten(self, link: Link, before: Node) -> None:
         """Sets the flag and waits for it at one place."""
-        link.sources = [within(self._nodes[int(before.position) - 1], link.body)]
-        link.sinks = [before]
+        link.stretch([self._nodes[int(before.position) - 1].within(link.body)], [before])
         link.slot, link.ids = ZERO, link.ids[:1]
         link.attach()
         if link in self._live and link.span[0] > self._now:
@@ -164,7 +162,7 @@ class _Sweep:
         """The nearest gap between two ops of `body`, as the position that comes before it."""
         if not body.begin.position < gap < body.end.position:
             return body.end.position - 1 if gap >= body.end.position else body.begin.position
-        node = within(self._nodes[int(gap)], body)
+        node = self._nodes[int(gap)].within(body)
         if node.tail.end_position == gap or not backward:
             return node.tail.end_position
         return node.head.position - 1

@@ -6,7 +6,7 @@ from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Program
 from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.interfaces import Function
-from pyrepro_opt.passes.hivm.sync.links import Barrier
+from pyrepro_opt.passes.hivm.sync.links import AddedBarrier
 from pyrepro_opt.passes.hivm.sync.macros import complete_macros
 from pyrepro_opt.passes.hivm.sync.matmuls import overlap_matmuls
 from pyrepro_opt.passes.hivm.sync.solver import Solver
@@ -22,6 +22,6 @@ def add_sync(function: Function) -> None:
     Writer(program, constants).write(program.body)
     overlap_matmuls(program, constants)
     for sync in solver.added:
-        if isinstance(sync, Barrier) and sync.excuse:
+        if isinstance(sync, AddedBarrier) and sync.excuse:
             message = f"all pipes are drained here: {sync.excuse}"
             emit(Diagnostic("remark", (sync.before.op or function).location, message))

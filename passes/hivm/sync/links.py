@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import (
     BIT,
     BarrierNode,
@@ -11,7 +12,6 @@ from pyrepro_opt.analysis.kernel.program import (
     Compound,
     Event,
     Node,
-    Program,
     Step,
     Vacancy,
 )
@@ -24,23 +24,16 @@ CLOSING, SET, CARRIED_SET = 0.1, 0.25, 0.3
 CARRIED_WAIT, WAIT, BARRIER, OPENING = 0.7, 0.75, 0.8, 0.9
 
 
-def within(node: Node, body: Body) -> Node:
-    """The node of `body` that is, or holds, this one."""
-    while node.body is not body:
-        assert node.body.owner is not None
-        node = node.body.owner
-    return node
-
-
 def holds(outer: Node, node: Node) -> bool:
     return outer.position <= node.position <= outer.end_position
 
 
 class Sync:
-    """Nodes that come and go together."""
+    """A flag or a barrier, whose nodes are put into the program and taken out of it together."""
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    def __init__(self, hazards: Hazards) -> None:
+        self._hazards = hazards
+        self.program = hazards.program
         self.nodes: list[Node] = []
         self.users: dict[Step, None] = {}
         """The steps whose safety may rest on it."""
@@ -50,23 +43,22 @@ class Sync:
         self.detach()
         for node in list(self._made()):
             node.owner = self
-            last = within(self.program.nodes[int(node.position)], node.body)
-            while last.next.position <= node.position:
-                last = last.next
-            node.link_after(last)
+            self._hazards.insert(node)
             self.nodes.append(node)
 
     def detach(self) -> None:
         while self.nodes:
-            self.nodes.pop().unlink()
+            self._hazards.remove(self.nodes.pop())
 
     def _made(self) -> Iterable[Node]:
         raise NotImplementedError
 
 
-class Barrier(Sync):
-    def __init__(self, program: Program, pipe: str, before: Node, excuse: str = "") -> None:
-        super().__init__(program)
+class AddedBarrier(Sync):
+    """A `pipe_barrier` just before a node."""
+
+    def __init__(self, hazards: Hazards, pipe: str, before: Node, excuse: str = "") -> None:
+        super().__init__(hazards)
         self.pipe = pipe
         self.before = before.head
         self.excuse = excuse
@@ -86,34 +78,30 @@ class Link(Sync):
 
     def __init__(
         self,
-        program: Program,
+        hazards: Hazards,
         pipes: tuple[str, str],
         body: Body,
         source: Node,
         sink: Node,
         slot: Symbolic = ZERO,
     ) -> None:
-        super().__init__(program)
+        super().__init__(hazards)
         self.pipes = pipes
         self.body = body
-        self.sources, self.sinks = [source], [sink]
+        self.stretch([source], [sink])
         self.slot = slot
         self.ids: list[int] = []
         self.ends: list[tuple[float, float]] = []
         """For each id of a carried flag, the positions of its opening set and its closing wait."""
 
-    @property
-    def last_source(self) -> Node:
-        return within(max(self.sources, key=lambda node: node.end_position), self.body)
-
-    @property
-    def first_sink(self) -> Node:
-        return within(min(self.sinks, key=lambda node: node.position), self.body)
-
-    @property
-    def loop(self) -> Compound | None:
+    def stretch(self, sources: list[Node], sinks: list[Node]) -> None:
+        """Makes it lead from these sources to these sinks, once it is attached again."""
+        self.sources = _deciding(sources, self.body, _last)
+        self.sinks = _deciding(sinks, self.body, _first)
+        self.last_source = _last(self.sources).within(self.body)
+        self.first_sink = _first(self.sinks).within(self.body)
         is_carried = self.first_sink.head.position <= self.last_source.tail.position
-        return self.body.loops[0] if is_carried else None
+        self.loop = self.body.loops[0] if is_carried else None
 
     @property
     def width(self) -> int:
@@ -150,7 +138,7 @@ class Link(Sync):
 
     def _sets(self, body: Body, sources: list[Node]) -> list[tuple[Body, float]]:
         """The earliest places, each as the position of the node before it."""
-        last = within(max(sources, key=lambda node: node.end_position, default=body.begin), body)
+        last = _last(sources or [body.begin]).within(body)
         if sides := _sides(last, sources):
             places = [place for side, inner in sides for place in self._sets(side, inner)]
             if any(self._is_busy(self.pipes[0], at, side.end.position) for side, at in places):
@@ -159,7 +147,7 @@ class Link(Sync):
 
     def _waits(self, body: Body, sinks: list[Node]) -> list[tuple[Body, float]]:
         """The latest places, each as the position of the node after it."""
-        first = within(min(sinks, key=lambda node: node.position, default=body.end), body)
+        first = _first(sinks or [body.end]).within(body)
         if sides := _sides(first, sinks):
             places = [place for side, inner in sides for place in self._waits(side, inner)]
             if any(self._is_busy(self.pipes[1], side.begin.position, at) for side, at in places):
@@ -180,6 +168,22 @@ class Link(Sync):
             self.pipes,
             side > 0,
         )
+
+
+def _last(nodes: list[Node]) -> Node:
+    return max(nodes, key=lambda node: node.end_position)
+
+
+def _first(nodes: list[Node]) -> Node:
+    return min(nodes, key=lambda node: node.position)
+
+
+def _deciding(anchors: list[Node], body: Body, pick: Callable[[list[Node]], Node]) -> list[Node]:
+    """Those that decide where a flag's op goes: the last or first, on each side of a branch."""
+    node = (picked := pick(anchors)).within(body)
+    if sides := _sides(node, anchors):
+        return [each for side, inner in sides if inner for each in _deciding(inner, side, pick)]
+    return [node if node in anchors else picked]
 
 
 def _sides(node: Node, anchors: list[Node]) -> list[tuple[Body, list[Node]]]:

@@ -16,7 +16,7 @@ from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS, PIPE_ALL
 from pyrepro_opt.passes.hivm.sync.event_ids import assign_ids
-from pyrepro_opt.passes.hivm.sync.links import Barrier, Link, Sync, holds, within
+from pyrepro_opt.passes.hivm.sync.links import AddedBarrier, Link, Sync, holds
 from pyrepro_opt.passes.hivm.sync.turns import can_compute
 
 _ANY = BIT[PIPE_ALL]
@@ -46,7 +46,7 @@ class Solver:
         self._order(lambda step: step.bit)
         self._prune(lambda step: EVERY_PIPE)
         if is_entry(program.function) and self.hazards.undrained():
-            self._add(Barrier(program, PIPE_ALL, program.body.end))
+            self._add(AddedBarrier(self.hazards, PIPE_ALL, program.body.end))
 
     def _order(self, pipes: Pipes) -> None:
         self._settle_all(self._inner_first(self._program.body, pipes), pipes, None)
@@ -69,11 +69,15 @@ class Solver:
 
     def _settle(self, step: Step, pipes: int, scope: Scope | None) -> Answer:
         tried: set[Hazard] = set()
-        while (answer := self.hazards.before(step, pipes, scope)).hazards:
+        all_flags = False
+        while (answer := self.hazards.before(step, pipes, scope, all_flags=all_flags)).hazards:
             nearest = max(answer.hazards, key=_nearness)
-            assert nearest not in tried, "the sync for a hazard must order it"
-            tried.add(nearest)
-            self._fix(nearest)
+            if nearest in tried:  # Its wait lies behind many others.
+                assert not all_flags, "the sync for a hazard must order it"
+                all_flags = True
+            else:
+                tried.add(nearest)
+                self._fix(nearest)
         _credit(step, answer)
         return answer
 
@@ -82,9 +86,9 @@ class Solver:
         if _ANY in (earlier.bit, later.bit):
             culprit = (later if later.bit == _ANY else earlier).op
             why = f"it is not known on which pipes '{culprit.name}' works"
-            self._add(Barrier(self._program, PIPE_ALL, _outside_loops(hazard), why))
+            self._add(AddedBarrier(self.hazards, PIPE_ALL, _outside_loops(hazard), why))
         elif earlier.bit == later.bit:
-            self._add(Barrier(self._program, later.pipe, _outside_loops(hazard)))
+            self._add(AddedBarrier(self.hazards, later.pipe, _outside_loops(hazard)))
         else:
             self._add(self._link(hazard))
 
@@ -92,7 +96,7 @@ class Solver:
         source: Node = hazard.earlier
         sink, slot = hazard.later, ZERO
         body = _common_body(source, sink)
-        after, before = within(source, body), within(sink, body)
+        after, before = source.within(body), sink.within(body)
         if after is before and isinstance(before, Compound) and before.is_loop:
             # The two halves of a `while`: whichever ran last is over when the other starts.
             body = next(each for each in before.bodies if sink.position <= each.end.position)
@@ -102,12 +106,11 @@ class Solver:
         elif hazard.loop:  # What the source does in this iteration need not be waited for.
             source = body.begin
         pipes = hazard.earlier.pipe, sink.pipe
-        key = pipes, within(source, body), within(sink, body), slot
+        key = pipes, source.within(body), sink.within(body), slot
         if link := self._links.get(key):
-            link.sources.append(source)
-            link.sinks.append(sink)
+            link.stretch([*link.sources, source], [*link.sinks, sink])
             return link
-        return self._links.setdefault(key, Link(self._program, pipes, body, source, sink, slot))
+        return self._links.setdefault(key, Link(self.hazards, pipes, body, source, sink, slot))
 
     def _rotation(self, hazard: Hazard, body: Body) -> Symbolic:
         """What picks the id of a carried flag, so that it holds back no iteration too early.
@@ -148,7 +151,7 @@ class Solver:
     def _drain_instead(self, link: Link) -> None:
         link.detach()
         why = "no event id from {} to {} is free".format(*link.pipes)
-        self._add(barrier := Barrier(self._program, PIPE_ALL, link.first_sink, why))
+        self._add(barrier := AddedBarrier(self.hazards, PIPE_ALL, link.first_sink, why))
         barrier.users = link.users
 
     def _prune(self, pipes: Pipes) -> None:

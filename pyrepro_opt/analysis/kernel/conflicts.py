@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory, may_meet
 from pyrepro_opt.analysis.kernel.paths import Facts, settings
-from pyrepro_opt.analysis.kernel.program import BIT, Access, Compound, Program, Step
-from pyrepro_opt.analysis.numbers.symbolic import Atom
+from pyrepro_opt.analysis.kernel.program import BIT, Compound, Program, Step, StepAccess
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 
 __all__ = ["Conflicts", "Masks"]
 
@@ -46,7 +46,9 @@ class Conflicts:
             self._selectors[extent] = found if settings(found) != [{}] else ()
         return self._selectors[extent]
 
-    def groups(self, accesses: Sequence[Access]) -> list[tuple[Sequence[Access], tuple[Atom, ...]]]:
+    def groups(
+        self, accesses: Sequence[StepAccess]
+    ) -> list[tuple[Sequence[StepAccess], tuple[Atom, ...]]]:
         """Accesses with their selectors: all together, unless that makes too many cases."""
         together = tuple({each: None for a in accesses for each in self.selectors(a.extent)})
         if not together or settings(together) != [{}]:
@@ -77,12 +79,12 @@ class Conflicts:
             self._meetings[key] = may_meet(earlier, later)
         return self._meetings[key]
 
-    def clashes(self, earlier: Access, later: Access) -> bool:
+    def clashes(self, earlier: StepAccess, later: StepAccess) -> bool:
         """False if their bounds alone keep them apart."""
         bits = self._bits
         return (earlier.writes or later.writes) and bool(bits[earlier.extent] & bits[later.extent])
 
-    def masks_of(self, accesses: Iterable[Access], is_sure: bool = False) -> Masks:
+    def masks_of(self, accesses: Iterable[StepAccess], is_sure: bool = False) -> Masks:
         reads = writes = surely_touches = surely_writes = 0
         for _, extent, is_write in accesses:
             bits = self._bits[extent]
@@ -103,7 +105,8 @@ class Conflicts:
         return pipes
 
     def _stretches(self, extents: list[Extent]) -> dict[Extent, int]:
-        bounds = {extent: list(self._bounds(extent)) for extent in extents}
+        bases = _common_bases(extents)
+        bounds = {each: list(self._bounds(each, bases.get(each.memory))) for each in extents}
         found: dict[Memory | None, set[float]] = {}
         for extent, pairs in bounds.items():
             found.setdefault(extent.memory, set()).update(*pairs)
@@ -120,10 +123,28 @@ class Conflicts:
                 masks[extent] = (1 << total) - 1
         return masks
 
-    def _bounds(self, extent: Extent) -> Iterator[tuple[float, float]]:
+    def _bounds(self, extent: Extent, base: Symbolic | None) -> Iterator[tuple[float, float]]:
+        if base is not None:
+            yield (extent.first - base).low, (extent.end - base).high
+            return
         for values in settings(self.selectors(extent)):
             case = self.case(extent, values)
             yield (case.first.low, case.end.high) if extent.memory else (-inf, inf)
+
+
+def _common_bases(extents: list[Extent]) -> dict[Memory | None, Symbolic]:
+    """For a memory whose extents all start a constant away from one unknown offset, that offset.
+
+    Counted from there they have tight bounds. It must be the same in every iteration.
+    """
+    offsets: dict[Memory | None, set[Symbolic]] = {}
+    for extent in extents:
+        offsets.setdefault(extent.memory, set()).add(extent.first - extent.first.offset)
+    return {
+        memory: base
+        for memory, (base, *others) in offsets.items()
+        if memory and not others and base.unknowns and not any(a.loops for a in base.unknowns)
+    }
 
 
 def _stands_alone(step: Step) -> bool:

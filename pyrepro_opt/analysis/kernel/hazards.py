@@ -7,30 +7,36 @@ conflict that is met on a pipe that is not yet complete is a hazard.
 
 A walk ends at an earlier step of the same pipe on the same bytes, which answers for what lies
 behind it. So a kernel is safe if no step has a hazard, and a fault shows at its first victim.
+
+A walk that goes far jumps to the next node that can change its answer, so distance costs nothing.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.conflicts import Conflicts
+from pyrepro_opt.analysis.kernel.conflicts import Conflicts, Masks
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.flags import Balance
 from pyrepro_opt.analysis.kernel.footprints import ANYWHERE
 from pyrepro_opt.analysis.kernel.paths import Facts, Paths, outermost
 from pyrepro_opt.analysis.kernel.program import (
     BIT,
-    Access,
     BarrierNode,
     Begin,
+    Body,
     Compound,
     Event,
     Node,
     Program,
     Step,
+    StepAccess,
 )
-from pyrepro_opt.dialects.hivm.machine import IN_ORDER_PIPES, PIPE_ALL, PIPE_S
+from pyrepro_opt.analysis.kernel.shortcuts import StepIndex, SyncIndex, last_in
+from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, IN_ORDER_PIPES, PIPE_ALL, PIPE_S
 from pyrepro_opt.ir.op import Op
 
 __all__ = ["EVERY_PIPE", "Answer", "Hazard", "Hazards", "Scope"]
@@ -38,13 +44,17 @@ __all__ = ["EVERY_PIPE", "Answer", "Hazard", "Hazards", "Scope"]
 EVERY_PIPE = sum(BIT.values())
 _SCALAR, _ANY = BIT[PIPE_S], BIT[PIPE_ALL]
 _IN_ORDER = sum(BIT[pipe] for pipe in IN_ORDER_PIPES)
+_SHORT = 24
+"""Passing this many nodes one by one costs about as much as looking for a jump."""
 
 
 class Hazard(NamedTuple):
+    """Two accesses that conflict, with a path between them on which nothing orders them."""
+
     earlier: Step
     later: Step
-    earlier_access: Access
-    later_access: Access
+    earlier_access: StepAccess
+    later_access: StepAccess
     loop: Compound | None
     """The outermost loop in whose iterations the two differ."""
 
@@ -63,6 +73,8 @@ class Scope(NamedTuple):
 
 
 class Answer:
+    """What the walks back from one step found."""
+
     def __init__(self) -> None:
         self.hazards: dict[Hazard, None] = {}
         """On each path, the nearest of each pipe."""
@@ -73,7 +85,7 @@ class Answer:
 
 
 class Hazards:
-    """Answers for the program as it is when asked, with any sync that was linked in since."""
+    """Finds the hazards of a program. Sync that was added by `insert` counts like its own."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -82,6 +94,28 @@ class Hazards:
         self.balance = Balance(program, self.paths)
         self.muted: Node | None = None
         """Sync that walks take no notice of."""
+        self.sync = SyncIndex(program.nodes)
+
+    def insert(self, node: Node) -> None:
+        """Links a set, a wait or a barrier into the program, at its position."""
+        last = self.program.nodes[int(node.position)].within(node.body)
+        twin = self.sync.add(node)
+        if twin and twin.position >= last.end_position:
+            last = twin  # Much sync can stand between two ops.
+        while last.next.position <= node.position:
+            last = last.next
+        node.link_after(last)
+
+    def remove(self, node: Node) -> None:
+        self.sync.remove(node)
+        node.unlink()
+
+    @cached_property
+    def steps_by_pipe(self) -> dict[int, StepIndex]:
+        masks: dict[int, dict[Step, Masks]] = {}
+        for step, each in self.conflicts.masks.items():
+            masks.setdefault(step.bit, {})[step] = each
+        return {bit: StepIndex(each) for bit, each in masks.items()}
 
     def unordered(self) -> list[Hazard]:
         return [hazard for step in self.program.steps for hazard in self.before(step).hazards]
@@ -111,7 +145,7 @@ class Hazards:
         end.previous = body.end.previous
         pipes = sum({step.bit for step in self.program.steps}) & ~_SCALAR
         walk = _Walk(self, end, None, None, answer)
-        walk.run(_Trail(pipes, _SCALAR, frozenset(), -1, -1, None, self.paths.nothing))
+        walk.run(_Trail(pipes, _SCALAR, {}, -1, -1, None, self.paths.nothing))
         return list({hazard.earlier: None for hazard in answer.hazards})
 
     def before(
@@ -119,11 +153,15 @@ class Hazards:
         step: Step,
         pipes: int = EVERY_PIPE,
         scope: Scope | None = None,
-        accesses: Sequence[Access] | None = None,
+        accesses: Sequence[StepAccess] | None = None,
+        all_flags: bool = False,
     ) -> Answer:
         """The hazards between a step and earlier work of some pipes.
 
         With `accesses`, which are other steps', it answers as if the step made those.
+
+        Flags that have no ids yet can be up in any number. Unless `all_flags`, a walk then follows
+        only the nearest waits between two pipes, so it may report a hazard that another one orders.
         """
         conflicts, answer = self.conflicts, Answer()
         masks = conflicts.masks[step] if accesses is None else conflicts.masks_of(accesses)
@@ -135,8 +173,8 @@ class Hazards:
             for known in self.paths.within(step.body):
                 for facts in known.cases(selectors):
                     settled = [(each, conflicts.settled(each.extent, facts)) for each in group]
-                    walk = _Walk(self, step, settled, scope, answer)
-                    walk.run(_Trail(pipes, reach, frozenset(), masks.writes, touched, None, facts))
+                    walk = _Walk(self, step, settled, scope, answer, all_flags)
+                    walk.run(_Trail(pipes, reach, {}, masks.writes, touched, None, facts))
         return answer
 
 
@@ -149,7 +187,7 @@ class _Trail:
         self,
         pipes: int,
         reach: int,
-        flags: frozenset[Hashable],
+        flags: dict[tuple[Hashable, int], Event],
         reads: int,
         writes: int,
         loop: Compound | None,
@@ -160,7 +198,8 @@ class _Trail:
         self.reach = reach
         """The pipes whose knowledge reaches the step."""
         self.flags = flags
-        """Those that are waited for on such a pipe, and whose sets are still to be met."""
+        """Those that are waited for on such a pipe, and whose sets are still to be met. Each has
+        its wait. Trails share this dictionary, so it is replaced and never changed."""
         self.reads, self.writes = reads, writes
         """The stretches of memory in which earlier reads, and earlier writes, matter."""
         self.loop = loop
@@ -175,34 +214,50 @@ class _Trail:
         return (
             not (other.pipes & ~self.pipes or self.reach & ~other.reach)
             and self.loop is other.loop
-            and self.flags <= other.flags
+            and self.flags.keys() <= other.flags.keys()
             and self.facts.items <= other.facts.items
             and not (other.reads & ~self.reads or other.writes & ~self.writes)
         )
 
 
 class _Walk:
-    """Without `accesses`, the step conflicts with all work."""
+    """Goes back from a step along every path, and adds the hazards that it meets to `answer`.
+
+    Without `accesses`, the step conflicts with all work, as the end of a kernel does.
+    """
 
     def __init__(
         self,
         hazards: Hazards,
         step: Step,
-        accesses: list[tuple[Access, Extent]] | None,
+        accesses: list[tuple[StepAccess, Extent]] | None,
         scope: Scope | None,
         answer: Answer,
+        all_flags: bool = False,
     ) -> None:
         self._hazards, self._step, self._accesses = hazards, step, accesses
-        self._scope, self._answer = scope, answer
+        self._scope, self._answer, self._all_flags = scope, answer, all_flags
         self._pending: list[tuple[Node, _Trail]] = []
-        self._seen: dict[Node, list[_Trail]] = {}
+        self._seen: dict[Node, list[_Trail]] = defaultdict(list)
+        self._landed: dict[Node, list[_Trail]] = defaultdict(list)
+        """The trails that have passed each join, and those that have jumped to each node."""
 
     def run(self, first: _Trail) -> None:
         pending, own, muted = self._pending, self._step.bit, self._hazards.muted
         pending.append((self._step.previous, first))
+        patience = _SHORT
         while pending:
             node, trail = pending.pop()
             while trail.pipes:
+                if (patience := patience - 1) < 0:
+                    if (stop := self._next_stop(node, trail)) is None:
+                        break
+                    is_near = stop.position > max(node.position - _SHORT, node.body.begin.position)
+                    patience = _SHORT if is_near else 0
+                    if stop.position < node.position:
+                        node = _jump(node, stop)
+                        if not _is_new(trail.fork(trail.loop, trail.facts), self._landed[node]):
+                            break
                 if type(node) is Step:
                     if node.bit & (trail.pipes | own):
                         self._pass_step(node, trail)
@@ -217,6 +272,47 @@ class _Walk:
                     self._pass_join(node, trail)
                     break
                 node = node.previous
+
+    def _next_stop(self, node: Node, trail: _Trail) -> Node | None:
+        """The last node in the text, up to this one, that may change the trail or the answer.
+
+        The trail forgets each pipe that has no conflict left to find. None if no pipe has one.
+        """
+        here, steps, own = node.end_position, self._hazards.steps_by_pipe, self._step.bit
+        stops: list[Node | None] = []
+        for bit, index in steps.items():
+            if bit & trail.pipes:
+                stops.append(rival := index.last_rival(trail.reads, trail.writes, here))
+                if not (rival or node.body.loops):
+                    trail.pipes &= ~bit
+        if not (any(stops) or node.body.loops):
+            return None
+        if self._accesses and own in steps:
+            stops.append(steps[own].last_to_touch(trail.writes, here))
+        stops += [last_in(row, here) for row in self._sync_that_matters(node, trail)]
+        return max([self._hazards.program.body.begin, *filter(None, stops)], key=_position)
+
+    def _sync_that_matters(self, node: Node, trail: _Trail) -> Iterator[list[Node]]:
+        sync = self._hazards.sync
+        for bit, barriers in sync.barriers.items():
+            if bit == _ANY or bit & trail.pipes & trail.reach:
+                yield barriers
+        for family, id in trail.flags:
+            yield from [
+                sync.sets[key] for key in ((family, id), (family, None)) if key in sync.sets
+            ]
+        for (source, target), row in sync.waits.items():
+            if target & trail.reach and self._follows(source, target, node.body, trail):
+                yield row
+
+    def _follows(self, source: int, target: int, body: Body, trail: _Trail) -> bool:
+        """Whether a wait between these pipes is worth following back to its set."""
+        if not source & self._hazards.sync.leading_to(trail.pipes, trail.reach):
+            return False
+        if self._all_flags or len(trail.flags) <= len(EVENT_IDS):
+            return True
+        alike = [w for w in trail.flags.values() if w.source == source and w.target == target]
+        return sum([wait.body is body for wait in alike]) <= len(EVENT_IDS)
 
     def _pass_step(self, node: Step, trail: _Trail) -> None:
         if node.op is self._step.op and not trail.loop:
@@ -233,9 +329,9 @@ class _Walk:
             if not (trail.reads or trail.writes):
                 trail.pipes = 0
 
-    def _conflict(self, node: Step, trail: _Trail) -> tuple[Access, Access] | None:
+    def _conflict(self, node: Step, trail: _Trail) -> tuple[StepAccess, StepAccess] | None:
         if self._accesses is None:
-            return node.accesses[0], Access(None, ANYWHERE, True)
+            return node.accesses[0], StepAccess(None, ANYWHERE, True)
         conflicts = self._hazards.conflicts
         for theirs in node.accesses:
             for mine, extent in self._accesses:
@@ -247,8 +343,7 @@ class _Walk:
         return None
 
     def _pass_event(self, node: Event, trail: _Trail) -> None:
-        is_news = node.source & (trail.pipes | ~trail.reach)
-        if not (is_news or node.sets):
+        if not (node.sets or self._follows(node.source, node.target, node.body, trail)):
             return
         id = node.id.constant
         if id is None and (id := trail.facts.value(node.id)) is None:
@@ -259,12 +354,13 @@ class _Walk:
         flag = node.family, id
         if not node.sets:
             if id >= 0 and flag not in self._hazards.balance.untrusted:
-                trail.flags |= {flag}
+                trail.flags = trail.flags | {flag: node}
                 if node.op:
                     self._answer.used[node.op] = None
         elif flag in trail.flags:
-            trail.flags -= {flag}
-            if is_news:
+            trail.flags = trail.flags.copy()
+            del trail.flags[flag]
+            if node.source & (trail.pipes | ~trail.reach):
                 trail.pipes &= ~node.source
                 trail.reach |= node.source
                 self._answer.used[node.owner] = None
@@ -276,11 +372,8 @@ class _Walk:
             self._answer.used[node.owner] = None
 
     def _pass_join(self, node: Compound | Begin, trail: _Trail) -> None:
-        earlier = self._seen.setdefault(node, [])
-        for other in earlier:
-            if other.covers(trail):
-                return
-        earlier.append(trail)
+        if not _is_new(trail, self._seen[node]):
+            return
         scope = self._scope
         for target, facts, repeated in self._hazards.paths.back(node, trail.facts):
             if scope and node is scope.loop.bodies[0].begin and not (repeated and scope.repeats):
@@ -288,3 +381,26 @@ class _Walk:
             else:
                 loop = outermost(trail.loop, repeated, self._step) if repeated else trail.loop
                 self._pending.append((target.previous, trail.fork(loop, facts)))
+
+
+def _is_new(trail: _Trail, earlier: list[_Trail]) -> bool:
+    """Whether it may find more than those that were at a place before. If so, it joins them."""
+    for other in earlier:
+        if other.covers(trail):
+            return False
+    earlier.append(trail)
+    return True
+
+
+def _position(node: Node) -> float:
+    return node.position
+
+
+def _jump(node: Node, stop: Node) -> Node:
+    """Where a walk at `node` goes on in the same body, so as to miss nothing from `stop` back."""
+    if stop.position <= node.body.begin.position:
+        return node.body.begin
+    target = stop.within(node.body)
+    while target.next.position <= stop.position:  # Sync can share a position.
+        target = target.next
+    return target

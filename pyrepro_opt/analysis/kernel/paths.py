@@ -1,4 +1,9 @@
-"""The ways that control can have come to a place, and what is known on each."""
+"""The paths by which control can have come to a node, and the conditions that hold on each.
+
+A *selector* is a number with few values that picks a branch or a buffer: a condition, or a loop
+counter modulo a constant. A walk that remembers their values never follows a path that cannot be
+taken, such as one through the `then` of one branch and the `else` of another on the same condition.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +23,7 @@ _MOST_CONDITIONS = 3
 
 
 def settings(selectors: Sequence[Atom]) -> list[dict[Atom, int]]:
-    """All values that they can have together. If those are too many, nothing is set."""
+    """Each combination of the selectors' values, or one empty one if there are too many."""
     if prod(each.high + 1 for each in selectors) > _MOST_CASES:
         return [{}]
     rows = product(*[range(int(each.high) + 1) for each in selectors])
@@ -64,13 +69,18 @@ class Way(NamedTuple):
 
 
 def outermost(loop: Compound | None, repeated: Compound | None, start: Node) -> Compound | None:
-    """Of the loops around `start` that a path back from it repeats, once it repeats one more."""
+    """The outermost loop around `start` whose back edge a path has taken.
+
+    That was `loop`, until the path took the back edge of `repeated` too.
+    """
     if repeated is None or repeated not in start.body.loops:
         return loop
     return repeated if loop is None or repeated.position < loop.position else loop
 
 
 class Paths:
+    """Steps backwards through the branches and loops of a program."""
+
     def __init__(self, program: Program) -> None:
         self._iteration = program.integers.iteration
         self.nothing = Facts({}, {}).replaced({})
@@ -127,7 +137,10 @@ class Paths:
                 yield Way(owner.bodies[-1].end, earlier, owner)
 
     def _before(self, facts: Facts, loop: Compound, turn: Symbolic) -> Facts | None:
-        """What held before an iteration, if its number can have been `turn`."""
+        """Carries facts back over the start of an iteration, or gives None if they cannot hold.
+
+        `turn` is its number as seen from before: 0 at the loop's entry, one more at the back edge.
+        """
         counter = self._iteration(loop.op).atom
         values: dict[Atom, int] = {}
         for atom, value in facts.values.items():

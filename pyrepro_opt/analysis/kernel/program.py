@@ -23,8 +23,18 @@ from pyrepro_opt.ir.interfaces import Call, Function, Structured
 from pyrepro_opt.ir.op import Op
 
 __all__ = [
-    "BIT", "Access", "BarrierNode", "Begin", "Body", "Compound", "Event", "Node", "Program",
-    "Step", "Vacancy", "is_kernel",
+    "BIT",
+    "BarrierNode",
+    "Begin",
+    "Body",
+    "Compound",
+    "Event",
+    "Node",
+    "Program",
+    "Step",
+    "StepAccess",
+    "Vacancy",
+    "is_kernel",
 ]  # fmt: skip
 
 BIT = {pipe: 1 << index for index, pipe in enumerate((*PIPES, PIPE_ALL))}
@@ -42,18 +52,22 @@ def is_kernel(function: Function) -> bool:
 
 
 class Node:
-    """A place in a body. Those of one op follow one another, from `head` to `tail`."""
+    """An entry in the doubly linked list of a body: work, sync, a branch or a loop.
+
+    One op can have several, such as a wait, a read and a write. They follow one another, from
+    `head` to `tail`.
+    """
 
     previous: Node
     next: Node
     owner: Hashable = None
-    """For sync: its op, or whatever put it here to see what it would order."""
+    """What a set, wait or barrier belongs to: its op, or the solver's sync that has none yet."""
 
     def __init__(self, body: Body, op: Op | None, position: float) -> None:
         self.body = body
         self.op = op
         self.position = self.end_position = position
-        """These grow along the text."""
+        """Its number in the text, and that of its last inner node. Added sync has fractions."""
         self.head: Node = self
         self.tail: Node = self
 
@@ -64,8 +78,18 @@ class Node:
     def unlink(self) -> None:
         self.previous.next, self.next.previous = self.next, self.previous
 
+    def within(self, body: Body) -> Node:
+        """The node of `body` that is, or holds, this one."""
+        node = self
+        while node.body is not body:
+            assert node.body.owner is not None
+            node = node.body.owner
+        return node
 
-class Access(NamedTuple):
+
+class StepAccess(NamedTuple):
+    """Bytes that a step reads or writes, and the memref through which it does, if any."""
+
     buffer: Value | None
     extent: Extent
     writes: bool
@@ -80,7 +104,7 @@ class Step(Node):
         super().__init__(body, op, position)
         self.pipe = pipe
         self.bit = BIT[pipe]
-        self.accesses: list[Access] = []
+        self.accesses: list[StepAccess] = []
 
 
 class Event(Node):
@@ -123,7 +147,7 @@ class Vacancy(Node):
 
 
 class Begin(Node):
-    pass
+    """The start of a body, where the paths into it join."""
 
 
 class Body:
@@ -162,7 +186,10 @@ class Compound(Node):
 
 
 class Program:
-    """Raises IRError for a function whose work or control flow is not of a kind that it knows."""
+    """The nodes of one function, built from the effects that its ops declare.
+
+    Raises IRError for work on tensors, and for control flow that is not structured.
+    """
 
     def __init__(self, function: Function, integers: Integers | None = None) -> None:
         self.function = function
@@ -262,15 +289,15 @@ class Program:
         if memrefs([buffer]):
             extents = self.footprints.of(buffer, effect.part)
             writes = isinstance(effect, Write)
-            self._add(body, op, pipe, [Access(buffer, extent, writes) for extent in extents])
+            self._add(body, op, pipe, [StepAccess(buffer, extent, writes) for extent in extents])
 
     def _unknown(self, body: Body, op: Op, inner: Op) -> None:
         if isinstance(inner, Call):  # The callee can name any address.
-            self._add(body, op, PIPE_ALL, [Access(None, ANYWHERE, True)])
+            self._add(body, op, PIPE_ALL, [StepAccess(None, ANYWHERE, True)])
         for buffer in memrefs(inner.operands):
             self._touch(body, op, PIPE_ALL, buffer, Write(buffer))
 
-    def _add(self, body: Body, op: Op, pipe: str, accesses: Iterable[Access]) -> None:
+    def _add(self, body: Body, op: Op, pipe: str, accesses: Iterable[StepAccess]) -> None:
         step = self.nodes[-1]
         if not (isinstance(step, Step) and step.op is op and step.pipe == pipe):
             self._append(step := Step(body, op, 0, _known(op, pipe)))

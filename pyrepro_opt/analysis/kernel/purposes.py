@@ -102,9 +102,9 @@ def _drained(hazards: Hazards, nodes: dict[Op, list[Event | BarrierNode]]) -> di
     for op, own in nodes.items():
         for node in own:
             if isinstance(node, BarrierNode) or not node.sets:
-                node.unlink()
+                hazards.muted = node
                 found.setdefault(op, []).extend(s for s in hazards.undrained() if s not in anyway)
-                node.link_after(node.previous)
+    hazards.muted = None
     return found
 
 

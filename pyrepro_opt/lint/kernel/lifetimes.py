@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pyrepro_opt.analysis.kernel.bounds import guards_around
 from pyrepro_opt.analysis.kernel.deallocations import uses_after_frees
 from pyrepro_opt.analysis.kernel.footprints import roots_of
-from pyrepro_opt.analysis.kernel.program import Access, Step
+from pyrepro_opt.analysis.kernel.program import Step, StepAccess
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
@@ -134,7 +134,7 @@ class KernelUninitializedRead(rules.UninitializedRead, KernelRule):
                 is_fresh = not kernel.is_argument(memory.root) if memory.root else kernel.is_entry
                 if not is_fresh or any(map(kernel.is_argument, roots_of(touch.buffer))):
                     continue
-                masks = conflicts.masks_of([Access(touch.buffer, touch.extents[0], False)])
+                masks = conflicts.masks_of([StepAccess(touch.buffer, touch.extents[0], False)])
                 if not masks.reads or masks.reads & written:
                     continue
                 if _runs_in_first_iteration(step) or not conflicts.rivals(step, masks):
