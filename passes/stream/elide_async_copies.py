@@ -20,7 +20,6 @@ from pyrepro_opt.dialects.stream.async_ops import (
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.pipeline import Pass, count
 
 _COPIES = (AsyncClone, AsyncTransfer, AsyncCast, AsyncSlice, AsyncUpdate)
@@ -153,7 +152,7 @@ def _read_through(op: Op) -> None:
 
 def _rebase(user: AsyncCopy | AsyncDispatch, op: AsyncSlice) -> None:
     """Gives the user the size of the slice's source, and ranges that count from its start."""
-    shifted = partial(Indices(Builder.before(user)).sum, op.source_offset)
+    shifted = partial(Builder.before(user).sum, op.source_offset)
     if isinstance(user, AsyncCopy):
         user.source_size = op.source_size
         user.source_offset, user.source_end = shifted(user.source_offset), shifted(user.source_end)

@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile, zip_longest
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.value_flow import ValueFlow
+from pyrepro_opt.dialects.arith.integers import MaxUI
 from pyrepro_opt.dialects.scf.branches import Selection
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.regions import WorkRegion
@@ -35,7 +36,6 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import INDEX
 from pyrepro_opt.passes.stream.allocation.handover import Handover, can_carry
-from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.passes.stream.allocation.recomputing import recipe, recomputed
 from pyrepro_opt.passes.stream.allocation.routes import outermost
 from pyrepro_opt.passes.stream.allocation.timepoints import implied, joined, result_after
@@ -188,11 +188,13 @@ def _awaits_last_trip(op: ResourceAlloca, loop: Op, work: Sequence[Timeline]) ->
 
 def _emplace(function: Function, ops: list[ResourceAlloca], request: ResourceTransients) -> None:
     builder = Builder.before(_before_all(ops, function))
-    indices, chosen = Indices(builder), set(ops)
+    chosen = set(ops)
     slots = [slot for block in function.regions[0].blocks for slot in _slots(block, chosen)]
-    sizes = [
-        reduce(indices.max, recomputed([op.storage_size for op in slot], builder)) for slot in slots
-    ]
+
+    def larger(one: Value, other: Value) -> Value:
+        return builder.compute(MaxUI, lhs=one, rhs=other)
+
+    sizes = [reduce(larger, recomputed([op.storage_size for op in s], builder)) for s in slots]
     pack = builder.create(
         ResourcePack,
         lifetime_intervals=(0, 0) * len(slots),

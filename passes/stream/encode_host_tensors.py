@@ -65,10 +65,10 @@ def _offset(op: Op, side: str, indices: Sequence[Value], at: Arithmetic) -> Valu
 def _whole_bytes(op: Op, storage: Storage, elements: Value, at: Arithmetic) -> Value:
     """The bytes of so many elements. An error if they are known to end within one."""
     if not storage.is_packed:
-        return at.product([elements], storage.bits // BYTE)
+        return at.product(elements, storage.bits // BYTE)
     if (elements.constant_int or 0) * storage.bits % BYTE:
         raise op.error(f"takes a part of {storage.tensor} that starts or ends within a byte")
-    return at.binary(DivUI, elements, at.index(BYTE // storage.bits))
+    return at.compute(DivUI, lhs=elements, rhs=at.index(BYTE // storage.bits))
 
 
 def _pattern(op: tensor.TensorSplat | tensor.TensorFill, storage: Storage, at: Arithmetic) -> Value:
@@ -115,7 +115,7 @@ def _clone(op: tensor.TensorClone, at: Arithmetic) -> Results:
 @encode.register
 def _slice(op: tensor.TensorSlice, at: Arithmetic) -> Results:
     start = _offset(op, "source", op.start_indices, at)
-    end = at.add(start, op.result_size)
+    end = at.sum(start, op.result_size)
     fields = _same(op, "affinity", "source", "source_size", "result_size")
     return at.create(async_ops.AsyncSlice, source_offset=start, source_end=end, **fields).results
 
@@ -124,12 +124,12 @@ def _slice(op: tensor.TensorSlice, at: Arithmetic) -> Results:
 def _fill(op: tensor.TensorFill, at: Arithmetic) -> Results:
     storage = Storage.of(op, op.target_encoding)
     value, start = _pattern(op, storage, at), _offset(op, "target", op.start_indices, at)
-    length = _whole_bytes(op, storage, at.product(op.lengths), at)
+    length = _whole_bytes(op, storage, at.product(*op.lengths), at)
     return at.create(
         async_ops.AsyncFill,
         value=value,
         target_offset=start,
-        target_end=at.add(start, length),
+        target_end=at.sum(start, length),
         target_length=length,
         **_same(op, "affinity", "target", "target_size"),
     ).results
@@ -139,7 +139,7 @@ def _fill(op: tensor.TensorFill, at: Arithmetic) -> Results:
 def _update(op: tensor.TensorUpdate, at: Arithmetic) -> Results:
     start, part = _offset(op, "target", op.start_indices, at), Storage.of(op, op.update_encoding)
     _whole_bytes(op, part, at.index(part.tensor.count or 0), at)
-    end = at.add(start, op.update_size)
+    end = at.sum(start, op.update_size)
     fields = _same(op, "affinity", "target", "target_size", "update", "update_size")
     return at.create(async_ops.AsyncUpdate, target_offset=start, target_end=end, **fields).results
 
@@ -154,7 +154,7 @@ def _load(op: tensor.TensorLoad, at: Arithmetic) -> Results:
         return at.create(async_ops.AsyncLoad, source_offset=start, result=type, **fields).results
     real, imaginary = (
         at.create(async_ops.AsyncLoad, source_offset=offset, result=type.element, **fields).result
-        for offset in (start, at.add(start, at.index(storage.bits // BYTE // 2)))
+        for offset in (start, at.sum(start, storage.bits // BYTE // 2))
     )
     return at.create(complexes.Create, real=real, imaginary=imaginary, result=type).results
 

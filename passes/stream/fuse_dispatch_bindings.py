@@ -9,7 +9,6 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import INDEX
-from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.passes.stream.dispatch_sites import Kernel, equal_columns, kernels
 from pyrepro_opt.pipeline import Pass, count
 
@@ -85,7 +84,7 @@ def _rewrite_code(kernel: Kernel, groups: list[list[int]]) -> None:
 
 
 def _shift(subspan: BindingSubspan, offset: Value) -> None:
-    subspan.byte_offset = Indices(Builder.before(subspan)).sum(offset, subspan.byte_offset)
+    subspan.byte_offset = Builder.before(subspan).sum(offset, subspan.byte_offset)
 
 
 def _rewrite_dispatch(dispatch: CmdDispatch, groups: list[list[int]], zero: Value) -> None:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 from pyrepro_opt.analysis.packing.layout import Buffer, Effort, Packing, pack
 from pyrepro_opt.analysis.stream.limits import limits_at
+from pyrepro_opt.dialects.arith.integers import MaxUI
 from pyrepro_opt.dialects.stream.resource import ResourcePack, Slice
+from pyrepro_opt.dialects.util.integers import Align
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import aligned
-from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.pipeline import Pass, count, option
 
 if TYPE_CHECKING:
@@ -34,16 +35,16 @@ class LayoutSlices(Pass, name="iree-stream-layout-slices", on=Function):
     def run(self, function: Function) -> None:
         for op in function.walk(ResourcePack):
             count("slices", len(op.packed_offsets))
-            op.replace_with(_Layout(op, Effort(self.effort)).results(self.mix_sizes))
+            op.replace_with(_PackLowering(op, Effort(self.effort)).results(self.mix_sizes))
 
 
-class _Layout:
+class _PackLowering:
     def __init__(self, op: ResourcePack, effort: Effort) -> None:
         self.op = op
         self.effort = effort
         self.limits = limits_at(op)
         self.alignment = max(self.limits.offset_alignment, self.limits.range_alignment)
-        self.indices = Indices(Builder.before(op))
+        self.builder = Builder.before(op)
         self.slices = op.slices()
         self.static: dict[int, Buffer] = {}
         for index, (start, end, size, _) in enumerate(self.slices):
@@ -69,12 +70,10 @@ class _Layout:
         return self._in_rows(packing)
 
     def _in_rows(self, packing: Packing) -> list[Value]:
-        indices, base = self.indices, self.op.offset
-        offsets = {
-            index: indices.sum(base, indices.constant(offset))
-            for index, offset in zip(self.static, packing.offsets, strict=True)
-        }
-        top = indices.sum(base, indices.constant(packing.height))
+        builder, base = self.builder, self.op.offset
+        placed = zip(self.static, packing.offsets, strict=True)
+        offsets = {index: builder.sum(base, offset) for index, offset in placed}
+        top = builder.sum(base, packing.height)
         for row in self.rows:
             offsets.update(dict.fromkeys(row, top))
             top = self._end(top, row[0])
@@ -83,19 +82,21 @@ class _Layout:
     def _stacked(self, stack: Stack) -> list[Value]:
         offsets: dict[int, Value] = {}
 
+        def higher(one: Value, other: Value) -> Value:
+            return self.builder.compute(MaxUI, lhs=one, rhs=other)
+
         def above(slices: Sequence[int]) -> Value:
             ends = [self._end(offsets[each], each) for each in slices]
-            return reduce(
-                self.indices.max, dict.fromkeys(ends or [self.indices.sum(self.op.offset)])
-            )
+            return reduce(higher, dict.fromkeys(ends or [self.builder.sum(self.op.offset)]))
 
         for index, supports in stack.supports.items():
             offsets[index] = above(supports)
         return [above(stack.summit), *[offsets[index] for index in range(len(self.slices))]]
 
     def _end(self, offset: Value, index: int) -> Value:
-        size = self.indices.aligned(self.slices[index].size, self.alignment)
-        return self.indices.sum(offset, size)
+        size, unit = self.slices[index].size, self.builder.sum(self.alignment)
+        padded = self.builder.compute(Align, value=size, alignment=unit, result=size.type)
+        return self.builder.sum(offset, padded)
 
 
 def _rows(slices: Sequence[Slice]) -> list[list[int]]:

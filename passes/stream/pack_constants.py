@@ -24,8 +24,7 @@ from pyrepro_opt.ir.constants import DenseAttr, IntegerAttr
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.ir.types import I8, I64, VectorType, aligned
-from pyrepro_opt.passes.stream.allocation.indices import Indices
+from pyrepro_opt.ir.types import I8, I64, INDEX, IndexType, IntegerType, VectorType, aligned
 from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count
 
@@ -62,10 +61,15 @@ class _Upload:
         self.op = op
         self.limits = limits_at(op)
         self.builder = Builder.before(op)
-        self.index = Indices(self.builder, op.result_sizes).constant
+        self.numbers = {each.constant: each for each in op.result_sizes}
         self.ready = self.builder.create(TimepointImmediate).result_timepoint
         """Each transfer waits for the one before, which bounds the memory that staging takes."""
         self.replacements: dict[Value, Value] = {}
+
+    def index(self, number: int, type: IndexType | IntegerType = INDEX) -> Value:
+        if (constant := IntegerAttr(number, type)) not in self.numbers:
+            self.numbers[constant] = self.builder.constant(constant)
+        return self.numbers[constant]
 
     def run(self) -> None:
         op = self.op

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import reduce
+from math import prod
 from typing import Any, Self, TypeVar
 
 from pyrepro_opt.ir import registry
@@ -10,6 +12,7 @@ from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import NOWHERE, Location
 from pyrepro_opt.ir.edits import affected_ops
+from pyrepro_opt.ir.effects import Index, known
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import INDEX, ComplexType
@@ -24,6 +27,7 @@ class Builder:
         self.block = block
         self.anchor = anchor
         self.location = location
+        self._computed: dict[tuple[Op | None, Hashable], Value] = {}
 
     @classmethod
     def before(cls, op: Op) -> Self:
@@ -55,6 +59,45 @@ class Builder:
 
     def index(self, value: int) -> Value:
         return self.constant(IntegerAttr(value, INDEX))
+
+    def compute(self, kind: type[Op], /, **fields: Any) -> Value:
+        """The result of a pure op, which is added only if it does not fold and is not yet here."""
+
+        def make() -> Value:
+            if (folded := (op := kind.build(self.location, **fields)).fold()) is None:
+                return self.insert(op).results[0]
+            op.erase()
+            return folded[0] if isinstance(folded[0], Value) else self._shared(folded[0])
+
+        return self._once((kind, *fields.items()), make)
+
+    def sum(self, *terms: Index | None) -> Value:
+        """Of indices, with the constants added up and last. None counts as 0."""
+        given = [each for each in terms if each is not None]
+        return self._combine("arith.addi", given, sum(filter(None, map(known, given))), neutral=0)
+
+    def product(self, *factors: Index) -> Value:
+        """Of indices, with the constants multiplied out and last."""
+        constant = prod(n for n in map(known, factors) if n is not None)
+        return self._combine("arith.muli", factors, constant, neutral=1)
+
+    def _combine(self, name: str, operands: Sequence[Index], constant: int, neutral: int) -> Value:
+        values = [each for each in operands if isinstance(each, Value)]
+        left = [each for each in values if each.constant_int is None]
+        if constant != neutral or not left:
+            same = (each for each in values if each.constant_int == constant)
+            left.append(next(same, None) or self._shared(IntegerAttr(constant, INDEX)))
+        kind = registry.op_named(name)
+        return reduce(lambda lhs, rhs: self.compute(kind, lhs=lhs, rhs=rhs, result=lhs.type), left)
+
+    def _shared(self, constant: Attribute) -> Value:
+        return self._once(constant, lambda: self.constant(constant))
+
+    def _once(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        value = self._computed.get((self.anchor, key))
+        if not (value and value.op and value.op.block is self.block):
+            value = self._computed[self.anchor, key] = make()
+        return value
 
 
 class Rewriter(Builder):

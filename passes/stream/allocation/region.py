@@ -23,7 +23,6 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation import commands
 from pyrepro_opt.passes.stream.allocation.devices import Devices
-from pyrepro_opt.passes.stream.allocation.indices import Indices
 from pyrepro_opt.passes.stream.allocation.sharing import borrow, within_limit
 from pyrepro_opt.passes.stream.allocation.storage import Place, RegionStorage, Storage
 from pyrepro_opt.passes.stream.allocation.timepoints import joined
@@ -44,7 +43,6 @@ class RegionAllocator:
         self.devices = devices
         self.limits = limits_at(execute)
         self.builder = Builder.before(execute)
-        self.indices = Indices(self.builder)
         self.storage = RegionStorage(execute)
         self.captures = execute.captures()
         captured = zip(self.storage.captured, self.captures, strict=True)
@@ -143,7 +141,7 @@ class RegionAllocator:
             and self._placement(each) is self.execute.affinity
         ]
         for each, (lender, offset) in borrow(temporaries, nearby, self.limits).items():
-            self.homes[each] = self.homes[lender]._replace(offset=self.indices.constant(offset))
+            self.homes[each] = self.homes[lender]._replace(offset=self.builder.sum(offset))
 
     def _allocate_temporaries(self, temporaries: Sequence[Storage]) -> Capture:
         affinity = self.execute.affinity
@@ -193,7 +191,7 @@ class RegionAllocator:
         if not place.offsets:
             return home.resource
         size = self.execute.result_sizes[result.index]
-        return self._subview(home, self.indices.sum(*place.offsets), size)
+        return self._subview(home, self.builder.sum(*place.offsets), size)
 
     def _submit(self) -> Value:
         execute, parent = self.execute, self.execute.parent
@@ -206,7 +204,7 @@ class RegionAllocator:
         submission.attributes = execute.attributes
         body = submission.body.entry
         arguments = dict(zip(submission.resource_operands, body.arguments, strict=True))
-        places, homes, add = self.storage.places, self.homes, self.indices.sum
+        places, homes, add = self.storage.places, self.homes, self.builder.sum
 
         def address(value: Value, offset: Value | None) -> commands.Address:
             storage, offsets = places[value]

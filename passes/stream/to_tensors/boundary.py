@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyrepro_opt.dialects.arith.integers import AddI
 from pyrepro_opt.dialects.flow.tensors import tensor_type
 from pyrepro_opt.dialects.hal import tensors as hal
 from pyrepro_opt.dialects.hal import views
@@ -120,7 +119,7 @@ def import_tensor(op: hal.TensorImport, to: Converter) -> Sequence[Held]:
     _check_view(op, to)
     place, offset = to.place_of(op), op.byte_offset
     size = to.size_of(op.target.type, op.target_dims, place)
-    end = to.create(AddI, lhs=offset, rhs=size).result if offset else size
+    end = to.sum(offset, size)
     held = _imported(op.source, op.target_encoding, op.target_dims, end, place, to, op.consume)
     if offset:
         part = to.create(

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
 
 from pyrepro_opt.dialects.arith.casts import IndexCast
-from pyrepro_opt.dialects.arith.integers import AndI, MulI, OrI, ShLI
+from pyrepro_opt.dialects.arith.integers import AndI, OrI, ShLI
 from pyrepro_opt.dialects.flow import collectives as flow
 from pyrepro_opt.dialects.flow.tensors import tensor_type
 from pyrepro_opt.dialects.stream import channel
 from pyrepro_opt.dialects.stream.async_ops import AsyncCollective
 from pyrepro_opt.dialects.stream.attributes import Collective
+from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import I32
-from pyrepro_opt.passes.stream.to_tensors.boundary import axis_sizes
 from pyrepro_opt.passes.stream.to_tensors.converter import Converter, Held, converts
 
 _RANK_BITS = 16
@@ -51,11 +50,7 @@ def _peers(op: flow.SendRecv, to: Converter) -> Value:
 
 
 def _element_count(op: flow.Collective, to: Converter) -> Value:
-    type = tensor_type(op.target)
-    if type.count is not None:
-        return to.index(type.count)
-    sizes = axis_sizes(type, op.target_dims, to)
-    return reduce(lambda a, b: to.create(MulI, lhs=a, rhs=b).result, sizes)
+    return to.product(*merged(tensor_type(op.target).shape, op.target_dims))
 
 
 @converts(flow.Collective)

@@ -49,10 +49,6 @@ _LOOK_BACK = 32
 """How many ops a store looks past for the load of its value."""
 
 
-def _binary(rewriter: Rewriter, kind: type[Op], lhs: Value, rhs: Value) -> Value:
-    return rewriter.create(kind, lhs=lhs, rhs=rhs, result=lhs.type).results[0]
-
-
 def _integer(rewriter: Rewriter, like: Value, number: int) -> Value:
     return rewriter.constant(integer_like(like, number))
 
@@ -134,7 +130,7 @@ def drop_store_of_same_value(op: GlobalStore, rewriter: Rewriter) -> bool:
 def simplify_bound(op: RangeBound, rewriter: Rewriter) -> bool:
     if len(op.values) == 2:
         kind = MinUI if isinstance(op, RangeMin) else MaxUI
-        rewriter.replace(op, [_binary(rewriter, kind, *op.values)])
+        rewriter.become(op, kind, lhs=op.values[0], rhs=op.values[1])
         return True
     numbers = [number for value in op.values if (number := unsigned(value)) is not None]
     values = [value for value in dict.fromkeys(op.values) if unsigned(value) is None]
@@ -160,9 +156,9 @@ def simplify_extents(op: RangeExtents, rewriter: Rewriter) -> bool:
         firsts, lasts = [rest.first], [rest.last]
         ranges = [each for each in ranges if None not in map(unsigned, each)]
     for offset, length in ranges:
-        end = _binary(rewriter, AddI, offset, length)
+        end = rewriter.compute(AddI, lhs=offset, rhs=length)
         firsts.append(offset)
-        lasts.append(_binary(rewriter, SubI, end, _integer(rewriter, end, 1)))
+        lasts.append(rewriter.compute(SubI, lhs=end, rhs=_integer(rewriter, end, 1)))
     first = rewriter.create(RangeMin, values=firsts, result=op.first)
     last = rewriter.create(RangeMax, values=lasts, result=op.last)
     rewriter.replace(op, [first.result, last.result])
@@ -237,7 +233,7 @@ def _through_subspan(op: Op, field: str, rewriter: Rewriter) -> bool:
     """Points the fields `x`, `x_size` and `x_offset` at what a subspan is of."""
     if not isinstance(span := getattr(op, field).op, BufferSubspan):
         return False
-    offset = _binary(rewriter, AddI, span.source_offset, getattr(op, f"{field}_offset"))
+    offset = rewriter.sum(span.source_offset, getattr(op, f"{field}_offset"))
     for suffix, value in (("", span.source), ("_size", span.source_size), ("_offset", offset)):
         setattr(op, field + suffix, value)
     return True
@@ -265,7 +261,7 @@ def storage_of_subspan(op: BufferStorage, rewriter: Rewriter) -> bool:
     whole = rewriter.create(
         BufferStorage, operand=span.source, operand_size=span.source_size, result=op.result
     )
-    rewriter.replace(op, [whole.result, _binary(rewriter, AddI, span.source_offset, whole.offset)])
+    rewriter.replace(op, [whole.result, rewriter.sum(span.source_offset, whole.offset)])
     return True
 
 

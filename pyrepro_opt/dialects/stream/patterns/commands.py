@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.dialects.arith.integers import AddI
 from pyrepro_opt.dialects.stream.cmd import Command
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.file import FileTransfer
@@ -94,15 +93,8 @@ def _address_sources(op: Op, views: dict[Value, ResourceSubview], rewriter: Rewr
     for resource, size, offset in _ranges(op):
         if view := views.get(operands[resource]):
             operands[size] = view.source_size
-            operands[offset] = _moved(operands[offset], view, rewriter)
+            operands[offset] = rewriter.sum(view.source_offset, operands[offset])
     op.set_operands(operands)
-
-
-def _moved(offset: Value, view: ResourceSubview, rewriter: Rewriter) -> Value:
-    """An offset in a view, as one in its source."""
-    if offset.constant_int == 0:
-        return view.source_offset
-    return rewriter.create(AddI, lhs=view.source_offset, rhs=offset, result=offset).result
 
 
 def _ranges(op: Op) -> list[tuple[int, int, int]]:

@@ -7,7 +7,6 @@ left to `iree-stream-elide-async-copies`.
 from __future__ import annotations
 
 from pyrepro_opt.dialects.arith.casts import Bitcast
-from pyrepro_opt.dialects.arith.integers import AddI
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,
     AsyncCast,
@@ -26,7 +25,6 @@ from pyrepro_opt.dialects.stream.families import writes_for_caller
 from pyrepro_opt.dialects.stream.types import LOADABLE, lifetime_of
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
-from pyrepro_opt.ir.types import INDEX
 
 
 @pattern(AsyncAlloca, AsyncSplat, AsyncClone, AsyncFill, AsyncUpdate, AsyncCopy)
@@ -137,7 +135,7 @@ def download_only_the_element(op: AsyncLoad, rewriter: Rewriter) -> bool:
         source=clone.source,
         source_size=clone.source_size,
         source_offset=op.source_offset,
-        source_end=rewriter.create(AddI, lhs=op.source_offset, rhs=size, result=INDEX).results[0],
+        source_end=rewriter.sum(op.source_offset, size),
         result_size=size,
     )
     staged = rewriter.insert(transfer.clone({clone.result: part.result}))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.dialects.arith.integers import AddI
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,
     AsyncClone,
@@ -18,7 +17,7 @@ from pyrepro_opt.ir.constants import DenseAttr, IntegerAttr, wrap
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import pattern
 from pyrepro_opt.ir.rewriter import Rewriter
-from pyrepro_opt.ir.types import I8, I16, I32, I64, INDEX, bit_width
+from pyrepro_opt.ir.types import I8, I16, I32, I64, bit_width
 
 _TYPES = {1: I8, 2: I16, 4: I32, 8: I64}
 
@@ -132,9 +131,7 @@ def merge_adjacent_fills(op: AsyncFill, rewriter: Rewriter) -> bool:
         return False
     if writes_for_caller(first):  # Another import of that buffer may be read in between.
         return False
-    length = rewriter.create(
-        AddI, lhs=low.target_length, rhs=high.target_length, result=INDEX
-    ).results[0]
+    length = rewriter.sum(low.target_length, high.target_length)
     op.target_offset, op.target_end = low.target_offset, high.target_end
     op.target, op.target_length = first.target, length
     return True

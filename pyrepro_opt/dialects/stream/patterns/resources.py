@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.dialects.arith.integers import AddI
 from pyrepro_opt.dialects.stream.resource import (
     ResourceAlloc,
     ResourceAlloca,
@@ -61,7 +60,5 @@ def pack_of_at_most_one(op: ResourcePack, rewriter: Rewriter) -> bool:
     if len(sizes := op.dynamic_slice_sizes) > 1:
         return False
     start = op.offset or rewriter.index(0)
-    if sizes:
-        end = rewriter.create(AddI, lhs=start, rhs=sizes[0], result=start).result
-    rewriter.replace(op, [end, start] if sizes else [start])
+    rewriter.replace(op, [rewriter.sum(start, *sizes), start] if sizes else [start])
     return True
