@@ -29,7 +29,7 @@ class ScheduleAllocation(Pass, name="iree-stream-schedule-allocation"):
 
     def run(self, op: Op) -> None:
         ops = [inner for function in host_functions(op) for inner in function.walk()]
-        devices = Devices(ops)
+        devices = Devices(op, ops)
         for inner in ops:
             if isinstance(inner, AsyncExecute):
                 RegionAllocator(inner, devices).run(self.borrow_results, self.split_transients)
