@@ -204,10 +204,10 @@ class RegionAllocator:
         submission.attributes = execute.attributes
         body = submission.body.entry
         arguments = dict(zip(submission.resource_operands, body.arguments, strict=True))
-        places, homes, add = self.storage.places, self.homes, self.builder.sum
+        place, homes, add = self.storage.place, self.homes, self.builder.sum
 
         def address(value: Value, offset: Value | None) -> commands.Address:
-            storage, offsets = places[value]
+            storage, offsets = place(value)
             resource, size, start = homes[storage]
             return commands.Address(arguments[resource], size, add(start, *offsets, offset))
 

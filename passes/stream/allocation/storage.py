@@ -1,15 +1,15 @@
-"""Which values of an execution region are the same memory, and in which waves it is in use."""
+"""The memory that an execution region needs, and in which waves each piece is in use."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyrepro_opt.dialects.stream.families import Streamable, StreamOp
-from pyrepro_opt.dialects.stream.regions import AsyncExecute, AsyncRegion
-from pyrepro_opt.dialects.stream.resource import ResourceSubview
-from pyrepro_opt.dialects.util.ties import Tied
+from pyrepro_opt.analysis.memory.aliases import Aliases
+from pyrepro_opt.dialects.stream.families import Streamable
+from pyrepro_opt.dialects.stream.regions import AsyncExecute
+from pyrepro_opt.dialects.stream.types import is_resource
+from pyrepro_opt.ir.effects import Index
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.op import Op
 
 NEVER = -1
 
@@ -39,47 +39,38 @@ class Storage:
 
 class Place(NamedTuple):
     storage: Storage
-    offsets: tuple[Value, ...] = ()
+    offsets: tuple[Index, ...] = ()
     """Their sum is where the value starts in the storage."""
 
 
 class RegionStorage:
     def __init__(self, execute: AsyncExecute) -> None:
+        self._aliases = Aliases(execute)
         arguments = zip(execute.body.entry.arguments, execute.resource_operand_sizes, strict=True)
         self.captured = [Storage(*each) for each in arguments]
+        self._storages = dict(zip(execute.resource_operands, self.captured, strict=True))
         self.made: list[Storage] = []
-        self.places = {storage.origin: Place(storage) for storage in self.captured}
         self.awaited: list[Value] = []
         """The timepoints that single ops wait for."""
         for wave, op in enumerate(execute.contents()):
-            self._visit(op, wave)
-        self.results = [self.places[value] for value in execute.yielded]
+            for inner in op.walk(Streamable):
+                if not inner.regions:
+                    self._visit(inner, wave)
+        self.results = [self.place(value) for value in execute.yielded]
         for place in self.results:
             place.storage.escapes = True
 
-    def _visit(self, op: Op, wave: int) -> None:
-        places = self.places
-        if isinstance(op, AsyncRegion):
-            arguments = zip(op.body.entry.arguments, op.resource_operands, strict=True)
-            places.update({argument: places[operand] for argument, operand in arguments})
-            for inner in op.contents():
-                self._visit(inner, wave)
-            places.update(zip(op.outputs, [places[each] for each in op.yielded], strict=True))
-            return
-        assert isinstance(op, StreamOp)
+    def place(self, resource: Value) -> Place:
+        base, offsets = self._aliases.base(resource)
+        return Place(self._storages[base], offsets)
+
+    def _visit(self, op: Streamable, wave: int) -> None:
         self.awaited += getattr(op, "awaited", ())
         for result in op.results:
-            if isinstance(op, ResourceSubview):
-                storage, offsets = places[op.source]
-                places[result] = Place(storage, (*offsets, op.source_offset))
-            elif isinstance(op, Tied) and (tied := op.tied_operand(result)):
-                places[result] = places[tied]
-            elif size := op.size_of_result(result):
-                self.made.append(Storage(result, size))
-                places[result] = Place(self.made[-1])
-        if isinstance(op, Streamable) and not op.is_metadata:
-            for value in (*op.operands, *op.results):
-                if value in places:
-                    storage = places[value].storage
-                    storage.start = wave if storage.start == NEVER else storage.start
-                    storage.end = wave
+            if not self._aliases.is_view(result) and (size := op.size_of_result(result)):
+                self._storages[result] = Storage(result, size)
+                self.made.append(self._storages[result])
+        for value in () if op.is_metadata else filter(is_resource, (*op.operands, *op.results)):
+            storage = self.place(value).storage
+            storage.start = wave if storage.start == NEVER else storage.start
+            storage.end = wave
