@@ -16,9 +16,9 @@ from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.passes.stream.allocation.handover import Handover, can_carry, construct_of
-from pyrepro_opt.passes.stream.allocation.ownership import Life, Lives
-from pyrepro_opt.passes.stream.allocation.routes import Way, outermost
+from pyrepro_opt.passes.stream.allocation.carrier import Carrier, can_carry, construct_of
+from pyrepro_opt.passes.stream.allocation.ownership import LiveRange, Ownership
+from pyrepro_opt.passes.stream.allocation.routes import CfgEdge, outermost
 from pyrepro_opt.passes.stream.allocation.timepoints import joined, result_after, without_implied
 from pyrepro_opt.pipeline import Pass, count, option
 
@@ -37,10 +37,10 @@ class AutomaticReferenceCounting(Pass, name="iree-stream-automatic-reference-cou
     )
 
     def run(self, op: Op) -> None:
-        lives = Lives()
+        ownership = Ownership()
         functions = [each for each in host_functions(op) if self.thorough or _is_simple(each)]
         # Callers look into callees, so nothing changes until all is decided.
-        for plan in [_Plan(function, lives, self.thorough) for function in functions]:
+        for plan in [_Plan(function, ownership, self.thorough) for function in functions]:
             plan.carry_out()
 
 
@@ -51,13 +51,13 @@ def _is_simple(function: Function) -> bool:
 class _Owner(NamedTuple):
     resource: Value
     allocation: ResourceAlloca
-    life: Life
+    live: LiveRange
     nested: list[Value]
     """Results of conditionals and loops that stand for the work on it inside them."""
 
 
 class _Plan:
-    def __init__(self, function: Function, lives: Lives, thorough: bool) -> None:
+    def __init__(self, function: Function, ownership: Ownership, thorough: bool) -> None:
         self.function = function
         self.thorough = thorough
         self.last_owners: list[_Owner] = []
@@ -67,22 +67,22 @@ class _Plan:
         self.blocks: dict[Block, None] = {}
         """Those that start with something to free."""
         self.arguments: list[Value] = []
-        self.branching: dict[tuple[Way, Value], Value] = {}
-        found = [each for op in function.walk() for each in lives.made_by(op)]
+        self.branching: dict[tuple[CfgEdge, Value], Value] = {}
+        found = [each for op in function.walk() for each in ownership.made_by(op)]
         seen = set()
         for resource, allocation in found:
-            if resource not in seen and (life := lives.of(resource)):
+            if resource not in seen and (live := ownership.of(resource)):
                 seen.add(resource)
-                owner = _Owner(resource, allocation, life, [])
-                found += [(heir, allocation) for heir in self._add(owner)]
+                owner = _Owner(resource, allocation, live, [])
+                found += [(taker, allocation) for taker in self._add(owner)]
 
     def _add(self, owner: _Owner) -> list[Value]:
         """Returns the values that own the resource after it."""
-        resource, _, life, nested = owner
-        home, heirs = resource.block, []
-        stays = life.exit is None and life.route is None
+        resource, _, live, nested = owner
+        home, next_owners = resource.block, []
+        stays = live.exit is None and live.route is None
         inside: dict[Op, list[Timeline]] = {}
-        for user in life.users:
+        for user in live.users:
             construct = outermost(user, home)
             if isinstance(user, Timeline) and user.signalled and construct is not user:
                 inside.setdefault(construct, []).append(user)
@@ -98,18 +98,18 @@ class _Plan:
             self.last_owners.append(owner)
         elif lifetime_of(resource) != "transient":
             return []
-        elif route := life.route:
-            if route.last_blocks or route.last_ways:
+        elif route := live.route:
+            if route.last_blocks or route.last_edges:
                 self.last_owners.append(owner)
             self.blocks.update(dict.fromkeys(route.entered))
-            self.branching.update(dict.fromkeys(route.heirs, resource))
-            heirs = [heir for _, heir in route.heirs]
+            self.branching.update(dict.fromkeys(route.next_owners, resource))
+            next_owners = [taker for _, taker in route.next_owners]
         elif (
-            life.exit is not None and isinstance(home.parent, Construct) and can_carry(home.parent)
+            live.exit is not None and isinstance(home.parent, Construct) and can_carry(home.parent)
         ):
-            self.leaving[home.terminator, life.exit] = resource
+            self.leaving[home.terminator, live.exit] = resource
             edges = [edge for edge in home.parent.edges() if edge.op is home.terminator]
-            heirs = [edge.targets[life.exit - edge.span.start] for edge in edges]
+            next_owners = [edge.targets[live.exit - edge.span.start] for edge in edges]
         else:
             return []
         if resource.op is None and home.parent is self.function:
@@ -120,26 +120,26 @@ class _Plan:
             self.constructs.add(construct_of(resource))
         for user in unseen:
             self.constructs.update(takewhile(lambda op: op is not home.parent, user.ancestors()))
-        return heirs
+        return next_owners
 
     def carry_out(self) -> None:
         if not self.last_owners:
             return
         # An op that is extended is replaced, so it is held by a terminator inside it.
-        users = [[_stand_in(op) for op in owner.life.users] for owner in self.last_owners]
-        handover = Handover(self.function, self.constructs, self.received, self.leaving)
+        users = [[_stand_in(op) for op in owner.live.users] for owner in self.last_owners]
+        carrier = Carrier(self.function, self.constructs, self.received, self.leaving)
         body = self.function.regions[0]
-        handover.between_blocks(body, self.blocks, self.arguments, self.branching)
-        middles: dict[Way, Block] = {}
+        carrier.between_blocks(body, self.blocks, self.arguments, self.branching)
+        middles: dict[CfgEdge, Block] = {}
         for owner, ops in zip(self.last_owners, users, strict=True):
-            route = owner.life.route
+            route = owner.live.route
             for block in route.last_blocks if route else [None]:
-                _free_in(block, owner, ops, handover, keeps_concurrency=self.thorough)
-            for way in route.last_ways if route else ():
-                if way not in middles:
-                    middles[way] = way.split()
-                end = middles[way].terminator
-                _free(owner, Builder.before(end), end, handover.at_end(way.source), handover)
+                _free_in(block, owner, ops, carrier, keeps_concurrency=self.thorough)
+            for edge in route.last_edges if route else ():
+                if edge not in middles:
+                    middles[edge] = edge.split()
+                end = middles[edge].terminator
+                _free(owner, Builder.before(end), end, carrier.at_end(edge.source), carrier)
 
 
 def _stand_in(op: Op) -> Op:
@@ -147,23 +147,23 @@ def _stand_in(op: Op) -> Op:
 
 
 def _free_in(
-    block: Block | None, owner: _Owner, users: list[Op], handover: Handover, keeps_concurrency: bool
+    block: Block | None, owner: _Owner, users: list[Op], carrier: Carrier, keeps_concurrency: bool
 ) -> None:
     """Frees it after its last use in a block. None is the block that defines it."""
-    resource = handover.renamed.get(owner.resource, owner.resource)
+    resource = carrier.renamed.get(owner.resource, owner.resource)
     block = block or resource.block
     peers = [peer for op in (resource.op, *users) if op and (peer := op.ancestor_in(block))]
     last = reduce(
         lambda one, other: other if one.is_before(other) else one, peers or [block.terminator]
     )
     builder = Builder.after(last) if peers else Builder.before(last)
-    ends = [op.signalled if isinstance(op, Timeline) else handover.done.get(op) for op in peers]
-    ends += [handover.renamed.get(each, each) for each in owner.nested]
+    ends = [op.signalled if isinstance(op, Timeline) else carrier.done.get(op) for op in peers]
+    ends += [carrier.renamed.get(each, each) for each in owner.nested]
     if resource.op is None or block is not resource.block:
-        ends.append(handover.done[block])
+        ends.append(carrier.done[block])
     awaited = without_implied([each for each in ends if each])
     timepoint = joined(builder, awaited)
-    free = _free(owner, builder, last, timepoint, handover)
+    free = _free(owner, builder, last, timepoint, carrier)
     if free.block is not block:
         return
     # Later work waits for the free too, so that it can have the memory.
@@ -176,10 +176,10 @@ def _free_in(
 
 
 def _free(
-    owner: _Owner, builder: Builder, last: Op, idle: Value, handover: Handover
+    owner: _Owner, builder: Builder, last: Op, idle: Value, carrier: Carrier
 ) -> ResourceDealloca:
     """The free is under a condition if the owner does not always hold an allocation."""
-    resource = handover.renamed.get(owner.resource, owner.resource)
+    resource = carrier.renamed.get(owner.resource, owner.resource)
     affinity = owner.allocation.affinity
     free = ResourceDealloca.build(
         owner.allocation.location,
@@ -191,7 +191,7 @@ def _free(
         await_timepoint=idle,
     )
     count("frees")
-    if flag := handover.flags.get(owner.resource):
+    if flag := carrier.flags.get(owner.resource):
         then = Block()
         then.append(free)
         then.append(Yield.build(free.location))

@@ -35,7 +35,7 @@ from pyrepro_opt.ir.interfaces import (
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import INDEX
-from pyrepro_opt.passes.stream.allocation.handover import Handover, can_carry
+from pyrepro_opt.passes.stream.allocation.carrier import Carrier, can_carry
 from pyrepro_opt.passes.stream.allocation.recomputing import recipe, recomputed
 from pyrepro_opt.passes.stream.allocation.routes import outermost
 from pyrepro_opt.passes.stream.allocation.timepoints import implied, joined, result_after
@@ -171,12 +171,12 @@ def _order_iterations(function: Function, users: dict[ResourceAlloca, list[Op]])
             starts[op].append(block)
         if starts[op]:
             constructs.update([holder for each in (op, *work) for holder in _holders(each)])
-    handover = Handover(function, constructs, (), {})
+    carrier = Carrier(function, constructs, (), {})
     if any(block.region is body for blocks in starts.values() for block in blocks):
-        handover.between_blocks(body, body.blocks[1:], (), {})
+        carrier.between_blocks(body, body.blocks[1:], (), {})
     for op, blocks in starts.items():
         if blocks:
-            earlier = [handover.done[block] for block in blocks]
+            earlier = [carrier.done[block] for block in blocks]
             op.set_awaited(joined(Builder.before(op), [*op.awaited, *earlier]))
 
 

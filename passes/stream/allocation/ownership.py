@@ -5,24 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pyrepro_opt.dialects.arith.comparisons import Select
-from pyrepro_opt.dialects.scf.base import Construct
+from pyrepro_opt.analysis.memory.links import links_of
 from pyrepro_opt.dialects.stream.families import Placed, StreamOp, Timeline
 from pyrepro_opt.dialects.stream.regions import CmdExecute
 from pyrepro_opt.dialects.stream.resource import ResourceAlloca
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
 from pyrepro_opt.dialects.stream.types import is_resource
-from pyrepro_opt.dialects.util.values import OptimizationBarrier
-from pyrepro_opt.ir.effects import HOST, Free, Observable, Read, View, Write
+from pyrepro_opt.ir.effects import HOST, Free, Observable, Read, Write
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.passes.stream.allocation.handover import can_carry
+from pyrepro_opt.passes.stream.allocation.carrier import can_carry
 from pyrepro_opt.passes.stream.allocation.routes import Route, Routes, outermost
 from pyrepro_opt.passes.stream.allocation.timepoints import implied
 
 
-class Life(NamedTuple):
+class LiveRange(NamedTuple):
     """All that happens to a resource under one owner."""
 
     users: list[Op]
@@ -36,13 +34,13 @@ class Life(NamedTuple):
         return [op.signalled for op in self.users if isinstance(op, Timeline) and op.signalled]
 
 
-class Lives:
+class Ownership:
     def __init__(self) -> None:
-        self._loans: dict[Value, Life | None] = {}
-        self._given: dict[Function, list[tuple[int, ResourceAlloca]]] = {}
+        self._loans: dict[Value, LiveRange | None] = {}
+        self._owned: dict[Function, list[tuple[int, ResourceAlloca]]] = {}
         self._routes: dict[Region, Routes] = {}
 
-    def of(self, resource: Value) -> Life | None:
+    def of(self, resource: Value) -> LiveRange | None:
         """None if something else frees it, or may keep it where it cannot be followed."""
         home, is_whole = resource.block, {resource: True}
         users: dict[Op, None] = {}
@@ -55,7 +53,7 @@ class Lives:
                 ]
                 if len(leaving) > 1 or not all(is_whole[name] for _, name in leaving):
                     return None
-                return Life(list(users), leaving[0][0] if leaving else None)
+                return LiveRange(list(users), leaving[0][0] if leaving else None)
             if not (home.region and isinstance(home.parent, Function)):
                 return None
             if home.region not in self._routes:
@@ -64,7 +62,7 @@ class Lives:
                 return None
             pending = [each for each in route.borrowers if each not in is_whole]
             if not pending:
-                return Life(list(users), None, route)
+                return LiveRange(list(users), None, route)
             is_whole.update(dict.fromkeys(pending, False))
         return None
 
@@ -101,42 +99,38 @@ class Lives:
         if isinstance(op, ResourceAlloca):
             return [] if op.indeterminate_lifetime else [(op.result, op)]
         if isinstance(op, Call) and (callee := op.target()):
-            return [(op.results[place], origin) for place, origin in self._gifts(callee)]
+            return [(op.results[place], origin) for place, origin in self._owned_results(callee)]
         return []
 
-    def _gifts(self, callee: Function) -> list[tuple[int, ResourceAlloca]]:
-        if callee not in self._given:
-            self._given[callee], gifts = [], []  # None, for a recursive call.
+    def _owned_results(self, callee: Function) -> list[tuple[int, ResourceAlloca]]:
+        if callee not in self._owned:
+            self._owned[callee], owned = [], []  # None, for a recursive call.
             blocks = callee.regions[0].blocks
             for op in blocks[0].ops if len(blocks) == 1 and callee.returns() else ():
                 for resource, origin in self.made_by(op):
-                    life = self.of(resource)
-                    if life and life.exit is not None:
+                    live = self.of(resource)
+                    if live and live.exit is not None:
                         ready = [origin.result_timepoint] if op is origin else []
-                        if _reached_on_return(callee, [*ready, *life.timepoints()]):
-                            gifts.append((life.exit, origin))
-            self._given[callee] = gifts
-        return self._given[callee]
+                        if _reached_on_return(callee, [*ready, *live.timepoints()]):
+                            owned.append((live.exit, origin))
+            self._owned[callee] = owned
+        return self._owned[callee]
 
     def _views(self, user: Op, value: Value) -> dict[Value, bool] | None:
         """What may be the value's memory after an op, and whether it surely is all of that."""
         if isinstance(user, CmdExecute):
             return {}
-        construct = user.parent if user.is_terminator else user
-        if isinstance(construct, Construct):
-            return {
-                target: False
-                for edge in construct.edges()
-                for source, target in zip(edge.sources, edge.targets, strict=True)
-                if edge.op is user and source is value
-            }
-        if isinstance(user, OptimizationBarrier):
-            return {each: True for each in user.results if user.tied_operand(each) is value}
-        if isinstance(user, Select):
-            return {user.result: False}
         if isinstance(user, Call):
             return self._handed_back(value, user)
-        return _declared_views(user, value) if isinstance(user, StreamOp) else None
+        links = links_of(user.parent if user.is_terminator and user.parent else user)
+        views = {}
+        for link in [each for each in links if each.op is user and each.source is value]:
+            is_inside = link.is_must and link.target not in user.results
+            if is_inside or not (isinstance(link.target, Value) and is_resource(link.target)):
+                return None
+            views[link.target] = link.is_must and link.part is None
+        is_understood = _ends_in_sight(user) if isinstance(user, StreamOp) else links
+        return views if is_understood else None
 
     def _handed_back(self, value: Value, call: Call) -> dict[Value, bool] | None:
         """The results that are the value again. None unless the callee only borrows it."""
@@ -147,38 +141,31 @@ class Lives:
             call.call_arguments, callee.regions[0].entry.arguments, strict=True
         ):
             if given is value:
-                if not (life := self._loan(callee, taken)):
+                if not (live := self._loan(callee, taken)):
                     return None
-                if life.exit is not None:
-                    views[call.results[life.exit]] = True
+                if live.exit is not None:
+                    views[call.results[live.exit]] = True
         return views
 
-    def _loan(self, callee: Function, argument: Value) -> Life | None:
-        """Its life, if the callee is done with it when it returns."""
+    def _loan(self, callee: Function, argument: Value) -> LiveRange | None:
+        """Its live range, if the callee is done with it when it returns."""
         if argument not in self._loans:
             self._loans[argument] = None  # The answer for a recursive call.
-            life = self.of(argument)
-            if life and not life.route and _reached_on_return(callee, life.timepoints()):
-                self._loans[argument] = life
+            live = self.of(argument)
+            if live and not live.route and _reached_on_return(callee, live.timepoints()):
+                self._loans[argument] = live
         return self._loans[argument]
 
 
-def _declared_views(op: StreamOp, value: Value) -> dict[Value, bool] | None:
-    views = {}
+def _ends_in_sight(op: StreamOp) -> bool:
+    """Whether the op is done with its operands when it returns, or when its timepoint says."""
     has_timepoint = isinstance(op, Timeline) and op.signalled is not None
     for effect in op.effects():
-        if isinstance(effect, View) and effect.source is value:
-            if effect.result.op is not op or not is_resource(effect.result):
-                return None
-            views[effect.result] = effect.part is None
-        elif isinstance(effect, Free):
-            return None
-        elif isinstance(effect, Observable) and not has_timepoint:
-            return None  # It counts owners itself.
-        elif isinstance(effect, Read | Write) and not has_timepoint and effect.on != HOST:
-            return None  # Nothing tells when it is done.
-    is_kept_for_later = isinstance(op, Placed) and op.pins_affinity
-    return None if is_kept_for_later else views
+        counts_owners = isinstance(effect, Observable)
+        is_on_device = isinstance(effect, Read | Write) and effect.on != HOST
+        if isinstance(effect, Free) or ((counts_owners or is_on_device) and not has_timepoint):
+            return False
+    return not (isinstance(op, Placed) and op.pins_affinity)
 
 
 def _is_within_constructs(user: Op, home: Block) -> bool:

@@ -13,8 +13,8 @@ from pyrepro_opt.ir.interfaces import Branch, Return
 from pyrepro_opt.ir.op import Op
 
 
-class Way(NamedTuple):
-    """An edge: from a block to one of its successors."""
+class CfgEdge(NamedTuple):
+    """From a block to one of its successors."""
 
     source: Block
     successor: int
@@ -35,13 +35,13 @@ class Way(NamedTuple):
 
 
 class Route(NamedTuple):
-    """On each path the resource ends once: in a block, on an edge, with an heir or at a return."""
+    """On each path the resource ends once: in a block, on an edge, in a new owner or at a return."""
 
     entered: list[Block]
     """The blocks at whose start it is needed."""
     last_blocks: list[Block]
-    last_ways: list[Way]
-    heirs: list[tuple[Way, Value]]
+    last_edges: list[CfgEdge]
+    next_owners: list[tuple[CfgEdge, Value]]
     """The block arguments that take it over, as its only name."""
     borrowers: list[Value]
     """The block arguments that may be one more name of it."""
@@ -71,15 +71,15 @@ class Routes:
                 route.last_blocks.append(block)
             elif isinstance(end, Branch):
                 for index, edge in enumerate(end.edges()):
-                    way, goes_on = Way(block, index), block.successors[index] in entered
+                    step, goes_on = CfgEdge(block, index), block.successors[index] in entered
                     pairs = zip(edge.sources, edge.targets, strict=True)
                     takers = {target: is_whole[name] for name, target in pairs if name in is_whole}
                     if not goes_on and list(takers.values()) == [True]:
-                        route.heirs.append((way, next(iter(takers))))
+                        route.next_owners.append((step, next(iter(takers))))
                         continue
                     route.borrowers.extend(takers)
                     if not goes_on:
-                        route.last_ways.append(way)
+                        route.last_edges.append(step)
             elif not (isinstance(end, Return) and all(is_whole[each] for each in passed)):
                 return None
         is_in_sight = all(

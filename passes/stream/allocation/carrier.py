@@ -22,7 +22,7 @@ from pyrepro_opt.ir.interfaces import Branch
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I1
-from pyrepro_opt.passes.stream.allocation.routes import Way
+from pyrepro_opt.passes.stream.allocation.routes import CfgEdge
 from pyrepro_opt.passes.stream.allocation.timepoints import joined, nearest_implied, pin
 
 
@@ -39,7 +39,7 @@ def construct_of(received: Value) -> Construct:
     return construct
 
 
-class Handover:
+class Carrier:
     """Adds the timepoint to `constructs`, and a flag for each value in `received`.
 
     `leaving` maps a terminator and a place among its operands to the owner that leaves there.
@@ -96,7 +96,7 @@ class Handover:
         region: Region,
         blocks: Iterable[Block],
         received: Iterable[Value],
-        leaving: Mapping[tuple[Way, Value], Value],
+        leaving: Mapping[tuple[CfgEdge, Value], Value],
     ) -> None:
         """Adds the timepoint to `blocks`, and a flag for each of their arguments in `received`.
 
@@ -113,7 +113,9 @@ class Handover:
             for index, target in enumerate(source.successors):
                 if target in flagged:
                     assert isinstance(branch, Branch)
-                    owners = [leaving.get((Way(source, index), each)) for each in flagged[target]]
+                    owners = [
+                        leaving.get((CfgEdge(source, index), each)) for each in flagged[target]
+                    ]
                     added = [self.at_end(source), *[self._flag(each, branch) for each in owners]]
                     branch.set_forwarded(index, [*list(branch.edges())[index].sources, *added])
 
