@@ -5,8 +5,8 @@ from functools import reduce
 from itertools import pairwise, takewhile, zip_longest
 
 from pyrepro_opt.analysis.closure import closure
+from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.analysis.value_flow import ValueFlow
 from pyrepro_opt.dialects.arith.integers import MaxUI
 from pyrepro_opt.dialects.scf.branches import Selection
 from pyrepro_opt.dialects.stream.families import Timeline
@@ -18,7 +18,7 @@ from pyrepro_opt.dialects.stream.resource import (
     ResourceSubview,
     ResourceTransients,
 )
-from pyrepro_opt.dialects.stream.types import lifetime_of
+from pyrepro_opt.dialects.stream.types import RESOURCE, lifetime_of
 from pyrepro_opt.ir.attributes import UNIT
 from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.dominance import Dominance
@@ -53,14 +53,19 @@ class EmplaceTransients(Pass, name="iree-stream-emplace-transients"):
     """
 
     def run(self, op: Op) -> None:
-        for function in host_functions(op):
-            if requests := function.walk(ResourceTransients):
-                _check(function, requests)
-                if users := _chosen(function, requests[0], ValueFlow(op)):
-                    _order_iterations(function, users)
-                    _emplace(function, list(users), requests[0])
-                for each in requests:
-                    each.replace_with([each.resource, joined(Builder.before(each), each.awaited)])
+        asking = {f: found for f in host_functions(op) if (found := f.walk(ResourceTransients))}
+        if not asking:
+            return
+        aliases, chosen = Aliases(op, RESOURCE.accepts), {}
+        for function, requests in asking.items():
+            _check(function, requests)
+            chosen[function] = _chosen(function, requests[0], aliases)
+        for function, requests in asking.items():
+            if users := chosen[function]:
+                _order_iterations(function, users)
+                _emplace(function, users, requests[0])
+            for each in requests:
+                each.replace_with([each.resource, joined(Builder.before(each), each.awaited)])
 
 
 def _check(function: Function, requests: Sequence[ResourceTransients]) -> None:
@@ -84,24 +89,25 @@ def _origins(value: Value) -> set[Value]:
 
 
 def _chosen(
-    function: Function, request: ResourceTransients, flow: ValueFlow
+    function: Function, request: ResourceTransients, aliases: Aliases
 ) -> dict[ResourceAlloca, list[Op]]:
     """The allocations that can lie in the storage, each with the ops that use it."""
     chosen = {}
     for op in _transients(function):
-        names = flow.downstream([op.result])
+        names = aliases.downstream([op.result])
         values = [each for each in names if isinstance(each, Value)]
         users = list(
             {u: None for value in values for u in value.users if not u.ancestor(WorkRegion)}
         )
         frees = [user.operand for user in users if isinstance(user, ResourceDealloca)]
-        if len(values) < len(names) or any(map(flow.exits, names)):
+        leaves = any(link.target is None for name in names for link in aliases.targets(name))
+        if len(values) < len(names) or leaves:
             _warn(op, "it outlives the call")
         elif op.affinity and request.affinity and op.affinity is not request.affinity:
             _warn(op, "it is on another device")
         elif recipe([op.storage_size]) is None:
             _warn(op, "its size does not follow from the function's arguments")
-        elif not set(flow.upstream(frees)) <= set(names):
+        elif not set(aliases.upstream(frees)) <= set(names):
             _warn(op, "its free may also be that of another resource")
         elif _repeats(op) and not _stays_in_iteration(op, users):
             _warn(op, "it may still be needed when its loop comes round again")
@@ -186,9 +192,11 @@ def _awaits_last_trip(op: ResourceAlloca, loop: Op, work: Sequence[Timeline]) ->
     return loop.regions[0].entry.arguments[result.index - len(loop.results)] in implied(op.awaited)
 
 
-def _emplace(function: Function, ops: list[ResourceAlloca], request: ResourceTransients) -> None:
-    builder = Builder.before(_before_all(ops, function))
-    chosen = set(ops)
+def _emplace(
+    function: Function, users: dict[ResourceAlloca, list[Op]], request: ResourceTransients
+) -> None:
+    builder = Builder.before(_before_all(list(users), function))
+    chosen = set(users)
     slots = [slot for block in function.regions[0].blocks for slot in _slots(block, chosen)]
 
     def larger(one: Value, other: Value) -> Value:
@@ -210,13 +218,11 @@ def _emplace(function: Function, ops: list[ResourceAlloca], request: ResourceTra
         source_offset=builder.index(0),
         result_size=pack.total_length,
     ).result
-    flow = ValueFlow(function)
     for slot, offset in zip(slots, pack.packed_offsets, strict=True):
         for op in slot:
-            for name in flow.downstream([op.result]):
-                for free in list(name.users) if isinstance(name, Value) else ():
-                    if isinstance(free, ResourceDealloca):
-                        free.replace_with([joined(Builder.before(free), free.awaited)])
+            for free in users[op]:
+                if isinstance(free, ResourceDealloca) and free.block:
+                    free.replace_with([joined(Builder.before(free), free.awaited)])
             here = Builder.before(op)
             view = here.create(
                 ResourceSubview,
