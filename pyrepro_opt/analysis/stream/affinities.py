@@ -7,22 +7,22 @@ where it is used.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 from pyrepro_opt.analysis.closure import closure
+from pyrepro_opt.analysis.memory.links import links_of
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.flow.collectives import ChannelDefault
 from pyrepro_opt.dialects.flow.tensors import Targeted, TensorBarrier, TensorTieShape
 from pyrepro_opt.dialects.hal.tensors import Pinning
 from pyrepro_opt.dialects.iree_tensor_ext import Reinterpretation
 from pyrepro_opt.dialects.stream.families import Placed
-from pyrepro_opt.dialects.stream.regions import AsyncRegion
 from pyrepro_opt.dialects.stream.types import ResourceType
 from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Forwarder, Structured
+from pyrepro_opt.ir.interfaces import Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import TensorType
 
@@ -183,21 +183,14 @@ class Affinities:
                 self._pinned[value].add(where)
 
 
-def _handed_on(op: Op) -> Iterator[tuple[Value, Value]]:
+def _handed_on(op: Op) -> list[tuple[Value, Value]]:
     """The pairs of values that are the same tensor before and after an op."""
-    if isinstance(op, Call) and op.defined_target():
-        yield from op.handovers()
-    elif isinstance(op, AsyncRegion):
-        yield from zip(op.resource_operands, op.body.entry.arguments, strict=True)
-        yield from zip(op.yielded, op.outputs, strict=True)
-    elif isinstance(op, Tied):
-        yield from ((tie, result) for tie, result in zip(op.ties(), op.results, strict=True) if tie)
-    elif isinstance(op, TensorTieShape | TensorBarrier):
-        yield op.operand, op.result
-    elif isinstance(op, ControlFlow):
-        is_entered = isinstance(op, Structured) and any(map(op.always_runs, op.regions))
-        for edge in op.edges():
-            if not (is_entered and edge.op is op and edge.targets == op.results):
-                yield from zip(edge.sources, edge.targets, strict=True)
-    elif isinstance(op, Forwarder):
-        yield from op.handovers()
+    if isinstance(op, TensorTieShape | TensorBarrier):
+        return [(op.operand, op.result)]
+    is_entered = isinstance(op, Structured) and any(map(op.always_runs, op.regions))
+    return [
+        (source, target)
+        for source, target, user, *_ in links_of(op)
+        if isinstance(source, Value) and isinstance(target, Value) and has_affinity(target.type)
+        if not (is_entered and user is op and target.op is op)
+    ]
