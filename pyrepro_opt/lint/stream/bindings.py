@@ -8,8 +8,8 @@ from math import gcd
 
 from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
-from pyrepro_opt.analysis.stream.launch.sightings import Launch
 from pyrepro_opt.analysis.stream.launch.signature import Signature
+from pyrepro_opt.analysis.stream.launch.table import Launch
 from pyrepro_opt.analysis.timeline.findings import Note
 from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap
 from pyrepro_opt.dialects.hal.commands import AnyDispatch
@@ -39,7 +39,7 @@ class _LaunchRule(StreamRule):
     def find(cls, function: Function, facts: StreamFacts) -> Iterator[Finding]:
         for op in function.walk(CmdDispatch):
             facts.signatures(op)  # It raises IRError for a claim that is ill-formed.
-            launches = facts.sightings.launches.get(op, ())
+            launches = facts.launch_table.launches.get(op, ())
             faults = (each for launch in launches for each in cls.faults(op, launch, facts))
             if fault := next(faults, None):
                 yield cls.at(op, f"'{op.name}' {fault[0]}").note(*fault[1])
@@ -81,7 +81,7 @@ class MisalignedBinding(_LaunchRule, name="misaligned-binding", severity="error"
 
     @classmethod
     def faults(cls, op: CmdDispatch, launch: Launch, facts: StreamFacts) -> _Faults:
-        addresses = [facts.sightings.address(each) for each in launch.slices]
+        addresses = [facts.launch_table.address(each) for each in launch.slices]
         for signature in facts.signatures(op):
             for what, arguments, values in (
                 ("binding", signature.bindings, addresses),
@@ -176,8 +176,8 @@ def _false_claims(
 
 def has_open_claims(op: CmdDispatch, facts: StreamFacts) -> bool:
     """Whether its kernel claims anything but alignments that every launch is known to have."""
-    for signature, launch in product(facts.signatures(op), facts.sightings.launches.get(op, ())):
-        values = [*map(facts.sightings.address, launch.slices), *launch.uniforms]
+    for signature, launch in product(facts.signatures(op), facts.launch_table.launches.get(op, ())):
+        values = [*map(facts.launch_table.address, launch.slices), *launch.uniforms]
         for argument, value in zip([*signature.bindings, *signature.uniforms], values, strict=True):
             claims = signature.claims[argument]
             if claims != Claims(claims.alignment) or value.divisor % (claims.alignment or 1):

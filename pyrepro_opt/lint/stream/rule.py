@@ -8,8 +8,8 @@ from typing import Any
 
 from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints
-from pyrepro_opt.analysis.stream.launch.sightings import Sightings
 from pyrepro_opt.analysis.stream.launch.signature import Signatures
+from pyrepro_opt.analysis.stream.launch.table import LaunchTable
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.findings import Analysis, Assumption, Hazard, Note
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode
@@ -24,10 +24,10 @@ class StreamFacts:
     """What one walk over a program's host code has found."""
 
     def __init__(self, root: Op, inputs: Inputs) -> None:
-        self.sightings = Sightings(root)
+        self.launch_table = LaunchTable(root)
         self.assumed: dict[Function, set[Assumption]] = {}
         self.analysis: Analysis = analyse(
-            root, watch=self.sightings.watch, inputs=inputs, assumed=self.assumed
+            root, watch=self.launch_table.watch, inputs=inputs, assumed=self.assumed
         )
         self.signatures = cache(Signatures().of)
         self.footprints = DispatchFootprints()

@@ -15,8 +15,8 @@ from pyrepro_opt.analysis.stream.launch.records import (
     Subspan,
     Unmanaged,
 )
-from pyrepro_opt.analysis.stream.launch.sightings import Launch, Sightings, Slice
 from pyrepro_opt.analysis.stream.launch.signature import Signature, Signatures, workgroups
+from pyrepro_opt.analysis.stream.launch.table import Launch, LaunchTable, Slice
 from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.analysis.timeline.spans import Truth
 from pyrepro_opt.dialects.stream.claims import is_alignment
@@ -55,9 +55,9 @@ def kernel_arguments(
     for name in interleave:
         if name not in names:
             raise UsageError(f"nothing dispatches a kernel '{name}'{nearest(name, names)}")
-    sightings, signatures = Sightings.of_all_paths(root), Signatures()
+    table, signatures = LaunchTable.of_all_paths(root), Signatures()
     return {
-        op: _Dispatch(op, sightings, signatures.of(op), alignments).record(
+        op: _Dispatch(op, table, signatures.of(op), alignments).record(
             _order(op, interleave.get(_export_name(op)))
         )
         for op in ops
@@ -151,13 +151,13 @@ class _Dispatch:
     def __init__(
         self,
         op: CmdDispatch,
-        sightings: Sightings,
+        table: LaunchTable,
         signatures: Sequence[Signature],
         alignments: Mapping[str, int],
     ) -> None:
         self.op = op
-        self.sightings = sightings
-        self.launches: list[Launch] = list(sightings.launches[op])
+        self.table = table
+        self.launches: list[Launch] = list(table.launches[op])
         self.signature = signatures[0] if signatures else None
         """Variants are forms of the same code, so the first speaks for all."""
         self.alignments = alignments
@@ -186,7 +186,7 @@ class _Dispatch:
     def _managed(self, place: int, relations: Sequence[_Relations]) -> Managed:
         op, slices = self.op, [each.slices[place] for each in self.launches]
         kind = _KIND_OF_LIFETIME.get(lifetime_of(op.resources[place]), "allocated")
-        addresses = [self.sightings.address(each) for each in slices]
+        addresses = [self.table.address(each) for each in slices]
         base = self.alignments.get(kind) or limits_at(op).offset_alignment
         alignment = gcd(base, *[each.divisor for each in addresses])
         is_open = alignment == 1 < base and any(each.unknowns for each in addresses)

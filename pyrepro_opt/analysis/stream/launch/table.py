@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from math import gcd
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
+from pyrepro_opt.analysis.memory.aliases import Aliases
+from pyrepro_opt.analysis.memory.links import is_fresh
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, equal, unknown
 from pyrepro_opt.analysis.stage import host_functions
@@ -15,11 +18,9 @@ from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap
 from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
-from pyrepro_opt.dialects.stream.regions import Closure
 from pyrepro_opt.dialects.stream.resource import ResourcePack
-from pyrepro_opt.dialects.stream.types import is_resource
+from pyrepro_opt.dialects.stream.types import RESOURCE, is_resource
 from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
-from pyrepro_opt.ir.effects import Allocate, Bytes, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import is_public
 from pyrepro_opt.ir.op import Op
@@ -67,7 +68,7 @@ class _Located(NamedTuple):
     is_traced: bool = True
 
 
-class Sightings:
+class LaunchTable:
     """Collects each dispatch's launches while `timeline.explore.analyse` walks over a program.
 
     Pass `watch` to that walk. It is called at each dispatch and each store to a global, on every
@@ -82,19 +83,26 @@ class Sightings:
         self._is_laid_out = not any(each.walk(ResourcePack) for each in host_functions(root))
 
     @classmethod
-    def of_all_paths(cls, root: Op) -> Sightings:
+    def of_all_paths(cls, root: Op) -> LaunchTable:
         """Every dispatch has launches that cover all of its runs, however little they say."""
         found, integers = cls(root), Integers()
+        aliases = cache(lambda: Aliases(root, RESOURCE.accepts))
+
+        def locate(value: Value) -> _Located:
+            """For where the timeline has not been. It follows views, but no control flow."""
+            base, offsets = aliases().base(value)
+            return _Located(base, base, sum(map(integers.of, offsets), ZERO), is_fresh(base))
+
         gaps = analyse(root, checks_contents=False, watch=found.watch).gaps
         for function in host_functions(root):
             has_unseen_callers = gaps and function.symbol_name and not is_public(function)
             is_doubtful = function in gaps or has_unseen_callers or not found._is_laid_out
             for op in function.walk():
                 if isinstance(op, CmdDispatch) and (is_doubtful or op not in found.launches):
-                    places = [_located_nearby(each, integers) for each in op.resources]
+                    places = [locate(each) for each in op.resources]
                     found.launches[op] = {_launch(op, places, integers.of): None}
                 elif isinstance(op, GlobalStore) and is_doubtful and is_resource(op.value):
-                    _, origin, offset, is_traced = _located_nearby(op.value, integers)
+                    _, origin, offset, is_traced = locate(op.value)
                     found._stored[op.target()][origin, offset if is_traced else unknown()] = None
         return found
 
@@ -139,18 +147,3 @@ def _launch(op: CmdDispatch, places: Sequence[_Located], of: Callable[[Value], S
         span = Span(start, start + of(binding.length))
         slices.append(Slice(root, place.origin, span, place.is_traced))
     return Launch(tuple(slices), tuple(map(of, op.uniform_operands)), tuple(map(of, op.workload)))
-
-
-def _located_nearby(value: Value, integers: Integers) -> _Located:
-    """Follows captures and views, but no control flow."""
-    offset = ZERO
-    while True:
-        if value.op is None and isinstance(region := value.block.parent, Closure):
-            value = region.capture_of(value).resource
-            continue
-        if (view := view_of(value)) is None:
-            effects = value.op.effects() if value.op else ()
-            is_fresh = any(isinstance(e, Allocate) and e.buffer is value for e in effects)
-            return _Located(value, value, offset, is_fresh)
-        offset += integers.of(view.part.offset) if isinstance(view.part, Bytes) else ZERO
-        value = view.source
