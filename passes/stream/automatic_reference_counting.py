@@ -5,6 +5,7 @@ from functools import reduce
 from itertools import takewhile
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.memory.timepoints import without_implied
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.scf.base import Construct, Yield
 from pyrepro_opt.dialects.scf.branches import If
@@ -19,7 +20,7 @@ from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation.carrier import Carrier, can_carry, construct_of
 from pyrepro_opt.passes.stream.allocation.ownership import LiveRange, Ownership
 from pyrepro_opt.passes.stream.allocation.routes import CfgEdge, outermost
-from pyrepro_opt.passes.stream.allocation.timepoints import joined, result_after, without_implied
+from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count, option
 
 
@@ -60,6 +61,7 @@ class _Plan:
     def __init__(self, function: Function, ownership: Ownership, thorough: bool) -> None:
         self.function = function
         self.thorough = thorough
+        self.order = ownership.order
         self.last_owners: list[_Owner] = []
         self.received: list[Value] = []
         self.leaving: dict[tuple[Op, int], Value] = {}
@@ -88,7 +90,7 @@ class _Plan:
                 inside.setdefault(construct, []).append(user)
         unseen = []
         for construct, work in inside.items():
-            if stays and (result := result_after(construct, work)):
+            if stays and (result := self.order.result_after(construct, work)):
                 nested.append(result)
             else:
                 unseen += work

@@ -3,11 +3,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 
-from pyrepro_opt.analysis.memory.coverage import Coverage
+from pyrepro_opt.analysis.memory.timepoints import Coverage, immediate_timepoints
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.findings import WARNINGS
-from pyrepro_opt.analysis.value_flow import ValueFlow
 from pyrepro_opt.dialects.scf.branches import Selection
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointJoin
@@ -30,10 +29,10 @@ class ElideTimepoints(Pass, name="iree-stream-elide-timepoints"):
     def run(self, op: Op) -> None:
         for function in _safe_to_relax(op):
             count("host waits", _relax(function))
-        coverage = Coverage(ValueFlow(op))
+        coverage = Coverage()
         joins = [join for function in host_functions(op) for join in function.walk(TimepointJoin)]
-        needless = {join: coverage.needless(join.awaited) for join in joins}
-        for timepoint in reversed(coverage.immediate()):
+        needless = {join: coverage.reached_before(join.awaited, join.awaited) for join in joins}
+        for timepoint in reversed(immediate_timepoints(op)):
             if timepoint.users and not timepoint.constant:
                 timepoint.replace_with(joined(_after(timepoint), ()))
                 count("immediate")

@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile, zip_longest
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.memory.aliases import Aliases
+from pyrepro_opt.analysis.memory.timepoints import Coverage
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.arith.integers import MaxUI
 from pyrepro_opt.dialects.scf.branches import Selection
@@ -38,7 +39,7 @@ from pyrepro_opt.ir.types import INDEX
 from pyrepro_opt.passes.stream.allocation.carrier import Carrier, can_carry
 from pyrepro_opt.passes.stream.allocation.recomputing import recipe, recomputed
 from pyrepro_opt.passes.stream.allocation.routes import outermost
-from pyrepro_opt.passes.stream.allocation.timepoints import implied, joined, result_after
+from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count
 
 STORAGE_LAYOUT = "stream.experimental.transients"
@@ -164,14 +165,14 @@ def _order_iterations(function: Function, users: dict[ResourceAlloca, list[Op]])
     """Makes each allocation in a loop wait for the work of the iterations before."""
     starts: dict[ResourceAlloca, list[Block]] = {}
     constructs: set[Op] = set()
-    body = function.regions[0]
+    body, order = function.regions[0], Coverage()
     for op in filter(_repeats, users):
         work = [each for each in users[op] if isinstance(each, Timeline) and each.signalled]
         chain = [op, *_holders(op)]
         starts[op] = [
             inner.block
             for inner, holder in pairwise(chain)
-            if inner.block and _is_loop(holder) and not _awaits_last_trip(op, holder, work)
+            if inner.block and _is_loop(holder) and not _awaits_last_trip(op, holder, work, order)
         ]
         if _is_on_cycle(op) and (block := outermost(op, body.entry).block):
             starts[op].append(block)
@@ -186,10 +187,13 @@ def _order_iterations(function: Function, users: dict[ResourceAlloca, list[Op]])
             op.set_awaited(joined(Builder.before(op), [*op.awaited, *earlier]))
 
 
-def _awaits_last_trip(op: ResourceAlloca, loop: Op, work: Sequence[Timeline]) -> bool:
-    if len(loop.regions) != 1 or not (result := result_after(loop, work)):
+def _awaits_last_trip(
+    op: ResourceAlloca, loop: Op, work: Sequence[Timeline], order: Coverage
+) -> bool:
+    if len(loop.regions) != 1 or not (result := order.result_after(loop, work)):
         return False
-    return loop.regions[0].entry.arguments[result.index - len(loop.results)] in implied(op.awaited)
+    carried = loop.regions[0].entry.arguments[result.index - len(loop.results)]
+    return any(order.covers(each, carried) for each in op.awaited)
 
 
 def _emplace(

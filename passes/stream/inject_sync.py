@@ -1,7 +1,15 @@
 from __future__ import annotations
 
+from pyrepro_opt.analysis.memory.timepoints import without_implied
 from pyrepro_opt.analysis.timeline.explore import analyse
-from pyrepro_opt.analysis.timeline.findings import Await, Drain, Hazard, HostWait, Repair, Serialise
+from pyrepro_opt.analysis.timeline.findings import (
+    Await,
+    Hazard,
+    HostWait,
+    Repair,
+    Serialise,
+    WaitAfter,
+)
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.regions import AsyncRegion, CmdSerial, WorkRegion
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointJoin
@@ -48,7 +56,7 @@ def _apply(repairs: list[Repair]) -> None:
             case HostWait(op, timepoint, resource, size) if resource in op.operands:
                 ready = _host_wait(Builder.before(op), timepoint, resource, size)
                 resource.replace_with(ready, within=[op])
-            case Drain(op, timepoint, resource, size):
+            case WaitAfter(op, timepoint, resource, size):
                 builder = Builder.after(op)
                 # A wait whose result is not used would be removed again.
                 ready = _host_wait(builder, timepoint, resource, size)
@@ -62,10 +70,7 @@ def _apply(repairs: list[Repair]) -> None:
 
 def _await(op: Timeline, timepoints: list[Value]) -> None:
     count("waits added", len(timepoints))
-    needed = list(dict.fromkeys([*op.awaited, *timepoints]))
-    # What one of them itself waits for needs no place in the join.
-    implied = {t for each in needed if isinstance(each.op, Timeline) for t in each.op.awaited}
-    needed = [each for each in needed if each not in implied]
+    needed = without_implied(list(dict.fromkeys([*op.awaited, *timepoints])))
     op.set_awaited(TimepointJoin.of(Builder.before(op), needed))
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from pyrepro_opt.analysis.memory.timepoints import implied
 from pyrepro_opt.dialects.scf.base import Construct, Yield
 from pyrepro_opt.dialects.scf.branches import Selection
 from pyrepro_opt.dialects.scf.loops import For, While
@@ -23,7 +24,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I1
 from pyrepro_opt.passes.stream.allocation.routes import CfgEdge
-from pyrepro_opt.passes.stream.allocation.timepoints import joined, nearest_implied, pin
+from pyrepro_opt.passes.stream.allocation.timepoints import joined, pin
 
 
 def can_carry(op: Op | None) -> bool:
@@ -164,7 +165,7 @@ def _drop_reached(pending: dict[Value, None], wait: TimepointAwait) -> None:
     A wait whose results fall out of use would be removed, so a barrier keeps it.
     """
     needed = [each for each in wait.outputs if not all(isinstance(u, Timeline) for u in each.users)]
-    reached = [each for each in nearest_implied(wait.awaited) if each in pending] if needed else []
+    reached = [each for each in implied(wait.awaited) if each in pending] if needed else []
     for timepoint in reached:
         del pending[timepoint]
     users = [user for each in wait.outputs for user in each.users if user.block is wait.block]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.links import links_of
+from pyrepro_opt.analysis.memory.timepoints import Coverage
 from pyrepro_opt.dialects.stream.families import Placed, StreamOp, Timeline
 from pyrepro_opt.dialects.stream.regions import CmdExecute
 from pyrepro_opt.dialects.stream.resource import ResourceAlloca
@@ -17,7 +18,6 @@ from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.stream.allocation.carrier import can_carry
 from pyrepro_opt.passes.stream.allocation.routes import Route, Routes, outermost
-from pyrepro_opt.passes.stream.allocation.timepoints import implied
 
 
 class LiveRange(NamedTuple):
@@ -36,6 +36,7 @@ class LiveRange(NamedTuple):
 
 class Ownership:
     def __init__(self) -> None:
+        self.order = Coverage()
         self._loans: dict[Value, LiveRange | None] = {}
         self._owned: dict[Function, list[tuple[int, ResourceAlloca]]] = {}
         self._routes: dict[Region, Routes] = {}
@@ -111,7 +112,7 @@ class Ownership:
                     live = self.of(resource)
                     if live and live.exit is not None:
                         ready = [origin.result_timepoint] if op is origin else []
-                        if _reached_on_return(callee, [*ready, *live.timepoints()]):
+                        if self._reached_on_return(callee, [*ready, *live.timepoints()]):
                             owned.append((live.exit, origin))
             self._owned[callee] = owned
         return self._owned[callee]
@@ -152,9 +153,15 @@ class Ownership:
         if argument not in self._loans:
             self._loans[argument] = None  # The answer for a recursive call.
             live = self.of(argument)
-            if live and not live.route and _reached_on_return(callee, live.timepoints()):
+            if live and not live.route and self._reached_on_return(callee, live.timepoints()):
                 self._loans[argument] = live
         return self._loans[argument]
+
+    def _reached_on_return(self, function: Function, timepoints: Sequence[Value]) -> bool:
+        """Whether the host has waited for all of them, in waits that no pass can remove."""
+        waits = [op for op in function.regions[0].entry.ops if isinstance(op, TimepointAwait)]
+        firm = [op.await_timepoint for op in waits if _is_firm(op)]
+        return set(timepoints) <= {*firm, *self.order.reached_before(firm, timepoints)}
 
 
 def _ends_in_sight(op: StreamOp) -> bool:
@@ -176,13 +183,6 @@ def _is_within_constructs(user: Op, home: Block) -> bool:
             return False
         user = holder
     return True
-
-
-def _reached_on_return(function: Function, timepoints: Iterable[Value]) -> bool:
-    """Whether the host has waited for all of them, in waits that no pass can remove."""
-    waits = [op for op in function.regions[0].entry.ops if isinstance(op, TimepointAwait)]
-    firm = [op.await_timepoint for op in waits if _is_firm(op)]
-    return set(timepoints) <= set(implied(firm))
 
 
 def _is_firm(wait: TimepointAwait) -> bool:
