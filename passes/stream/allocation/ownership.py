@@ -159,7 +159,10 @@ class Ownership:
 
     def _reached_on_return(self, function: Function, timepoints: Sequence[Value]) -> bool:
         """Whether the host has waited for all of them, in waits that no pass can remove."""
-        waits = [op for op in function.regions[0].entry.ops if isinstance(op, TimepointAwait)]
+        entry = function.regions[0].entry
+        if any(each.block is not entry for each in timepoints):  # One of a loop has many runs.
+            return False
+        waits = [op for op in entry.ops if isinstance(op, TimepointAwait)]
         firm = [op.await_timepoint for op in waits if _is_firm(op)]
         return set(timepoints) <= {*firm, *self.order.reached_before(firm, timepoints)}
 

@@ -35,7 +35,7 @@ class CfgEdge(NamedTuple):
 
 
 class Route(NamedTuple):
-    """On each path the resource ends once: in a block, on an edge, in a new owner or at a return."""
+    """On each path the resource ends once: in a block, on an edge, with a new owner or returned."""
 
     entered: list[Block]
     """The blocks at whose start it is needed."""

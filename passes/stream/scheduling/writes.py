@@ -19,8 +19,9 @@ class Writes:
         self.aliases = aliases
         loads: dict[Global, list[Op]] = defaultdict(list)
         for op in aliases.ops:
-            if isinstance(op, GlobalLoad) and aliases.leads_to_write(op.result):
-                loads[op.target()].append(op)
+            variable = op.target() if isinstance(op, GlobalLoad) else None
+            if variable and aliases.leads_to_write(op.results[0]):
+                loads[variable].append(op)
         self._globals: dict[Op, list[Holder]] = defaultdict(list)
         """Those that are loaded to be written, somewhere in an op's regions or its callees."""
         for variable, found in loads.items():
@@ -60,7 +61,8 @@ class Writes:
         aliases = self.aliases
         if not (writers := aliases.set_of(value).writers):
             return False
-        views = closure([value], lambda v: [k.source for k in aliases.sources(v) if k.is_must])
-        own = {*views, *aliases.downstream([value])}
+        start: list[Holder] = [value]
+        views = closure(start, lambda v: [k.source for k in aliases.sources(v) if k.is_must])
+        own = {*views, *aliases.downstream(start)}
         written = (each for op in writers if op.block for each in overwritten_by(op))
         return any(each not in own and aliases.may_alias(each, value) for each in written)
