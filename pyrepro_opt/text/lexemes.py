@@ -6,7 +6,7 @@ import re
 import sys
 from functools import cache
 
-GAP = r"(?:[ \t\r\n]++|//[^\r\n]*+)*+"
+GAP = r"[ \t\r\n]*+(?://[^\r\n]*+[ \t\r\n]*+)*+"
 """Layout and comments."""
 SUFFIX = r"(?:[A-Za-z$._-][\w$.-]*+|\d++)"
 WORD = r"[A-Za-z_][\w$.]*+"
