@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.footprints import roots_of, sources_of
 from pyrepro_opt.analysis.kernel.paths import Paths
 from pyrepro_opt.analysis.kernel.program import Body, Step
 from pyrepro_opt.analysis.kernel.whole import Kernel, Touch
+from pyrepro_opt.analysis.numbers.prover import is_nonnegative
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, maximum, minimum
 from pyrepro_opt.dialects.memref.views import Subview
 from pyrepro_opt.dialects.scf.loops import For
@@ -16,9 +18,7 @@ from pyrepro_opt.ir.effects import Elements, Part, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 
-__all__ = ["Reach", "guards_around", "unproved_reaches"]
-
-_DEEPEST = 6
+__all__ = ["Reach", "facts_within", "guards_around", "unproved_reaches"]
 
 
 class Reach(NamedTuple):
@@ -36,21 +36,19 @@ class Reach(NamedTuple):
 
 
 def unproved_reaches(kernel: Kernel, paths: Paths) -> Iterator[Reach]:
-    proved: dict[tuple[Symbolic, Body], bool] = {}
-
-    def holds(margin: Symbolic, body: Body) -> bool:
-        if margin.low < 0 and (margin, body) not in proved:
-            given = _assumptions(kernel, body)
-            proved[margin, body] = all(
-                _is_nonnegative(margin.substitute(case.values), given)
-                for facts in paths.within(body)
-                for case in facts.cases(margin.selectors)
-            )
-        return margin.low >= 0 or proved[margin, body]
+    @cache
+    def holds(margin: Symbolic, body: Body, sizes: tuple[Symbolic, ...]) -> bool:
+        given = [*facts_within(kernel, body), *[size - 1 for size in sizes]]
+        return all(
+            is_nonnegative(margin.substitute(case.values), given)
+            for facts in paths.within(body)
+            for case in facts.cases(margin.selectors)
+        )
 
     for step, touches in kernel.touches.items():
         for reach in [each for touch in touches for each in _reaches(kernel, step, touch)]:
-            if not (holds(reach.first, step.body) and holds(reach.limit - reach.end, step.body)):
+            margins = [each for each in (reach.first, reach.limit - reach.end) if each.low < 0]
+            if not all(holds(each, step.body, reach.sizes) for each in margins):
                 yield reach
 
 
@@ -110,33 +108,9 @@ def _in_root(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
                 yield Reach(step, touch, root, None, numbers[0], numbers[1], numbers[2], sizes)
 
 
-def _assumptions(kernel: Kernel, body: Body) -> list[Symbolic]:
+def facts_within(kernel: Kernel, body: Body) -> list[Symbolic]:
     """Numbers that are not negative while the body runs."""
     of, loops = kernel.integers.of, [each.op for each in body.loops]
     counted = [each for each in loops if isinstance(each, For) and not each.is_unsigned]
     found = [of(loop.upper) - of(loop.counter) - 1 for loop in counted]
-    for guard in filter(None, guards_around(body)):
-        if (atom := guard.atom) and atom.kind == "nonnegative":
-            found.append(atom.arguments[0])
-        elif (atom := (1 - guard).atom) and atom.kind == "nonnegative":
-            found.append(-atom.arguments[0] - 1)
-    return found
-
-
-def _follows(number: Symbolic, given: Symbolic) -> bool:
-    """Whether it is at least some multiple of `given`, as a margin in bytes is of one in rows."""
-    scales = {1, *[number.terms.get(term, 0) // factor for term, factor in given.terms.items()]}
-    return any((number - given * scale).low >= 0 for scale in scales if scale > 0)
-
-
-def _is_nonnegative(number: Symbolic, given: list[Symbolic], depth: int = 0) -> bool:
-    """It looks inside minima and maxima, where a range alone would lose what cancels."""
-    if number.low >= 0 or any(_follows(number, each) for each in given):
-        return True
-    for monomial, factor in number.terms.items() if depth < _DEEPEST else ():
-        if len(monomial) == 1 and (atom := monomial[0]).kind in ("min", "max"):
-            rest = number - atom.value * factor
-            settle = any if (atom.kind == "max") == (factor > 0) else all
-            cases = [rest + each * factor for each in atom.arguments]
-            return settle(_is_nonnegative(case, given, depth + 1) for case in cases)
-    return False
+    return found + [guard - 1 for guard in guards_around(body) if guard is not None]

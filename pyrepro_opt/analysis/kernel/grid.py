@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement, pairwise, product
 from math import inf, prod
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.bounds import guards_around
+from pyrepro_opt.analysis.kernel.bounds import facts_within, guards_around
 from pyrepro_opt.analysis.kernel.extents import Extent, may_meet
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Node, Step
 from pyrepro_opt.analysis.kernel.whole import (
@@ -19,7 +19,7 @@ from pyrepro_opt.analysis.kernel.whole import (
     Meeting,
     Touch,
 )
-from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, unknown
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.scf.loops import For
 
@@ -198,17 +198,17 @@ def _turns(a: _ArgumentUse, b: _ArgumentUse) -> list[tuple[Values, Values]]:
 
 
 def _may_meet(a: _ArgumentUse, b: _ArgumentUse, mine: Values, theirs: Values) -> bool:
-    for use, values in ((a, mine), (b, theirs)):
-        indices = {atom: values[atom] for atom in (_BLOCK, _SUB_BLOCK) if atom in values}
-        if any(g and g.substitute(indices) == ZERO for g in guards_around(use.step.body)):
-            return False
+    my_facts, their_facts = (facts_within(use.kernel, use.step.body) for use in (a, b))
     private: Values = {
         atom: unknown(None, atom.low, atom.high, atom.divisor)
-        for number in b.extent.numbers
+        for number in (*b.extent.numbers, *their_facts)
         for atom in number.unknowns
         if atom not in (_BLOCK, _BLOCKS) and not b.kernel.is_argument(atom.subject)
     }
-    other = b.extent.substitute(private | theirs)
-    return may_meet(
-        a.extent.substitute(mine), Extent(a.extent.memory, other.origin, other.axes, other.width)
-    )
+    theirs = private | theirs
+    given = [*(f.substitute(mine) for f in my_facts), *(f.substitute(theirs) for f in their_facts)]
+    if any(each.high < 0 for each in given):
+        return False
+    other = b.extent.substitute(theirs)
+    moved = Extent(a.extent.memory, other.origin, other.axes, other.width)
+    return may_meet(a.extent.substitute(mine), moved, given)

@@ -9,16 +9,20 @@ solution, so a contradiction in all cases is a proof. "No" only means that none 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, count
 from math import gcd
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.linear import has_no_solution, ranges_of
+from pyrepro_opt.analysis.numbers.models import has_model
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Atom, Symbolic
 
 __all__ = ["is_impossible", "is_nonnegative"]
 
-_MOST_STEPS = 2000
+_MOST_WORK = 8000
+"""In terms looked at. So an answer is the same on every machine."""
+_PRODUCT_COST = 10
+_QUICK_STEPS = 2
 _MOST_ROWS = 64
 _MOST_SIGN_SPLITS = 3
 
@@ -36,11 +40,13 @@ def is_impossible(claims: Sequence[Symbolic], given: Iterable[Symbolic] = ()) ->
     rows += _bearing_on(rows, given)
     if not rows or (len(rows) == 1 and _is_plain(rows[0])):
         return False
-    pending = [_Case(rows)]
-    for _ in range(_MOST_STEPS):
-        cases = pending.pop().refined()
-        if cases is None:
-            return False
+    pending, work = [_Case(rows)], 0
+    for step in count():
+        work += (case := pending.pop()).cost()
+        if work > _MOST_WORK or (step == _QUICK_STEPS and has_model(rows)):
+            break
+        if (cases := case.refined()) is None:
+            break
         if not (pending := pending + cases):
             return True
     return False
@@ -69,6 +75,10 @@ class _Case(NamedTuple):
     """The quotients and remainders whose definitions are among the rows."""
     signed: frozenset[Symbolic] = frozenset()
     """The sums whose sign has been split on."""
+
+    def cost(self) -> int:
+        terms = [monomial for row in self.rows for monomial in row.terms]
+        return len(terms) * (_PRODUCT_COST if any(len(each) > 1 for each in terms) else 1)
 
     def refined(self) -> list[_Case] | None:
         """Simpler cases that cover it: none if it is contradictory. None if there is no way on."""
@@ -129,10 +139,14 @@ class _Case(NamedTuple):
         counts = [_cofactor(row, stride) for row in self.rows for stride in row.atoms]
         quotients = sorted([a for a in self.defined if a.kind == "div" and a.arguments[1].unknowns])
         pairs = [(a, b) for a, b in combinations(quotients, 2) if a.arguments[1] == b.arguments[1]]
-        for count in [a.value - b.value for a, b in pairs] + counts:
-            if count and self.signed.isdisjoint((count, -count)):
-                split = self._replace(signed=self.signed | {count})
-                cases = [split.also(count - 1), split.also(-count - 1), split.also(count, -count)]
+        for factor in [a.value - b.value for a, b in pairs] + counts:
+            if factor and self.signed.isdisjoint((factor, -factor)):
+                split = self._replace(signed=self.signed | {factor})
+                cases = [
+                    split.also(factor - 1),
+                    split.also(-factor - 1),
+                    split.also(factor, -factor),
+                ]
                 return cases if len(self.signed) < _MOST_SIGN_SPLITS else None
         return None
 
