@@ -16,6 +16,7 @@ _TO_ASYNC = (
     "iree-stream-materialize-encodings",
     on_host("iree-stream-verify-lowering-to-async-resources,canonicalize,cse"),
     on_host("iree-stream-materialize-copy-on-write"),
+    "iree-stream-drop-unread-globals",
     "iree-stream-elide-async-copies",
     on_host("canonicalize,iree-stream-emplace-allocations"),
     "symbol-dce",  # IREE cannot finish an executable that nothing dispatches.
