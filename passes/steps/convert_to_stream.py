@@ -15,6 +15,7 @@ _TO_ASYNC = (
     "iree-stream-encode-device-tensors",
     "iree-stream-materialize-encodings",
     on_host("iree-stream-verify-lowering-to-async-resources,canonicalize,cse"),
+    "iree-stream-combine-initializers",
     on_host("iree-stream-materialize-copy-on-write"),
     "iree-stream-drop-unread-globals",
     "iree-stream-elide-async-copies",

@@ -38,7 +38,6 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
                 "iree-stream-layout-slices",
                 "iree-stream-automatic-reference-counting{thorough}",
                 "iree-stream-reuse-allocations",
-                "iree-stream-combine-initializers",
                 *([on_host("canonicalize,cse")] if stage < Stage.COMMANDS else []),
                 "iree-stream-pin-forwarded-awaits",
                 *self._budget(),
