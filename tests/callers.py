@@ -16,7 +16,9 @@ from pyrepro_opt.dialects.hal.types import BUFFER_VIEW
 from pyrepro_opt.run.calling import convention_for
 from pyrepro_opt.run.interpreter import blame
 
-BACK_TO_STREAM = "builtin.module(util.func(convert-scf-to-cf),iree-stream-optimization-pipeline)"
+BACK_TO_STREAM = (
+    "builtin.module(util.func(convert-scf-to-cf),iree-stream-optimization-pipeline,symbol-dce)"
+)
 
 
 def labelled(results, buffers):

@@ -43,7 +43,6 @@ class Canonicalize(Pass, name="canonicalize"):
             ops = op.walk()[1:] if changed else []
 
 
-@cache
 def _patterns(kind: type, dialect: str) -> list[Pattern]:
     registry.load_patterns(dialect)
     return [rule for base in kind.__mro__ for rule in vars(base).get("patterns", ())]
@@ -51,6 +50,8 @@ def _patterns(kind: type, dialect: str) -> list[Pattern]:
 
 class _Driver:
     def __init__(self) -> None:
+        self.patterns = cache(_patterns)
+        """Only for this run, since a plug-in may add some before the next."""
         self.budget = 0
         self.worklist: dict[Op, None] = {}
         self.constants: dict[Hashable, Op] = {}
@@ -107,7 +108,7 @@ class _Driver:
             rewriter.replace(op, [_materialized(*pair, rewriter) for pair in pairs])
             return
         kind: type = type(op)
-        for rule in _patterns(kind, op.dialect):
+        for rule in self.patterns(kind, op.dialect):
             if rule(op, rewriter):
                 note_affected(op)
                 return

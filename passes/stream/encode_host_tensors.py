@@ -17,7 +17,7 @@ from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import ComplexType, TensorType
 from pyrepro_opt.passes.stream.encoding.arithmetic import Arithmetic
-from pyrepro_opt.passes.stream.encoding.storage import Storage, widened
+from pyrepro_opt.passes.stream.encoding.storage import TensorStorage, widened
 from pyrepro_opt.pipeline import Pass
 
 Results = Sequence[Value] | None
@@ -57,12 +57,12 @@ def _same(op: Op, *names: str) -> dict[str, Any]:
 
 
 def _offset(op: Op, side: str, indices: Sequence[Value], at: Arithmetic) -> Value:
-    storage = Storage.of(op, getattr(op, f"{side}_encoding"))
+    storage = TensorStorage.of(op, getattr(op, f"{side}_encoding"))
     place = at.element_index(storage, getattr(op, f"{side}_encoding_dims"), indices)
     return _whole_bytes(op, storage, place, at)
 
 
-def _whole_bytes(op: Op, storage: Storage, elements: Value, at: Arithmetic) -> Value:
+def _whole_bytes(op: Op, storage: TensorStorage, elements: Value, at: Arithmetic) -> Value:
     """The bytes of so many elements. An error if they are known to end within one."""
     if not storage.is_packed:
         return at.product(elements, storage.bits // BYTE)
@@ -71,7 +71,9 @@ def _whole_bytes(op: Op, storage: Storage, elements: Value, at: Arithmetic) -> V
     return at.compute(DivUI, lhs=elements, rhs=at.index(BYTE // storage.bits))
 
 
-def _pattern(op: tensor.TensorSplat | tensor.TensorFill, storage: Storage, at: Arithmetic) -> Value:
+def _pattern(
+    op: tensor.TensorSplat | tensor.TensorFill, storage: TensorStorage, at: Arithmetic
+) -> Value:
     pattern = at.pattern(op.value, storage)
     if not FILL_PATTERN.accepts(pattern.type):
         raise op.error(f"repeats {op.value.type}, but a device fills with at most 64 bits")
@@ -80,7 +82,7 @@ def _pattern(op: tensor.TensorSplat | tensor.TensorFill, storage: Storage, at: A
 
 @encode.register
 def _size_of(op: tensor.TensorSizeOf, at: Arithmetic) -> Results:
-    return [at.size(Storage.of(op, op.encoding), op.encoding_dims)]
+    return [at.size(TensorStorage.of(op, op.encoding), op.encoding_dims)]
 
 
 @encode.register
@@ -91,7 +93,10 @@ def _empty(op: tensor.TensorEmpty, at: Arithmetic) -> Results:
 
 @encode.register
 def _constant(op: tensor.TensorConstant, at: Arithmetic) -> Results:
-    size, value = at.size(Storage.of(op, op.result_encoding), op.result_encoding_dims), op.value
+    size, value = (
+        at.size(TensorStorage.of(op, op.result_encoding), op.result_encoding_dims),
+        op.value,
+    )
     if isinstance(value, DenseAttr) and isinstance(value.type, TensorType):
         stored = widened(value.type)
         value = value if stored is value.type else DenseAttr.of_bits(stored, value.bits())
@@ -101,7 +106,7 @@ def _constant(op: tensor.TensorConstant, at: Arithmetic) -> Results:
 
 @encode.register
 def _splat(op: tensor.TensorSplat, at: Arithmetic) -> Results:
-    value = _pattern(op, Storage.of(op, op.result_encoding), at)
+    value = _pattern(op, TensorStorage.of(op, op.result_encoding), at)
     fields = _same(op, "affinity", "result", "result_size")
     return at.create(async_ops.AsyncSplat, value=value, **fields).results
 
@@ -122,7 +127,7 @@ def _slice(op: tensor.TensorSlice, at: Arithmetic) -> Results:
 
 @encode.register
 def _fill(op: tensor.TensorFill, at: Arithmetic) -> Results:
-    storage = Storage.of(op, op.target_encoding)
+    storage = TensorStorage.of(op, op.target_encoding)
     value, start = _pattern(op, storage, at), _offset(op, "target", op.start_indices, at)
     length = _whole_bytes(op, storage, at.product(*op.lengths), at)
     return at.create(
@@ -137,7 +142,10 @@ def _fill(op: tensor.TensorFill, at: Arithmetic) -> Results:
 
 @encode.register
 def _update(op: tensor.TensorUpdate, at: Arithmetic) -> Results:
-    start, part = _offset(op, "target", op.start_indices, at), Storage.of(op, op.update_encoding)
+    start, part = (
+        _offset(op, "target", op.start_indices, at),
+        TensorStorage.of(op, op.update_encoding),
+    )
     _whole_bytes(op, part, at.index(part.tensor.count or 0), at)
     end = at.sum(start, op.update_size)
     fields = _same(op, "affinity", "target", "target_size", "update", "update_size")
@@ -146,7 +154,7 @@ def _update(op: tensor.TensorUpdate, at: Arithmetic) -> Results:
 
 @encode.register
 def _load(op: tensor.TensorLoad, at: Arithmetic) -> Results:
-    storage, type = Storage.of(op, op.source_encoding), op.result.type
+    storage, type = TensorStorage.of(op, op.source_encoding), op.result.type
     if storage.is_packed:
         return None
     start, fields = _offset(op, "source", op.indices, at), _same(op, "source", "source_size")
@@ -161,7 +169,7 @@ def _load(op: tensor.TensorLoad, at: Arithmetic) -> Results:
 
 @encode.register
 def _store(op: tensor.TensorStore, at: Arithmetic) -> Results:
-    if Storage.of(op, op.target_encoding).is_packed:
+    if TensorStorage.of(op, op.target_encoding).is_packed:
         return None
     start = _offset(op, "target", op.indices, at)
     fields = _same(op, "target", "target_size", "value")
@@ -194,7 +202,7 @@ def _awaited(transfer: Op, size: Value, at: Arithmetic) -> Results:
 
 @encode.register
 def _load_parameter(op: parameter.TensorParameterLoad, at: Arithmetic) -> Results:
-    size = at.size(Storage.of(op, op.result_encoding), op.result_encoding_dims)
+    size = at.size(TensorStorage.of(op, op.result_encoding), op.result_encoding_dims)
     fields = _same(op, "affinity", "source_scope", "source_key", "source_offset", "result")
     return _awaited(at.create(parameter.AsyncParameterLoad, result_size=size, **fields), size, at)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING, Literal
 
-from pyrepro_opt.analysis.packing.layout import Buffer, Effort, Packing, pack
+from pyrepro_opt.analysis.packing.layout import Effort, LiveBuffer, Packing, pack
 from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.dialects.arith.integers import MaxUI
 from pyrepro_opt.dialects.stream.resource import ResourcePack, Slice
@@ -46,13 +46,15 @@ class _PackLowering:
         self.alignment = max(self.limits.offset_alignment, self.limits.range_alignment)
         self.builder = Builder.before(op)
         self.slices = op.slices()
-        self.static: dict[int, Buffer] = {}
+        self.static: dict[int, LiveBuffer] = {}
         for index, (start, end, size, _) in enumerate(self.slices):
             known = size.constant_int
             if end < start or (known or 0) < 0:
                 raise op.error(f"needs slice #{index} to have a size, and to end after it starts")
             if known is not None:
-                self.static[index] = Buffer(start, end, aligned(known, self.limits.range_alignment))
+                self.static[index] = LiveBuffer(
+                    start, end, aligned(known, self.limits.range_alignment)
+                )
         self.rows = _rows(self.slices)
 
     def results(self, mix_sizes: bool) -> list[Value]:

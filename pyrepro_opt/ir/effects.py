@@ -38,7 +38,7 @@ class Elements(NamedTuple):
     strides: tuple[Index, ...]
 
 
-class Layout(NamedTuple):
+class StridedElements(NamedTuple):
     """Elements counted from the start of a memref's allocation, whatever the memref covers."""
 
     offset: Index
@@ -46,7 +46,7 @@ class Layout(NamedTuple):
     strides: tuple[Index, ...]
 
 
-Part: TypeAlias = Bytes | Elements | Layout | None
+Part: TypeAlias = Bytes | Elements | StridedElements | None
 """Some of a buffer. None is all that the value covers."""
 
 

@@ -3,13 +3,15 @@ import random
 
 import pytest
 
-from pyrepro_opt.analysis.packing.layout import Buffer, Effort, lower_bound, pack, pack_in_order
+from pyrepro_opt.analysis.packing.layout import Effort, LiveBuffer, lower_bound, pack, pack_in_order
 from pyrepro_opt.analysis.packing.skyline import Search
 
 
 def random_buffers(rng, count, span, longest, sizes):
     starts = [rng.randrange(span) for _ in range(count)]
-    return [Buffer(start, start + rng.randrange(longest), rng.choice(sizes)) for start in starts]
+    return [
+        LiveBuffer(start, start + rng.randrange(longest), rng.choice(sizes)) for start in starts
+    ]
 
 
 def tiled_buffers(rng, steps, height):
@@ -18,11 +20,11 @@ def tiled_buffers(rng, steps, height):
     for now in range(1, steps):
         at = rng.randrange(len(live))
         ending = live[at : at + rng.randint(1, 2)]
-        done += [Buffer(start, now - 1, size) for start, size in ending]
+        done += [LiveBuffer(start, now - 1, size) for start, size in ending]
         freed = sum(size for _, size in ending)
         cut = rng.randrange(freed)
         live[at : at + len(ending)] = [(now, size) for size in (cut, freed - cut) if size]
-    done += [Buffer(start, steps, size) for start, size in live]
+    done += [LiveBuffer(start, steps, size) for start, size in live]
     rng.shuffle(done)
     return done
 
@@ -45,20 +47,20 @@ def test_nothing_to_pack():
 
 
 def test_both_ends_of_a_life_count():
-    assert pack([Buffer(0, 1, 8), Buffer(1, 2, 8), Buffer(2, 2, 8)]) == ([0, 8, 0], 16)
+    assert pack([LiveBuffer(0, 1, 8), LiveBuffer(1, 2, 8), LiveBuffer(2, 2, 8)]) == ([0, 8, 0], 16)
 
 
 def test_offsets_are_aligned_but_the_height_is_not():
-    assert pack([Buffer(0, 0, 10), Buffer(0, 0, 10)], 64) == ([0, 64], 74)
+    assert pack([LiveBuffer(0, 0, 10), LiveBuffer(0, 0, 10)], 64) == ([0, 64], 74)
 
 
 def test_in_order_takes_the_tightest_gap():
     lives = [(0, 0, 30), (0, 1, 5), (0, 0, 20), (0, 1, 5), (1, 1, 15)]
-    assert pack_in_order([Buffer(*life) for life in lives]).offsets == [0, 30, 35, 55, 35]
+    assert pack_in_order([LiveBuffer(*life) for life in lives]).offsets == [0, 30, 35, 55, 35]
 
 
 def test_a_gap_too_small_to_reuse_is_avoided():
-    buffers = [Buffer(0, 0, 1), Buffer(0, 1, 1), Buffer(1, 1, 2)]
+    buffers = [LiveBuffer(0, 0, 1), LiveBuffer(0, 1, 1), LiveBuffer(1, 1, 2)]
     assert pack_in_order(buffers).height == 4
     assert pack(buffers).height == 3
 
@@ -66,9 +68,9 @@ def test_a_gap_too_small_to_reuse_is_avoided():
 @pytest.mark.parametrize(
     ("buffer", "alignment", "message"),
     [
-        (Buffer(2, 1, 8), 1, "alive from 2 to 1"),
-        (Buffer(0, 1, -8), 16, "cannot pack -8 bytes"),
-        (Buffer(0, 1, 8), 0, "alignment must be positive"),
+        (LiveBuffer(2, 1, 8), 1, "alive from 2 to 1"),
+        (LiveBuffer(0, 1, -8), 16, "cannot pack -8 bytes"),
+        (LiveBuffer(0, 1, 8), 0, "alignment must be positive"),
     ],
 )
 def test_nonsense_is_refused(buffer, alignment, message):
@@ -82,7 +84,7 @@ def test_random_packings_are_valid_and_only_ever_improve_on_the_baseline(seed):
     alignment = rng.choice([1, 3, 16, 64])
     sizes = [0, 64, *rng.sample(range(500), 8)]
     buffers = random_buffers(rng, rng.randint(1, 120), rng.choice([8, 200]), 40, sizes)
-    buffers += [Buffer(-5, 300, 7)] * rng.randrange(3)
+    buffers += [LiveBuffer(-5, 300, 7)] * rng.randrange(3)
     baseline, found = pack_in_order(buffers, alignment), pack(buffers, alignment)
     assert_valid(buffers, *baseline, alignment)
     assert_valid(buffers, *found, alignment)

@@ -1,7 +1,17 @@
 import pytest
 
 from pyrepro_opt import parse, to_text
-from pyrepro_opt.ir.effects import HOST, Allocate, Bytes, Elements, Free, Layout, Read, View, Write
+from pyrepro_opt.ir.effects import (
+    HOST,
+    Allocate,
+    Bytes,
+    Elements,
+    Free,
+    Read,
+    StridedElements,
+    View,
+    Write,
+)
 
 HEAD = "func.func @f(%m: memref<4x8xf32>, %bytes: memref<?xi8>, %i: index, %f: f32)"
 
@@ -24,7 +34,7 @@ def only_op(text):
         (
             "reinterpret_cast %m to offset: [0], sizes: [%i], strides: [1]"
             " : memref<4x8xf32> to memref<?xf32>",
-            lambda i: Layout(0, (i,), (1,)),
+            lambda i: StridedElements(0, (i,), (1,)),
         ),
         ("cast %m : memref<4x8xf32> to memref<*xf32>", lambda i: None),
         ("collapse_shape %m [[0, 1]] : memref<4x8xf32> into memref<32xf32>", lambda i: None),

@@ -108,7 +108,7 @@ def _places(
 def _packed(buffers: Sequence[OnChipBuffer], free: list[Range]) -> AddressPlan | None:
     """As tight as lifetimes allow, whatever sync that takes."""
     copies = [buffer for buffer in buffers for _ in range(buffer.copies)]
-    lives = [packing.Buffer(int(each.start), int(each.end), each.size) for each in copies]
+    lives = [packing.LiveBuffer(int(each.start), int(each.end), each.size) for each in copies]
     alignment = lcm(*[buffer.alignment for buffer in buffers])
     start, end = max(free, key=lambda each: each[1] - each[0], default=(0, 0))
     base = aligned(start, alignment)

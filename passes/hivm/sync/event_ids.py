@@ -13,15 +13,15 @@ from pyrepro_opt.analysis.kernel.program import Body, Node, Step
 from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS
 from pyrepro_opt.ir.interfaces import Call
-from pyrepro_opt.passes.hivm.sync.links import CLOSING, OPENING, Link
+from pyrepro_opt.passes.hivm.sync.links import CLOSING, OPENING, FlagPair
 
 _TRIPS = 4  # How much more a stall counts for each loop around it.
 Remedy = tuple[float, Callable[[], None]]
 
 
-def assign_ids(links: Sequence[Link], hazards: Hazards) -> list[Link]:
+def assign_ids(links: Sequence[FlagPair], hazards: Hazards) -> list[FlagPair]:
     """Links that are merged into others end up detached. Returns those that got no id."""
-    by_pipes: dict[tuple[str, str], list[Link]] = {}
+    by_pipes: dict[tuple[str, str], list[FlagPair]] = {}
     for link in links:
         by_pipes.setdefault(link.pipes, []).append(link)
     return [link for each in by_pipes.items() for link in _Sweep(hazards, *each).run()]
@@ -30,7 +30,7 @@ def assign_ids(links: Sequence[Link], hazards: Hazards) -> list[Link]:
 class _Sweep:
     """Goes through the flags of one pair of pipes in the order in which they start."""
 
-    def __init__(self, hazards: Hazards, pipes: tuple[str, str], links: list[Link]) -> None:
+    def __init__(self, hazards: Hazards, pipes: tuple[str, str], links: list[FlagPair]) -> None:
         self._nodes, self._balance = hazards.program.nodes, hazards.balance
         self._pipes, self._links = pipes, links
         self._calls = [step.position for step in hazards.program.steps if isinstance(step.op, Call)]
@@ -38,13 +38,13 @@ class _Sweep:
             list(accumulate(isinstance(node, Step) and node.pipe == pipe for node in self._nodes))
             for pipe in pipes
         ]
-        self._waiting: list[tuple[float, int, Link]] = []
+        self._waiting: list[tuple[float, int, FlagPair]] = []
         self._serial = count()
-        self._live: list[Link] = []
+        self._live: list[FlagPair] = []
         self._now = 0.0
         self._released = dict.fromkeys(FREE_EVENT_IDS, -inf)
 
-    def run(self) -> list[Link]:
+    def run(self) -> list[FlagPair]:
         for link in self._links:
             if self._spans_call(*link.span):
                 self._tighten(link, link.first_sink.head)
@@ -63,7 +63,7 @@ class _Sweep:
         self._spread([link for link in self._links if link.ids and link.nodes])
         return failed
 
-    def _enqueue(self, link: Link) -> None:
+    def _enqueue(self, link: FlagPair) -> None:
         heappush(self._waiting, (link.span[0], -next(self._serial), link))
 
     def _spans_call(self, start: float, end: float) -> bool:
@@ -73,7 +73,7 @@ class _Sweep:
     def _is_free(self, id: int, start: float, end: float) -> bool:
         return self._balance.is_down((self._pipes, id), start, end)
 
-    def _take_ids(self, link: Link) -> bool:
+    def _take_ids(self, link: FlagPair) -> bool:
         taken, (start, end) = {id for each in self._live for id in each.ids}, link.span
         free = [id for id in FREE_EVENT_IDS if id not in taken and self._is_free(id, start, end)]
         if len(free) < link.width:
@@ -84,7 +84,7 @@ class _Sweep:
         self._live.append(link)
         return True
 
-    def _remedies(self, new: Link) -> Iterator[Remedy]:
+    def _remedies(self, new: FlagPair) -> Iterator[Remedy]:
         links = [*self._live, new]
         for a, b in combinations(links, 2):
             if (a.body, a.loop, a.slot) == (b.body, b.loop, b.slot):
@@ -111,18 +111,18 @@ class _Sweep:
         """How many steps of the setting or the waiting pipe lie after `start`, up to `end`."""
         return self._steps[side][int(end)] - self._steps[side][int(start)]
 
-    def _merge(self, kept: Link, other: Link) -> None:
+    def _merge(self, kept: FlagPair, other: FlagPair) -> None:
         kept.stretch(kept.sources + other.sources, kept.sinks + other.sinks)
         kept.users |= other.users
         kept.attach()
         other.detach()
         self._live = [each for each in self._live if each is not other]
 
-    def _stop_rotating(self, link: Link) -> None:
+    def _stop_rotating(self, link: FlagPair) -> None:
         link.slot, link.ids = ZERO, link.ids[:1]
         link.attach()
 
-    def _tighten(self, link: Link, before: Node) -> None:
+    def _tighten(self, link: FlagPair, before: Node) -> None:
         """Sets the flag and waits for it at one place."""
         link.stretch([self._nodes[int(before.position) - 1].within(link.body)], [before])
         link.slot, link.ids = ZERO, link.ids[:1]
@@ -132,12 +132,12 @@ class _Sweep:
             link.ids = []
             self._enqueue(link)
 
-    def _spread(self, links: list[Link]) -> None:
+    def _spread(self, links: list[FlagPair]) -> None:
         """Opens each carried flag as early as its id is free, and closes it as late.
 
         Right at the loop, the opening set and the closing wait would hold up unrelated work.
         """
-        ends: dict[Link, list[tuple[float, float]]] = {}
+        ends: dict[FlagPair, list[tuple[float, float]]] = {}
         for id in FREE_EVENT_IDS:
             users = sorted([link for link in links if id in link.ids], key=lambda link: link.span)
             for index, link in enumerate(users):
@@ -168,7 +168,7 @@ class _Sweep:
         return node.head.position - 1
 
 
-def _border(first: Link, second: Link) -> float:
+def _border(first: FlagPair, second: FlagPair) -> float:
     """The gap in which an id passes from one flag to the next."""
     end, start = int(first.span[1]), int(second.span[0])
     return (end + start) // 2 if first.loop and second.loop else start if first.loop else end

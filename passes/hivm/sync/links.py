@@ -68,7 +68,7 @@ class AddedBarrier(Sync):
         yield BarrierNode(self.before.body, None, self.before.position - 1 + BARRIER, self.pipe)
 
 
-class Link(Sync):
+class FlagPair(Sync):
     """A flag that each run of `body` sets once, after all `sources`, and waits for once, before
     all `sinks`. Either may lie in branches: then every side of the branch has its own op.
 

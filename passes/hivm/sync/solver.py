@@ -16,7 +16,7 @@ from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS, PIPE_ALL
 from pyrepro_opt.passes.hivm.sync.event_ids import assign_ids
-from pyrepro_opt.passes.hivm.sync.links import AddedBarrier, Link, Sync, holds
+from pyrepro_opt.passes.hivm.sync.links import AddedBarrier, FlagPair, Sync, holds
 from pyrepro_opt.passes.hivm.sync.turns import can_compute
 
 _ANY = BIT[PIPE_ALL]
@@ -30,7 +30,7 @@ class Solver:
     def __init__(self, hazards: Hazards) -> None:
         self.hazards = hazards
         self._program = hazards.program
-        self._links: dict[Hashable, Link] = {}
+        self._links: dict[Hashable, FlagPair] = {}
         self.added: dict[Sync, None] = {}
 
     def solve(self) -> None:
@@ -39,7 +39,7 @@ class Solver:
             self._order(lambda step: EVERY_PIPE if step.bit == _ANY else _ANY)
         self._order(_other_pipes)
         self._prune(_other_pipes)
-        links = [each for each in self.added if isinstance(each, Link)]
+        links = [each for each in self.added if isinstance(each, FlagPair)]
         for link in assign_ids(links, self.hazards):
             self._drain_instead(link)
         self.added = {each: None for each in self.added if each.nodes}
@@ -92,7 +92,7 @@ class Solver:
         else:
             self._add(self._link(hazard))
 
-    def _link(self, hazard: Hazard) -> Link:
+    def _link(self, hazard: Hazard) -> FlagPair:
         source: Node = hazard.earlier
         sink, slot = hazard.later, ZERO
         body = _common_body(source, sink)
@@ -110,7 +110,7 @@ class Solver:
         if link := self._links.get(key):
             link.stretch([*link.sources, source], [*link.sinks, sink])
             return link
-        return self._links.setdefault(key, Link(self.hazards, pipes, body, source, sink, slot))
+        return self._links.setdefault(key, FlagPair(self.hazards, pipes, body, source, sink, slot))
 
     def _rotation(self, hazard: Hazard, body: Body) -> Symbolic:
         """What picks the id of a carried flag, so that it holds back no iteration too early.
@@ -148,7 +148,7 @@ class Solver:
         sync.attach()
         self.added[sync] = None
 
-    def _drain_instead(self, link: Link) -> None:
+    def _drain_instead(self, link: FlagPair) -> None:
         link.detach()
         why = "no event id from {} to {} is free".format(*link.pipes)
         self._add(barrier := AddedBarrier(self.hazards, PIPE_ALL, link.first_sink, why))

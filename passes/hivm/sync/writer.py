@@ -21,7 +21,7 @@ from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I64
-from pyrepro_opt.passes.hivm.sync.links import Link
+from pyrepro_opt.passes.hivm.sync.links import FlagPair
 from pyrepro_opt.passes.hivm.sync.turns import compute, pick
 from pyrepro_opt.pipeline import count
 
@@ -47,7 +47,7 @@ class Writer:
     def __init__(self, program: Program, constants: Constants) -> None:
         self._program = program
         self._constants = constants
-        self._ids: dict[Link, Value] = {}
+        self._ids: dict[FlagPair, Value] = {}
         self._turns: dict[Symbolic, Value] = {}
 
     def write(self, body: Body) -> None:
@@ -96,7 +96,7 @@ class Writer:
 
     def _id(self, event: Event) -> Index:
         link = event.owner
-        assert isinstance(link, Link)
+        assert isinstance(link, FlagPair)
         if event.id.constant is not None:
             return link.ids[event.id.constant]
         if link not in self._ids:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.packing.layout import Buffer, lower_bound, pack, pack_in_order
+from pyrepro_opt.analysis.packing.layout import LiveBuffer, lower_bound, pack, pack_in_order
 from pyrepro_opt.analysis.stream.limits import UNLIMITED, Limits, too_large
 from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.stream.allocation.storage import Storage
@@ -65,9 +65,9 @@ def within_limit(storages: Sequence[Storage], limits: Limits) -> list[list[Stora
     return [*groups, dynamic] if dynamic else groups
 
 
-def _static(storages: Sequence[Storage], limits: Limits) -> dict[Storage, Buffer]:
+def _static(storages: Sequence[Storage], limits: Limits) -> dict[Storage, LiveBuffer]:
     return {
-        storage: Buffer(*storage.waves, aligned(size, limits.range_alignment))
+        storage: LiveBuffer(*storage.waves, aligned(size, limits.range_alignment))
         for storage in storages
         if (size := storage.size.constant_int) is not None
     }

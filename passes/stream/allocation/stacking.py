@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.integers import Integers
-from pyrepro_opt.analysis.packing.layout import Buffer, Effort, pack
+from pyrepro_opt.analysis.packing.layout import Effort, LiveBuffer, pack
 from pyrepro_opt.dialects.stream.resource import Slice
 from pyrepro_opt.ir.types import aligned
 
@@ -72,7 +72,7 @@ class _LikelySizes:
 
 
 def _stacked(slices: Sequence[Slice], sizes: Sequence[int], effort: Effort) -> Stack:
-    buffers = [Buffer(each.start, each.end, n) for each, n in zip(slices, sizes, strict=True)]
+    buffers = [LiveBuffer(each.start, each.end, n) for each, n in zip(slices, sizes, strict=True)]
     offsets, _ = pack(buffers, effort=effort)
     moments = sorted({each.start for each in slices})
     uppermost: list[int | None] = [None] * len(moments)

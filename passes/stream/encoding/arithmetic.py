@@ -19,7 +19,7 @@ from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I8, INDEX, ComplexType, FloatType, IntegerType, bit_width
-from pyrepro_opt.passes.stream.encoding.storage import Storage
+from pyrepro_opt.passes.stream.encoding.storage import TensorStorage
 
 
 class Arithmetic(Builder):
@@ -39,7 +39,7 @@ class Arithmetic(Builder):
             self._constants[value] = op.results[0]
         return self._constants[value]
 
-    def size(self, storage: Storage, dims: Sequence[Value]) -> Value:
+    def size(self, storage: TensorStorage, dims: Sequence[Value]) -> Value:
         shape = merged(storage.tensor.shape, dims)
         if not storage.is_packed:
             return self.product(*shape, storage.bits // BYTE)
@@ -48,13 +48,13 @@ class Arithmetic(Builder):
         )
 
     def element_index(
-        self, storage: Storage, dims: Sequence[Value], indices: Sequence[Value]
+        self, storage: TensorStorage, dims: Sequence[Value], indices: Sequence[Value]
     ) -> Value:
         """How many elements come before the one at `indices`."""
         shape = merged(storage.tensor.shape, dims)
         return self.sum(*[self.product(at, *shape[axis + 1 :]) for axis, at in enumerate(indices)])
 
-    def pattern(self, value: Value, storage: Storage) -> Value:
+    def pattern(self, value: Value, storage: TensorStorage) -> Value:
         """The integer of one or more bytes that, repeated, is `value` in each element."""
         width = bit_width(value.type) or 0
         bits = IntegerType(width)

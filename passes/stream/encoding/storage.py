@@ -26,14 +26,14 @@ def needs_code_generator(op: Op, type: Type) -> IRError:
     )
 
 
-class Storage(NamedTuple):
+class TensorStorage(NamedTuple):
     """A tensor whose elements lie back to back, in row-major order."""
 
     tensor: TensorType
     bits: int
 
     @staticmethod
-    def of(op: Op, type: Type) -> Storage:
+    def of(op: Op, type: Type) -> TensorStorage:
         """Raises at `op` for a type that has no such layout."""
         if not isinstance(type, TensorType):
             raise op.error(f"needs a ranked tensor, not {type}")
@@ -41,7 +41,7 @@ class Storage(NamedTuple):
             raise needs_code_generator(op, type)
         if (bits := stored_bits(type)) is None:
             raise op.error(f"takes {type}, whose elements have no size")
-        return Storage(type, bits)
+        return TensorStorage(type, bits)
 
     @property
     def is_packed(self) -> bool:

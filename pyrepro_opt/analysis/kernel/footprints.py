@@ -16,7 +16,7 @@ from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.tensor.shapes import GivesShape, Regroups, Retypes
 from pyrepro_opt.dialects.tensor.slicing import merged
-from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Layout, Part, Place, view_of
+from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Part, Place, StridedElements, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.op import Op
@@ -166,7 +166,7 @@ class Footprints:
         type = result.type if result and isinstance(result.type, MemRefType) else None
         if extent.memory is None:
             return window
-        if isinstance(part, Layout):
+        if isinstance(part, StridedElements):
             bits = bit_width(type.element) if type else 8 * extent.width
             if window.base is None or not bits:
                 return _Window(span(extent.memory, unknown(), unknown()))

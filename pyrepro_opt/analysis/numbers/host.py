@@ -25,9 +25,6 @@ _FURTHEST_USE = 64
 
 
 class HostIntegers(Integers):
-    assumes_sizes = False
-    """Whether an answer so far rests on the assumption about sizes."""
-
     def truncated(self, term: Symbolic, result: Value) -> Symbolic:
         return self._fitted(term.rejoined(), result)
 
@@ -38,7 +35,6 @@ class HostIntegers(Integers):
         half = 1 << (width_of(value) or 64) - 1
         is_dimension = value.type is INDEX and low >= 0 and high >= 1 << 32
         magnitude = max(low, _MODEST_DIMENSION) if is_dimension else inf
-        self.assumes_sizes |= is_dimension
         low, high = max(low, -half), min(high, max(half - 1, 1))
         return unknown(value, low, high, by, self.loops_around(value.block), magnitude)
 

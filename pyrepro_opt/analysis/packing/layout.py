@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.packing.skyline import Block, Search, section_loads
 
-__all__ = ["Buffer", "Effort", "Packing", "lower_bound", "pack", "pack_in_order"]
+__all__ = ["Effort", "LiveBuffer", "Packing", "lower_bound", "pack", "pack_in_order"]
 
 
-class Buffer(NamedTuple):
+class LiveBuffer(NamedTuple):
     """Bytes that are alive from `start` to `end`, both included."""
 
     start: int
@@ -45,19 +45,21 @@ _LARGEST_RETRY = 4_000  # beyond this, each greedy order takes as long as readin
 _SECTIONS_PER_BUCKET = 16
 
 
-def lower_bound(buffers: Sequence[Buffer]) -> int:
+def lower_bound(buffers: Sequence[LiveBuffer]) -> int:
     """The most bytes alive at once. No packing is lower."""
     return max(section_loads(_as_blocks(buffers)), default=0)
 
 
-def pack_in_order(buffers: Sequence[Buffer], alignment: int = 1) -> Packing:
+def pack_in_order(buffers: Sequence[LiveBuffer], alignment: int = 1) -> Packing:
     """IREE's layout: each buffer in turn takes the tightest gap, or else goes on top."""
     if alignment < 1:
         raise ValueError(f"the alignment must be positive, not {alignment}")
     return _greedy(_as_blocks(buffers), range(len(buffers)), alignment, _tightest_gap)
 
 
-def pack(buffers: Sequence[Buffer], alignment: int = 1, effort: Effort = Effort.DEFAULT) -> Packing:
+def pack(
+    buffers: Sequence[LiveBuffer], alignment: int = 1, effort: Effort = Effort.DEFAULT
+) -> Packing:
     """The lowest packing found, which is `pack_in_order` unless another is strictly lower.
 
     Offsets are multiples of `alignment`. The height is not rounded up.

@@ -20,7 +20,7 @@ from pyrepro_opt.analysis.timeline.memory import (
     TrackedBuffer,
 )
 from pyrepro_opt.analysis.timeline.repairs import repair
-from pyrepro_opt.analysis.timeline.spans import Span, Truth
+from pyrepro_opt.analysis.timeline.spans import ByteRange, Truth
 from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.analysis.timeline.witness import circumstances, doubt_about
 from pyrepro_opt.ir.dominance import Dominance
@@ -154,7 +154,7 @@ def _hazard(kind: Kind, evidence: Unordered, fix: Repair | None) -> Hazard:
     return hazard.doubted(why_unknown(spans, (earlier if spans[1].is_exact else later).op))
 
 
-def why_unknown(spans: Sequence[Span], op: Op) -> Note:
+def why_unknown(spans: Sequence[ByteRange], op: Op) -> Note:
     """The doubt about bytes of `op` that could not be told apart."""
     for atom in [atom for span in spans for atom in span.unknowns]:
         if isinstance(atom.subject, Value | Op) and all(span.is_exact for span in spans):

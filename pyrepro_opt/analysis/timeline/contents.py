@@ -23,7 +23,7 @@ from pyrepro_opt.analysis.timeline.evidence import (
 )
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
-from pyrepro_opt.analysis.timeline.spans import Span, Truth, exceeds, overlap
+from pyrepro_opt.analysis.timeline.spans import ByteRange, Truth, exceeds, overlap
 from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.analysis.timeline.witness import only_arguments_decide
 from pyrepro_opt.dialects.stream.families import StreamOp
@@ -61,7 +61,7 @@ class Contents:
             for span in filter(history.is_blank, access.spans):
                 report(Hazard("uninitialized-read", op, OneAccess(access, (span,))), state)
 
-    def bounds(self, op: Op, span: Span, value: Value, ref: Ref, state: State) -> bool:
+    def bounds(self, op: Op, span: ByteRange, value: Value, ref: Ref, state: State) -> bool:
         """Whether a range of a value is surely inside it. The size that the op states counts,
         unless the real one is known to be too small."""
         numbers, size, assumed = state.numbers, ref.size, self._checks.assumed
@@ -86,13 +86,13 @@ class Contents:
                 return True
             truth = Truth.MAYBE
         evidence = Overrun(span, size, ref.buffer.origin, truth is Truth.YES)
-        doubt = None if evidence.is_sure else why_unknown([span, Span(size, size)], op)
+        doubt = None if evidence.is_sure else why_unknown([span, ByteRange(size, size)], op)
         self._checks.report(Hazard("out-of-bounds", op, evidence, doubt=doubt), state)
         return False
 
     def allocation(self, op: Op, buffer: Value, size: Symbolic, state: State) -> None:
         if size.high < 0:
-            evidence = Overrun(Span(ZERO, size), size, buffer, is_sure=True)
+            evidence = Overrun(ByteRange(ZERO, size), size, buffer, is_sure=True)
             self._checks.report(Hazard("out-of-bounds", op, evidence), state)
 
     def copy(self, read: BufferAccess, write: BufferAccess, state: State) -> None:
@@ -163,7 +163,7 @@ class Contents:
         if self._has_argument and self._has_write and len(self._outside) > 1:
             assumed.add("buffers are apart")
 
-    def _within_binding(self, access: BufferAccess, binding: Span, state: State) -> None:
+    def _within_binding(self, access: BufferAccess, binding: ByteRange, state: State) -> None:
         given = access.guards(binding)
         for span in access.spans:
             truth = exceeds(span, binding.end, given)
@@ -175,7 +175,7 @@ class Contents:
                 hazard = Hazard("out-of-bounds", access.op, evidence, doubt=doubt)
                 self._checks.report(hazard, state)
 
-    def _fill(self, op: FillsRange, span: Span, state: State) -> None:
+    def _fill(self, op: FillsRange, span: ByteRange, state: State) -> None:
         """The offset counts from the start of the allocation, as it does once views are folded."""
         width, length = op.pattern_width, span.end - span.start
         if length == ZERO:
@@ -191,5 +191,5 @@ class Contents:
             evidence = RaggedFill(
                 "length" if what == "length" else "offset", number, width, is_sure
             )
-            doubt = None if is_sure else why_unknown([Span(number, number)], op)
+            doubt = None if is_sure else why_unknown([ByteRange(number, number)], op)
             self._checks.report(Hazard("misaligned-fill", op, evidence, doubt=doubt), state)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Conflict
-from pyrepro_opt.analysis.timeline.spans import Span
+from pyrepro_opt.analysis.timeline.spans import ByteRange
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 
@@ -25,7 +25,7 @@ class OwnRace(NamedTuple):
     """A dispatch stores bytes that it also uses through another binding or subspan."""
 
     access: BufferAccess
-    spans: tuple[Span, Span]
+    spans: tuple[ByteRange, ByteRange]
     other: BindingAccess
     store: BindingAccess
 
@@ -34,7 +34,7 @@ class OneAccess(NamedTuple):
     """An access that is wrong in itself, or because its buffer is freed."""
 
     access: BufferAccess
-    spans: tuple[Span, ...] = ()
+    spans: tuple[ByteRange, ...] = ()
     """The bytes at fault are those that lie in all of these."""
     is_sure: bool = True
 
@@ -42,7 +42,7 @@ class OneAccess(NamedTuple):
 class Overrun(NamedTuple):
     """A range does not lie within the `size` bytes of the buffer that `origin` first names."""
 
-    span: Span
+    span: ByteRange
     size: Symbolic
     origin: Value
     is_sure: bool
@@ -52,8 +52,8 @@ class PastBinding(NamedTuple):
     """An executable touches `span`, but the dispatch binds only `binding`."""
 
     access: BufferAccess
-    span: Span
-    binding: Span
+    span: ByteRange
+    binding: ByteRange
     is_sure: bool
 
 

@@ -23,7 +23,7 @@ from pyrepro_opt.analysis.timeline.recordings import (
     Replayed,
     clocks_of,
 )
-from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
+from pyrepro_opt.analysis.timeline.spans import EVERYTHING, ByteRange
 from pyrepro_opt.analysis.timeline.state import Holder, State
 from pyrepro_opt.dialects.hal import commands
 from pyrepro_opt.dialects.hal.access import UsesBuffers
@@ -143,7 +143,7 @@ class HalHost(Host):
         assert isinstance(value, Value) and isinstance(part, Bytes) and part.length is not None
         ref = self._ref(value) if value.type is BUFFER else None
         start, length = numbers.of(part.offset), self._length(part.length, part.offset, ref)
-        whole = EVERYTHING if length is None else Span(ZERO, length)
+        whole = EVERYTHING if length is None else ByteRange(ZERO, length)
         touched: Touched = [(whole, None)]
         if not is_whole:
             touched = self.module.narrowing.touched(op, effect, whole.end, numbers)
@@ -203,7 +203,7 @@ class HalHost(Host):
             ref, start = self._ref(value), self.state.numbers.of(offset)
             length = self._length(stated, offset, ref)
             if length is not None and self.contents:
-                self.contents.bounds(op, Span(start, start + length), value, ref, self.state)
+                self.contents.bounds(op, ByteRange(start, start + length), value, ref, self.state)
             table.append(Ref(ref.buffer, ref.offset + start, length))
         return table
 
@@ -226,7 +226,7 @@ class HalHost(Host):
     def _assert(self, op: BufferAssert) -> None:
         ref, least = self._ref(op.buffer), self.state.numbers.of(op.minimum_length)
         if self.contents and ref.size is not None and (least - ref.size).low > 0:
-            self.contents.bounds(op, Span(ZERO, least), op.buffer, ref, self.state)
+            self.contents.bounds(op, ByteRange(ZERO, least), op.buffer, ref, self.state)
         if (buffer := ref.buffer).traits and (lacking := op.lacking(buffer.traits)):
             self._report(
                 "buffer-usage", op, Refusal(f"needs its buffer to be {lacking}", buffer.origin)

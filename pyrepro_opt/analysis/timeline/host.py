@@ -17,7 +17,7 @@ from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, Tracke
 from pyrepro_opt.analysis.timeline.narrowing import Narrowing
 from pyrepro_opt.analysis.timeline.numbers import WalkIntegers, is_integer
 from pyrepro_opt.analysis.timeline.repairs import host_wait_after
-from pyrepro_opt.analysis.timeline.spans import EVERYTHING, Span
+from pyrepro_opt.analysis.timeline.spans import EVERYTHING, ByteRange
 from pyrepro_opt.analysis.timeline.state import Holder, State, memo_name
 from pyrepro_opt.dialects.stream.cmd import CacheCommand
 from pyrepro_opt.dialects.stream.families import StreamOp
@@ -240,7 +240,7 @@ class Host:
             self.contents.copy(accesses[-2], accesses[-1], state)
         elif self.contents and isinstance(op, CacheCommand):
             start = state.numbers.of(op.target_offset)
-            span = Span(start, start + state.numbers.of(op.target_length))
+            span = ByteRange(start, start + state.numbers.of(op.target_length))
             self.contents.bounds(op, span, op.target, self._ref(op.target), state)
 
     def _region(self, op: WorkRegion, accesses: list[BufferAccess]) -> None:
@@ -286,7 +286,7 @@ class Host:
     def _crosses(self, op: Op, source: Value, ref: Ref, contents: Contents) -> None:
         """An import or an export needs as many bytes as it states."""
         for size in op.sizes().values() if isinstance(op, StreamOp) else ():
-            span = Span(ZERO, self.state.numbers.of(size))
+            span = ByteRange(ZERO, self.state.numbers.of(size))
             if ref.size is not None and (span.end - ref.size).low > 0:
                 contents.bounds(op, span, source, ref, self.state)
 

@@ -15,7 +15,7 @@ from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.analysis.timeline.flow import Loop
 from pyrepro_opt.analysis.timeline.narrowing import Narrowing
 from pyrepro_opt.analysis.timeline.numbers import Numbers
-from pyrepro_opt.analysis.timeline.spans import EVERYTHING, LAST_BYTE, Span, Truth, overlap
+from pyrepro_opt.analysis.timeline.spans import EVERYTHING, LAST_BYTE, ByteRange, Truth, overlap
 from pyrepro_opt.dialects.hal.buffers import Traits
 from pyrepro_opt.ir.effects import Bytes, Read, Write
 from pyrepro_opt.ir.graph import Value
@@ -78,27 +78,27 @@ class BufferAccess:
         self.causes: Sequence[BindingAccess | None] = ()
         """For a dispatch, the load or store behind each of its `spans`."""
         self._source: tuple[Read | Write, Numbers, Narrowing] | None = None
-        self._spans: list[Span] | None = [EVERYTHING]
+        self._spans: list[ByteRange] | None = [EVERYTHING]
 
     def of(self, effect: Read | Write, numbers: Numbers, narrowing: Narrowing) -> BufferAccess:
         self._source, self._spans = (effect, numbers, narrowing), None
         return self
 
-    def over(self, span: Span) -> BufferAccess:
+    def over(self, span: ByteRange) -> BufferAccess:
         """A copy that covers just these bytes of the buffer."""
         copy = BufferAccess(self.op, self.mode, self.value, self.ref)
         copy.makes, copy._spans = self.makes, [span]
         return copy
 
     @property
-    def declared(self) -> Span | None:
+    def declared(self) -> ByteRange | None:
         """The bytes that the op names, counted from the start of `value`."""
         if self._source is None or not isinstance(part := self._source[0].part, Bytes):
             return None
         return span_of(part, self._source[1])
 
     @property
-    def spans(self) -> list[Span]:
+    def spans(self) -> list[ByteRange]:
         """The bytes that it touches, counted from the start of the buffer."""
         if self._spans is None:
             assert self._source is not None
@@ -111,19 +111,19 @@ class BufferAccess:
                 self.causes = [cause for _, cause in touched]
             else:
                 end = EVERYTHING.end if size is None else offset + size
-                self._spans = [Span(offset, end, is_exact=effect.part is None)]
+                self._spans = [ByteRange(offset, end, is_exact=effect.part is None)]
         return self._spans
 
-    def guards(self, span: Span) -> list[Symbolic]:
+    def guards(self, span: ByteRange) -> list[Symbolic]:
         """Numbers that are not negative when it touches these bytes."""
         return self._source[1].guards(span.start, span.end) if self._source else []
 
 
-def span_of(part: Bytes, numbers: Numbers) -> Span | None:
+def span_of(part: Bytes, numbers: Numbers) -> ByteRange | None:
     if part.length is None:
         return None
     start = numbers.of(part.offset)
-    return Span(start, start + numbers.of(part.length))
+    return ByteRange(start, start + numbers.of(part.length))
 
 
 class Step(NamedTuple):
@@ -170,7 +170,7 @@ class Conflict(NamedTuple):
     task: Task
     earlier: BufferAccess
     later: BufferAccess
-    spans: tuple[Span, Span]
+    spans: tuple[ByteRange, ByteRange]
     truth: Truth
 
 
@@ -247,7 +247,7 @@ class History:
                 near |= index.tasks(*within, only_writers=access.mode is Mode.READ)
         return near
 
-    def note_written(self, span: Span) -> None:
+    def note_written(self, span: ByteRange) -> None:
         if (written := self.written) is not None:
             low, high = span.limits
             first = bisect_left(written, low, key=lambda each: each[1])
@@ -256,7 +256,7 @@ class History:
                 low, high = min(low, written[first][0]), max(high, written[last - 1][1])
             written[first:last] = [(low, high)]
 
-    def is_blank(self, span: Span) -> bool:
+    def is_blank(self, span: ByteRange) -> bool:
         """Whether the span has bytes, and nothing can have written any of them."""
         if (written := self.written) is None or not span.is_exact:
             return False
@@ -265,7 +265,7 @@ class History:
         return low < high and (after == len(written) or written[after][0] >= high)
 
 
-def _placed(span: Span) -> tuple[Symbolic, int, int]:
+def _placed(span: ByteRange) -> tuple[Symbolic, int, int]:
     """A base, and constant distances from it that the span lies between."""
     if span.start.constant is None and (length := (span.end - span.start).constant) is not None:
         return span.start - span.start.offset, span.start.offset, span.start.offset + length

@@ -5,12 +5,12 @@ from __future__ import annotations
 from pyrepro_opt.analysis.memory.dispatches import BindingAccess, DispatchFootprints
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.analysis.timeline.numbers import Numbers
-from pyrepro_opt.analysis.timeline.spans import Span
+from pyrepro_opt.analysis.timeline.spans import ByteRange
 from pyrepro_opt.dialects.util.launches import Launcher
 from pyrepro_opt.ir.effects import Read, Write
 from pyrepro_opt.ir.op import Op
 
-Touched = list[tuple[Span, BindingAccess | None]]
+Touched = list[tuple[ByteRange, BindingAccess | None]]
 """Bytes, each with the kernel's load or store if they are a dispatch's."""
 
 
@@ -22,7 +22,7 @@ class Narrowing:
     def touched(self, op: Op, effect: Read | Write, length: Symbolic, numbers: Numbers) -> Touched:
         """Counted from the start of the effect's range, which has this length."""
         if not isinstance(op, Launcher):  # What a callee does with its range is not known.
-            return [(Span(ZERO, length, is_exact="callee" not in op.properties), None)]
+            return [(ByteRange(ZERO, length, is_exact="callee" not in op.properties), None)]
         if op not in self._latest or self._latest[op][0] is not numbers:
             by_range: dict[object, list[BindingAccess]] = {}
             for bound, each in zip(
@@ -31,7 +31,7 @@ class Narrowing:
                 by_range.setdefault(bound, []).extend(each)
             self._latest[op] = numbers, by_range
         return [
-            (Span(each.start, each.end or length, each.is_exact, each.counts), each)
+            (ByteRange(each.start, each.end or length, each.is_exact, each.counts), each)
             for each in self._latest[op][1][effect.buffer, effect.part]
             if each.writes == isinstance(effect, Write)
         ]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
-from pyrepro_opt.analysis.timeline.spans import Span
+from pyrepro_opt.analysis.timeline.spans import ByteRange
 from pyrepro_opt.dialects.hal.commands import CommandBufferCreate
 from pyrepro_opt.dialects.hal.stages import STAGES, StageOrder
 from pyrepro_opt.ir.graph import Value
@@ -27,9 +27,9 @@ class RecordedAccess(NamedTuple):
     usage: int
     target: TrackedBuffer | int
     """A buffer, or a slot of the binding table."""
-    declared: Span | None
+    declared: ByteRange | None
     """The range that the command names, while that is yet to be held to the target's size."""
-    spans: tuple[Span, ...]
+    spans: tuple[ByteRange, ...]
     causes: Sequence[BindingAccess | None]
 
 
@@ -53,7 +53,7 @@ class Replayed(BufferAccess):
         self._spans = [span.moved(ref.offset) for span in use.spans]
 
     @property
-    def declared(self) -> Span | None:
+    def declared(self) -> ByteRange | None:
         return self._declared
 
 
@@ -87,7 +87,7 @@ class Recording:
         return other
 
     def forgetting(self, changes: Callable[[Atom], bool]) -> Recording:
-        def is_stale(span: Span) -> bool:
+        def is_stale(span: ByteRange) -> bool:
             return any(map(changes, span.unknowns))
 
         def widened(use: RecordedAccess) -> RecordedAccess:

@@ -20,7 +20,7 @@ class Truth(Enum):
     YES = 2
 
 
-class Span(NamedTuple):
+class ByteRange(NamedTuple):
     start: Symbolic
     end: Symbolic
     is_exact: bool = True
@@ -42,26 +42,26 @@ class Span(NamedTuple):
         """Numbers that are not negative if anything is."""
         return [each - 1 for each in self.counts]
 
-    def is_far_from(self, other: Span) -> bool:
+    def is_far_from(self, other: ByteRange) -> bool:
         """Whether their bounds alone keep them apart, which needs no arithmetic on polynomials."""
         return self.end.high <= other.start.low or other.end.high <= self.start.low
 
-    def moved(self, by: Symbolic) -> Span:
-        return Span(self.start + by, self.end + by, self.is_exact, self.counts)
+    def moved(self, by: Symbolic) -> ByteRange:
+        return ByteRange(self.start + by, self.end + by, self.is_exact, self.counts)
 
-    def substitute(self, values: dict[Atom, Symbolic]) -> Span:
+    def substitute(self, values: dict[Atom, Symbolic]) -> ByteRange:
         start, end, *counts = (each.substitute(values) for each in (*self[:2], *self.counts))
-        return Span(start, end, self.is_exact, tuple(counts))
+        return ByteRange(start, end, self.is_exact, tuple(counts))
 
-    def widened(self) -> Span:
+    def widened(self) -> ByteRange:
         low, high = self.limits
-        return Span(number(low), number(high), is_exact=False)
+        return ByteRange(number(low), number(high), is_exact=False)
 
 
-EVERYTHING = Span(ZERO, number(LAST_BYTE))
+EVERYTHING = ByteRange(ZERO, number(LAST_BYTE))
 
 
-def overlap(a: Span, b: Span, given: Sequence[Symbolic] = ()) -> Truth:
+def overlap(a: ByteRange, b: ByteRange, given: Sequence[Symbolic] = ()) -> Truth:
     """YES also where they meet unless a dynamic size is zero. Each `given` is not negative."""
     if a.is_far_from(b):
         return Truth.NO
@@ -79,13 +79,13 @@ def _distance(start: Symbolic, end: Symbolic) -> Symbolic:
     return plain if plain.magnitude < LAST_BYTE else gap
 
 
-def exceeds(span: Span, end: Symbolic, given: Sequence[Symbolic] = ()) -> Truth:
+def exceeds(span: ByteRange, end: Symbolic, given: Sequence[Symbolic] = ()) -> Truth:
     if span.end is end or is_nonnegative(end - span.end, [*given, *span.if_touched]):
         return Truth.NO
     return Truth.YES if _is_positive(span.end - end, span) else Truth.MAYBE
 
 
-def _is_positive(value: Symbolic, *spans: Span) -> bool:
+def _is_positive(value: Symbolic, *spans: ByteRange) -> bool:
     """As long as no dynamic size of the spans is zero."""
     if value.low > 0:
         return True

@@ -23,7 +23,7 @@ from pyrepro_opt.analysis.timeline.memory import (
 )
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.recordings import Recording
-from pyrepro_opt.analysis.timeline.spans import Span
+from pyrepro_opt.analysis.timeline.spans import ByteRange
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -104,7 +104,7 @@ class Kept(NamedTuple):
 class Fact(NamedTuple):
     buffer: int
     mode: Mode
-    span: Span
+    span: ByteRange
     cover: Cover
 
 

@@ -11,7 +11,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 
 
-class Access(NamedTuple):
+class BufferUse(NamedTuple):
     effect: Read | Write
     usage: int
     """The bits of `BUFFER_USAGE` of which the buffer needs at least one."""
@@ -24,14 +24,18 @@ class Binding(NamedTuple):
     offset: Value
     length: Value
 
-    def read(self, usage: str = "TransferSource") -> Access:
-        return Access(Read(self.buffer, Bytes(self.offset, self.length)), BUFFER_USAGE.bits[usage])
+    def read(self, usage: str = "TransferSource") -> BufferUse:
+        return BufferUse(
+            Read(self.buffer, Bytes(self.offset, self.length)), BUFFER_USAGE.bits[usage]
+        )
 
-    def write(self, usage: str = "TransferTarget") -> Access:
-        return Access(Write(self.buffer, Bytes(self.offset, self.length)), BUFFER_USAGE.bits[usage])
+    def write(self, usage: str = "TransferTarget") -> BufferUse:
+        return BufferUse(
+            Write(self.buffer, Bytes(self.offset, self.length)), BUFFER_USAGE.bits[usage]
+        )
 
 
 class UsesBuffers(Op):
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         """What it reads and writes of device buffers, at the time that it runs."""
         return ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from pyrepro_opt.dialects.hal.access import Access, UsesBuffers
+from pyrepro_opt.dialects.hal.access import BufferUse, UsesBuffers
 from pyrepro_opt.dialects.hal.enums import BUFFER_USAGE, LIFETIME, MEMORY_TYPE
 from pyrepro_opt.dialects.hal.syntax import (
     AFFINITY,
@@ -291,9 +291,9 @@ class BufferLoad(HostAccess, name="hal.buffer.load"):
 
     syntax = f"{on('source_buffer')} {at('source_offset')} {RESULT}"
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         part = _bytes_of(self.result, self.source_offset)
-        yield Access(
+        yield BufferUse(
             Read(self.source_buffer, part, HOST), _MAPPABLE | BUFFER_USAGE.of("TransferSource")
         )
 
@@ -307,8 +307,8 @@ class BufferStore(HostAccess, name="hal.buffer.store"):
 
     syntax = f"{on('target_buffer')} {at('target_offset')} {typed('value')} {END}"
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         part = _bytes_of(self.value, self.target_offset)
-        yield Access(
+        yield BufferUse(
             Write(self.target_buffer, part, HOST), _MAPPABLE | BUFFER_USAGE.of("TransferTarget")
         )

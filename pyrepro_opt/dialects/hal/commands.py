@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from pyrepro_opt.dialects.hal.access import Access, Binding, UsesBuffers
+from pyrepro_opt.dialects.hal.access import Binding, BufferUse, UsesBuffers
 from pyrepro_opt.dialects.hal.channels import Collective
 from pyrepro_opt.dialects.hal.enums import (
     BUFFER_USAGE,
@@ -119,7 +119,7 @@ class Command(Recording, UsesBuffers):
     stage: ClassVar[int] = DISPATCH
     """The execution stage at which it makes its accesses."""
 
-    def early_accesses(self) -> Iterable[Access]:
+    def early_accesses(self) -> Iterable[BufferUse]:
         """Those of its accesses that it also makes before that, at the stage `CommandProcess`."""
         return ()
 
@@ -199,7 +199,7 @@ class FillBuffer(OnRange, Transfer, FillsRange, name="hal.command_buffer.fill_bu
     syntax = f"{_ON} {_TARGET} {at('target_offset', 'length')} {typed('pattern')} {FLAGS} {END}"
     repeats = "pattern"
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         yield self.target.write()
 
 
@@ -221,7 +221,7 @@ class UpdateBuffer(OnRange, _FromHost, name="hal.command_buffer.update_buffer"):
         yield Read(self.source_buffer, Bytes(self.source_offset, self.length), HOST)
         yield from super().effects()
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         yield self.target.write()
 
 
@@ -235,7 +235,7 @@ class CopyBuffer(OnRange, _FromDevice, CopiesRange, name="hal.command_buffer.cop
 
     syntax = f"{_ON} {typed('source', 'source_buffer')} {_COPIED_TO}"
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         yield Binding(self.source_buffer, self.source_offset, self.length).read()
         yield self.target.write()
 
@@ -274,7 +274,7 @@ class CollectiveCommand(Command, name="hal.command_buffer.collective"):
         if any(any(side) and not all(side) for side in (send, recv)):
             raise self.error("needs a buffer, an offset and a length together")
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         if self.send_buffer and self.send_offset and self.send_length:
             sent = Binding(self.send_buffer, self.send_offset, self.send_length)
             yield sent.read("DispatchStorageRead")
@@ -347,7 +347,7 @@ class AnyDispatch(_Arguments, _Launch, Launcher):
         if not len(self.binding_buffers) == len(self.binding_offsets) == len(self.binding_lengths):
             raise self.error("needs one offset and one length for each binding")
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         """An upper bound: without the export's layout, any binding may be written."""
         export = self.export()
         declared = dict(enumerate(export.layout.bindings if export else ()))
@@ -391,9 +391,9 @@ class DispatchIndirect(AnyDispatch, _IndirectGrid, name="hal.command_buffer.disp
         f"{typed('workgroups', 'workgroups_buffer')} {at('workgroups_offset')}"
     )
 
-    def early_accesses(self) -> Iterable[Access]:
+    def early_accesses(self) -> Iterable[BufferUse]:
         grid = Read(self.workgroups_buffer, Bytes(self.workgroups_offset, _WORKGROUP_COUNT_BYTES))
-        yield Access(grid, BUFFER_USAGE.of("DispatchIndirectParameters"))
+        yield BufferUse(grid, BUFFER_USAGE.of("DispatchIndirectParameters"))
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         return [*self.early_accesses(), *super().accesses()]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pyrepro_opt.dialects.hal.access import Access, Binding, UsesBuffers
+from pyrepro_opt.dialects.hal.access import Binding, BufferUse, UsesBuffers
 from pyrepro_opt.dialects.hal.enums import (
     ALLOCA_FLAGS,
     DEALLOCA_FLAGS,
@@ -159,7 +159,7 @@ class QueueFill(QueueOp, FillsRange, name="hal.device.queue.fill"):
     syntax = f"{_QUEUED} {_TARGET} {typed('pattern')} {FLAGS} {END}"
     repeats = "pattern"
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         yield Binding(self.target, self.target_offset, self.length).write()
 
 
@@ -178,7 +178,7 @@ class QueueUpdate(QueueTransfer, name="hal.device.queue.update"):
     target_offset = Operand(INDEX)
     length = Operand(INDEX)
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         yield Binding(self.target, self.target_offset, self.length).write()
 
     def effects(self) -> Iterable[Effect]:
@@ -195,7 +195,7 @@ class QueueCopy(QueueTransfer, CopiesRange, name="hal.device.queue.copy"):
     target_offset = Operand(INDEX)
     length = Operand(INDEX)
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         yield Binding(self.source, self.source_offset, self.length).read()
         yield Binding(self.target, self.target_offset, self.length).write()
 
@@ -209,7 +209,7 @@ class QueueRead(QueueTransfer, name="hal.device.queue.read"):
     target_offset = Operand(INDEX)
     length = Operand(INDEX)
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         yield Binding(self.target, self.target_offset, self.length).write()
 
     def work(self) -> Iterable[Effect]:
@@ -225,7 +225,7 @@ class QueueWrite(QueueTransfer, name="hal.device.queue.write"):
     target_offset = Operand(I64)
     length = Operand(INDEX)
 
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[BufferUse]:
         yield Binding(self.source, self.source_offset, self.length).read()
 
     def work(self) -> Iterable[Effect]:

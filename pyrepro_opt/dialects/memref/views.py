@@ -30,7 +30,7 @@ from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constants import storage_size
 from pyrepro_opt.ir.constraints import ANY_MEMREF, MEMREF, Like
 from pyrepro_opt.ir.draft import Draft
-from pyrepro_opt.ir.effects import HOST, Bytes, Effect, Index, Layout, Part, Read, known
+from pyrepro_opt.ir.effects import HOST, Bytes, Effect, Index, Part, Read, StridedElements, known
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalResult, Property, Result, Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
@@ -215,7 +215,7 @@ class ReinterpretCast(Viewing, Sliced, GivesShape, name="memref.reinterpret_cast
     @property
     def part(self) -> Part:
         offsets, sizes, strides = self.box
-        return Layout(offsets[0], sizes, strides)
+        return StridedElements(offsets[0], sizes, strides)
 
     def verify(self) -> None:
         result = memref_type(self.result)
@@ -436,7 +436,7 @@ class ExtractStridedMetadata(Viewing, name="memref.extract_strided_metadata"):
 
     @property
     def part(self) -> Part:
-        return Layout(0, (), ())
+        return StridedElements(0, (), ())
 
     def verify(self) -> None:
         source = memref_type(self.source)

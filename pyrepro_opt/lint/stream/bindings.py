@@ -11,7 +11,7 @@ from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.analysis.stream.launch.signature import Signature
 from pyrepro_opt.analysis.stream.launch.table import Launch
 from pyrepro_opt.analysis.timeline.findings import Note
-from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap
+from pyrepro_opt.analysis.timeline.spans import ByteRange, Truth, overlap
 from pyrepro_opt.dialects.hal.commands import AnyDispatch
 from pyrepro_opt.dialects.hal.executables import ExecutableLookup, Export
 from pyrepro_opt.dialects.stream.async_ops import AsyncDispatch
@@ -238,21 +238,21 @@ class PartialOverlap(_LaunchRule, name="partial-overlap", severity="warning"):
                         yield message, origin(read.origin)
 
 
-def _touched(binding: Span, pieces: Sequence[BindingAccess], writes: bool) -> list[Span]:
+def _touched(binding: ByteRange, pieces: Sequence[BindingAccess], writes: bool) -> list[ByteRange]:
     """A binding that the code is not seen to use counts whole."""
     length = binding.end - binding.start
     return [
-        Span(each.start, each.end or length, each.is_exact).moved(binding.start)
+        ByteRange(each.start, each.end or length, each.is_exact).moved(binding.start)
         for each in pieces or [BindingAccess(writes)]
         if each.writes == writes
     ]
 
 
-def _clash(read: Span, written: Span, is_partial: bool) -> bool:
+def _clash(read: ByteRange, written: ByteRange, is_partial: bool) -> bool:
     """Bindings that differ are suspect wherever the code may reach. Equal ones are in place or
     fused, and suspect only where a load and a store surely meet out of step."""
     if is_partial:
-        return overlap(Span(*read[:2]), Span(*written[:2])) is Truth.YES
+        return overlap(ByteRange(*read[:2]), ByteRange(*written[:2])) is Truth.YES
     return overlap(read, written) is Truth.YES and bool((read.start - written.start).constant)
 
 

@@ -13,7 +13,7 @@ from pyrepro_opt.analysis.stream.launch.table import LaunchTable
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.findings import Analysis, Assumption, Hazard, Note
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode
-from pyrepro_opt.analysis.timeline.spans import LAST_BYTE, Span, least
+from pyrepro_opt.analysis.timeline.spans import LAST_BYTE, ByteRange, least
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function, Return
 from pyrepro_opt.ir.op import Op
@@ -55,7 +55,7 @@ Words = tuple[str, *tuple[Note | None, ...]]
 """A message and its notes, of which a None is left out."""
 
 
-def shared_bytes(*spans: Span) -> str:
+def shared_bytes(*spans: ByteRange) -> str:
     """The bytes that are in all of the spans."""
     start = max(least(span.start) for span in spans)
     end = min(least(span.end) for span in spans)
@@ -65,7 +65,7 @@ def shared_bytes(*spans: Span) -> str:
     return f"bytes {start}..{end}{' (at the smallest dynamic sizes)' * is_dynamic}"
 
 
-def does(access: BufferAccess, spans: Sequence[Span] = ()) -> str:
+def does(access: BufferAccess, spans: Sequence[ByteRange] = ()) -> str:
     if isinstance(access.op, Return):
         return f"'{access.op.name}' hands the caller a buffer"
     has_bytes = spans and access.mode in (Mode.READ, Mode.WRITE)

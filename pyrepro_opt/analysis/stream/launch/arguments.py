@@ -16,7 +16,7 @@ from pyrepro_opt.analysis.stream.launch.records import (
     Unmanaged,
 )
 from pyrepro_opt.analysis.stream.launch.signature import Signature, Signatures, workgroups
-from pyrepro_opt.analysis.stream.launch.table import Launch, LaunchTable, Slice
+from pyrepro_opt.analysis.stream.launch.table import BoundRange, Launch, LaunchTable
 from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.analysis.timeline.spans import Truth
 from pyrepro_opt.dialects.stream.claims import is_alignment
@@ -114,7 +114,7 @@ class _Relations(NamedTuple):
     overlaps_write: bool | None
 
 
-def _relations(slices: Sequence[Slice], writes: Sequence[bool]) -> Iterator[_Relations]:
+def _relations(slices: Sequence[BoundRange], writes: Sequence[bool]) -> Iterator[_Relations]:
     indices: list[int | None] = []
     for ours in slices:
         equal = [_AS_BOOL[ours.equals(each)] for each in slices]

@@ -15,7 +15,7 @@ from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, equal, unknown
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.timeline.explore import analyse
-from pyrepro_opt.analysis.timeline.spans import Span, Truth, overlap
+from pyrepro_opt.analysis.timeline.spans import ByteRange, Truth, overlap
 from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 from pyrepro_opt.dialects.stream.resource import ResourcePack
@@ -26,21 +26,21 @@ from pyrepro_opt.ir.interfaces import is_public
 from pyrepro_opt.ir.op import Op
 
 
-class Slice(NamedTuple):
+class BoundRange(NamedTuple):
     root: int
     """Numbers the allocations of one launch."""
     origin: Value
     """The first value to name the allocation."""
-    span: Span
+    span: ByteRange
     is_traced: bool = True
     """If not, `origin` may itself be any part of any allocation."""
 
-    def overlaps(self, other: Slice) -> Truth:
+    def overlaps(self, other: BoundRange) -> Truth:
         if self.root != other.root:
             return Truth.NO if self.is_traced and other.is_traced else Truth.MAYBE
         return overlap(self.span, other.span)
 
-    def equals(self, other: Slice) -> Truth:
+    def equals(self, other: BoundRange) -> Truth:
         if self.root != other.root:
             return self.overlaps(other)
         ours, theirs = self.span, other.span
@@ -54,7 +54,7 @@ class Slice(NamedTuple):
 
 
 class Launch(NamedTuple):
-    slices: tuple[Slice, ...]
+    slices: tuple[BoundRange, ...]
     uniforms: tuple[Symbolic, ...]
     workload: tuple[Symbolic, ...]
 
@@ -115,7 +115,7 @@ class LaunchTable:
         elif isinstance(op, GlobalStore) and (ref := state.refs.get(op.value)):
             self._stored[op.target()][ref.buffer.origin, ref.offset] = None
 
-    def address(self, slice: Slice) -> Symbolic:
+    def address(self, slice: BoundRange) -> Symbolic:
         """Its distance from the aligned start of an allocation."""
         return (self._skew(slice.origin) if slice.is_traced else unknown()) + slice.span.start
 
@@ -144,6 +144,6 @@ def _launch(op: CmdDispatch, places: Sequence[_Located], of: Callable[[Value], S
     for place, binding in zip(places, op.bindings(), strict=True):
         start = place.offset + of(binding.offset)
         root = roots.setdefault(place.allocation, len(roots))
-        span = Span(start, start + of(binding.length))
-        slices.append(Slice(root, place.origin, span, place.is_traced))
+        span = ByteRange(start, start + of(binding.length))
+        slices.append(BoundRange(root, place.origin, span, place.is_traced))
     return Launch(tuple(slices), tuple(map(of, op.uniform_operands)), tuple(map(of, op.workload)))
