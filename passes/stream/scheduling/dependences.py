@@ -96,10 +96,13 @@ class Dependences:
     def _record(self, touches: _Touches, touch: _Touch, is_write: bool) -> list[Op]:
         """Orders an access after those that it conflicts with, and returns their ops."""
         op = touch.op
-        if is_write and len(touches.writes) >= _WRITES_KEPT_APART:
-            touch = _Touch(op)
         rivals = touches.writes + touches.reads if is_write else touches.writes
-        earlier = [old.op for old in rivals if old.op is not op and self._overlap(old, touch)]
+        met = [old for old in rivals if old.op is not op and self._overlap(old, touch)]
+        # One that may meet another base could never hide that, and the lists would only grow.
+        is_vague = any(old.base and old.base is not touch.base for old in met)
+        if is_write and (is_vague or len(touches.writes) >= _WRITES_KEPT_APART):
+            touch, met = _Touch(op), [old for old in rivals if old.op is not op]
+        earlier = [old.op for old in met]
         if is_write:
             touches.reads = [old for old in touches.reads if not touch.covers(old)]
             touches.writes = [*(old for old in touches.writes if not touch.covers(old)), touch]
