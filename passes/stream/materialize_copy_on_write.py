@@ -1,10 +1,13 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.memory.links import overwritten_by
+from pyrepro_opt.analysis.numbers.host import HostIntegers
+from pyrepro_opt.analysis.stream.operands import are_apart, ranges_of
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncClone,
     AsyncTransfer,
     AsyncUpdate,
+    Invocation,
 )
 from pyrepro_opt.dialects.stream.families import Placed, StreamOp
 from pyrepro_opt.dialects.stream.regions import AsyncRegion
@@ -31,8 +34,24 @@ class MaterializeCopyOnWrite(Pass, name="iree-stream-materialize-copy-on-write",
             if each.phase == "async":
                 for place in _written_places(each):
                     target = each.operands[place]
-                    if each.operands.count(target) > 1 or not _is_owned(target, each):
+                    others = [
+                        at for at, v in enumerate(each.operands) if v is target and at != place
+                    ]
+                    shares = not others or _are_only_read_elsewhere(each, place, others)
+                    if not (shares and _is_owned(target, each)):
                         copy_operand(each, place)
+                        for other in others if shares else ():
+                            each.set_operand(other, each.operands[place])
+
+
+def _are_only_read_elsewhere(op: Op, place: int, others: list[int]) -> bool:
+    """Whether the other operands, which are the same value, are ranges that the write misses."""
+    ranges, integers = {each.place: each for each in ranges_of(op)}, HostIntegers()
+    pairs = [(ranges[place], ranges[other]) for other in others]
+    return isinstance(op, Invocation) and all(
+        not pair[1].writes and are_apart(pair, [integers.of(e.part.offset) for e in pair], integers)
+        for pair in pairs
+    )
 
 
 def _written_places(op: Op) -> list[int]:

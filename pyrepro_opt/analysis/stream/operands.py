@@ -6,12 +6,14 @@ must be apart, or each element must be read only to compute the one that replace
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints, is_in_step
 from pyrepro_opt.analysis.memory.links import Holder
 from pyrepro_opt.analysis.numbers.host import HostIntegers
+from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.prover import is_nonnegative
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.stream.async_ops import AsyncDispatch, Invocation
@@ -53,6 +55,15 @@ def _declared(op: Op, resource: Value, mode: type[Read | Write]) -> Bytes:
     return parts[0] if len(parts) == 1 and isinstance(parts[0], Bytes) else Bytes()
 
 
+def are_apart(pair: Sequence[OperandRange], starts: Sequence[Symbolic], integers: Integers) -> bool:
+    """Whether one of two ranges, which start at these bytes of a buffer, ends before the other."""
+    return any(
+        each.part.length is not None
+        and is_nonnegative(after - start - integers.of(each.part.length))
+        for each, start, after in zip(pair, starts, reversed(starts), strict=True)
+    )
+
+
 class SharedOperands:
     def __init__(self, aliases: Aliases) -> None:
         self._aliases = aliases
@@ -68,10 +79,8 @@ class SharedOperands:
             origins = [aliases.upstream([each.resource]) for each in (written, other)]
             return not set(origins[0]).isdisjoint(origins[1])
         starts = self._start(written), self._start(other)
-        for each, start, after in zip((written, other), starts, reversed(starts), strict=True):
-            length = each.part.length
-            if length is not None and is_nonnegative(after - start - self._integers.of(length)):
-                return False
+        if are_apart((written, other), starts, self._integers):
+            return False
         return not (starts[0] == starts[1] and self._are_in_step(op, written, other))
 
     def is_read_in_step(self, op: Op, resource: Holder) -> bool:
