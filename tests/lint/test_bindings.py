@@ -11,6 +11,8 @@ from dispatch_programs import (
     program,
 )
 
+import pyrepro_opt
+
 
 @pytest.mark.parametrize(
     ("bindings", "parts", "miss"),
@@ -62,3 +64,9 @@ def test_lint_goes_by_the_bytes_that_are_really_read_and_written(bindings, write
     assert [name for name, said in found if f"bytes {shared}" in said or not shared] == (
         ["partial-overlap"] if shared else []
     )
+
+
+@pytest.mark.parametrize(("offset", "rules"), [(0, []), (32, ["race"]), (64, [])])
+def test_a_dispatch_may_load_what_it_stores_only_in_step(offset, rules):
+    text = program(f"ro a 0 64, wo a {offset} 64", body=copying())
+    assert [each.rule.name for each in pyrepro_opt.lint(text, select=["race"]).findings] == rules

@@ -124,12 +124,12 @@ def test_a_launch_checks_each_claim(first, second, right, wrong, message):
         run(text, wrong)
 
 
-@pytest.mark.parametrize("bindings", ["ro a 0 64, wo a 32 64", "ro b 0 64, ro a 0 64"])
+@pytest.mark.parametrize("bindings", ["ro a 0 64, wo a 0 64", "ro b 0 64, ro a 0 64"])
 def test_a_run_fails_when_an_invariant_buffer_changes(bindings):
     kernel = claiming(
         *["pyrepro.invariant = true" * ("ro" in each) for each in bindings.split(",")]
     )
-    with pytest.raises(IRError, match=r"changes byte (34 of binding #0|2 of binding #1)"):
+    with pytest.raises(IRError, match=r"changes byte 2 of binding #[01]"):
         run(program(bindings, kernel=kernel, body=copying()))
 
 
