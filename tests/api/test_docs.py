@@ -144,7 +144,12 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@each([*PAGES, ROOT / "docs/reference/README.md"])
+@each(
+    [
+        *PAGES,
+        *[ROOT / name for name in ("docs/reference/README.md", "CONTRIBUTING.md", "CHANGELOG.md")],
+    ]
+)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / path if path else page

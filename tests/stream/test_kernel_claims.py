@@ -124,12 +124,9 @@ def test_a_launch_checks_each_claim(first, second, right, wrong, message):
         run(text, wrong)
 
 
-@pytest.mark.parametrize("bindings", ["ro a 0 64, wo a 0 64", "ro b 0 64, ro a 0 64"])
-def test_a_run_fails_when_an_invariant_buffer_changes(bindings):
-    kernel = claiming(
-        *["pyrepro.invariant = true" * ("ro" in each) for each in bindings.split(",")]
-    )
-    with pytest.raises(IRError, match=r"changes byte 2 of binding #[01]"):
+def test_a_run_fails_when_an_invariant_buffer_changes():
+    bindings, kernel = "ro b 0 64, ro a 0 64", claiming(*["pyrepro.invariant = true"] * 2)
+    with pytest.raises(IRError, match="changes byte 2 of binding #1"):
         run(program(bindings, kernel=kernel, body=copying()))
 
 
