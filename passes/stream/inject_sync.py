@@ -4,11 +4,11 @@ from pyrepro_opt.analysis.memory.timepoints import without_implied
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.findings import (
     Await,
+    Drain,
     Hazard,
     HostWait,
     Repair,
     Serialise,
-    WaitAfter,
 )
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.regions import AsyncRegion, CmdSerial, WorkRegion
@@ -56,7 +56,7 @@ def _apply(repairs: list[Repair]) -> None:
             case HostWait(op, timepoint, resource, size) if resource in op.operands:
                 ready = _host_wait(Builder.before(op), timepoint, resource, size)
                 resource.replace_with(ready, within=[op])
-            case WaitAfter(op, timepoint, resource, size):
+            case Drain(op, timepoint, resource, size):
                 builder = Builder.after(op)
                 # A wait whose result is not used would be removed again.
                 ready = _host_wait(builder, timepoint, resource, size)

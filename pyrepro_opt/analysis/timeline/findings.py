@@ -74,7 +74,7 @@ class HostWait(NamedTuple):
         return Note(self.timepoint, f"the host should await this before the '{self.op.name}'")
 
 
-class WaitAfter(NamedTuple):
+class Drain(NamedTuple):
     """The host must wait for `op` at once, since its timepoint does not reach those who need it."""
 
     op: Op
@@ -95,7 +95,7 @@ class Serialise(NamedTuple):
         return Note(self.op, "the members of this region should run one after another")
 
 
-Repair: TypeAlias = Await | HostWait | WaitAfter | Serialise
+Repair: TypeAlias = Await | HostWait | Drain | Serialise
 
 
 class Hazard(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.timeline.findings import Await, HostWait, Repair, WaitAfter
+from pyrepro_opt.analysis.timeline.findings import Await, Drain, HostWait, Repair
 from pyrepro_opt.analysis.timeline.memory import Task
 from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.dialects.stream.families import Timeline
@@ -41,8 +41,8 @@ def repair(earlier: Task, op: Op, used: Value, state: State, dominance: Dominanc
     return host_wait_after(earlier.op)
 
 
-def host_wait_after(op: Op) -> WaitAfter | None:
+def host_wait_after(op: Op) -> Drain | None:
     if not (isinstance(op, Timeline) and op.signalled):
         return None
     sized = sorted(op.sizes().items(), key=lambda each: each[0].op is not op)
-    return WaitAfter(op, op.signalled, *sized[0]) if sized else None
+    return Drain(op, op.signalled, *sized[0]) if sized else None
