@@ -18,8 +18,7 @@ from pyrepro_opt.analysis.memory.links import (
     Holder,
     Link,
     is_fresh,
-    links_of,
-    overwritten_by,
+    memory_of,
     type_of,
 )
 from pyrepro_opt.analysis.stage import host_functions
@@ -89,13 +88,19 @@ class Aliases:
         """Takes note of ops that are new, or have new operands."""
         follows = self._follows
         for op in ops:
-            if not (op.operands or op.regions or isinstance(op, Call | GlobalAccess)):
+            takes_part = op.operands or op.regions or isinstance(op, (Call, GlobalAccess))
+            if not takes_part or op.only_reads_operands:
                 continue
-            for link in links_of(op):
-                source, target = (h if h and follows(type_of(h)) else None for h in link[:2])
-                if source or target:
-                    self._add(Link(source, target, *link[2:]))
-            for value in overwritten_by(op):
+            links, written = memory_of(op)
+            for link in links:
+                source, target = link.source, link.target
+                source = source if source and follows(type_of(source)) else None
+                target = target if target and follows(type_of(target)) else None
+                if source is link.source and target is link.target:
+                    self._add(link)
+                elif source or target:
+                    self._add(link._replace(source=source, target=target))
+            for value in written:
                 if follows(value.type):
                     self.set_of(value).writers.append(op)
                     self._note_written(value)
@@ -194,7 +199,11 @@ class Aliases:
                 self._note_written(source)
 
     def _join(self, one: Holder, other: Holder) -> None:
-        small, large = self.set_of(one), self.set_of(other)
+        large = self.set_of(one)
+        if (small := self._sets.get(other)) is None:
+            large.names.append(other)
+            self._sets[other] = large
+            return
         if len(small.names) > len(large.names):
             small, large = large, small
         if small is not large:

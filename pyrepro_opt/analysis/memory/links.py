@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.effects import Allocate, Free, Part, Unknown, View, Write
+from pyrepro_opt.ir.effects import Allocate, Effect, Free, Part, Unknown, View, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Forwarder, Function, is_public
 from pyrepro_opt.ir.op import Op
@@ -37,34 +37,48 @@ def type_of(holder: Holder) -> Type:
 
 def links_of(op: Op) -> Sequence[Link]:
     """Between values of any type. Those of a call or a loop include the ways back out of it."""
-    if op.only_reads_operands:
+    return () if op.only_reads_operands else memory_of(op)[0]
+
+
+def overwritten_by(op: Op) -> Sequence[Value]:
+    """The operands whose bytes the op itself may change or free.
+
+    The ops in its regions, or in its callee, speak for themselves.
+    """
+    if not op.operands or op.only_reads_operands or _only_forwards(op):
         return ()
+    return _overwritten(op, op.effects())
+
+
+def memory_of(op: Op) -> tuple[Sequence[Link], Sequence[Value]]:
+    """Both of those, from one look at its effects."""
     if isinstance(op, GlobalLoad):
-        return [Link(op.target(), op.result, op)]
+        return [Link(op.target(), op.result, op)], ()
     if isinstance(op, GlobalStore):
-        return [Link(op.value, op.target(), op)]
+        return [Link(op.value, op.target(), op)], ()
     if isinstance(op, ControlFlow):
         edges = [(edge.op, zip(edge.sources, edge.targets, strict=True)) for edge in op.edges()]
-        return [Link(source, target, user) for user, pairs in edges for source, target in pairs]
+        links = [Link(source, target, user) for user, pairs in edges for source, target in pairs]
+        return links, overwritten_by(op)
     if isinstance(op, Forwarder) and (not isinstance(op, Call) or op.defined_target()):
-        return [Link(source, target, op) for source, target in op.handovers()]
+        return [Link(source, target, op) for source, target in op.handovers()], overwritten_by(op)
     if isinstance(op, Function):
-        return _crossing(op, op.regions[0].entry.arguments, op.returns()) if _is_entry(op) else ()
+        is_entry = is_public(op) and not op.is_external
+        return _crossing(op, op.regions[0].entry.arguments, op.returns()) if is_entry else (), ()
     effects = list(op.effects())
     links = [Link(e.source, e.result, op, True, e.part) for e in effects if isinstance(e, View)]
     if isinstance(op, Tied) and not links:  # Tensors are tied too, although they have no bytes.
-        links = [
-            Link(tie, r, op, True) for tie, r in zip(op.ties(), op.results, strict=True) if tie
-        ]
+        ties = zip(op.ties(), op.results, strict=True)
+        links = [Link(tie, result, op, True) for tie, result in ties if tie]
     if Unknown in map(type, effects):
         blocks = [block for region in op.regions for block in region.blocks]
         given = [*op.results, *[argument for block in blocks for argument in block.arguments]]
         links += _crossing(op, given, [op, *[block.last for block in blocks if block.last]])
-    return links
+    return links, _overwritten(op, effects)
 
 
-def _is_entry(function: Function) -> bool:
-    return is_public(function) and not function.is_external
+def _only_forwards(op: Op) -> bool:
+    return isinstance(op, GlobalStore) or (isinstance(op, Call) and bool(op.defined_target()))
 
 
 def _crossing(op: Op, entering: Sequence[Value], takers: Sequence[Op]) -> list[Link]:
@@ -72,18 +86,12 @@ def _crossing(op: Op, entering: Sequence[Value], takers: Sequence[Op]) -> list[L
     return [*[Link(None, value, op) for value in entering], *leaving]
 
 
-def overwritten_by(op: Op) -> list[Value]:
-    """The operands whose bytes the op itself may change or free.
-
-    The ops in its regions, or in its callee, speak for themselves.
-    """
-    if op.only_reads_operands or (isinstance(op, Call) and op.defined_target()):
-        return []
+def _overwritten(op: Op, effects: Iterable[Effect]) -> list[Value]:
     written: dict[Value, None] = {}
-    for effect in op.effects():
+    for effect in effects:
         if isinstance(effect, Unknown):
             return [each for each in op.operands if each.type.is_mutable]
-        if isinstance(effect, Write | Free) and isinstance(buffer := effect.buffer, Value):
+        if isinstance(effect, (Write, Free)) and isinstance(buffer := effect.buffer, Value):
             written.update({} if buffer.op is op else {buffer: None})
     return list(written)
 
