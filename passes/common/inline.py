@@ -27,7 +27,7 @@ class Inline(Pass, name="inline"):
         _check_growth(order, recursive)
         for function in order:
             for call, callee in _calls_to_inline(function, recursive):
-                _inline(call, callee)
+                inline_call(call, callee)
                 count("inlined calls")
             Canonicalize().run(function)
         uses = Counter(name for each in op.walk() for name in _names_in(each))
@@ -88,7 +88,7 @@ def _can_inline(call: Call, callee: Function) -> bool:
     return is_straight or isinstance(call.parent, Function)
 
 
-def _inline(call: Call, callee: Function) -> None:
+def inline_call(call: Call, callee: Function) -> None:
     assert call.block is not None and call.block.region is not None
     body = callee.clone().regions[0]
     for op in body.walk():

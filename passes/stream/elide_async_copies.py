@@ -6,6 +6,7 @@ from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.analysis.memory.links import overwritten_by
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.copies import Copies
+from pyrepro_opt.analysis.stream.operands import Alignments
 from pyrepro_opt.analysis.stream.residence import stays_in_reach
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncCast,
@@ -70,7 +71,8 @@ def _elide(candidates: list[Op], aliases: Aliases) -> bool:
             copies.share(op)
     left = [op for op in candidates if op.block]
     overwritten = [o for o in left if _is_overwritten(o) and copies.is_last_use(o, o.operands[0])]
-    read = [op for op in left if _is_only_read(op) or _is_stopover(op)]
+    alignments = Alignments()
+    read = [o for o in left if _is_stopover(o) or (_is_only_read(o) and _is_aligned(o, alignments))]
     # Along a chain of transfers, the source must last until the end: that takes another round.
     read = [op for op in read if not _follows_stopover(op) and copies.reserve_source(op)]
     for op in read:
@@ -96,6 +98,17 @@ def _is_only_read(op: Op) -> bool:
         isinstance(user, AsyncCopy | AsyncUpdate | AsyncDispatch)
         and op.result not in overwritten_by(user)
         for user in op.result.users
+    )
+
+
+def _is_aligned(op: Op, alignments: Alignments) -> bool:
+    """Whether the dispatches that read a slice could start to read where it does in its source."""
+    return isinstance(op, AsyncSlice) and all(
+        alignments.allow(user, binding, op.source_offset)
+        for user in op.result.users
+        if isinstance(user, AsyncDispatch)
+        for binding, each in enumerate(user.ranges())
+        if each.resource is op.result
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.analysis.stream.operands import OperandRange, SharedOperands, ranges_of
+from pyrepro_opt.analysis.stream.operands import Alignments, OperandRange, SharedOperands, ranges_of
 from pyrepro_opt.dialects.stream.async_ops import (
     AsyncAlloca,
     AsyncDispatch,
@@ -36,9 +36,9 @@ class EmplaceAllocations(Pass, name="iree-stream-emplace-allocations"):
         updates = [each for function in host_functions(op) for each in function.walk(AsyncUpdate)]
         if blocks := {each.result.block: None for each in updates if _maker(each)}:
             aliases = Aliases(op)
-            operands = SharedOperands(aliases)
+            operands, alignments = SharedOperands(aliases), Alignments()
             for block in blocks:
-                _Emplacer(aliases, operands).run(block)
+                _Emplacer(aliases, operands, alignments).run(block)
 
 
 class _Touch(NamedTuple):
@@ -50,9 +50,10 @@ class _Touch(NamedTuple):
 class _Emplacer:
     """Goes down one block, and keeps what has touched each alias set so far, in order."""
 
-    def __init__(self, aliases: Aliases, operands: SharedOperands) -> None:
+    def __init__(self, aliases: Aliases, operands: SharedOperands, alignments: Alignments) -> None:
         self._aliases = aliases
         self._operands = operands
+        self._alignments = alignments
         self._touches: dict[AliasSet, list[_Touch]] = defaultdict(list)
         self._last_opaque: Op | None = None
         """A call or a region, which may get at memory without being given it."""
@@ -79,6 +80,12 @@ class _Emplacer:
         needed = _needed_first(dispatch, update, is_own)
         if target is None or needed is None or not self._is_clear(dispatch, update, target):
             return False
+        fresh = [result for result in dispatch.results if dispatch.tied_operand(result) is None]
+        untied = self._untied.get(dispatch, fresh)
+        # Their bindings are the kernel's last, so this counts from the end.
+        binding = untied.index(update.update) - len(untied)
+        if not self._alignments.allow(dispatch, binding, update.target_offset):
+            return False
         moved = [each for op in (*needed, update) for each in _touches(op)]
         moved = [each for each in moved if each.resource is not update.update]
         for each in moved:
@@ -90,8 +97,7 @@ class _Emplacer:
         tails = {each: self._since(dispatch, each) for each in sets}
         for op in needed:
             op.move_before(dispatch)
-        untied = [result for result in dispatch.results if dispatch.tied_operand(result) is None]
-        self._untied.setdefault(dispatch, untied)
+        self._untied[dispatch] = untied
         bounds = update.target_offset, update.target_end, update.update_size
         _tie(dispatch, result := update.update, target, update.target_size, *bounds)
         for names, tail in tails.items():

@@ -132,6 +132,14 @@ class Forwarder(Op):
         raise NotImplementedError
 
 
+class Storing(Op):
+    """An op that puts values into a container, such as a list, or takes them out."""
+
+    def transfers(self) -> list[tuple[Value, Value]]:
+        """Each value with the container that now holds it, or each container with its item."""
+        raise NotImplementedError
+
+
 class Call(_Inlinable, Forwarder):
     """Calls the function that its `callee` property names."""
 

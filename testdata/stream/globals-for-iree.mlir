@@ -1,5 +1,5 @@
 // RUN: pyrepro-opt %s --iree-stream-combine-initializers --iree-stream-drop-unread-globals \
-// RUN:   --iree-stream-pin-forwarded-awaits | FileCheck %s
+// RUN:   --iree-stream-pin-forwarded-awaits --split-input-file | FileCheck %s
 
 !v = !stream.resource<variable>
 util.global private mutable @twice : !v
@@ -41,4 +41,25 @@ util.func private @both() -> (!v, !v) {
 util.func public @takes_the_first_of_equal_results() -> !v {
   %pair:2 = util.call @both() : () -> (!v, !v)
   util.return %pair#1 : !v
+}
+
+// -----
+
+// An inline value counts as a store, and so does each one in a callee.
+// CHECK: util.global private mutable @count : i32
+// CHECK: util.initializer
+// CHECK-NEXT: %[[TWENTY:.+]] = arith.constant 20 : i32
+// CHECK-NEXT: util.global.store %[[TWENTY]], @count
+// CHECK-NEXT: util.return
+util.global private mutable @count = 5 : i32
+util.func private @double() {
+  %old = util.global.load @count : i32
+  %new = arith.addi %old, %old : i32
+  util.global.store %new, @count : i32
+  util.return
+}
+util.initializer {
+  util.call @double() : () -> ()
+  util.call @double() : () -> ()
+  util.return
 }

@@ -6,7 +6,7 @@ from trials import STEPS, through
 
 from pyrepro_opt import lint, load, parse
 
-T, VIEW = "tensor<4xi32>", "!hal.buffer_view"
+T, BYTES, VIEW = "tensor<4xi32>", "tensor<16xi8>", "!hal.buffer_view"
 BINDING = "!iree_tensor_ext.dispatch.tensor"
 ALL = "offsets = [0], sizes = [4], strides = [1]"
 
@@ -95,6 +95,49 @@ CASES = {
         + f"util.global private mutable @g = dense<[1, 2, 4, 8]> : {T}",
         f"%g = util.global.load @g : {T} \n %r = {add_reverse('%x', '%g')}",
         ([13, 9, 8, 10], [1, 2, 3, 4], [10, 20, 30, 40]),
+    ),
+    "storage that is the input's own buffer, by way of a list": (
+        "",
+        f"""%list = util.list.construct [%a : {VIEW}] : !util.list<{VIEW}>
+            %same = util.list.get %list[%c0] : !util.list<{VIEW}>
+            %t = {reverse("%x")}
+            %s = {alias("%t", "%same")}
+            %r = {add_reverse("%x", "%y")}""",
+        ([11, 22, 33, 44], [1, 2, 3, 4], [10, 20, 30, 40]),
+    ),
+    "a tensor whose export is consumed": (
+        "",
+        f"""%r = {reverse("%x")}
+            %out = hal.tensor.export %r : {T} -> {VIEW}
+            %taken = hal.tensor.import consume %out : {VIEW} -> {T}
+            %new = {add_reverse("%x", "%taken")}
+            %s = {alias("%new", "%b")}""",
+        ([4, 3, 2, 1], [1, 2, 3, 4], [8, 6, 4, 2]),
+    ),
+    "words that are read and written at odd bytes": (
+        "",
+        f"""%zero = arith.constant 0 : i8
+            %c1 = arith.constant 1 : index
+            %c16 = arith.constant 16 : index
+            %room = flow.tensor.splat %zero : tensor<32xi8>
+            %t = {reverse("%x")}
+            %bytes = flow.tensor.bitcast %t : {T} -> {BYTES}
+            %all = flow.tensor.update %bytes, %room[%c1] : {BYTES} -> %room as tensor<32xi8>
+            %part = flow.tensor.slice %all[%c1 for %c16] : tensor<32xi8> -> {BYTES}
+            %words = flow.tensor.bitcast %part : {BYTES} -> {T}
+            %r = {reverse("%words")}""",
+        ([1, 2, 3, 4], [1, 2, 3, 4], [10, 20, 30, 40]),
+    ),
+    "a splat of words at an odd byte": (
+        "",
+        f"""%word = arith.constant 7 : i32
+            %c1 = arith.constant 1 : index
+            %two = flow.tensor.splat %word : tensor<2xi32>
+            %part = flow.tensor.bitcast %two : tensor<2xi32> -> tensor<8xi8>
+            %bytes = flow.tensor.bitcast %x : {T} -> {BYTES}
+            %all = flow.tensor.update %part, %bytes[%c1] : tensor<8xi8> -> %bytes as {BYTES}
+            %r = flow.tensor.bitcast %all : {BYTES} -> {T}""",
+        ([1793, 1792, 0, 4], [1, 2, 3, 4], [10, 20, 30, 40]),
     ),
     "a callee that gets one tensor twice, and writes one of the two": (
         f"""util.func private @callee(%p: {T}, %q: {T}) -> ({T}, {T}) {{

@@ -12,7 +12,7 @@ from pyrepro_opt.analysis.stream.affinities import STATED, Affinities, default_a
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.flow.collectives import CHANNEL as FLOW_CHANNEL
 from pyrepro_opt.dialects.hal.affinity import can_run_together
-from pyrepro_opt.dialects.hal.tensors import Pinning, TensorAlias, TensorImport
+from pyrepro_opt.dialects.hal.tensors import Pinning, TensorAlias, TensorExport, TensorImport
 from pyrepro_opt.dialects.stream.async_ops import AsyncTransfer
 from pyrepro_opt.dialects.stream.attributes import AFFINITY
 from pyrepro_opt.dialects.stream.tensor import TensorSizeOf
@@ -58,14 +58,15 @@ def kept_attributes(op: Op) -> dict[str, Attribute]:
 
 
 def _overwritten_buffers(module: Module) -> set[Value]:
-    """Those that a result is stored in, or that one of several imports may use up."""
+    """Those that a result is stored in, or that an import uses up while another tensor is there."""
     ops = [op for function in host_functions(module) for op in function.walk(Pinning)]
     imports = [op for op in ops if isinstance(op, TensorImport)]
     consumed = [op for op in imports if op.consume]
     if not (consumed or any(isinstance(op, TensorAlias) for op in ops)):
         return set()
     aliases = Aliases(module)
-    counts = Counter([aliases.set_of(op.source) for op in imports])
+    exported = [op.target for op in ops if isinstance(op, TensorExport)]
+    counts = Counter(map(aliases.set_of, [*exported, *[op.source for op in imports]]))
     sets = {aliases.set_of(op.storage) for op in ops if isinstance(op, TensorAlias)}
     sets.update([each for op in consumed if counts[each := aliases.set_of(op.source)] > 1])
     return {name for each in sets for name in each.names if isinstance(name, Value)}

@@ -10,7 +10,7 @@ from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.effects import Allocate, Effect, Free, Part, Unknown, View, Write
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, ControlFlow, Forwarder, Function, is_public
+from pyrepro_opt.ir.interfaces import Call, ControlFlow, Forwarder, Function, Storing, is_public
 from pyrepro_opt.ir.op import Op
 
 Holder: TypeAlias = Value | Global
@@ -70,11 +70,18 @@ def memory_of(op: Op) -> tuple[Sequence[Link], Sequence[Value]]:
     if isinstance(op, Tied) and not links:  # Tensors are tied too, although they have no bytes.
         ties = zip(op.ties(), op.results, strict=True)
         links = [Link(tie, result, op, True) for tie, result in ties if tie]
+    if isinstance(op, Storing):
+        links += [Link(source, target, op) for source, target in op.transfers()]
     if Unknown in map(type, effects):
+        links += [Link(a, b, op) for a in op.operands for b in op.results if _may_return(a, b)]
         blocks = [block for region in op.regions for block in region.blocks]
         given = [*op.results, *[argument for block in blocks for argument in block.arguments]]
         links += _crossing(op, given, [op, *[block.last for block in blocks if block.last]])
     return links, _overwritten(op, effects)
+
+
+def _may_return(operand: Value, result: Value) -> bool:
+    return operand.type is result.type and result.type.is_mutable
 
 
 def _only_forwards(op: Op) -> bool:

@@ -10,20 +10,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.aliases import Aliases
-from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints, is_in_step
+from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints, is_in_step, subspans_of
 from pyrepro_opt.analysis.memory.links import Holder
 from pyrepro_opt.analysis.numbers.host import HostIntegers
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.prover import is_nonnegative
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.stream.async_ops import AsyncDispatch, Invocation
+from pyrepro_opt.dialects.stream.claims import is_alignment
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.effects import Bytes, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import TensorType
+from pyrepro_opt.ir.types import TensorType, bit_width
 
 
 class OperandRange(NamedTuple):
@@ -62,6 +63,26 @@ def are_apart(pair: Sequence[OperandRange], starts: Sequence[Symbolic], integers
         and is_nonnegative(after - start - integers.of(each.part.length))
         for each, start, after in zip(pair, starts, reversed(starts), strict=True)
     )
+
+
+class Alignments:
+    """A kernel can only take a binding that starts at a multiple of its elements' size."""
+
+    def __init__(self) -> None:
+        self._integers = HostIntegers()
+        self._needed: dict[Function, list[int]] = {}
+
+    def allow(self, op: AsyncDispatch, binding: int, offset: Value) -> bool:
+        for kernel in op.kernels():
+            if kernel not in self._needed:
+                self._needed[kernel] = [
+                    max([(bit_width(each.type.element) or 0) // 8 for each in found], default=0)
+                    for found in subspans_of(op, kernel, ())
+                ]
+            needed = self._needed[kernel][binding]
+            if is_alignment(needed) and self._integers.of(offset).divisor % needed:
+                return False
+        return True
 
 
 class SharedOperands:

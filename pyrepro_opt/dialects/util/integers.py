@@ -62,7 +62,7 @@ class Align(Op, name="util.align"):
     is_pure = is_increasing = True
 
     def fold(self) -> Sequence[Value | Attribute] | None:
-        if _is_aligned(self.value, self.alignment, {}):
+        if is_aligned(self.value, self.alignment, {}):
             return (self.value,)
         value, alignment = self.value.constant_int, self.alignment.constant_int
         if value is None or alignment is None or alignment <= 0:
@@ -74,8 +74,9 @@ class Align(Op, name="util.align"):
         return terms.of(self.value).ceildiv(unit) * unit
 
 
-def _is_aligned(value: Value, alignment: Value, known: dict[Value, bool]) -> bool:
-    step = alignment.constant_int
+def is_aligned(value: Value, alignment: Value | int, known: dict[Value, bool]) -> bool:
+    """As far as a fold can see. `known` gathers the answers for the values on the way."""
+    step = alignment if isinstance(alignment, int) else alignment.constant_int
     if value is alignment or step == 1:
         return True
     if (number := value.constant_int) is not None:
@@ -84,15 +85,15 @@ def _is_aligned(value: Value, alignment: Value, known: dict[Value, bool]) -> boo
         known[value] = False
         if isinstance(op, Align):
             # Rounding to one power of two keeps a multiple of another.
-            keeps = (step is None or step.bit_count() == 1) and _is_aligned(
+            keeps = (step is None or step.bit_count() == 1) and is_aligned(
                 op.value, alignment, known
             )
-            known[value] = keeps or _is_aligned(op.alignment, alignment, known)
+            known[value] = keeps or is_aligned(op.alignment, alignment, known)
         elif op.name == "affine.apply" and step:
             map = op.properties["map"]
             known[value] = isinstance(map, AffineMap) and map.results[0].divisor % step == 0
         elif op.name in ("arith.addi", "arith.muli"):
-            terms = [_is_aligned(operand, alignment, known) for operand in op.operands]
+            terms = [is_aligned(operand, alignment, known) for operand in op.operands]
             known[value] = all(terms) if op.name == "arith.addi" else any(terms)
     return known.get(value, False)
 

@@ -12,6 +12,7 @@ from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.effects import Allocate, Effect, Read, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, Result
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Storing
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import INDEX
 from pyrepro_opt.text.directive import Directive
@@ -78,7 +79,7 @@ class ListCreate(_NewList, name="util.list.create"):
     syntax = "($initial_capacity^)? attr-dict `:` type($result)"
 
 
-class ListConstruct(_NewList, name="util.list.construct"):
+class ListConstruct(_NewList, Storing, name="util.list.construct"):
     """A new list of some values."""
 
     values = Operands()
@@ -88,6 +89,9 @@ class ListConstruct(_NewList, name="util.list.construct"):
     def verify(self) -> None:
         for value in self.values:
             _expect_element(self, self.result, value)
+
+    def transfers(self) -> list[tuple[Value, Value]]:
+        return [(value, self.result) for value in self.values]
 
 
 class _OnList(Op):
@@ -116,7 +120,7 @@ class ListResize(_OnList, name="util.list.resize"):
         yield Write(self.container)
 
 
-class ListGet(_OnList, name="util.list.get"):
+class ListGet(_OnList, Storing, name="util.list.get"):
     """The item at an index."""
 
     index = Operand(INDEX)
@@ -127,11 +131,14 @@ class ListGet(_OnList, name="util.list.get"):
     def verify(self) -> None:
         _expect_element(self, self.container, self.result)
 
+    def transfers(self) -> list[tuple[Value, Value]]:
+        return [(self.container, self.result)]
+
     def effects(self) -> Iterable[Effect]:
         yield Read(self.container)
 
 
-class ListSet(_OnList, name="util.list.set"):
+class ListSet(_OnList, Storing, name="util.list.set"):
     """Sets the item at an index."""
 
     index = Operand(INDEX)
@@ -144,6 +151,9 @@ class ListSet(_OnList, name="util.list.set"):
 
     def verify(self) -> None:
         _expect_element(self, self.container, self.value)
+
+    def transfers(self) -> list[tuple[Value, Value]]:
+        return [(self.value, self.container)]
 
     def effects(self) -> Iterable[Effect]:
         yield Write(self.container)

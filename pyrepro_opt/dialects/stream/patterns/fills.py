@@ -13,6 +13,7 @@ from pyrepro_opt.dialects.stream.async_ops import (
 )
 from pyrepro_opt.dialects.stream.families import writes_for_caller
 from pyrepro_opt.dialects.stream.types import FILL_PATTERN
+from pyrepro_opt.dialects.util.integers import is_aligned
 from pyrepro_opt.ir.constants import DenseAttr, IntegerAttr, wrap
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import pattern
@@ -47,8 +48,7 @@ def _width(value: Value) -> int:
 
 def _is_in_step(offset: Value, value: Value) -> bool:
     """Whether a pattern that starts at the offset lines up with one that starts at zero."""
-    number = offset.constant_int
-    return _width(value) == 1 or (number is not None and number % _width(value) == 0)
+    return is_aligned(offset, _width(value), {})
 
 
 @pattern(AsyncSplat, AsyncFill)
@@ -142,6 +142,8 @@ def update_from_splat_to_fill(op: AsyncUpdate, rewriter: Rewriter) -> bool:
     splat = op.update.op
     if not isinstance(splat, AsyncSplat) or splat.awaited:
         return False
+    if not is_aligned(op.target_offset, (bit_width(splat.value.type) or 0) // 8, {}):
+        return False  # A device fills only at a multiple of the pattern's width.
     return rewriter.become(
         op,
         AsyncFill,
