@@ -7,6 +7,7 @@ one of them takes something on trust, it adds that to the walk's assumptions.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 from math import gcd
 
@@ -41,6 +42,8 @@ class Contents:
         self._outside: set[Value] = set()
         """The origins of the buffers from outside that were touched."""
         self._has_argument = self._has_write = False
+        # The layers of a model ask the same questions again and again.
+        self._exceeds, self._overlap = cache(exceeds), cache(overlap)
 
     def access(self, access: BufferAccess, state: State) -> None:
         op, ref, history = access.op, access.ref, state.histories[access.ref.buffer]
@@ -68,7 +71,7 @@ class Contents:
         given = numbers.guards(span.start, span.end)
         if any(atom.magnitude < atom.high for atom in span.unknowns):
             assumed.add("sizes do not overflow")
-        truth = Truth.MAYBE if size is None else exceeds(span, size, given)
+        truth = Truth.MAYBE if size is None else self._exceeds(span, size, tuple(given))
         if truth is Truth.MAYBE:
             stated = op.sizes().get(value) if isinstance(op, StreamOp) else None
             # HAL states a size only as the length of a range at a constant offset.
@@ -76,7 +79,7 @@ class Contents:
             if stated or is_hal_size or size is None:
                 assumed.add("sizes are right")
                 size = numbers.of(stated) if stated else span.end
-                truth = exceeds(span, size, given)
+                truth = self._exceeds(span, size, tuple(given))
         assert size is not None
         lower = span.start, span.end - span.start
         if any(each.high < 0 for each in lower):
@@ -133,7 +136,7 @@ class Contents:
             is_own = (load.binding, load.subspan) == (store.binding, store.subspan)
             if is_own or not store.writes or reader.ref.buffer is not writer.ref.buffer:
                 continue
-            truth = overlap(a, b, reader.guards(a) + writer.guards(b))
+            truth = self._overlap(a, b, (*reader.guards(a), *writer.guards(b)))
             if truth is Truth.NO or (a.start == b.start and is_in_step(load, store)):
                 continue
             doubt = None if truth is Truth.YES else why_unknown([a, b], writer.op)
@@ -166,9 +169,9 @@ class Contents:
     def _within_binding(self, access: BufferAccess, binding: ByteRange, state: State) -> None:
         given = access.guards(binding)
         for span in access.spans:
-            truth = exceeds(span, binding.end, given)
+            truth = self._exceeds(span, binding.end, tuple(given))
             if truth is Truth.NO:  # A kernel may count back from the start, too.
-                truth = exceeds(span._replace(end=binding.start), span.start, given)
+                truth = self._exceeds(span._replace(end=binding.start), span.start, tuple(given))
             if truth is not Truth.NO:
                 evidence = PastBinding(access, span, binding, span.is_exact and truth is Truth.YES)
                 doubt = None if evidence.is_sure else why_unknown([span, binding], access.op)
