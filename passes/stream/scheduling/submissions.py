@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyrepro_opt.ir.interfaces import is_public
 from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 
@@ -93,10 +94,10 @@ class Submitter:
         """
         end = self.block.terminator
         host = [op for op in self.block.ops if not (isinstance(op, Streamable) or op.regions)]
-        waiting: list[Unit] = [
-            end,
-            *[op for op in host if isinstance(op, GlobalStore) or has_side_effects(op)],
-        ]
+        waiting: list[Unit] = [o for o in host if isinstance(o, GlobalStore) or has_side_effects(o)]
+        # A result that no caller uses may be removed later, and the wait for it too.
+        if not isinstance(end, Return) or is_public(end.parent or end):
+            waiting.append(end)
         done = set(closure(waiting, lambda each: () if _is_nest(each) else needs[each]))
 
         def is_counted_on(op: Op) -> bool:
