@@ -358,3 +358,22 @@ def test_many_branches_in_a_row_are_proved_without_going_through_every_path():
     ]
     body = "\n".join(["%t0 = join %now, %now", *steps, "%end = free %r after %t40"])
     assert labels(program(body, arguments)) == []
+
+
+def test_a_wait_is_found_for_work_that_lies_thousands_of_timepoints_back():
+    buffer = "!stream.resource<transient>{%n}"
+    short_lived = "".join(
+        f"""%r{i}, %made{i} = stream.resource.alloca uninitialized : {buffer} => !stream.timepoint
+        %freed{i} = stream.resource.dealloca await(%made{i}) => %r{i} : {buffer} => !stream.timepoint
+        """  # noqa: E501
+        for i in range(600)
+    )
+    document = pyrepro_opt.parse(f"""util.func @f(%n: index) {{
+      %r, %made = stream.resource.alloca uninitialized : {buffer} => !stream.timepoint
+      {short_lived}
+      %freed = stream.resource.dealloca %r : {buffer} => !stream.timepoint
+      util.return
+    }}""")
+    ((hazard,),) = analyse(document.root).hazards.values()
+    first, *_, last, _ = document.root.walk()[2:]
+    assert hazard.repair == Await(last, first.results[1])

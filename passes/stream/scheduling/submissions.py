@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.ir.interfaces import is_public
 from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 
@@ -15,7 +14,7 @@ from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.globals import GlobalStore
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Return
+from pyrepro_opt.ir.interfaces import Return, is_public
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.scheduling.dependences import Dependences

@@ -175,9 +175,13 @@ class Host:
             task = state.task(op)
             clock = task.clock = task.clock | clock
             for access in accesses:
-                state.histories[access.ref.buffer].add(task, access)
+                if (history := state.histories[access.ref.buffer]).freed:
+                    history.forget()
+                else:
+                    history.add(task, access)
         for event in signalled:
             self._signal(op, event, clock)
+            state.retire(event, op, [each.ref.buffer for each in accesses])
 
     def _check(self, op: Op, accesses: list[BufferAccess], clock: int, is_host: bool) -> int:
         histories, at_stake = self.state.histories, []

@@ -203,6 +203,11 @@ class History:
         self.entries.setdefault(task.number, (task, []))[1].append(access)
         self._backlog.append((task.number, access))
 
+    def forget(self) -> None:
+        """For a freed buffer, any use of which is a fault whatever came before."""
+        self.entries, self._backlog, self._indexes = {}, [], {}
+        self.users = self.writers = 0
+
     def conflict(self, access: BufferAccess, clock: int) -> Conflict | None:
         """The latest task outside of `clock` that surely conflicts, or else one that may."""
         suspects = (self.writers if access.mode is Mode.READ else self.users) & ~clock

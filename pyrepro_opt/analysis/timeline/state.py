@@ -8,6 +8,7 @@ shapes and facts once the numbers that a loop changes are widened, so loops come
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -35,6 +36,7 @@ Cover: TypeAlias = frozenset[Holder | int]
 
 
 _WIDEST_PATTERN = 8
+_RECENT_EVENTS = 1024
 _MEMO = "memo of "
 
 
@@ -62,6 +64,7 @@ class State:
         self.doubt: Op | None = None
         """An op that may order work in a way that is not known."""
         self._tasks = 0
+        self._recent: deque[tuple[Value, list[TrackedBuffer]]] = deque()
 
     def task(self, op: Op, place: Place | None = None) -> Task:
         return Task(op, self.new_number(), place or self.place)
@@ -74,6 +77,20 @@ class State:
         buffer = TrackedBuffer(origin, is_foreign)
         self.histories[buffer] = History()
         return buffer
+
+    def retire(self, event: Value, op: Op, buffers: list[TrackedBuffer]) -> None:
+        """Notes an event that work on some buffers signals, and drops an old one that is spent.
+
+        A clock has a bit for each earlier task, so keeping all would take quadratic memory.
+        """
+        self._recent.append((event, buffers))
+        if len(self._recent) > _RECENT_EVENTS:
+            old, touched = self._recent.popleft()
+            is_past = old.block is op.block and all(
+                user.block is op.block and user.is_before(op) for user in old.users
+            )
+            if is_past and old.op and all(self.histories[each].freed for each in touched):
+                self.clocks.pop(old, None)
 
     def fork(self) -> State:
         """A copy to hand values on in and take a snapshot of. It shares the histories."""
