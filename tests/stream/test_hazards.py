@@ -5,6 +5,8 @@ import re
 import pytest
 
 from pyrepro_opt import Verdict, lint, parse
+from pyrepro_opt.analysis.timeline.explore import analyse
+from pyrepro_opt.analysis.timeline.findings import Await
 
 HEADER = """
 !r = !stream.resource<transient>
@@ -368,7 +370,7 @@ def test_a_wait_is_found_for_work_that_lies_thousands_of_timepoints_back():
         """  # noqa: E501
         for i in range(600)
     )
-    document = pyrepro_opt.parse(f"""util.func @f(%n: index) {{
+    document = parse(f"""util.func @f(%n: index) {{
       %r, %made = stream.resource.alloca uninitialized : {buffer} => !stream.timepoint
       {short_lived}
       %freed = stream.resource.dealloca %r : {buffer} => !stream.timepoint
