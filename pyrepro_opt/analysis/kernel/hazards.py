@@ -44,7 +44,7 @@ __all__ = ["EVERY_PIPE", "Answer", "Hazard", "Hazards", "Scope"]
 EVERY_PIPE = sum(BIT.values())
 _SCALAR, _ANY = BIT[PIPE_S], BIT[PIPE_ALL]
 _IN_ORDER = sum(BIT[pipe] for pipe in IN_ORDER_PIPES)
-_SHORT = 24
+_SHORT = 48
 """Passing this many nodes one by one costs about as much as looking for a jump."""
 
 
@@ -245,7 +245,7 @@ class _Walk:
     def run(self, first: _Trail) -> None:
         pending, own, muted = self._pending, self._step.bit, self._hazards.muted
         pending.append((self._step.previous, first))
-        patience = _SHORT
+        patience = stretch = _SHORT
         while pending:
             node, trail = pending.pop()
             while trail.pipes:
@@ -253,7 +253,9 @@ class _Walk:
                     if (stop := self._next_stop(node, trail)) is None:
                         break
                     is_near = stop.position > max(node.position - _SHORT, node.body.begin.position)
-                    patience = _SHORT if is_near else 0
+                    # Where stops lie close together, looking for them only costs time.
+                    stretch *= 2 if is_near else 1
+                    patience = stretch if is_near else 0
                     if stop.position < node.position:
                         node = _jump(node, stop)
                         if not _is_new(trail.fork(trail.loop, trail.facts), self._landed[node]):
