@@ -16,7 +16,8 @@ def test_planned_program_is_right(seed):
     trial.check(trial.generate())
 
 
-@pytest.mark.parametrize("seed", range(101, 131, 2))
+# In the last, two accesses may meet as a whole, but in no single case of their selector.
+@pytest.mark.parametrize("seed", [*range(101, 131, 2), 5127])
 def test_planned_kernel_is_right(seed):
     trial = KernelTrial(seed)
     trial.check(trial.generate())

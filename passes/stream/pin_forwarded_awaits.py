@@ -1,10 +1,12 @@
 from __future__ import annotations
 
-from pyrepro_opt.dialects.stream.timepoint import TimepointAwait
-from pyrepro_opt.dialects.util.globals import GlobalStore
+from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointImport
+from pyrepro_opt.dialects.util.globals import GlobalLoad, GlobalStore
+from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.allocation.timepoints import pin
 from pyrepro_opt.pipeline import Pass, count
 
@@ -16,26 +18,46 @@ class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Funct
     that is loaded from a global, for the awaited resource among its sources. The program then reads
     the wrong buffer, or never finishes compiling.
 
-    Where a callee returns one value twice, callers get the first result for both. IREE's `ipo`
-    crashes if only a later one is used.
+    It steers round two more faults. Where a callee returns one value twice, callers get the first
+    result for both, since `ipo` crashes if only a later one is used. A fence that the host waits
+    for gets a barrier if inlining could show it to be null, which IREE then fails to lower.
     """
 
     def run(self, function: Function) -> None:
-        # What an initializer stores is loaded in other functions, where IREE leaves it alone.
-        takers = (Forwarder, GlobalStore) if function.symbol_name else Forwarder
+        loaded = {op.symbol for op in function.walk(GlobalLoad)}
+
+        def hands_on(op: Op) -> bool:
+            if isinstance(op, GlobalStore):
+                # What an initializer stores and only other functions load, IREE leaves alone.
+                return bool(function.symbol_name) or op.symbol in loaded
+            is_yield = op.is_terminator and isinstance(op.parent, Structured)
+            return is_yield or isinstance(op, Forwarder)
+
         for wait in function.walk(TimepointAwait):
             for ready in wait.outputs:
-                if users := [op for op in ready.users if isinstance(op, takers) or _yields(op)]:
+                if users := list(filter(hands_on, ready.users)):
                     pin(ready, users)
                     count("barriers")
+            if function.allows_inlining and isinstance(
+                op := wait.await_timepoint.op, TimepointImport
+            ):
+                _hide_fences(op)
         for call in function.walk(Call):
-            if (callee := call.target()) and (ends := callee.returns()):
-                firsts: dict[tuple[Value, ...], Value] = {}
-                for result in call.results:
-                    returned = tuple([end.operands[result.index] for end in ends])
-                    if firsts.setdefault(returned, result) is not result:
-                        result.replace_with(firsts[returned])
+            _use_first_results(call)
 
 
-def _yields(op: Op) -> bool:
-    return op.is_terminator and isinstance(op.parent, Structured)
+def _hide_fences(op: TimepointImport) -> None:
+    for place, fence in enumerate(op.operands):
+        if not isinstance(fence.op, OptimizationBarrier):
+            barrier = Builder.before(op).create(OptimizationBarrier, inputs=[fence])
+            op.set_operand(place, barrier.results[0])
+            count("barriers")
+
+
+def _use_first_results(call: Call) -> None:
+    ends = callee.returns() if (callee := call.target()) else []
+    firsts: dict[tuple[Value, ...], Value] = {}
+    for result in call.results if ends else ():
+        returned = tuple([end.operands[result.index] for end in ends])
+        if firsts.setdefault(returned, result) is not result:
+            result.replace_with(firsts[returned])

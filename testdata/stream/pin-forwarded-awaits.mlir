@@ -45,3 +45,26 @@ util.func @called(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) -> !
   %either = util.call @selected(%ready, %b, %n, %t, %p) : (!r, !r, index, !stream.timepoint, i1) -> !r
   util.return %either : !r
 }
+
+// CHECK-LABEL: @fence_that_the_host_waits_for_is_hidden
+// CHECK-NEXT: %[[HIDDEN:.+]] = util.optimization_barrier %arg0
+// CHECK-NEXT: stream.timepoint.import %[[HIDDEN]]
+util.func @fence_that_the_host_waits_for_is_hidden(
+    %fence: !hal.fence, %x: !stream.resource<external>, %n: index) -> !stream.resource<external> {
+  %reached = stream.timepoint.import %fence : (!hal.fence) => !stream.timepoint
+  %ready = stream.timepoint.await %reached => %x : !stream.resource<external>{%n}
+  util.return %ready : !stream.resource<external>
+}
+
+// CHECK: util.initializer
+// CHECK: %[[PINNED:.+]] = util.optimization_barrier
+// CHECK-NEXT: util.global.store %[[PINNED]], @reloaded
+util.global private mutable @reloaded : !stream.resource<variable>
+util.initializer {
+  %n = arith.constant 16 : index
+  %now = stream.timepoint.immediate => !stream.timepoint
+  %old = util.global.load @reloaded : !stream.resource<variable>
+  %ready = stream.timepoint.await %now => %old : !stream.resource<variable>{%n}
+  util.global.store %ready, @reloaded : !stream.resource<variable>
+  util.return
+}

@@ -133,6 +133,8 @@ class Solver:
                     loop,
                 )
             }
+            if not shifts:  # Taken case by case, they turn out never to meet.
+                continue
             slot, turn = selector.value, self._program.integers.iteration(loop.op)
             if shifts != {0}:
                 is_counted = not (selector.arguments[0] - turn).varies_in(loop.op)
