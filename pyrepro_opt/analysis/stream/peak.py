@@ -1,6 +1,7 @@
 """How much memory a call of a command-level function takes, when, and for what.
 
-Ops count in the order of the text, through calls. Each branch and each loop's body counts once.
+Ops count in the order of the text, through calls. Each branch counts once. A loop's body counts
+once, and again for each resource that it carries, by when it holds as much as it ever does.
 Time goes in moments: one for each allocation, free, host access and wave of commands.
 """
 
@@ -17,11 +18,12 @@ from pyrepro_opt.analysis.memory.links import Holder, Link, links_of
 from pyrepro_opt.analysis.stream.occupancy import Occupancy, Tenant
 from pyrepro_opt.analysis.stream.sizes import Settle, Sizes
 from pyrepro_opt.dialects.stream.regions import WorkRegion
+from pyrepro_opt.dialects.stream.resource import ResourceAlloca
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.dialects.util.launches import Launcher
 from pyrepro_opt.ir.effects import Allocate, Bytes, Free, Read, Write
-from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Branch, Call, Function
+from pyrepro_opt.ir.graph import Block, Value
+from pyrepro_opt.ir.interfaces import Branch, Call, Function, Loop, with_callees
 from pyrepro_opt.ir.op import Op
 
 __all__ = ["Allocation", "MemoryPlan", "Peak", "Tenant", "memory_plan"]
@@ -131,7 +133,37 @@ class _Tracer:
         self.active.pop()
 
     def _regions(self, holder: Op) -> None:
-        for op in [op for region in holder.regions for block in region.blocks for op in block.ops]:
+        start = self.now
+        for region in holder.regions:
+            seen: dict[Block, tuple[int, int]] = {}
+            for place, block in enumerate(region.blocks):
+                seen[block] = place, self.now
+                self._block(block)
+                edges = block.last.edges() if isinstance(block.last, Branch) else ()
+                for edge, target in zip(edges, block.successors, strict=False):
+                    if target in seen:
+                        first, since = seen[target]
+                        self._repeat(
+                            region.blocks[first : place + 1], edge.sources, edge.targets, since
+                        )
+        if isinstance(holder, Loop):
+            blocks = [block for region in holder.regions for block in region.blocks]
+            self._repeat(blocks, holder.yielded, holder.carried, start)
+
+    def _repeat(
+        self, body: Sequence[Block], ends: Sequence[Value], starts: Sequence[Value], since: int
+    ) -> None:
+        """Goes round a loop again, if it hands on what it has allocated `since` a moment."""
+        pairs = [(end, start) for end, start in zip(ends, starts, strict=True) if lifetime_of(end)]
+        places = [each for end, _ in pairs for each in self.places.get(end, ())]
+        for _ in pairs if any(each.allocation.start > since for each in places) else ():
+            self._count(body[-1].terminator)
+            self.places.update({start: self.places.get(end, []) for end, start in pairs})
+            for block in body:
+                self._block(block)
+
+    def _block(self, block: Block) -> None:
+        for op in block.ops:
             links = [link for link in links_of(op) if link.source and link.target]
             if not isinstance(op, Branch):  # Only a block gathers what several ops hand to it.
                 self.places.update(
@@ -144,6 +176,9 @@ class _Tracer:
                     with self.sizes.calling(op, callee):
                         self.call(callee)
                     self._follow(links)
+                elif any(each.walk(ResourceAlloca) for each in with_callees([callee])):
+                    self.now += 1  # Only a run knows how deep the recursion goes.
+                    self.contents[Allocation(op, ("",), "transient", None, self.now)] = Occupancy()
             elif op.regions and not isinstance(op, WorkRegion):
                 self._regions(op)
                 self._follow(links)

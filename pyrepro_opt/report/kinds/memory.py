@@ -94,7 +94,9 @@ def _call(function: Function, request: Request) -> Report:
         )
     blocks: list[Block] = [Heading(f"Memory of @{function.symbol_name}"), summary]
     if not is_straight:
-        blocks.append("It has control flow: each branch and each loop's body counts once.")
+        blocks.append(
+            "It has control flow: each branch counts, and each loop with all that it carries."
+        )
     if unknowns.assumed:
         listed = "; ".join(f"{name} = {value}" for name, value in unknowns.assumed.items())
         blocks.append(
