@@ -10,7 +10,8 @@ from trials import KernelTrial, ProgramTrial, expect_right_answers
 from pyrepro_opt import parse
 
 
-@pytest.mark.parametrize("seed", range(100, 200, 2))
+# In the last, a read of an argument is awaited on only one of two branches.
+@pytest.mark.parametrize("seed", [*range(100, 200, 2), 5814])
 def test_planned_program_is_right(seed):
     trial = ProgramTrial(seed)
     trial.check(trial.generate())

@@ -73,3 +73,15 @@ util.func @view_is_never_yielded(%x: !r, %o: index, %n: index, %m: index) -> !r 
   %b = stream.resource.subview %a[%o] : !r{%n} -> !r{%m}
   util.return %b : !r
 }
+
+// IREE would drop the result if no caller used it, and with that a plain wait and the write.
+// CHECK-LABEL: @callee_finishes_its_write_to_the_callers_buffer
+// CHECK: stream.timepoint.await
+// CHECK: util.optimization_barrier
+// CHECK: util.return
+util.func private @callee_finishes_its_write_to_the_callers_buffer(
+    %storage: !stream.resource<external>, %n: index, %v: i32) -> !stream.resource<external> {
+  %c0 = arith.constant 0 : index
+  %new = stream.async.fill %v, %storage[%c0 to %n for %n] : i32 -> %storage as !stream.resource<external>{%n}
+  util.return %new : !stream.resource<external>
+}

@@ -160,7 +160,7 @@ def test_a_deep_stack_of_dynamic_slices():
     assert start.substitute({n.atom: 1000}).constant > 1500 * 4000
 
 
-class Half(pyrepro_opt.Op, name="toy.half"):
+class Half(pyrepro_opt.Op, name="halving.half"):
     value = Operand(INDEX)
     result = Result(INDEX)
 
@@ -172,7 +172,7 @@ class Half(pyrepro_opt.Op, name="toy.half"):
 
 
 def test_a_plug_in_declares_what_its_op_computes():
-    text = "func.func @f(%n: index) -> index {\n%h = toy.half %n\nreturn %h : index\n}"
+    text = "func.func @f(%n: index) -> index {\n%h = halving.half %n\nreturn %h : index\n}"
     (op,) = pyrepro_opt.parse(text).root.walk(Half)
     integers = Integers()
     assert is_nonnegative(integers.of(op.value) - integers.of(op.result) * 2)

@@ -23,6 +23,7 @@ UNSYNCED = rules.UseAfterFree.bad_example() + PADDING
 FILES = {
     "slab.mlir": SLAB,
     "unsynced.mlir": UNSYNCED,
+    "same.mlir": "func.func @f(%a: tensor<?xi8>) -> tensor<?xi8> { return %a : tensor<?xi8> }",
     "ones.mlir": "func.func @f() -> tensor<999xi8> {\n"
     "%a = arith.constant dense<1> : tensor<999xi8>\nreturn %a : tensor<999xi8> }",
     "golden.mlir": f"// RUN: echo a | FileCheck %s\n{PADDING}",

@@ -9,7 +9,7 @@ from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.dialects.stream.async_ops import AsyncBarrier, AsyncOp, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Streamable, Timeline, writes_for_caller
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
-from pyrepro_opt.dialects.stream.timepoint import TimepointJoin
+from pyrepro_opt.dialects.stream.timepoint import TimepointChainExternal, TimepointJoin
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.globals import GlobalStore
 from pyrepro_opt.ir.attributes import Attribute
@@ -93,17 +93,24 @@ class Submitter:
         """
         end = self.block.terminator
         host = [op for op in self.block.ops if not (isinstance(op, Streamable) or op.regions)]
-        waiting: list[Unit] = [o for o in host if isinstance(o, GlobalStore) or has_side_effects(o)]
-        # A result that no caller uses may be removed later, and the wait for it too.
-        if not isinstance(end, Return) or is_public(end.parent or end):
-            waiting.append(end)
-        done = set(closure(waiting, lambda each: () if _is_nest(each) else needs[each]))
+        effects = [op for op in host if isinstance(op, GlobalStore) or has_side_effects(op)]
+        # IREE removes a wait whose result turns out to be unused, and then the work too.
+        firm: list[Op] = [op for op in host if isinstance(op, TimepointChainExternal)]
+        firm += [end] * (not isinstance(end, Return) or is_public(end.parent or end))
 
-        def is_counted_on(op: Op) -> bool:
-            read = [] if self.is_last else filter(is_resource, op.operands)
-            return writes_for_caller(op) or any(map(self.writes.under_other_names, read))
+        def done_before(waiting: Sequence[Unit]) -> set[Unit]:
+            return set(closure(waiting, lambda each: () if _is_nest(each) else needs[each]))
 
-        return [p for p in self.partitions if p not in done and any(map(is_counted_on, p.ops))]
+        def may_be_overwritten(op: Op) -> bool:
+            return any(map(self.writes.under_other_names, filter(is_resource, op.operands)))
+
+        written, read = done_before(firm), done_before([*effects, end])
+        return [
+            each
+            for each in self.partitions
+            if (each not in written and any(map(writes_for_caller, each.ops)))
+            or (each not in read and not self.is_last and any(map(may_be_overwritten, each.ops)))
+        ]
 
     def in_order(self, needs: dict[Unit, dict[Unit, None]]) -> Iterator[Unit]:
         """As in the block, but for what must wait for a partition that ends further down."""

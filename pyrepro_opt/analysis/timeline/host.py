@@ -134,9 +134,11 @@ class Host:
         state.host = self._check(end, accesses, clock, is_host=True)
         for argument in [each for each in arguments if each in state.refs]:
             for task, pending in state.pending(state.refs[argument].buffer, state.host):
-                if write := next((each for each in pending if each.mode is Mode.WRITE), None):
+                # Whoever passes a buffer view may overwrite it as soon as the call is over.
+                uses = [e for e in pending if e.mode is Mode.WRITE or not is_resource(argument)]
+                if use := next(iter(uses), None):
                     fix = host_wait_after(task.op)
-                    hazard = Hazard("not-ready", end, argument, write.op, fix)
+                    hazard = Hazard("not-ready", end, argument, use.op, fix)
                     why = Note(argument, "it is not known whether the caller uses it again")
                     self.checks.report(hazard.doubted(why), state, task.place)
 

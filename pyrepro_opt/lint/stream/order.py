@@ -98,8 +98,8 @@ class NotReady(StreamRule, name="not-ready", severity="error"):
     @classmethod
     def describe(cls, hazard: Hazard, evidence: Unordered | Value) -> Words:
         if isinstance(evidence, Value):
-            message = "the function returns while an argument is still being written"
-            return message, at_other(hazard, "this writes it")
+            message = "the function returns while an argument is still in use"
+            return message, at_other(hazard, "this uses it")
         access = does(evidence.conflict.later, evidence.conflict.spans)
         return unordered(evidence, f"{access} before the work that writes it is complete")
 
