@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pyrepro_opt.analysis.kernel.bounds import guards_around
-from pyrepro_opt.analysis.kernel.deallocations import uses_after_frees
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.program import Step, StepAccess
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
+from pyrepro_opt.lint.kernel.deallocations import uses_after_frees
 from pyrepro_opt.lint.kernel.rule import Doubt, KernelFacts, KernelRule
 from pyrepro_opt.lint.kernel.words import (
     memory_name,
