@@ -34,6 +34,8 @@ class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Funct
             return is_yield or isinstance(op, Forwarder)
 
         for wait in function.walk(TimepointAwait):
+            if not (any(each.users for each in wait.outputs) or wait.is_removable()):
+                pin(wait.outputs[0], [])  # IREE would take it for dead.
             for ready in wait.outputs:
                 if users := list(filter(hands_on, ready.users)):
                     pin(ready, users)

@@ -211,10 +211,10 @@ class Copy(StreamOp):
 
 def writes_for_caller(op: Op) -> bool:
     """Whether it writes in place to what may be a caller's buffer. That is never dead work."""
-    return isinstance(op, Tied) and any(map(_may_be_callers, filter(None, op.ties())))
+    return isinstance(op, Tied) and any(map(may_be_callers, filter(None, op.ties())))
 
 
-def _may_be_callers(resource: Value) -> bool:
+def may_be_callers(resource: Value) -> bool:
     is_external = False
     while (lifetime := lifetime_of(resource)) in (UNKNOWN, "external"):
         is_external |= lifetime == "external"

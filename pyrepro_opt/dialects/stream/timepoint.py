@@ -16,13 +16,15 @@ from pyrepro_opt.dialects.stream.families import (
     Size,
     Sizes,
     Timeline,
+    may_be_callers,
 )
 from pyrepro_opt.dialects.stream.types import PRIMITIVE, RESOURCE, TIMEPOINT
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constraints import Like
-from pyrepro_opt.ir.effects import HOST, Effect, Queue, Signal, Wait
+from pyrepro_opt.ir.effects import HOST, Effect, Free, Queue, Signal, Wait
 from pyrepro_opt.ir.fields import Operand, Operands, Result, Results, UnitProperty
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 
 
@@ -137,6 +139,13 @@ class TimepointAwait(Timeline, Passthrough, name="stream.timepoint.await"):
     fixed_tie = "resource_operands"
     is_pure = True
 
+    def is_removable(self) -> bool:
+        """Not if it alone has work on the caller's memory end before the function does."""
+        timepoint = self.await_timepoint
+        is_own_work = isinstance(timepoint.op, Timeline) and timepoint.constant is None
+        is_alone = all(user is self or _frees(user) for user in timepoint.users)
+        return not (is_own_work and is_alone and any(map(may_be_callers, self.resource_operands)))
+
     @classmethod
     def of(cls, builder: Builder, timepoint: Value, resource: Value, size: Value) -> Self:
         """A wait that gives one resource."""
@@ -150,3 +159,7 @@ class TimepointAwait(Timeline, Passthrough, name="stream.timepoint.await"):
     @property
     def queue(self) -> Queue:
         return HOST
+
+
+def _frees(op: Op) -> bool:
+    return Free in map(type, op.effects())

@@ -152,7 +152,7 @@ def await_whole_resource(op: TimepointAwait, rewriter: Rewriter) -> bool:
 def await_each_used_resource_once(op: TimepointAwait, rewriter: Rewriter) -> bool:
     each = zip(op.resource_operands, op.resource_operand_sizes, op.outputs, strict=True)
     needed = {resource: size for resource, size, ready in each if ready.users or op.sync}
-    return len(needed) < len(op.outputs) and _merge([op], needed, rewriter)
+    return 0 < len(needed) < len(op.outputs) and _merge([op], needed, rewriter)
 
 
 @pattern(TimepointAwait)
