@@ -64,6 +64,15 @@ CASES = {
         f"%r = {WHOLE} \n %new = {add_reverse('%y', '%x')} \n %s = {alias('%new', '%a')}",
         ([41, 32, 23, 14], [81, 62, 43, 24], [10, 20, 30, 40]),
     ),
+    "a slice that outlives two writes to its source": (
+        "",
+        f"""%t = {reverse("%x")}
+            %r = {WHOLE.replace("%x", "%t")}
+            %once = {add_reverse("%x", "%t")}
+            %twice = {add_reverse("%x", "%once")}
+            %s = {alias("%twice", "%b")}""",
+        ([4, 3, 2, 1], [1, 2, 3, 4], [12, 9, 6, 3]),
+    ),
     "a tied operand that is also read": (
         "",
         f"%t = {reverse('%x')} \n %r = {add_reverse('%t', '%t')}",

@@ -117,6 +117,7 @@ class Aliases:
 
         Gives the names that only now lead to a write.
         """
+        newly_written = self._note_written(new) if old in self._written else []
         for link in self._targets.pop(old, ()):
             if link.target:
                 self._sources[link.target].remove(link)
@@ -125,7 +126,7 @@ class Aliases:
         if old not in self._views:
             self._bases.clear()
         old.replace_with(new)
-        return self._note_written(new) if old in self._written else []
+        return newly_written
 
     def sources(self, holder: Holder) -> Sequence[Link]:
         """The links that end at it. Fresh memory has none."""
