@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from pyrepro_opt.ir.diagnostics import counted
@@ -56,6 +55,8 @@ def agree_after_rounding(new: Array, old: Array) -> Array:
         return np.asarray(old == new)
     if old.tobytes() == new.tobytes():
         return np.ones(old.shape, bool)
+    import ml_dtypes  # It takes longer to import than a small model does to run.
+
     tolerance = float(ml_dtypes.finfo(old.dtype).eps) ** 0.5  # type: ignore[no-untyped-call]
     sizes = np.abs((wide := _wide(old))[np.isfinite(wide)])
     scale = float(np.median(sizes)) if sizes.size else 0.0
