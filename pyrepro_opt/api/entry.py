@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from pyrepro_opt.analysis.inputs import ArraySize, Inputs
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.hacc import is_entry
+from pyrepro_opt.dialects.hivm.launch import halves_of
 from pyrepro_opt.ir.diagnostics import UsageError, counted, nearest
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function, Symbol
@@ -66,14 +67,16 @@ def _entry_points(root: Op, name: str | None) -> list[Function]:
     chosen = [name] if name else [key for key in public if is_entry(functions[key])] or public
     if not chosen:
         raise UsageError("there is no public function to take the inputs")
-    if len({_family(each) for each in chosen}) > 1:
+    family = _family(chosen[0], functions)
+    if any(functions[each] not in family for each in chosen):
         raise UsageError(f"say which function gets the inputs with --function: {', '.join(chosen)}")
-    return [each for key, each in functions.items() if _family(key) == _family(chosen[0])]
+    return family
 
 
-def _family(name: str) -> str:
+def _family(name: str, functions: Mapping[str, Function]) -> list[Function]:
     """A PyTorch model exports its function a second time, and a mixed kernel has two halves."""
-    return name.removesuffix("$async").removesuffix("_mix_aic").removesuffix("_mix_aiv")
+    stem, halves = name.removesuffix("$async"), halves_of(functions[name])
+    return [f for key, f in functions.items() if key in (stem, f"{stem}$async") or f in halves]
 
 
 def _conformed(value: Given, argument: Value) -> int | ArraySize | None:

@@ -12,6 +12,7 @@ from pyrepro_opt import device
 from pyrepro_opt.device import Buffer, DeviceError, Task
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm import machine as hivm
+from pyrepro_opt.dialects.hivm.launch import halves_of
 from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.effects import Flag
 from pyrepro_opt.ir.graph import Value
@@ -199,7 +200,7 @@ class Grid:
             self.memories = hivm.memories_of(function, machine.options.chip)
         except ValueError as error:
             raise UsageError(str(error)) from None
-        self.functions = hivm.halves_of(function)
+        self.functions = halves_of(function)
         self.cores = [
             Core(self, half, block, sub_block)
             for block in range(self.blocks)
@@ -240,7 +241,7 @@ class Grid:
 def kernels_among(functions: dict[str, F]) -> dict[str, F]:
     """Those that the host launches. A mixed kernel counts once."""
     entries = {name: each for name, each in functions.items() if is_entry(each)}
-    return {name: each for name, each in entries.items() if hivm.halves_of(each)[0] is each}
+    return {name: each for name, each in entries.items() if halves_of(each)[0] is each}
 
 
 def launch(machine: Machine, function: Function, arguments: Sequence[Any]) -> list[Any]:

@@ -17,7 +17,7 @@ from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, unknown
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hacc import is_entry
-from pyrepro_opt.dialects.hivm import machine, scalar
+from pyrepro_opt.dialects.hivm import launch, machine, scalar
 from pyrepro_opt.dialects.hivm.dma import Transfer
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.memref.views import Dim
@@ -145,9 +145,8 @@ class Kernel(Program):
         arguments = function.regions[0].entry.arguments
         self._inputs = {e.index: inputs[e] for e in arguments if inputs and e in inputs}
         self.kind = machine.core_of(function) or machine.VECTOR
-        self.is_mixed = "_mix_ai" in (function.symbol_name or "")
-        is_split = self.is_mixed and self.kind == machine.VECTOR
-        self.sub_blocks = machine.SUB_BLOCKS_PER_BLOCK if is_split else 1
+        self.is_mixed = launch.is_half(function)
+        self.sub_blocks = launch.sub_blocks_of(function)
         self.touches: dict[Step, list[Touch]] = {}
         self.frees: dict[Step, Value] = {}
         self.meetings: list[Meeting] = []

@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 from pyrepro_opt.dialects.hacc import TARGET
 from pyrepro_opt.dialects.hivm.attributes import ADDRESS_SPACE, FUNC_CORE_TYPE, attribute_of
-from pyrepro_opt.ir.attributes import SymbolRef, Type
+from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.effects import HOST, Queue
-from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.symbols import lookup
 from pyrepro_opt.ir.types import MemRefType, UnrankedType
 
 PIPE_S, PIPE_V, PIPE_M, PIPE_FIX = "PIPE_S", "PIPE_V", "PIPE_M", "PIPE_FIX"
@@ -152,14 +150,6 @@ def cycles(pipe: str, amount: int) -> tuple[int, int]:
     """
     start, rate = _COSTS.get(pipe, _COSTS[PIPE_V])
     return start, start - -amount // rate
-
-
-def halves_of(function: Function) -> list[Function]:
-    """The cube and the vector function of the mixed kernel that it is half of, or just itself."""
-    name, mark, _ = (function.symbol_name or "").rpartition("_mix_ai")
-    found = [lookup(function, SymbolRef((f"{name}{mark}{kind}",))) for kind in "cv" if mark]
-    halves = [half for half in found if isinstance(half, Function)]
-    return halves if function in halves else [function]
 
 
 def core_of(op: Op) -> str | None:

@@ -9,7 +9,8 @@ from pyrepro_opt.analysis.kernel.program import is_kernel
 from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
-from pyrepro_opt.dialects.hivm.machine import HALVES, halves_of
+from pyrepro_opt.dialects.hivm.launch import halves_of
+from pyrepro_opt.dialects.hivm.machine import HALVES
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function, with_callees
