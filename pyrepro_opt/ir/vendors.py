@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-OLDER_DIALECTS = frozenset({"annotation", "hacc", "hfusion", "hivm", "memref_ext"})
+OLDER_DIALECTS = frozenset({"annotation", "hacc", "hfusion", "hivm", "memref_ext", "scope"})
 """Only bishengir-opt has these, so a file that uses one is in its version of MLIR."""
 
 _NAMES = """
