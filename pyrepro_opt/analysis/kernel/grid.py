@@ -7,7 +7,6 @@ from itertools import combinations_with_replacement, pairwise, product
 from math import inf, prod
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.bounds import facts_within, guards_around
 from pyrepro_opt.analysis.kernel.extents import Extent, may_meet
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Node, Step
 from pyrepro_opt.analysis.kernel.whole import (
@@ -18,6 +17,8 @@ from pyrepro_opt.analysis.kernel.whole import (
     Kernel,
     Meeting,
     Touch,
+    facts_within,
+    guards_around,
 )
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm import machine

@@ -5,15 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.bounds import Reach, unproved_reaches
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.program import Step
 from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, Kernel
-from pyrepro_opt.analysis.kernel.witness.search import (
-    always_overruns,
-    inputs_in,
-    overrun,
-)
+from pyrepro_opt.analysis.kernel.witness.search import inputs_in
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, equal
 from pyrepro_opt.dialects.hivm.composites import LOST_TRANSPOSE, loses_transpose
 from pyrepro_opt.dialects.hivm.elementwise import Elementwise
@@ -34,6 +29,7 @@ from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernel import words
+from pyrepro_opt.lint.kernel.bounds import Reach, always_overruns, overrun, unproved_reaches
 from pyrepro_opt.lint.kernel.rule import KernelFacts, KernelRule
 from pyrepro_opt.lint.kernel.words import (
     buffer_name,

@@ -19,6 +19,7 @@ from pyrepro_opt.lint.checker import CannotAnalyse, Checker
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernel import buffers, flags, lifetimes, races, witnesses
 from pyrepro_opt.lint.kernel.custom import VendorRefuses
+from pyrepro_opt.lint.kernel.reading import ReadKernel
 from pyrepro_opt.lint.kernel.rule import KernelFacts, KernelRule
 
 _RULES = KernelRule.defined_in(flags, races, lifetimes, buffers)
@@ -84,7 +85,7 @@ class KernelChecker(Checker, dialect=("hivm", "hacc")):
 
     def _kernel(self, function: Function) -> Kernel:
         if function not in self._kernels:
-            self._kernels[function] = Kernel(function, self.inputs)
+            self._kernels[function] = ReadKernel(function, self.inputs)
         return self._kernels[function]
 
     def _findings(self, function: Function) -> Iterator[Finding]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pyrepro_opt.analysis.kernel.bounds import guards_around
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.program import Step, StepAccess
+from pyrepro_opt.analysis.kernel.whole import guards_around
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
