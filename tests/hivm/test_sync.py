@@ -139,6 +139,42 @@ def test_tiles_of_different_iterations_meet_only_if_they_overlap(analyse, step, 
     assert bool(pairs(analyse(*lines, "h.vabs ins[%s] outs[%s]", "}"))) == meet
 
 
+@pytest.mark.parametrize(("pitch", "meet"), [("%n", False), ("%c1", True)])
+def test_masked_rows_of_a_grid_stride_loop_are_apart(analyse, pitch, meet):
+    row = "gm<?xf32, strided<[1], offset: ?>>"
+    hazards = analyse(
+        "%id = h.get_block_idx -> i64",
+        "%count = h.get_block_num -> i64",
+        *[f"%{name}_ = arith.index_cast %{name} : i64 to index" for name in ("id", "count")],
+        "%first = arith.remsi %id_, %count_ : index",
+        "%size = arith.minsi %n, %c8 : index",
+        "scf.for %i = %first to %c8 step %count_ {",
+        f"%at = arith.muli %i, {pitch} : index",
+        "%row = memref.reinterpret_cast %y to offset: [%at], sizes: [%size], strides: [1]",
+        f": gm<8xf32> to {row}",
+        "%part = memref.subview %u[0] [%size] [1] : ub<8xf32> to ub<?xf32, strided<[1]>>",
+        f"h.store ins(%part : ub<?xf32, strided<[1]>>) outs(%row : {row})",
+        "}",
+    )
+    assert bool(pairs(hazards)) == meet
+
+
+@pytest.mark.parametrize(
+    ("fill", "inside"), [("%u", ["set_flag", "wait_flag"]), ("%l1", ["pipe_barrier"])]
+)
+def test_the_sync_for_an_unlikely_branch_stays_inside_it(synced, fill, inside):
+    root = synced(
+        "%zero = arith.constant 0.0 : f32",
+        "%l1 = h.pointer_cast(%a0) : cbuf<8xf32>",
+        "scf.if %p {",
+        f"h.vbrc ins(%zero : f32) outs[{fill}]",
+        "} {hivm.unlikely_condition}",
+        f"h.{'load' if fill == '%u' else 'copy'} ins[%x] outs[{fill}]",
+    )
+    sync = [op for op in root.walk() if isinstance(op, FlagOp | PipeBarrier)][:-1]
+    assert [(op.parent.name, op.name[9:]) for op in sync] == [("scf.if", n) for n in inside]
+
+
 def test_an_unknown_address_may_be_any(analyse):
     lines = "%a = arith.index_cast %n : index to i64", "%w = h.pointer_cast(%a) : ub<8xf32>"
     assert pairs(analyse(*lines, LOAD, "h.vabs ins[%w] outs[%w]"))

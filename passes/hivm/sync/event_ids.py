@@ -10,10 +10,11 @@ from math import inf
 
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Body, Node, Step
-from pyrepro_opt.analysis.numbers.symbolic import ZERO
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS
 from pyrepro_opt.ir.interfaces import Call
 from pyrepro_opt.passes.hivm.sync.links import CLOSING, OPENING, FlagPair
+from pyrepro_opt.passes.hivm.sync.turns import can_compute
 
 _TRIPS = 4  # How much more a stall counts for each loop around it.
 Remedy = tuple[float, Callable[[], None]]
@@ -96,7 +97,9 @@ class _Sweep:
         for link in links:
             source, sink, body = link.last_source, link.first_sink, link.body
             if link.width > 1:
-                yield _weighed(_TRIPS, body), partial(self._stop_rotating, link)
+                slot = self._halved(link)
+                cost = _TRIPS if slot == ZERO else 1
+                yield _weighed(cost, body), partial(self._rotate_by, link, slot)
             elif link.loop:
                 whole = self._passed(0, link.loop.position, link.loop.end_position)
                 yield _weighed(1 + whole, body), partial(self._tighten, link, sink.head)
@@ -118,15 +121,20 @@ class _Sweep:
         other.detach()
         self._live = [each for each in self._live if each is not other]
 
-    def _stop_rotating(self, link: FlagPair) -> None:
-        link.slot, link.ids = ZERO, link.ids[:1]
+    def _halved(self, link: FlagPair) -> Symbolic:
+        """A slot of half as many values, or of one. Iterations that shared an id still do."""
+        slot, loops = link.slot % max(link.width // 2, 1), [each.op for each in link.body.loops]
+        return slot if can_compute(slot, loops, link.program.integers) else ZERO
+
+    def _rotate_by(self, link: FlagPair, slot: Symbolic) -> None:
+        link.slot = slot
+        link.ids = link.ids[: link.width]
         link.attach()
 
     def _tighten(self, link: FlagPair, before: Node) -> None:
         """Sets the flag and waits for it at one place."""
         link.stretch([self._nodes[int(before.position) - 1].within(link.body)], [before])
-        link.slot, link.ids = ZERO, link.ids[:1]
-        link.attach()
+        self._rotate_by(link, ZERO)
         if link in self._live and link.span[0] > self._now:
             self._live.remove(link)
             link.ids = []

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import (
-    BIT,
     BarrierNode,
     Body,
     Compound,
@@ -16,7 +15,6 @@ from pyrepro_opt.analysis.kernel.program import (
     Vacancy,
 )
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
-from pyrepro_opt.dialects.hivm.machine import PIPE_S
 
 # Where sync stands between two nodes of the text. Each op takes a little of its pipe's time, so
 # the flags that the next iteration needs yield to those that this one does.
@@ -141,7 +139,9 @@ class FlagPair(Sync):
         last = _last(sources or [body.begin]).within(body)
         if sides := _sides(last, sources):
             places = [place for side, inner in sides for place in self._sets(side, inner)]
-            if any(self._is_busy(self.pipes[0], at, side.end.position) for side, at in places):
+            if any(
+                self.program.is_busy(self.pipes[0], at, side.end.position) for side, at in places
+            ):
                 return places
         return [(body, (last if self._has_vacancy(last, 1) else last.tail).end_position)]
 
@@ -150,14 +150,11 @@ class FlagPair(Sync):
         first = _first(sinks or [body.end]).within(body)
         if sides := _sides(first, sinks):
             places = [place for side, inner in sides for place in self._waits(side, inner)]
-            if any(self._is_busy(self.pipes[1], side.begin.position, at) for side, at in places):
+            if any(
+                self.program.is_busy(self.pipes[1], side.begin.position, at) for side, at in places
+            ):
                 return places
         return [(body, (first if self._has_vacancy(first, -1) else first.head).position)]
-
-    def _is_busy(self, pipe: str, after: float, before: float) -> bool:
-        between = self.program.nodes[int(after) + 1 : int(before)]
-        bits = -1 if pipe == PIPE_S else BIT[pipe]
-        return any(isinstance(node, Step) and node.bit & bits for node in between)
 
     def _has_vacancy(self, node: Node, side: int) -> bool:
         if not isinstance(node, Step):

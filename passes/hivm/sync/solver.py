@@ -88,13 +88,34 @@ class Solver:
             why = f"it is not known on which pipes '{culprit.name}' works"
             self._add(AddedBarrier(self.hazards, PIPE_ALL, _outside_loops(hazard), why))
         elif earlier.bit == later.bit:
-            self._add(AddedBarrier(self.hazards, later.pipe, _outside_loops(hazard)))
+            place = self._end_of_branch(hazard) or _outside_loops(hazard)
+            self._add(AddedBarrier(self.hazards, later.pipe, place))
         else:
             self._add(self._link(hazard))
 
+    def _end_of_branch(self, hazard: Hazard) -> Node | None:
+        """The end of a branch that holds the earlier step, if the sync is better off in there.
+
+        Behind the branch it would also wait for older work of the pipe, when the branch is not
+        even taken. Inside, it holds up what the later step's pipe has to do in between.
+        """
+        earlier, later = hazard.earlier, hazard.later
+        branch = earlier.within(_common_body(earlier, later))
+        if hazard.loop or not isinstance(branch, Compound) or branch.is_loop:
+            return None
+        side = next(each for each in branch.bodies if earlier.position < each.end.position)
+        others = [each for each in branch.bodies if each is not side]
+        if branch.is_unlikely and side is branch.bodies[0]:
+            return side.end
+        is_busy = self._program.is_busy
+        if not branch.body.loops or is_busy(later.pipe, branch.end_position, later.position):
+            return None
+        works = [is_busy(earlier.pipe, each.begin.position, each.end.position) for each in others]
+        return None if any(works) else side.end
+
     def _link(self, hazard: Hazard) -> FlagPair:
         source: Node = hazard.earlier
-        sink, slot = hazard.later, ZERO
+        sink, slot = self._end_of_branch(hazard) or hazard.later, ZERO
         body = _common_body(source, sink)
         after, before = source.within(body), sink.within(body)
         if after is before and isinstance(before, Compound) and before.is_loop:
@@ -105,7 +126,7 @@ class Solver:
             slot = self._rotation(hazard, body)
         elif hazard.loop:  # What the source does in this iteration need not be waited for.
             source = body.begin
-        pipes = hazard.earlier.pipe, sink.pipe
+        pipes = hazard.earlier.pipe, hazard.later.pipe
         key = pipes, source.within(body), sink.within(body), slot
         if link := self._links.get(key):
             link.stretch([*link.sources, source], [*link.sinks, sink])

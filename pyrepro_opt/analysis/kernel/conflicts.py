@@ -10,7 +10,9 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory, may_meet
 from pyrepro_opt.analysis.kernel.paths import Facts, settings
 from pyrepro_opt.analysis.kernel.program import BIT, Compound, Program, Step, StepAccess
-from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
+from pyrepro_opt.dialects.hivm.machine import GLOBAL
+from pyrepro_opt.dialects.scf.loops import For
 
 __all__ = ["Conflicts", "Masks"]
 
@@ -26,12 +28,12 @@ class Masks(NamedTuple):
 
 class Conflicts:
     def __init__(self, program: Program) -> None:
-        self._iteration = program.integers.iteration
+        self._integers = program.integers
         self._selectors: dict[Extent, tuple[Atom, ...]] = {}
         self._cases: dict[tuple[Extent, tuple[int | None, ...]], Extent] = {}
         self._settled: dict[tuple[Extent, Facts], Extent] = {}
-        self._later: dict[tuple[Extent, Compound], Extent] = {}
-        self._meetings: dict[tuple[Extent, Extent, Compound | None], bool] = {}
+        self._later: dict[tuple[Extent, Compound, int | None], tuple[Extent, list[Symbolic]]] = {}
+        self._meetings: dict[tuple[Extent, Extent, Compound | None, int | None], bool] = {}
         extents = {access.extent: None for step in program.steps for access in step.accesses}
         self._bits = self._stretches(list(extents))
         self.masks = {
@@ -68,16 +70,45 @@ class Conflicts:
             self._cases[key] = extent.substitute({s: values[s] for s in selectors if s in values})
         return self._cases[key]
 
-    def meet(self, earlier: Extent, later: Extent, loop: Compound | None) -> bool:
-        """Whether they may overlap in one iteration of all loops, or in two of `loop`."""
-        key = earlier, later, None if later.is_fixed else loop
+    def meet(
+        self, earlier: Extent, later: Extent, loop: Compound | None, distance: int | None = None
+    ) -> bool:
+        """Whether they may overlap in one iteration of all loops, or in two of `loop`.
+
+        Those are any number of iterations apart, unless a `distance` is given.
+        """
+        loop = None if later.is_fixed else loop
+        key = earlier, later, loop, distance
         if key not in self._meetings:
-            if loop and not later.is_fixed:
-                if (later, loop) not in self._later:
-                    self._later[later, loop] = later.later_in(loop.op, self._iteration(loop.op))
-                later = self._later[later, loop]
-            self._meetings[key] = may_meet(earlier, later)
+            later, limits = self._moved(later, loop, distance)
+            self._meetings[key] = may_meet(earlier, later, [*self._limits(earlier), *limits])
         return self._meetings[key]
+
+    def _moved(
+        self, extent: Extent, loop: Compound | None, distance: int | None
+    ) -> tuple[Extent, list[Symbolic]]:
+        """The extent and its limits, in a later iteration of the loop if there is one."""
+        if loop is None:
+            return extent, self._limits(extent)
+        if (key := (extent, loop, distance)) not in self._later:
+            limits, iteration = self._limits(extent), self._integers.iteration(loop.op)
+            change: dict[Atom, Symbolic] = {}
+            for atom in {each: None for n in (*extent.numbers, *limits) for each in n.unknowns}:
+                if atom == iteration.atom:
+                    change[atom] = iteration + (distance or unknown(None, 1, iteration.high))
+                elif loop.op in atom.loops:
+                    change[atom] = unknown(atom.subject, atom.low, atom.high, atom.divisor)
+            self._later[key] = extent.substitute(change), [n.substitute(change) for n in limits]
+        return self._later[key]
+
+    def _limits(self, extent: Extent) -> list[Symbolic]:
+        """What the loops that move a tile through global memory say of it, as numbers >= 0."""
+        if extent.is_fixed or not extent.memory or extent.memory.space != GLOBAL:
+            return []
+        loops = {each.subject: None for number in extent.numbers for each in number.unknowns}
+        counted = [each for each in loops if isinstance(each, For) and not each.is_unsigned]
+        steps = [self._integers.of(each.step) - 1 for each in counted]
+        return steps + self._integers.iterations_left(extent.numbers)
 
     def clashes(self, earlier: StepAccess, later: StepAccess) -> bool:
         """False if their bounds alone keep them apart."""

@@ -120,16 +120,6 @@ class Extent:
             inside.append(size - 1 - index)
         return address, inside
 
-    def later_in(self, loop: object, iteration: Symbolic) -> Extent:
-        """The same extent in any later iteration of a loop."""
-        values: dict[Atom, Symbolic | int] = {}
-        for atom in {each: None for number in self.numbers for each in number.unknowns}:
-            if atom == iteration.atom:
-                values[atom] = iteration + unknown(None, 1, iteration.high)
-            elif loop in atom.loops:
-                values[atom] = unknown(atom.subject, atom.low, atom.high, atom.divisor)
-        return self.substitute(values)
-
 
 def span(memory: Memory | None, first: Symbolic, length: Symbolic) -> Extent:
     return Extent(memory, first, [Axis(ZERO, length, ONE, length)], 1)

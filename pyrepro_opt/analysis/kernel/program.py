@@ -11,8 +11,10 @@ from pyrepro_opt.analysis.kernel.footprints import ANYWHERE, Footprints
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, at_least, equal
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
+from pyrepro_opt.dialects.hivm.attributes import UNLIKELY
+from pyrepro_opt.dialects.hivm.cores import cores_of
 from pyrepro_opt.dialects.hivm.cube import MmadL1
-from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_ALL, PIPES, pipe_of, space_of
+from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_ALL, PIPE_S, PIPES, pipe_of, space_of
 from pyrepro_opt.dialects.hivm.sync import SyncBlock
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.scf.branches import If, IndexSwitch
@@ -24,6 +26,7 @@ from pyrepro_opt.ir.op import Op
 
 __all__ = [
     "BIT",
+    "HEAVIEST",
     "BarrierNode",
     "Begin",
     "Body",
@@ -39,6 +42,8 @@ __all__ = [
 
 BIT = {pipe: 1 << index for index, pipe in enumerate((*PIPES, PIPE_ALL))}
 """Sets of pipes are masks. `PIPE_ALL` is the pipe of work that may run on any."""
+HEAVIEST = 48
+"""Within a block it hardly matters how a program id comes about, and that swamps the prover."""
 
 
 def is_kernel(function: Function) -> bool:
@@ -183,23 +188,35 @@ class Compound(Node):
         self.bodies: list[Body] = []
         self.may_skip = False
         """Whether control can pass by all of its bodies."""
+        self.is_unlikely = UNLIKELY in op.attributes
+        """Whether its first body seldom runs, as the one that pads a masked tile does."""
 
 
 class Program:
     """The nodes of one function, built from the effects that its ops declare.
 
+    With `core`, it is what that kind of core does of a mixed kernel that is not yet split.
     Raises IRError for work on tensors, and for control flow that is not structured.
     """
 
-    def __init__(self, function: Function, integers: Integers | None = None) -> None:
+    def __init__(
+        self, function: Function, integers: Integers | None = None, core: str | None = None
+    ) -> None:
         self.function = function
-        self.integers = integers or Integers()
+        self.core = core
+        self.integers = integers or Integers(heaviest=HEAVIEST)
         self.footprints = Footprints(self.integers)
         self.nodes: list[Node] = []
         """All that stand for the function's own text, by position."""
         self.body = self._body(function.regions[0], None, None)
         self.steps = [node for node in self.nodes if isinstance(node, Step)]
         self.events = [node for node in self.nodes if isinstance(node, Event)]
+
+    def is_busy(self, pipe: str, after: float, before: float) -> bool:
+        """Whether a wait on the pipe would hold up any step between two positions."""
+        between = self.nodes[int(after) + 1 : int(before)]
+        bits = -1 if pipe == PIPE_S else BIT[pipe]
+        return any(isinstance(node, Step) and node.bit & bits for node in between)
 
     def _body(self, region: Region, owner: Compound | None, guard: Symbolic | None) -> Body:
         if len(region.blocks) > 1:
@@ -212,7 +229,7 @@ class Program:
         for op in region.entry.ops if region.blocks else ():
             if isinstance(op, Structured):
                 self._compound(body, op)
-            elif not op.is_pure:
+            elif not op.is_pure and (self.core is None or self.core in cores_of(op)):
                 self._leaf(body, op)
         self._number(body.end)
         return body

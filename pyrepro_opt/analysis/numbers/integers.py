@@ -41,15 +41,18 @@ _HEAVIEST_IN_A_CYCLE = 24
 class Integers:
     """Answers for IR that does not change meanwhile. It is what an op's `integer_formula` is given.
 
-    `given` supplies values that are known from elsewhere, such as a dispatch's operands.
+    `given` supplies values that are known from elsewhere, such as a dispatch's operands. A value
+    that is in no loop, and takes more than `heaviest` operations to spell out, is just an unknown
+    in its range.
     """
 
     minimum, maximum = staticmethod(minimum), staticmethod(maximum)
     at_least, equal, choose = staticmethod(at_least), staticmethod(equal), staticmethod(choose)
 
-    def __init__(self, given: Given = lambda _: None) -> None:
-        self._given = given
+    def __init__(self, given: Given = lambda _: None, heaviest: float = inf) -> None:
+        self._given, self._heaviest = given, heaviest
         self._known: dict[Value, Symbolic] = {}
+        self._heavy: dict[Symbolic, Symbolic] = {}
         self._iterations: dict[Op, Symbolic] = {}
         self._loops: dict[Block, tuple[Op, ...]] = {}
         self._carried: dict[Op, dict[Value, Symbolic]] = {}
@@ -168,7 +171,13 @@ class Integers:
         is_huge = any(_HUGE < abs(end) < inf for end in (*term.bounds, *term.terms.values()))
         if is_huge or len(term.terms) > _MOST_TERMS or max(map(len, term.terms), default=0) > 8:
             return self._anything(value)
+        if self._heaviest < inf and term.weight > self._heaviest and not self._repeats(value):
+            named = self.opaque(value, term.low, term.high, term.divisor or 1)
+            return self._heavy.setdefault(term, named)
         return term
+
+    def _repeats(self, value: Value) -> bool:
+        return bool(self.loops_around(value.block))
 
     def _solve(self, loop: Loop) -> dict[Value, Symbolic]:
         """The carried values that grow by a fixed amount, or go round in a short cycle."""

@@ -177,6 +177,7 @@ def _with_products(rows: list[Symbolic]) -> list[Symbolic]:
     products = {m for row in rows for m in row.terms if len(m) > 1}
     if not products:
         return rows
+    products |= {part for m in products if len(m) == 3 for part in combinations(m, 2)}
     factors = sorted({atom for m in products for atom in m})
     scales = [
         atom.value - int(max(atom.low, 0))

@@ -86,6 +86,7 @@ declare_markers(
     unlikely_condition
     """,
 )
+UNLIKELY = "hivm.unlikely_condition"
 
 
 class Block(DeclaredAttr, name="#hivm.block"):
