@@ -3,13 +3,11 @@ from __future__ import annotations
 from pyrepro_opt.analysis.kernel.footprints import turn_of
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ZERO
-from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.dialects.scf.loops import For
-from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER
+from pyrepro_opt.passes.hivm.memory.buffers import forget_multi_buffering
 from pyrepro_opt.passes.hivm.sync.turns import count_turns, pick
 from pyrepro_opt.pipeline import Pass, count
 
@@ -39,11 +37,3 @@ def _lower(op: PointerCast, integers: Integers) -> None:
         nest = [loop for loop in loops if isinstance(loop, For)]
         copies = [pick(builder, count_turns(builder, nest, len(copies)), copies)]
     op.replace_with(copies)
-
-
-def forget_multi_buffering(buffer: Value) -> None:
-    for mark in list(buffer.users):
-        if isinstance(mark, Mark) and MULTI_BUFFER in mark.attributes:
-            mark.set_attribute(MULTI_BUFFER, None)
-            if not (mark.attributes or mark.values):
-                mark.erase()

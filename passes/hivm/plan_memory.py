@@ -2,15 +2,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
 from math import inf
+from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Program, is_kernel
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.annotation import Mark
+from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hacc import runs_on_host
 from pyrepro_opt.dialects.hivm.machine import Memory, UnknownChipError, memories_of, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
@@ -18,17 +18,30 @@ from pyrepro_opt.dialects.hivm.sync import FlagOp, PipeBarrier
 from pyrepro_opt.dialects.memref.memory import Allocates, Dealloc
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, counted, emit
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I32
 from pyrepro_opt.passes.hivm.decomposition import decompose
-from pyrepro_opt.passes.hivm.enable_multi_buffer import forget_multi_buffering
-from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER, OnChipBuffer, find_lifetimes
-from pyrepro_opt.passes.hivm.memory.layout import AddressPlan, Range, lay_out
+from pyrepro_opt.passes.hivm.memory.buffers import (
+    MULTI_BUFFER,
+    OnChipBuffer,
+    find_uses,
+    forget_multi_buffering,
+)
+from pyrepro_opt.passes.hivm.memory.carried import settle_carried_buffers
+from pyrepro_opt.passes.hivm.memory.groups import Joining
+from pyrepro_opt.passes.hivm.memory.layout import (
+    AddressPlan,
+    Range,
+    fullest,
+    lay_out,
+    room_in,
+    squeeze,
+)
+from pyrepro_opt.passes.hivm.memory.lifetimes import Lifetimes
 from pyrepro_opt.passes.hivm.sync.injection import add_sync
-from pyrepro_opt.passes.hivm.sync.solver import Solver
 from pyrepro_opt.passes.hivm.sync.writer import Constants
 from pyrepro_opt.pipeline import Pass, count, option
 
@@ -59,70 +72,122 @@ class PlanMemory(Pass, name="hivm-plan-memory"):
 
 def plan(function: Function, root: Op, chip: str | None = None) -> None:
     """Gives its on-chip buffers addresses, clear of those of its callers and callees in `root`."""
-    allocations = [each for each in function.walk(Allocates) if space_of(each.memref.type)]
-    memories = memories_of(function, chip) if allocations else {}
-    if on_chip := [each for each in allocations if space_of(each.memref.type) in memories]:
-        _Planner(function, _related(function, root)).plan(on_chip, memories)
+    if not any(space_of(each.memref.type) for each in function.walk(Allocates)):
+        return
+    memories = memories_of(function, chip)
+    if not _on_chip(function, memories):
+        return
+    is_synced = _is_synced(function)
+    shares_bytes = settle_carried_buffers(function)
+    addresses: dict[OnChipBuffer, list[int]] = {}
+    for space in _spaces(function, _related(function, root), memories):
+        wanted = {buffer: buffer.copies for buffer in space.buffers}
+        layout = space.lay_out() or space.squeeze()
+        for buffer, copies in wanted.items():
+            if len(layout.addresses[buffer]) < copies:
+                message = f"{space.memory.name} has no room for {copies} copies of this buffer"
+                emit(Diagnostic("remark", buffer.op.location, message))
+        addresses |= layout.addresses
+        shares_bytes |= layout.has_overlays
+    planned = {buffer.op.memref for buffer in addresses}
+    for free in function.walk(Dealloc):
+        if planned.intersection(roots_of(free.memref)):
+            free.erase()
+    constants = Constants(function)
+    for buffer, each in addresses.items():
+        _place(buffer.op, [constants.of(address) for address in each])
+    if shares_bytes and is_synced:  # Shared bytes bring new hazards.
+        add_sync(function)
+
+
+def _is_synced(function: Function) -> bool:
+    """Whether it has sync, or needs none. No `inject-sync` may then be still to come."""
+    if _has_sync(function):
+        return True
+    hazards = Hazards(program := Program(function))
+    return bool(program.events) or not any(hazards.before(step).hazards for step in program.steps)
+
+
+def copies_that_fit(function: Function, chip: str | None = None) -> dict[Value, int]:
+    """How many addresses a plan would give each on-chip allocation, with the marks as they stand.
+
+    The function stays as it is. Raises IRError if it could not be planned whatever their number.
+    """
+    memories, clones = memories_of(function, chip), dict[Value, Value]()
+    *_, root = function, *function.ancestors()
+    trial, shell = function.clone(clones), Block()
+    shell.append(trial)
+    Module.build(function.location, root.attributes, body=Region([shell]))  # It names the target.
+    decompose(trial)
+    settle_carried_buffers(trial)
+    copies: dict[Value, int] = {}
+    for space in _spaces(trial, _related(function, root), memories):
+        space.lay_out()
+        copies |= {buffer.op.memref: buffer.copies for buffer in space.buffers}
+    return {op.memref: copies.get(clones[op.memref], 1) for op in _on_chip(function, memories)}
 
 
 def _has_sync(function: Function) -> bool:
     return any(isinstance(op, FlagOp | PipeBarrier) for op in function.walk())
 
 
-class _Planner:
-    def __init__(self, function: Function, related: list[Function]) -> None:
-        self._function, self._related = function, related
-        self._program = Program(function)
-        self._has_sync = bool(self._program.events) or _has_sync(function)
+def _on_chip(function: Function, memories: Mapping[str, Memory]) -> list[Allocates]:
+    return [each for each in function.walk(Allocates) if space_of(each.memref.type) in memories]
 
-    def plan(self, allocations: list[Allocates], memories: Mapping[str, Memory]) -> None:
-        by_space: dict[str, list[OnChipBuffer]] = {}
-        for op in allocations:
-            space = space_of(op.memref.type) or ""
-            by_space.setdefault(space, []).append(OnChipBuffer(op, self._program, memories[space]))
-        find_lifetimes([buffer for each in by_space.values() for buffer in each], self._program)
-        layouts = [self._lay_out(each, space, memories[space]) for space, each in by_space.items()]
-        needs_sync = any(layout.has_overlays for layout in layouts) and (
-            self._has_sync or not self._solver.added
-        )
-        planned = {op.memref for op in allocations}
-        for free in self._function.walk(Dealloc):
-            if planned.intersection(roots_of(free.memref)):
-                free.erase()
-        constants = Constants(self._function)
-        for layout in layouts:
-            for buffer, addresses in layout.addresses.items():
-                _place(buffer.op, [constants.of(address) for address in addresses])
-        if needs_sync:
-            add_sync(self._function)
 
-    def _lay_out(self, buffers: list[OnChipBuffer], space: str, memory: Memory) -> AddressPlan:
-        free = list(_free_ranges(self._related, space, memory))
-        while not (layout := lay_out(buffers, free, self._is_ordered)):
-            spare = [buffer for buffer in buffers if buffer.copies > buffer.fewest_copies]
-            peak = _peak(buffers)
+class _Space(NamedTuple):
+    """One memory of the chip, with the buffers that are to go in it."""
+
+    memory: Memory
+    free: list[Range]
+    buffers: list[OnChipBuffer]
+    lifetimes: Lifetimes
+
+    def lay_out(self) -> AddressPlan | None:
+        """Gives up copies of multi-buffers, one at a time, until all fits or none is left."""
+        while not (layout := lay_out(self.buffers, self.free, self.lifetimes)):
+            spare = [buffer for buffer in self.buffers if buffer.copies > 1]
             if not spare:
-                raise _overflow(self._function, peak, free, memory)
-            largest = max(spare, key=lambda buffer: (buffer in peak, buffer.size))
-            message = f"{memory.name} has no room for {largest.copies} copies of this buffer"
-            emit(Diagnostic("remark", largest.op.location, message))
-            largest.copies = largest.fewest_copies
+                return None
+            groups = fullest(self.buffers, self.lifetimes, Joining.EXACT)
+            pressed = {buffer for group in groups for buffer in group.buffers}
+            max(spare, key=lambda each: (each in pressed, each.copies, each.size)).copies -= 1
         return layout
 
-    @cached_property
-    def _solver(self) -> Solver:
-        """The sync that the kernel has, or would get, while no buffers share bytes."""
-        solver = Solver(Hazards(self._program))
-        solver.solve()
-        return solver
+    def squeeze(self) -> AddressPlan:
+        for buffer in self.buffers:  # The vendor's planner, too, aligns only as the memory needs.
+            buffer.alignment = self.memory.alignment
+        if layout := squeeze(self.buffers, self.free, self.lifetimes):
+            return layout
+        raise self._overflow()
 
-    def _is_ordered(self, first: OnChipBuffer, second: OnChipBuffer) -> bool:
-        hazards = self._solver.hazards
-        return not any(
-            hazards.before(step, accesses=list(other.accesses)).hazards
-            for buffer, other in ((second, first), (first, second))
-            for step in buffer.steps
+    def _overflow(self) -> IRError:
+        peak, memory = fullest(self.buffers, self.lifetimes, Joining.EQUAL), self.memory
+        needed, room = sum(each.size for each in peak), room_in(self.free)
+        has = f"{memory.size} bytes" + (f", {room} of them free" if room < memory.size else "")
+        why = "" if needed > room else ", and no way to arrange them was found"
+        error = self.lifetimes.program.function.error(
+            f"does not fit in {memory.name}: {needed} bytes in {counted(len(peak), 'buffer')} are"
+            f" alive at once, {memory.name} has {has}{why}"
         )
+        for group in sorted(peak, key=lambda each: -each.size)[:_MOST_NOTES]:
+            error.note(group.buffers[0].op, f"this buffer takes {group.size} bytes")
+        return error
+
+
+def _spaces(
+    function: Function, related: list[Function], memories: Mapping[str, Memory]
+) -> list[_Space]:
+    lifetimes = Lifetimes(program := Program(function))
+    by_space: dict[str, list[OnChipBuffer]] = {}
+    for op in _on_chip(function, memories):
+        space = space_of(op.memref.type) or ""
+        by_space.setdefault(space, []).append(OnChipBuffer(op, program, memories[space]))
+    find_uses([buffer for each in by_space.values() for buffer in each], lifetimes)
+    return [
+        _Space(memories[space], [*_free_ranges(related, space, memories[space])], each, lifetimes)
+        for space, each in by_space.items()
+    ]
 
 
 def _related(function: Function, root: Op) -> list[Function]:
@@ -153,32 +218,6 @@ def _free_ranges(functions: list[Function], space: str, memory: Memory) -> Itera
         if start < min(low, memory.size):
             yield start, min(low, memory.size)
         start = max(start, high)
-
-
-def _peak(buffers: list[OnChipBuffer]) -> list[OnChipBuffer]:
-    """Those that are alive when the most bytes are."""
-    changes = [(each.start, 0, each.size * each.copies) for each in buffers]
-    changes += [(each.end, 1, -each.size * each.copies) for each in buffers]
-    changes.sort()
-    totals = accumulate(change for *_, change in changes)
-    _, (moment, *_) = max(zip(totals, changes, strict=True), key=lambda pair: pair[0])
-    return [buffer for buffer in buffers if buffer.start <= moment <= buffer.end]
-
-
-def _overflow(
-    function: Function, peak: list[OnChipBuffer], free: list[Range], memory: Memory
-) -> IRError:
-    needed, room = sum(each.size * each.copies for each in peak), sum(b - a for a, b in free)
-    has = f"{memory.size} bytes" + (f", {room} of them free" if room < memory.size else "")
-    why = "" if needed > room else ", and no way to arrange them was found"
-    error = function.error(
-        f"does not fit in {memory.name}: {needed} bytes in {counted(len(peak), 'buffer')} are"
-        f" alive at once, {memory.name} has {has}{why}"
-    )
-    for buffer in sorted(peak, key=lambda each: -each.size * each.copies)[:_MOST_NOTES]:
-        copies = f"{buffer.copies} copies of " if buffer.copies > 1 else ""
-        error.note(buffer.op, f"this buffer takes {copies}{buffer.size} bytes")
-    return error
 
 
 def _place(op: Allocates, addresses: list[Value]) -> None:

@@ -20,7 +20,7 @@ func.func @side_by_side_and_clear_of_what_is_placed(%x: !gm) {
   return
 }
 
-// The store of %s may still be running, but the last op already comes after every use of %u.
+// The store of %s may still be running, but one pipe reads %u and then writes %w.
 // CHECK-LABEL: @the_overlay_that_costs_nothing
 // CHECK: pointer_cast(%c0_i64)
 // CHECK: pointer_cast(%c65536_i64)
@@ -33,9 +33,9 @@ func.func @the_overlay_that_costs_nothing(%x: !gm, %y: !gm) {
   %u = memref.alloc() : !ub
   hivm.hir.load ins(%x : !gm) outs(%u : !ub)
   %v = memref.alloc() : !ub
-  hivm.hir.vabs ins(%u : !ub) outs(%v : !ub)
+  hivm.hir.vflip ins(%u : !ub) outs(%v : !ub) flip_axis = 0
   %w = memref.alloc() : !ub
-  hivm.hir.vabs ins(%v : !ub) outs(%w : !ub)
+  hivm.hir.vflip ins(%v : !ub) outs(%w : !ub) flip_axis = 0
   return
 }
 
@@ -69,24 +69,115 @@ func.func @copies_while_there_is_room(%x: !gm, %n: index) {
     %v = memref.alloc() : !ub
     annotation.mark %v {hivm.multi_buffer = 2 : i32} : !ub
     hivm.hir.load ins(%x : !gm) outs(%u : !ub)
-    hivm.hir.vabs ins(%u : !ub) outs(%v : !ub)
+    hivm.hir.vflip ins(%u : !ub) outs(%v : !ub) flip_axis = 0
   }
   return
 }
 
-// CHECK-LABEL: @read_in_the_next_iteration
-// CHECK: scf.for
-// CHECK-NEXT: pointer_cast(%c65536_i64, %c131072_i64)
-// CHECK-NEXT: annotation.mark {{.*}}hivm.multi_buffer = 2
-func.func @read_in_the_next_iteration(%n: index) {
+// CHECK-LABEL: @copies_go_one_at_a_time
+// CHECK: pointer_cast(%c0_i64, %c65536_i64, %c131072_i64)
+// CHECK-NEXT: annotation.mark {{.*}}hivm.multi_buffer = 3
+func.func @copies_go_one_at_a_time(%x: !gm, %y: !gm, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    // expected-remark @+1 {{UB has no room for 4 copies of this buffer}}
+    %u = memref.alloc() : !ub
+    annotation.mark %u {hivm.multi_buffer = 4 : i32} : !ub
+    hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+    hivm.hir.store ins(%u : !ub) outs(%y : !gm)
+  }
+  return
+}
+
+// CHECK-LABEL: @an_accumulator_stays_in_place
+// CHECK: %[[SUM:.+]] = hivm.hir.pointer_cast
+// CHECK-NOT: iter_args
+// CHECK: vabs ins(%[[SUM]] : {{.*}}) outs(%[[SUM]] :
+// CHECK-NOT: hivm.hir.copy
+// CHECK: store ins(%[[SUM]] :
+func.func @an_accumulator_stays_in_place(%x: !gm, %y: !gm, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %u = memref.alloc() : !ub
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%outer = %u) -> (!ub) {
+    %s = scf.for %j = %c0 to %n step %c1 iter_args(%old = %outer) -> (!ub) {
+      %new = memref.alloc() : !ub
+      hivm.hir.vabs ins(%old : !ub) outs(%new : !ub)
+      scf.yield %new : !ub
+    }
+    scf.yield %s : !ub
+  }
+  hivm.hir.store ins(%r : !ub) outs(%y : !gm)
+  return
+}
+
+// CHECK-LABEL: @a_copy_where_the_op_cannot_work_in_place
+// CHECK: vflip ins(%[[OLD:.+]] : {{.*}}) outs(%[[NEW:.+]] :
+// CHECK-NEXT: hivm.hir.copy ins(%[[NEW]] : {{.*}}) outs(%[[OLD]] :
+func.func @a_copy_where_the_op_cannot_work_in_place(%x: !gm, %y: !gm, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %u = memref.alloc() : !ub
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
   %r = scf.for %i = %c0 to %n step %c1 iter_args(%old = %u) -> (!ub) {
     %new = memref.alloc() : !ub
-    hivm.hir.vabs ins(%old : !ub) outs(%new : !ub)
+    hivm.hir.vflip ins(%old : !ub) outs(%new : !ub) flip_axis = 0
     scf.yield %new : !ub
   }
+  hivm.hir.store ins(%r : !ub) outs(%y : !gm)
+  return
+}
+
+// CHECK-LABEL: @a_prefetch_swaps_two_buffers
+// CHECK: iter_args(%[[NOW:.+]] = %{{.+}}, %[[NEXT:.+]] = %{{.+}})
+// CHECK-NEXT: load {{.*}} outs(%[[NEXT]] :
+// CHECK-NEXT: store ins(%[[NOW]] :
+// CHECK-NEXT: scf.yield %[[NEXT]], %[[NOW]]
+func.func @a_prefetch_swaps_two_buffers(%x: !gm, %y: !gm, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %u = memref.alloc() : !ub
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%now = %u) -> (!ub) {
+    %next = memref.alloc() : !ub
+    annotation.mark %next {hivm.multi_buffer = 2 : i32} : !ub
+    hivm.hir.load ins(%x : !gm) outs(%next : !ub)
+    hivm.hir.store ins(%now : !ub) outs(%y : !gm)
+    scf.yield %next : !ub
+  }
+  return
+}
+
+// -----
+
+// Only one of these fits in UB.
+!gm = memref<32768xf32, #hivm.address_space<gm>>
+!ub = memref<32768xf32, #hivm.address_space<ub>>
+
+// CHECK-LABEL: @a_result_over_its_dying_operand
+// CHECK-COUNT-2: pointer_cast(%c0_i64)
+func.func @a_result_over_its_dying_operand(%x: !gm, %y: !gm) {
+  %u = memref.alloc() : !ub
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+  %v = memref.alloc() : !ub
+  hivm.hir.vabs ins(%u : !ub) outs(%v : !ub)
+  hivm.hir.store ins(%v : !ub) outs(%y : !gm)
+  return
+}
+
+// CHECK-LABEL: @dead_between_two_uses
+// CHECK-COUNT-2: pointer_cast(%c0_i64)
+func.func @dead_between_two_uses(%x: !gm, %y: !gm) {
+  %u = memref.alloc() : !ub
+  %v = memref.alloc() : !ub
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+  hivm.hir.store ins(%u : !ub) outs(%y : !gm)
+  hivm.hir.load ins(%x : !gm) outs(%v : !ub)
+  hivm.hir.store ins(%v : !ub) outs(%y : !gm)
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+  hivm.hir.store ins(%u : !ub) outs(%y : !gm)
   return
 }
 
@@ -100,7 +191,7 @@ func.func @too_large() {
   %u = memref.alloc() : !ub
   // expected-note @+1 {{this buffer takes 131072 bytes}}
   %v = memref.alloc() : !ub
-  hivm.hir.vabs ins(%u : !ub) outs(%v : !ub)
+  hivm.hir.vflip ins(%u : !ub) outs(%v : !ub) flip_axis = 0
   return
 }
 

@@ -94,6 +94,10 @@ class _Plain(Transfer):
     def of_one_shape(self) -> Sequence[Value]:
         return () if getattr(self, "pad_mode", None) else (self.src, self.dst)
 
+    @property
+    def fills_outputs(self) -> bool:
+        return not self.is_atomic and getattr(self, "pad_mode", None) != "PadNull"
+
     def verify(self) -> None:
         super().verify()
         self.expect_one_element([self.src, self.dst])

@@ -27,7 +27,7 @@ from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.fields import Operands, OptionalOperand, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import BOOL, IntArray
-from pyrepro_opt.ir.types import F16, F32, FloatType, element_of
+from pyrepro_opt.ir.types import F16, F32, FloatType, bit_width, element_of
 
 
 def _syntax(extras: str = "") -> str:
@@ -43,12 +43,15 @@ class Elementwise(Work):
     broadcast = Property(IntArray(), default=())
 
     syntax = _syntax()
+    fills_outputs = True
 
     arity: ClassVar[int] = 1
     scalars: ClassVar[tuple[int, ...]] = ()
     """The inputs that may be scalars."""
     scalar_widths: ClassVar[tuple[int, ...]] = ()
     """The widths of the integers for which the vector unit has no such instruction."""
+    works_in_scratch: ClassVar[bool] = False
+    """Whether the vendor gives it a `temp_buffer` for the steps of a routine."""
 
     @property
     def is_scalar_loop(self) -> bool:
@@ -63,6 +66,20 @@ class Elementwise(Work):
     @property
     def of_one_shape(self) -> list[Value]:
         return [] if self.broadcast or self.transpose else [*self.src, *self.dst]
+
+    @property
+    def has_several_steps(self) -> bool:
+        """Whether it may read an input again after it has written its output. On tensors, it has
+        yet to be given its `temp_buffer`."""
+        return bool(self.scratch or (self.results and self.works_in_scratch)) or self.is_composite
+
+    @property
+    def in_place_inputs(self) -> list[Value]:
+        """As in the vendor's planner."""
+        if self.transpose or len(self.dst) > 1 or self.has_several_steps:
+            return []
+        buffers = [each for each in self.src if BUFFER.accepts(each.type)]
+        return [each for each in buffers if shape_of(each) == shape_of(self.dst[0])]
 
     def verify(self) -> None:
         if len(self.src) != self.arity:
@@ -122,6 +139,12 @@ class _Binary(_Buffered):
     elements = NUMBERS
 
 
+class _Instruction(_Binary):
+    """One vector instruction. Its `temp_buffer` only holds a repeated input."""
+
+    has_several_steps = False
+
+
 class _Bitwise(_Binary):
     scalars = ()
     scalar_widths = ()
@@ -130,6 +153,7 @@ class _Bitwise(_Binary):
 
 class _Shift(_Binary):
     elements = "i16 i32 i64"
+    works_in_scratch = True
 
     @property
     def is_scalar_loop(self) -> bool:
@@ -224,11 +248,11 @@ class VErf(Elementwise, name="hivm.hir.verf"):
     """The error function."""
 
 
-class VAdd(_Binary, name="hivm.hir.vadd"):
+class VAdd(_Instruction, name="hivm.hir.vadd"):
     """The sum."""
 
 
-class VSub(_Binary, name="hivm.hir.vsub"):
+class VSub(_Instruction, name="hivm.hir.vsub"):
     """The difference."""
 
     scalars = (0, 1)
@@ -243,7 +267,7 @@ class VSub(_Binary, name="hivm.hir.vsub"):
         return () if self.is_addition else super().permutation
 
 
-class VMul(_Binary, name="hivm.hir.vmul"):
+class VMul(_Instruction, name="hivm.hir.vmul"):
     """The product."""
 
 
@@ -253,12 +277,17 @@ class VDiv(_Division, _Binary, name="hivm.hir.vdiv"):
     scalars = (0, 1)
     elements = f"i64 {FLOATS}"
 
+    @property
+    def has_several_steps(self) -> bool:
+        repeats = self.broadcast or not all(BUFFER.accepts(each.type) for each in self.src)
+        return super().has_several_steps and not repeats
 
-class VMax(_Binary, name="hivm.hir.vmax"):
+
+class VMax(_Instruction, name="hivm.hir.vmax"):
     """The greater input."""
 
 
-class VMin(_Binary, name="hivm.hir.vmin"):
+class VMin(_Instruction, name="hivm.hir.vmin"):
     """The lesser input."""
 
 
@@ -267,6 +296,7 @@ class VPow(_Binary, name="hivm.hir.vpow"):
 
     scalars = ()
     elements = "i32"
+    works_in_scratch = True
 
 
 class VMod(_Division, name="hivm.hir.vmod"):
@@ -277,11 +307,11 @@ class VMod(_Division, name="hivm.hir.vmod"):
     scalar_widths = (32, 64)
 
 
-class VAnd(_Bitwise, name="hivm.hir.vand"):
+class VAnd(_Bitwise, _Instruction, name="hivm.hir.vand"):
     """The bits that both inputs have."""
 
 
-class VOr(_Bitwise, name="hivm.hir.vor"):
+class VOr(_Bitwise, _Instruction, name="hivm.hir.vor"):
     """The bits that either input has."""
 
 
@@ -289,6 +319,7 @@ class VXor(_Bitwise, name="hivm.hir.vxor"):
     """The bits that just one input has."""
 
     elements = "i1 i8 ui8 i16 ui16 i32 ui32 i64 ui64"
+    works_in_scratch = True
 
 
 class VShl(_Shift, name="hivm.hir.vshl"):
@@ -363,6 +394,7 @@ class VSel(_Buffered, name="hivm.hir.vsel"):
     arity = 3
     scalars = (0, 1, 2)
     elements = "i1 i8"
+    works_in_scratch = True
 
     def verify_elements(self) -> None:
         self.expect_elements(self.src[1:], f"si16 ui16 si32 ui32 bf16 {NUMBERS}")
@@ -424,6 +456,7 @@ class VCast(_Buffered, name="hivm.hir.vcast"):
     cast = Property(CAST, default="cast_signed")
 
     syntax = _syntax(TEMP_BUFFER + settings("round_mode", "cast"))
+    works_in_scratch = True
 
     @property
     def conversion(self) -> tuple[str, ...]:
@@ -441,6 +474,13 @@ class VCast(_Buffered, name="hivm.hir.vcast"):
     @property
     def is_composite(self) -> bool:
         return self.detour is not None
+
+    @property
+    def in_place_inputs(self) -> list[Value]:
+        """Only the routine for one axis narrows from the front."""
+        widths = {bit_width(element_of(each.type)) for each in (*self.src, *self.dst)}
+        is_flat = len(shape_of(self.dst[0])) == 1
+        return super().in_place_inputs if is_flat or len(widths) == 1 else []
 
     def verify_elements(self) -> None:
         modes = _round_modes().get(self.conversion, [])

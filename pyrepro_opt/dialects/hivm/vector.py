@@ -86,6 +86,7 @@ class VBrc(Work, name="hivm.hir.vbrc"):
 
     syntax = f"attr-dict{INS_OUTS}{TEMP_BUFFER}{settings('broadcast_dims')}{ARROW}"
     elements = MOVABLE
+    fills_outputs = True
 
     @property
     def pipe(self) -> str:
@@ -161,6 +162,8 @@ class VReduce(Work, name="hivm.hir.vreduce"):
 class _Unary(Work):
     src = Operand(BUFFER)
     dst = Operand(BUFFER)
+
+    fills_outputs = True
 
     def verify(self) -> None:
         super().verify()
@@ -262,6 +265,7 @@ class VArange(Work, name="hivm.hir.varange"):
         + ARROW
     )
     elements = NUMBERS
+    fills_outputs = True
 
     def verify(self) -> None:
         super().verify()
@@ -277,6 +281,7 @@ class VConcat(Work, name="hivm.hir.vconcat"):
     dim = Property(Int())
 
     syntax = f"`dim` `(` $dim `)` attr-dict{INS_OUTS}{ARROW}"
+    fills_outputs = True
 
     def verify(self) -> None:
         super().verify()
@@ -392,6 +397,7 @@ class VGather(Work, name="hivm.hir.vgather"):
         f"{TEMP_BUFFER}{ARROW}"
     )
     elements = _GATHERABLE
+    fills_outputs = True
 
     def verify(self) -> None:
         super().verify()

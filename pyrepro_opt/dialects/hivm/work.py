@@ -111,6 +111,17 @@ class Work(Op):
         return ()
 
     @property
+    def fills_outputs(self) -> bool:
+        """Whether it writes every element of its outputs, and reads none."""
+        return False
+
+    @property
+    def in_place_inputs(self) -> Sequence[Value]:
+        """The inputs that its one output may lie over, since it reads each element before it writes
+        the one with the same index. An output of narrower elements then starts where they do."""
+        return ()
+
+    @property
     def multiply_adds(self) -> tuple[Value, ...]:
         """The sizes whose product is its work on M, if it names them."""
         return ()
