@@ -141,7 +141,8 @@ def test_tiles_of_different_iterations_meet_only_if_they_overlap(analyse, step, 
 
 @pytest.mark.parametrize(("pitch", "meet"), [("%n", False), ("%c1", True)])
 def test_masked_rows_of_a_grid_stride_loop_are_apart(analyse, pitch, meet):
-    row = "gm<?xf32, strided<[1], offset: ?>>"
+    row = "memref<?xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>"
+    part = "memref<?xf32, strided<[1]>, #hivm.address_space<ub>>"
     hazards = analyse(
         "%id = h.get_block_idx -> i64",
         "%count = h.get_block_num -> i64",
@@ -152,8 +153,8 @@ def test_masked_rows_of_a_grid_stride_loop_are_apart(analyse, pitch, meet):
         f"%at = arith.muli %i, {pitch} : index",
         "%row = memref.reinterpret_cast %y to offset: [%at], sizes: [%size], strides: [1]",
         f": gm<8xf32> to {row}",
-        "%part = memref.subview %u[0] [%size] [1] : ub<8xf32> to ub<?xf32, strided<[1]>>",
-        f"h.store ins(%part : ub<?xf32, strided<[1]>>) outs(%row : {row})",
+        f"%part = memref.subview %u[0] [%size] [1] : ub<8xf32> to {part}",
+        f"h.store ins(%part : {part}) outs(%row : {row})",
         "}",
     )
     assert bool(pairs(hazards)) == meet
