@@ -33,11 +33,12 @@ def main(path, buffers, calls):
             arguments.push_ref(views[each])
         for each in scalars:
             arguments.push_int(each)
-        semaphore = device.create_semaphore(1)
-        fences = [runtime.HalFence.create_at(semaphore, time) for time in (1, 2) if has_fences]
+        ready, done = device.create_semaphore(0), device.create_semaphore(0)
+        fences = [runtime.HalFence.create_at(each, 1) for each in (ready, done) if has_fences]
         for each in fences:
             arguments.push_ref(each)
         context.invoke(module.lookup_function(function), arguments, returned)
+        ready.signal(1)  # Only now, so a function that blocks on its wait fence hangs.
         for each in fences:
             each.wait()
         results = [returned.get_as_object(n, runtime.HalBufferView) for n in range(len(returned))]

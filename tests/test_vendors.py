@@ -46,6 +46,10 @@ PROGRAMS = {
         ("globals", "initializers", "scf"),
         [r"util\.initializer", r"scf\.for", r"\n {6}util\.global\.store"],
     ),
+    "globals, loops and calls behind a fence that is signalled late": (
+        ("globals", "scf", "calls", "fences"),
+        [r"(?s)coarse-fences.*scf\.for", r"(?s)coarse-fences.*global\.store", r"util\.call"],
+    ),
     "calls and branches": (("calls", "cf", "ties"), [r"util\.call", r"cf\.cond_br", "@tied"]),
     "dynamic sizes on two devices": (
         ("dynamic-sizes", "devices"),

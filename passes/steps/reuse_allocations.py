@@ -27,6 +27,7 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
     earliest = Stage.SCHEDULED
 
     def on_stream(self, stage: Stage) -> str:
+        finish = [on_host("canonicalize,cse"), "iree-stream-defer-host-waits"]
         return ",".join(
             [
                 "iree-stream-materialize-builtins",
@@ -38,7 +39,7 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
                 "iree-stream-layout-slices",
                 "iree-stream-automatic-reference-counting{thorough}",
                 "iree-stream-reuse-allocations",
-                *([on_host("canonicalize,cse")] if stage < Stage.COMMANDS else []),
+                *(finish if stage < Stage.COMMANDS else []),
                 "iree-stream-pin-forwarded-awaits",
                 *self._budget(),
             ]

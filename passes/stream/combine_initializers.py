@@ -33,7 +33,8 @@ class CombineInitializers(Pass, name="iree-stream-combine-initializers"):
         later = [each for each in functions if is_public(each) and each not in initializers]
         callees = with_callees(initializers)[len(initializers) :]
         stores = _stores(initializers) + _stores(callees) * 2  # A callee may run more than once.
-        mutable = set(_stores(with_callees(later)))
+        later_stores = [s for each in with_callees(later) for s in each.walk(GlobalStore)]
+        mutable = {each.target() for each in later_stores if not _stores_what_it_holds(each)}
         counts = Counter(each for each in stores if each not in mutable and not each.is_public)
         twice = [each for each, n in counts.items() if n + (each.initial_value is not None) > 1]
         for module in dict.fromkeys(each.parent for each in twice):
@@ -67,6 +68,11 @@ class CombineInitializers(Pass, name="iree-stream-combine-initializers"):
 def _stores(functions: Sequence[Function]) -> list[Global]:
     targets = [store.target() for each in functions for store in each.walk(GlobalStore)]
     return list(filter(None, targets))
+
+
+def _stores_what_it_holds(store: GlobalStore) -> bool:
+    """IREE drops such a store, which can leave the global to the initializers."""
+    return isinstance(load := store.value.op, GlobalLoad) and load.symbol is store.symbol
 
 
 def _inline_stores(initializer: Initializer, variables: set[Global]) -> None:

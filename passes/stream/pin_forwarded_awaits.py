@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointImport
 from pyrepro_opt.dialects.util.globals import GlobalLoad, GlobalStore
 from pyrepro_opt.dialects.util.values import OptimizationBarrier
@@ -12,15 +14,18 @@ from pyrepro_opt.pipeline import Pass, count
 
 
 class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Function):
-    """Puts an optimization barrier between a host wait and what hands its result on.
+    """Works round four separate faults that IREE 3.14 has when it finishes a plan.
 
-    IREE 3.14's `elide-timepoints` takes a value that control flow merges, that a call returns or
-    that is loaded from a global, for the awaited resource among its sources. The program then reads
-    the wrong buffer, or never finishes compiling.
-
-    It steers round two more faults. Where a callee returns one value twice, callers get the first
-    result for both, since `ipo` crashes if only a later one is used. A fence that the host waits
-    for gets a barrier if inlining could show it to be null, which IREE then fails to lower.
+    1. Its `elide-timepoints` takes a value that control flow merges, that a call returns or that is
+       loaded from a global, for the awaited resource among its sources. The program then reads the
+       wrong buffer, or never finishes compiling. So a barrier stands between a host wait and what
+       hands its result on.
+    2. It removes a host wait whose results are unused, even the only one for work on the caller's
+       memory. So a barrier uses one.
+    3. It fails to lower a host wait for a fence that inlining shows to be null. So a barrier hides
+       the fence.
+    4. Its `ipo` crashes if a callee returns one value twice and only the later result is used. So
+       callers get the first result for both.
     """
 
     def run(self, function: Function) -> None:
@@ -34,26 +39,33 @@ class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Funct
             return is_yield or isinstance(op, Forwarder)
 
         for wait in function.walk(TimepointAwait):
-            if not (any(each.users for each in wait.outputs) or wait.is_removable()):
-                pin(wait.outputs[0], [])  # IREE would take it for dead.
-            for ready in wait.outputs:
-                if users := list(filter(hands_on, ready.users)):
-                    pin(ready, users)
-                    count("barriers")
-            if function.allows_inlining and isinstance(
-                op := wait.await_timepoint.op, TimepointImport
-            ):
-                _hide_fences(op)
+            _hide_results(wait, hands_on)
+            _keep_alive(wait)
+            if function.allows_inlining:
+                _hide_fences(wait)
         for call in function.walk(Call):
             _use_first_results(call)
 
 
-def _hide_fences(op: TimepointImport) -> None:
-    for place, fence in enumerate(op.operands):
-        if not isinstance(fence.op, OptimizationBarrier):
-            barrier = Builder.before(op).create(OptimizationBarrier, inputs=[fence])
-            op.set_operand(place, barrier.results[0])
+def _hide_results(wait: TimepointAwait, hands_on: Callable[[Op], bool]) -> None:
+    for ready in wait.outputs:
+        if users := list(filter(hands_on, ready.users)):
+            pin(ready, users)
             count("barriers")
+
+
+def _keep_alive(wait: TimepointAwait) -> None:
+    if not (any(each.users for each in wait.outputs) or wait.is_removable()):
+        pin(wait.outputs[0], [])
+
+
+def _hide_fences(wait: TimepointAwait) -> None:
+    if isinstance(op := wait.await_timepoint.op, TimepointImport):
+        for place, fence in enumerate(op.operands):
+            if not isinstance(fence.op, OptimizationBarrier):
+                barrier = Builder.before(op).create(OptimizationBarrier, inputs=[fence])
+                op.set_operand(place, barrier.results[0])
+                count("barriers")
 
 
 def _use_first_results(call: Call) -> None:
