@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import reduce
+from itertools import product
 
-from pyrepro_opt.analysis.kernel.extents import Extent, may_meet
+from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -85,24 +86,20 @@ class Tenants:
 
     def _stays_behind(self, op: Op, other: Tenants) -> bool:
         """Whether only the loop around the op still reads `other`, and never what the op wrote."""
-        lifetimes, integers = self._lifetimes, self._lifetimes.program.integers
-        assert op.block is not None
-        *_, loop = None, *integers.loops_around(op.block)
-        if loop is None or other.life.needed >> lifetimes.exit[loop] & 1:
+        lifetimes = self._lifetimes
+        loop = lifetimes.innermost_loop.get(op)
+        if loop is None or other.life.needed >> lifetimes.exit[loop.op] & 1:
             return False
-        for point in members(other.life.reads & lifetimes.inside(loop)):
-            reader = lifetimes.op_at(point)
-            if not (reads := other._touches(reader, writes=False)):
+        for point in members(other.life.reads & lifetimes.inside(loop.op)):
+            if not (reads := other._touches(lifetimes.op_at(point), writes=False)):
                 return False
-            for _, read in reads:
-                rivals = [read.later_in(loop, integers.iteration(loop))]
-                rivals += [read] * (point > lifetimes.position[op])
-                for _, written in self._touches(op, writes=True):
-                    if not (read.memory and written.memory):
-                        return False
-                    moved = Extent(read.memory, written.origin, written.axes, written.width)
-                    if any(may_meet(moved, each) for each in rivals):
-                        return False
+            times = (loop, None) if point > lifetimes.position[op] else (loop,)
+            for (_, written), (_, read) in product(self._touches(op, writes=True), reads):
+                moved = Extent(
+                    written.memory and read.memory, written.origin, written.axes, written.width
+                )
+                if any(lifetimes.conflicts.meet(moved, read, each) for each in times):
+                    return False
         return True
 
 

@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
+from pyrepro_opt.analysis.kernel.conflicts import Conflicts
 from pyrepro_opt.analysis.kernel.footprints import sources_of
 from pyrepro_opt.analysis.kernel.program import Program, StepAccess
 from pyrepro_opt.analysis.memory.links import is_fresh
@@ -64,6 +65,7 @@ class Lifetimes:
         self.accesses: dict[Op, list[StepAccess]] = defaultdict(list)
         for step in program.steps:
             self.accesses[step.op] += step.accesses
+        self.innermost_loop = {s.op: s.body.loops[-1] for s in program.steps if s.body.loops}
         self.position: dict[Op | Block, int] = {}
         self.exit: dict[Op, int] = {}
         """The point just after each loop and branch."""
@@ -107,6 +109,10 @@ class Lifetimes:
             for origin in self.origins(name):
                 found[origin].append(name)
         return found
+
+    @cached_property
+    def conflicts(self) -> Conflicts:
+        return Conflicts(self.program)
 
     def _bits(self, names: list[Value]) -> int:
         return sum({1 << self._numbers.setdefault(each, len(self._numbers)) for each in names})
