@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.cf import Br
+from pyrepro_opt.dialects.stream.families import Copy
 from pyrepro_opt.dialects.util.functions import Initializer
 from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, GlobalStore
 from pyrepro_opt.ir.attributes import SymbolRef
@@ -72,7 +73,10 @@ def _stores(functions: Sequence[Function]) -> list[Global]:
 
 def _stores_what_it_holds(store: GlobalStore) -> bool:
     """IREE drops such a store, which can leave the global to the initializers."""
-    return isinstance(load := store.value.op, GlobalLoad) and load.symbol is store.symbol
+    source = store.value.op
+    while isinstance(source, Copy):
+        source = source.operands[0].op
+    return isinstance(source, GlobalLoad) and source.symbol is store.symbol
 
 
 def _inline_stores(initializer: Initializer, variables: set[Global]) -> None:

@@ -65,16 +65,13 @@ class DeferHostWaits(Pass, name="iree-stream-defer-host-waits"):
     def run(self, op: Op) -> None:
         functions = [each for each in host_functions(op) if not each.is_external]
         fenced = [each for each in functions if is_public(each) and _takes_fences(each)]
-        if not fenced:
+        reached = with_callees(fenced)
+        waits = [wait for each in reached for wait in each.walk(TimepointAwait)]
+        if not (waits and _has(reached, TimepointImport) and _has(reached, TimepointChainExternal)):
             return
         aliases = Aliases(op)
         readers = {each for each in aliases.ops if _needs_finished_work(each, aliases)}
-        reached = [each for function in with_callees(fenced) for each in function.walk()]
-        if not (
-            any(isinstance(each, TimepointImport) for each in reached)
-            and any(isinstance(each, TimepointChainExternal) for each in reached)
-            and any(_can_defer(each, readers) for each in reached)
-        ):
+        if not any(_can_defer(each, readers) for each in waits):
             return
         affected = _sharing_work_with(fenced, functions)
         for function in affected:
@@ -153,14 +150,16 @@ def _takes_fences(function: Function) -> bool:
     return sum(map(is_fence, function.signature.inputs)) > 1
 
 
+def _has(functions: Sequence[Function], kind: type[Op]) -> bool:
+    return any(each.walk(kind) for each in functions)
+
+
 def _is_device_work(op: Op) -> bool:
     return isinstance(op, Timeline) and op.can_await and not isinstance(op, TimepointJoin)
 
 
-def _can_defer(op: Op, readers: Collection[Op]) -> bool:
-    if not isinstance(op, TimepointAwait) or op.sync:
-        return False
-    return not any(user in readers for ready in op.outputs for user in ready.users)
+def _can_defer(wait: TimepointAwait, readers: Collection[Op]) -> bool:
+    return not (wait.sync or any(user in readers for each in wait.outputs for user in each.users))
 
 
 def _needs_finished_work(op: Op, aliases: Aliases) -> bool:
