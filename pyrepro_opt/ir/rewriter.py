@@ -74,6 +74,8 @@ class Builder:
     def sum(self, *terms: Index | None) -> Value:
         """Of indices, with the constants added up and last. None counts as 0."""
         given = [each for each in terms if each is not None]
+        if len(given) == 1 and isinstance(given[0], Value):
+            return given[0]
         return self._combine("arith.addi", given, sum(filter(None, map(known, given))), neutral=0)
 
     def product(self, *factors: Index) -> Value:
