@@ -2,10 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, pairwise
 from typing import Literal
 
 from pyrepro_opt.analysis.memory.aliases import Aliases
+from pyrepro_opt.analysis.memory.links import overwritten_by
 from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.dialects.stream.attributes import PartitioningConfig
 from pyrepro_opt.dialects.stream.families import Streamable, StreamOp
@@ -38,12 +40,14 @@ class ScheduleConcurrency(Pass, name="iree-stream-schedule-concurrency"):
     tie_results: bool = option(False, "Whether to tie results now, as `canonicalize` would.")
 
     def run(self, op: Op) -> None:
-        writes = Writes(Aliases.around(op))
+        in_module = cache(lambda: Writes(Aliases.around(op)))
         for execute in op.walk(AsyncExecute):
             ops, wanted = execute.contents(), _configured_favor(execute)
             if wanted == "debug" or any(isinstance(each, AsyncConcurrent) for each in ops):
                 continue
             if len(work := list(filter(_takes_time, ops))) > 1:
+                # Only a write in place makes it matter which captures are the same memory.
+                writes = in_module() if any(map(overwritten_by, ops)) else Writes(Aliases(execute))
                 dependences = Dependences(execute.body.entry, writes)
                 waves = self.choose(work, dependences, in_order=wanted != "max-concurrency")
                 self.regroup(dict(zip(work, waves, strict=True)), dependences)

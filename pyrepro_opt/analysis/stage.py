@@ -63,7 +63,7 @@ def progress(root: Op) -> Progress:
     witnesses: dict[Stage, Op] = {}
     has_kernels = False
     for function in host_functions(root):
-        ops = function.walk()
+        ops = _one_of_each_kind(function.walk())
         if any(map(_is_of_a_kernel, ops)):
             has_kernels = True
             continue
@@ -74,6 +74,15 @@ def progress(root: Op) -> Progress:
         witnesses.pop(Stage.SOURCE, None)
     first = min(witnesses, default=None)
     return Progress(first, None if first is None else witnesses[first], has_kernels)
+
+
+def _one_of_each_kind(ops: list[Op]) -> list[Op]:
+    """The first of those that agree in all that their stage depends on. A model has few."""
+    kinds: dict[object, Op] = {}
+    for op in ops:
+        alone = op if op.regions or isinstance(op, ForeignOp) else None
+        kinds.setdefault((type(op), op.block, alone, *[each.type for each in op.results]), op)
+    return list(kinds.values())
 
 
 def expect_stage(root: Op, earliest: Stage, taker: str) -> Progress:

@@ -71,6 +71,6 @@ class RegionStorage:
                 self._storages[result] = Storage(result, size)
                 self.made.append(self._storages[result])
         for value in () if op.is_metadata else filter(is_resource, (*op.operands, *op.results)):
-            storage = self.place(value).storage
+            storage = self._storages.get(value) or self.place(value).storage
             storage.start = wave if storage.start == NEVER else storage.start
             storage.end = wave

@@ -18,10 +18,9 @@ class Writes:
     def __init__(self, aliases: Aliases) -> None:
         self.aliases = aliases
         loads: dict[Global, list[Op]] = defaultdict(list)
-        for op in aliases.ops:
-            variable = op.target() if isinstance(op, GlobalLoad) else None
-            if variable and aliases.leads_to_write(op.results[0]):
-                loads[variable].append(op)
+        for load in [op for op in aliases.ops if isinstance(op, GlobalLoad)]:
+            if aliases.leads_to_write(load.result) and (variable := load.target()):
+                loads[variable].append(load)
         self._globals: dict[Op, list[Holder]] = defaultdict(list)
         """Those that are loaded to be written, somewhere in an op's regions or its callees."""
         for variable, found in loads.items():

@@ -22,7 +22,7 @@ from pyrepro_opt.analysis.memory.links import (
     type_of,
 )
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.dialects.util.globals import GlobalAccess, GlobalAddress
+from pyrepro_opt.dialects.util.globals import GlobalAccess
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.dominance import Dominance
 from pyrepro_opt.ir.effects import Bytes, Index, known
@@ -106,11 +106,6 @@ class Aliases:
                     self._note_written(value)
             if isinstance(op, Call) and (callee := op.target()):
                 self.calls[callee].append(op)
-            elif isinstance(op, GlobalAccess) and (variable := op.target()):
-                is_exposed = variable.is_public or isinstance(op, GlobalAddress)
-                if is_exposed and follows(variable.global_type):
-                    self._add(Link(None, variable, variable))
-                    self._add(Link(variable, None, variable))
 
     def replace(self, old: Value, new: Value) -> list[Holder]:
         """Hands the uses of a value to another, which for a view must have the same base.
@@ -156,7 +151,13 @@ class Aliases:
     def is_view(self, value: Value) -> bool:
         return value in self._views
 
+    def has_offsets(self) -> bool:
+        """Whether some view is of only a part of its source."""
+        return any(isinstance(link.part, Bytes) for link in self._views.values())
+
     def base(self, value: Value) -> Base:
+        if value not in self._views:
+            return Base(value)
         chain: list[Link] = []
         while value not in self._bases and (link := self._views.get(value)):
             assert isinstance(link.source, Value)

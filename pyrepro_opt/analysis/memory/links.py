@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
+from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, GlobalStore
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.effects import Allocate, Effect, Free, Part, Unknown, View, Write
@@ -52,10 +52,8 @@ def overwritten_by(op: Op) -> Sequence[Value]:
 
 def memory_of(op: Op) -> tuple[Sequence[Link], Sequence[Value]]:
     """Both of those, from one look at its effects."""
-    if isinstance(op, GlobalLoad):
-        return [Link(op.target(), op.result, op)], ()
-    if isinstance(op, GlobalStore):
-        return [Link(op.value, op.target(), op)], ()
+    if isinstance(op, GlobalAccess):
+        return _through_global(op), ()
     if isinstance(op, ControlFlow):
         edges = [(edge.op, zip(edge.sources, edge.targets, strict=True)) for edge in op.edges()]
         links = [Link(source, target, user) for user, pairs in edges for source, target in pairs]
@@ -78,6 +76,18 @@ def memory_of(op: Op) -> tuple[Sequence[Link], Sequence[Value]]:
         given = [*op.results, *[argument for block in blocks for argument in block.arguments]]
         links += _crossing(op, given, [op, *[block.last for block in blocks if block.last]])
     return links, _overwritten(op, effects)
+
+
+def _through_global(op: GlobalAccess) -> list[Link]:
+    """One that is public, or whose address is taken, may be read and set out of sight."""
+    variable, links = op.target(), []
+    if isinstance(op, GlobalLoad):
+        links.append(Link(variable, op.result, op))
+    elif isinstance(op, GlobalStore):
+        links.append(Link(op.value, variable, op))
+    if variable and (variable.is_public or not links):
+        links += Link(None, variable, variable), Link(variable, None, variable)
+    return links
 
 
 def _may_return(operand: Value, result: Value) -> bool:

@@ -23,7 +23,6 @@ from pyrepro_opt.analysis.stream.operands import SharedOperands
 from pyrepro_opt.dialects.stream.tensor import TensorImport
 from pyrepro_opt.dialects.stream.types import is_resource, lifetime_of
 from pyrepro_opt.dialects.util.globals import Global
-from pyrepro_opt.ir.effects import Bytes
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Forwarder, Return
 from pyrepro_opt.ir.op import Op
@@ -49,10 +48,8 @@ class Copies:
         self._written = {op: found for op in aliases.ops if (found := overwritten_by(op))}
         self._liveness = Liveness(aliases, {*copies, *self._written})
         self._usages: dict[AliasSet, _Usage] = {}
-        parts = [link.part for op in aliases.ops for r in op.results for link in aliases.sources(r)]
-        has_offsets = any(isinstance(part, Bytes) for part in parts)
         # Two names that share memory start at one byte, unless some view has an offset.
-        self._operands = None if has_offsets else SharedOperands(aliases)
+        self._operands = None if aliases.has_offsets() else SharedOperands(aliases)
 
     def is_last_use(self, op: Op, value: Value) -> bool:
         """Whether nothing can see the value's memory once the op has taken it."""
@@ -118,16 +115,17 @@ class Copies:
             usage = self._usages[names] = _Usage()
             for writer in names.writers:
                 usage.writes |= self._liveness.during(writer)
-            is_borrowed = False
-            for name in names.names:
-                usage.live |= (live := self._live(name))
-                usage.live_for_write |= live if aliases.leads_to_write(name) else 0
-                usage.is_kept |= isinstance(name, Global) and name.is_mutable
-                links = (*aliases.sources(name), *aliases.targets(name))
-                usage.is_outside |= any(None in link[:2] for link in links)
-                is_borrowed = is_borrowed or self._is_borrowed(name)
-            if is_borrowed or (usage.is_kept and usage.is_outside):
+            links = [k for e in names.names for k in (*aliases.sources(e), *aliases.targets(e))]
+            usage.is_outside = any(None in link[:2] for link in links)
+            usage.is_kept = any(isinstance(e, Global) and e.is_mutable for e in names.names)
+            if (usage.is_kept and usage.is_outside) or any(map(self._is_borrowed, names.names)):
                 usage.live = EVERYWHERE
+            for name in names.names:
+                if aliases.leads_to_write(name):
+                    usage.live_for_write |= self._live(name)
+                elif usage.live != EVERYWHERE:
+                    usage.live |= self._live(name)
+            usage.live |= usage.live_for_write
         return usage
 
     def _is_borrowed(self, name: Holder) -> bool:

@@ -131,7 +131,8 @@ class _Grouping:
         for source, target in self._join_all():
             self._note_border(source, target)
         for op in ops:
-            if not op.only_reads_operands and _is_undecided(op):
+            matters = isinstance(op, _COPIES) or is_upload(op) or not op.only_reads_operands
+            if matters and _is_undecided(op):
                 self._note(op)
         for variable in variables:
             self._group(variable).demands.add("variable" if variable.is_mutable else "constant")

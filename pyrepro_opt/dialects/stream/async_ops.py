@@ -100,7 +100,7 @@ class AsyncConstant(Timeline, AsyncOp, name="stream.async.constant"):
     result = Result(ON_DEVICE, hint="cst")
 
     syntax = f"{ON} {AWAIT} `:` {RESULT} `=` $value {ATTRIBUTES}"
-    is_metadata = is_pure = is_upload = True
+    is_metadata = is_pure = is_upload = only_reads_operands = True
 
     def work(self, on: Queue) -> Iterable[Effect]:
         return fresh(self.result, self.result_size, on)
@@ -129,6 +129,7 @@ class AsyncClone(AsyncOp, Cheap, Copy, name="stream.async.clone"):
     result = Result(ON_DEVICE)
 
     syntax = f"{ON} $source `:` {SOURCE} `->` {RESULT} {ATTRIBUTES}"
+    only_reads_operands = True
 
 
 class AsyncSlice(AsyncOp, name="stream.async.slice"):
