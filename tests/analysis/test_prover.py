@@ -7,6 +7,7 @@ import random
 import pytest
 
 import pyrepro_opt
+from pyrepro_opt.analysis.numbers.digits import differ
 from pyrepro_opt.analysis.numbers.host import HostIntegers
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.prover import is_impossible, is_nonnegative
@@ -176,3 +177,31 @@ def test_a_plug_in_declares_what_its_op_computes():
     (op,) = pyrepro_opt.parse(text).root.walk(Half)
     integers = Integers()
     assert is_nonnegative(integers.of(op.value) - integers.of(op.result) * 2)
+
+
+def test_addresses_that_differ_in_a_digit_are_never_equal():
+    rng, proved = random.Random(0), 0
+    ranges = [range(-1, 4), range(3), range(3), range(4), range(4)]
+    points = list(itertools.product(*ranges))
+    for _ in range(150):
+        shifts = [rng.randint(-1, 3) for _ in range(5)]
+        scale, is_masked = rng.choice((1, 2)), [rng.random() < 0.8 for _ in range(2)]
+
+        def parts(n, i, j, x, y, s=shifts, scale=scale, is_masked=is_masked):
+            a, b = (i + s[0]) * n * scale + x + s[1] // 3, (j + s[2]) * n * scale + y + s[3] // 3
+            masks = [n * scale - 1 - x, n * scale - 1 - y]
+            return a, b, [j - i - s[4], *itertools.compress(masks, is_masked)]
+
+        n, *others = [unknown(None, each[0], each[-1]) for each in ranges]
+        a, b, given = parts(n, *others)
+        if differ(a, b, [n * scale, number(4)], given):
+            proved += 1
+            assert all(a != b or min(given) < 0 for a, b, given in itertools.starmap(parts, points))
+    assert proved > 20
+
+
+def test_a_quotient_by_something_larger_is_zero():
+    by = unknown(None, 2, 9) * unknown(None, 2, 9)
+    assert unknown(None, 0, 3) // by == number(0)
+    assert unknown(None, 0, 4) // by != number(0)
+    assert unknown(None, -1, 3) // by != number(0)

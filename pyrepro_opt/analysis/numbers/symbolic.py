@@ -238,6 +238,8 @@ class Symbolic:
         if by is None or by == 0:
             if (exact := self._exact_quotient(other)) is not None:
                 return exact
+            if self.low >= 0 and self.high < other.low:
+                return ZERO
             reach = max(-self.low, self.high)
             is_natural = self.low >= 0 and other.low >= 0
             return _atom("div", (self, other), 0 if is_natural else -reach, reach)
