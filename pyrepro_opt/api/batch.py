@@ -128,7 +128,7 @@ def run(job: Job) -> Result:
     except IRError as error:
         return _failed(job, rules.Syntax, error.diagnostic.message)
     except UsageError as error:
-        if not job.settings.inputs:
+        if not (job.settings.call.inputs or job.settings.call.grid):
             return _failed(job, rules.NotAnalysed, str(error))
         raise UsageError(f"{job.path}: {error}") from None
     except OSError as error:

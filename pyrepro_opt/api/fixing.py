@@ -31,10 +31,13 @@ class Fix(NamedTuple):
     """A remark for each function whose repair was tried and thrown away."""
 
 
-def fix(text: str, name: str = "<string>", *, ignore: Sequence[str] = ()) -> Fix:
-    """The text with the sync that it lacks, and with no other change."""
+def fix(text: str, name: str = "<string>", *, ignore: Sequence[str] = (), may: bool = False) -> Fix:
+    """The text with the sync that it lacks, and with no other change.
+
+    A function that only may be faulty is left alone, unless `may` is set: it is often right.
+    """
     body = text.removeprefix("\ufeff")
-    fixed = fix_source(Source(name, body), Settings(ignore=ignore).checked())
+    fixed = fix_source(Source(name, body), Settings(ignore=ignore, fixes_may=may).checked())
     return fixed._replace(text=text[: len(text) - len(body)] + fixed.text)
 
 
@@ -59,7 +62,7 @@ def fix_source(source: Source, settings: Settings) -> Fix:
 
 def _fix_part(source: Source, settings: Settings) -> Fix:
     before = lint_part(source, settings)
-    faulty = [each.name for each in before.outcomes if _hazards(each.findings)]
+    faulty = [each.name for each in before.outcomes if _hazards(each.findings, settings)]
     if not faulty:
         return Fix(source.text, 0, [])
     fixed = _attempt(source, before, faulty, settings)
@@ -79,7 +82,8 @@ def _attempt(source: Source, before: Linted, functions: Sequence[str], settings:
     try:
         with allowing_missing_symbols(settings.allow_missing_symbols):
             fixed = _synced(source, functions, settings.allow_unregistered_dialect)
-        repaired = _repaired(before, lint_part(fixed, settings)) if fixed.text != source.text else 0
+        is_changed = fixed.text != source.text
+        repaired = _repaired(before, lint_part(fixed, settings), settings) if is_changed else 0
     except IRError as error:
         message = (
             f"{', '.join(functions)} in {source.name} is not fixed: {error.diagnostic.message}"
@@ -123,15 +127,16 @@ def _inject_sync(document: Document, functions: Collection[str]) -> None:
         stand_in.erase()
 
 
-def _repaired(before: Linted, after: Linted) -> int:
-    old, new = _hazards(before.findings), _hazards(after.findings)
+def _repaired(before: Linted, after: Linted, settings: Settings) -> int:
+    old, new = _hazards(before.findings, settings), _hazards(after.findings, settings)
     if worse := [each for each in added(old, new) if each.is_certain]:
         raise IRError(Location(), f"the sync would add a finding of '{worse[0].rule.name}'")
     return max(len(old) - len(new), 0)
 
 
-def _hazards(findings: Sequence[Finding]) -> list[Finding]:
-    return [each for each in findings if each.rule.severity == "error"]
+def _hazards(findings: Sequence[Finding], settings: Settings) -> list[Finding]:
+    wanted = [each for each in findings if each.is_certain or settings.fixes_may]
+    return [each for each in wanted if each.rule.severity == "error"]
 
 
 def _meaning(document: Document) -> str:

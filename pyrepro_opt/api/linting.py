@@ -7,23 +7,26 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.api.expectations import expectations
+from pyrepro_opt.api.launch_comments import launches_in
 from pyrepro_opt.api.sources import SPLIT_MARKER, Part, split
 from pyrepro_opt.api.stack import make_room
-from pyrepro_opt.ir.diagnostics import IRError, Location, Source, UsageError
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import allowing_missing_symbols
 from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.lint import rules
+from pyrepro_opt.lint.checker import Given
 from pyrepro_opt.lint.engine import Outcome, check
 from pyrepro_opt.lint.findings import Finding, distinct
 from pyrepro_opt.lint.history import ancestors
 from pyrepro_opt.lint.reports import Report, detached, place_of
-from pyrepro_opt.lint.settings import Settings, ignored_in
+from pyrepro_opt.lint.settings import Call, Settings, ignored_in
 from pyrepro_opt.text import read_document
 
 _MARKER_LINE = re.compile(rf"{SPLIT_MARKER}[ \t]*\r?$", re.MULTILINE)
 _MODULE = re.compile(r'^(?:module\b|"builtin\.module")', re.MULTILINE)
+_KERNEL_SYNC = re.compile(r"\bhivm\.hir\.(?:set_flag|wait_flag|pipe_barrier)\b")
 _TITLE = re.compile(r"IR Dump (Before|After) (\S+?):?(?: Failed:?)?(?: \(?([a-z][\w-]*)\b.*| .*)?")
 
 
@@ -40,6 +43,17 @@ class Linted(NamedTuple):
         return self.faults + distinct(f for outcome in self.outcomes for f in outcome.findings)
 
 
+class _Log(NamedTuple):
+    """What a dump takes from the log around it."""
+
+    sources: Sequence[Source] = ()
+    """A launch that is stated anywhere in a log holds for all of its dumps."""
+    is_sync_to_come: bool = False
+
+
+_ALONE = _Log()
+
+
 def lint(
     ir: Document | str,
     name: str = "<string>",
@@ -48,41 +62,63 @@ def lint(
     ignore: Sequence[str] = (),
     function: str | None = None,
     inputs: Sequence[object] = (),
+    grid: int | Sequence[int] | None = None,
+    chip: str | None = None,
 ) -> Report:
     """The findings and verdicts of a document, or of a text as if it were the file `name`.
 
     With `inputs`, which are numbers and arrays, those of the entry point are for just such a call.
+    With a `grid` too, `inputs` are only the kernel's own arguments.
     """
-    settings = with_inputs(Settings(select, ignore).checked(), function, inputs)
+    settings = Settings(select, ignore, call=call_from(function, inputs, grid, chip)).checked()
     if isinstance(ir, str):
         return lint_source(Source(name, ir.removeprefix("\ufeff")), settings)
     verify(ir.root)
-    return _report([_wanted([], _checked(ir.root, settings), ir.root.location.source, settings)])
+    source = ir.root.location.source
+    outcomes = _checked(ir.root, _calls([source] if source else [], settings), _ALONE)
+    return _report([_wanted([], outcomes, source, settings)])
 
 
-def with_inputs(settings: Settings, function: str | None, inputs: Sequence[object]) -> Settings:
-    if not inputs:
-        if function is not None:
-            raise UsageError("--function only says which function gets the values of --input")
-        return settings
-    from pyrepro_opt.api.entry import reduced
+def call_from(
+    function: str | None,
+    inputs: Sequence[object],
+    grid: str | int | Sequence[int] | None,
+    chip: str | None,
+) -> Call:
+    if not inputs and (function, grid, chip) == (None, None, None):
+        return Call()
+    from pyrepro_opt.api.entry import call_of
 
-    return settings._replace(function=function, inputs=reduced(inputs))
+    return call_of(function, inputs, grid, chip)
 
 
-def _checked(root: Op, settings: Settings) -> list[Outcome]:
-    if not settings.inputs:
-        return check(root)
-    from pyrepro_opt.api.entry import inputs_for
+def _calls(sources: Sequence[Source], settings: Settings) -> list[Call]:
+    """The command line's launch takes the place of those in comments, and so does its chip."""
+    call = settings.call
+    stated = [] if call.inputs or call.grid else [e for s in sources for e in launches_in(s)]
+    return [*stated, call] if call != Call() else stated
 
-    return check(root, inputs_for(root, settings.function, list(settings.inputs)))
+
+def _checked(root: Op, calls: Sequence[Call], log: _Log) -> list[Outcome]:
+    given = Given()
+    if calls:
+        from pyrepro_opt.api.entry import given_for
+
+        given = given_for(root, calls, is_dump=bool(log.sources))
+    return check(root, given._replace(is_sync_to_come=log.is_sync_to_come))
 
 
 def lint_source(source: Source, settings: Settings) -> Report:
     parts = parts_of(source)
     settings = settings_for(parts, settings)
-    linted = [lint_part(part.source, settings) for part in parts]
-    return _report(list(_last_dumps(parts, linted)) if is_log(parts) else linted)
+    if not is_log(parts):
+        return _report([lint_part(part.source, settings) for part in parts])
+    synced = [at for at, part in enumerate(parts) if _KERNEL_SYNC.search(part.source.text)]
+    linted = [
+        lint_part(part.source, settings, _Log([source], at < max(synced, default=0)))
+        for at, part in enumerate(parts)
+    ]
+    return _report(list(_last_dumps(parts, linted)))
 
 
 def parts_of(source: Source) -> list[Part]:
@@ -100,15 +136,16 @@ def settings_for(parts: Sequence[Part], settings: Settings) -> Settings:
     return settings._replace(allow_missing_symbols=True) if is_dumped else settings
 
 
-def lint_part(source: Source, settings: Settings) -> Linted:
+def lint_part(source: Source, settings: Settings, log: _Log = _ALONE) -> Linted:
     with allowing_missing_symbols(settings.allow_missing_symbols):
         try:
             document = read_document(source, allow_unregistered=settings.allow_unregistered_dialect)
+            calls = _calls(log.sources or [source], settings)
         except IRError as error:
             return _wanted([Finding(rules.Syntax, error.diagnostic)], [], source, settings)
         try:
             verify(document.root)
-            return _wanted([], _checked(document.root, settings), source, settings)
+            return _wanted([], _checked(document.root, calls, log), source, settings)
         except IRError as error:
             return _wanted([Finding(rules.Invalid, error.diagnostic)], [], source, settings)
 
@@ -153,7 +190,7 @@ def _last_dumps(parts: Sequence[Part], dumps: Sequence[Linted]) -> Iterator[Lint
     """Each function as its last dump has it, and the pass that each finding dates from."""
     latest: dict[str, Outcome] = {}
     origins: dict[str, list[tuple[Location, str]]] = {}
-    title, names = "", list[str]()
+    title, names, split_up = "", list[str](), set[str]()
     for part, dump in zip(parts, dumps, strict=True):
         yield Linted(dump.faults, [], 0)
         if dump.outcomes and _MODULE.search(part.source.text):
@@ -167,16 +204,20 @@ def _last_dumps(parts: Sequence[Part], dumps: Sequence[Linted]) -> Iterator[Lint
             names.append(name := outcome.name)
             if not name.startswith("@") and names.count(name) > 1:
                 name = f"{name} #{names.count(name)}"
-            earlier = latest.get(name)
+            # The halves of a mixed kernel go on from the function that was split.
+            whole = name.removesuffix("_mix_aic").removesuffix("_mix_aiv")
+            before = name if name in latest or whole not in latest else whole
+            earlier = latest.get(before)
+            split_up |= {before} - {name}
             origin = _origin(title, is_first=earlier is None)
             found = ancestors(earlier.findings if earlier else (), outcome.findings)
             origins[name] = [
-                (each.diagnostic.location, origin) if index is None else origins[name][index]
+                (each.diagnostic.location, origin) if index is None else origins[before][index]
                 for each, index in zip(outcome.findings, found, strict=True)
             ]
             latest[name] = outcome._replace(name=name)
     yield Linted([], [], dumps[-1].hidden)
-    for name, outcome in latest.items():
+    for name, outcome in [each for each in latest.items() if each[0] not in split_up]:
         dated = [f.note(*origin) for f, origin in zip(outcome.findings, origins[name], strict=True)]
         yield Linted([], [outcome._replace(findings=tuple(dated))], 0)
 

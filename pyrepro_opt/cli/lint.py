@@ -11,7 +11,7 @@ import click
 
 from pyrepro_opt import __version__
 from pyrepro_opt.api.batch import Job, Result, files_in, run_all
-from pyrepro_opt.api.linting import with_inputs
+from pyrepro_opt.api.linting import call_from
 from pyrepro_opt.api.plugins import load_plugin
 from pyrepro_opt.cli.flags import Section, Tool
 from pyrepro_opt.cli.terminal import read_standard_input, render, say, write_output, write_rendered
@@ -52,6 +52,8 @@ output, fixing = Section("Output"), Section("Fixing")
     multiple=True,
     help="7, 8x64xf32 or @x.npy: lint such a call.",
 )
+@reading.value("--grid", metavar="X[,Y[,Z]]", help="Lint a kernel's launch on this grid.")
+@reading.value("--chip", metavar="NAME", help="Take on-chip sizes from it, not from the module.")
 @reading.value("--function", metavar="NAME", help="Which function gets the inputs.")
 @reading.value(
     "-j", "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes; one for each core."
@@ -64,6 +66,7 @@ output, fixing = Section("Output"), Section("Fixing")
     help="The form of the findings.",
 )
 @fixing.flag("--fix", help="Add the missing sync to the files.")
+@fixing.flag("--fix-may", help='With --fix or --diff, repair what is only a "may" too.')
 @fixing.flag("--diff", help="Show what --fix would change, and write nothing.")
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def main(**given: Any) -> int:
@@ -83,6 +86,8 @@ def main(**given: Any) -> int:
         return 0
     if flags.diff and flags.format != "text":
         raise UsageError(f"--diff takes the place of the findings, so not --format={flags.format}")
+    if flags.fix_may and not (flags.fix or flags.diff):
+        raise UsageError("--fix-may only says what --fix or --diff repairs")
     jobs = _jobs(flags)
     results = run_all(jobs, flags.jobs)
     if flags.diff:
@@ -110,13 +115,13 @@ def _jobs(flags: SimpleNamespace) -> list[Job]:
         from pyrepro_opt.run.inputs import read_inputs
 
         inputs = read_inputs(flags.inputs)
-    call = with_inputs(Settings(), flags.function, inputs)
+    call = call_from(flags.function, inputs, flags.grid, flags.chip)
     for path in files_in(flags.paths or ["."], finder.of):
         found = finder.of(Path(path).parent)
         # A rule that the command line selects is reported, whatever the settings ignore.
         left_out = [*ignore, *[name for name in found.ignore if name not in select]]
         settings = found._replace(select=select or found.select, ignore=left_out, **switches)
-        settings = settings._replace(function=call.function, inputs=call.inputs)
+        settings = settings._replace(call=call, fixes_may=flags.fix_may)
         job = Job(path, settings, "diff" if flags.diff else "fix" if flags.fix else "check")
         job = job._replace(plugins=flags.load_dialect_plugin)
         is_piped = path == "-"
@@ -144,6 +149,7 @@ def _sum_up(results: Sequence[Result], flags: SimpleNamespace) -> None:
         what = f"{counted(sum(repaired), 'finding')} in {counted(len(repaired), 'file')}"
         say(f"--fix would repair {what}\n" if flags.diff else f"repaired {what}\n")
     say(summary(result.report for result in results))
-    repairable = sum(bool(each.repair) for result in results for each in result.report.findings)
+    findings = [each for result in results for each in result.report.findings]
+    repairable = sum(bool(each.repair) and each.is_certain for each in findings)
     if repairable and not (flags.fix or flags.diff):
         say(f"{counted(repairable, 'finding')} can be repaired with --fix; --diff shows how\n")

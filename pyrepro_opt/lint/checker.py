@@ -20,7 +20,9 @@ all of them run.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.ir.interfaces import Function
@@ -28,8 +30,15 @@ from pyrepro_opt.ir.loading import load_module
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.findings import Finding, is_built_in
 
-_BUILT_IN = {"stream": "stream", "hal": "stream", "hivm": "kernel", "hacc": "kernel"}
-"""The package of each dialect's own checker, which is imported when the dialect first comes up."""
+if TYPE_CHECKING:
+    from pyrepro_opt.dialects.hivm.launch import Grid
+
+_BUILT_IN = {
+    "stream": "stream", "hal": "stream", "hivm": "kernel", "hacc": "kernel",
+    "global_kernel": "kernel",
+}  # fmt: skip
+"""The package of each dialect's own checker, which is imported when the dialect first comes up.
+The Triton adapter marks a kernel only with the attribute `global_kernel`."""
 _checkers: dict[str, list[type[Checker]]] = {}
 
 
@@ -42,7 +51,18 @@ class CannotAnalyse(Exception):
         self.why = why
 
 
+class Given(NamedTuple):
+    """What is known of a program besides its text. A kernel's halves have the same entries."""
+
+    inputs: Inputs = MappingProxyType({})
+    grids: Mapping[Function, Grid] = MappingProxyType({})
+    chips: Mapping[Function, str] = MappingProxyType({})
+    is_sync_to_come: bool = False
+    """Whether it is a dump from before the pass that syncs its kernels."""
+
+
 class Checker:
+    given: Given
     inputs: Inputs
     """What the user gave for arguments of the program's entry point."""
 

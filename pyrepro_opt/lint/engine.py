@@ -7,7 +7,6 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
 from pyrepro_opt.ir.interfaces import Call, Function, callees_of, with_callees
@@ -16,7 +15,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import MemRefType
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.assertions import AssertionChecker
-from pyrepro_opt.lint.checker import CannotAnalyse, Checker, checkers_for
+from pyrepro_opt.lint.checker import CannotAnalyse, Checker, Given, checkers_for
 from pyrepro_opt.lint.findings import Finding, Verdict, distinct, is_built_in
 
 _SYNC = effects.Wait, effects.Signal, effects.Barrier, effects.SignalPeers, effects.WaitPeers
@@ -33,13 +32,13 @@ class Outcome(NamedTuple):
     """What its proof took on trust, if it is proved clean."""
 
 
-def check(root: Op, inputs: Inputs | None = None) -> list[Outcome]:
+def check(root: Op, given: Given | None = None) -> list[Outcome]:
     """An outcome for each function of verified IR, in the order of the text.
 
     The helpers that Ascend's compiler writes for the host, such as the one that gives the size of
     a kernel's workspace, have one only if there is something to say of them.
     """
-    engine = _Engine(root, inputs or {})
+    engine = _Engine(root, given or Given())
     outcomes = [(op, engine.outcome(name, op)) for name, op in named_functions(root)]
     return [each for op, each in outcomes if each.findings or not _is_host_helper(op)]
 
@@ -54,9 +53,9 @@ def _is_host_helper(function: Op) -> bool:
 
 
 class _Engine:
-    def __init__(self, root: Op, inputs: Inputs) -> None:
+    def __init__(self, root: Op, given: Given) -> None:
         self.root = root
-        self.inputs = inputs
+        self.given = given
         self._dialects = cache(_dialects)
         self._callees = cache(callees_of)
         self._kinds_for = cache(checkers_for)
@@ -102,7 +101,7 @@ class _Engine:
     def _checker(self, kind: type[Checker]) -> Checker:
         if kind not in self._checkers:
             checker = self._checkers[kind] = kind(self.root)
-            checker.inputs = self.inputs
+            checker.given, checker.inputs = self.given, self.given.inputs
         return self._checkers[kind]
 
 

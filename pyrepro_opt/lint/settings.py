@@ -16,8 +16,19 @@ from pyrepro_opt.lint.findings import Rule
 from pyrepro_opt.text.lexemes import STRING, compiled
 
 _TOOL = "pyrepro-lint"
-_COMMENT = compiled(rf'(?m)^((?:[^"/\n]|{STRING}|/(?!/))*+)//.*?({_TOOL}: *ignore\b)(.*)')
+_COMMENT = compiled(rf'(?m)^((?:[^"/\n]|{STRING}|/(?!/))*+)//.*?({_TOOL}: *(ignore|launch)\b)(.*)')
 _NEXT_CODE = compiled(r"(?:\s++|//.*+)*+")
+
+
+class Call(NamedTuple):
+    """How the entry point, or else `function`, is called. A part that is left out is not known."""
+
+    function: str | None = None
+    inputs: Sequence[int | float | ArraySize | None] = ()
+    grid: tuple[int, int, int] | None = None
+    chip: str | None = None
+    stated_at: Location | None = None
+    """The comment that says so, if it is not the command line."""
 
 
 class Settings(NamedTuple):
@@ -30,9 +41,9 @@ class Settings(NamedTuple):
     allow_unregistered_dialect: bool = False
     allow_missing_symbols: bool = False
     root: Path = Path()
-    function: str | None = None
-    inputs: Sequence[int | float | ArraySize | None] = ()
-    """For the arguments of `function`, or of the only entry point. No file can set these three."""
+    call: Call = Call()
+    fixes_may: bool = False
+    """No `pyproject.toml` can set these two."""
 
     def checked(self) -> Settings:
         for name in (*self.select, *self.ignore):
@@ -95,10 +106,20 @@ def _settings(table: object, root: Path) -> Settings:
     return Settings(**{key.replace("-", "_"): value for key, value in table.items()}, root=root)
 
 
+def comments_in(source: Source, verb: str) -> Iterator[tuple[Location, str]]:
+    """Each `// pyrepro-lint: VERB`, and the rest of its line."""
+    return ((Location(source, each.start(2)), each[4]) for each in _comments(source, verb))
+
+
+def _comments(source: Source, verb: str) -> list[re.Match[str]]:
+    found = _COMMENT.finditer(source.text) if _TOOL in source.text else ()
+    return [each for each in found if each[3] == verb]
+
+
 def ignored_in(source: Source) -> Iterator[tuple[int, type[Rule]]]:
     """Each line and rule of a `// pyrepro-lint: ignore[a, b]`. Alone, it is about the next op."""
-    for match in _COMMENT.finditer(source.text) if _TOOL in source.text else ():
-        where, names = Location(source, match.start(2)), re.match(r"\[(.*?)\]", match[3])
+    for match in _comments(source, "ignore"):
+        where, names = Location(source, match.start(2)), re.match(r"\[(.*?)\]", match[4])
         if not names:
             raise IRError(where, f"this must name its rules, as in `{_TOOL}: ignore[race]`")
         code = _NEXT_CODE.match(source.text, match.start())

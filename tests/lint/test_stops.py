@@ -451,7 +451,7 @@ KERNELS = {
         mixed([loop("%c16", wait(1, "CUBE"))], [loop("%c16", signal(1, "VECTOR"))]),
         "counts to 15", "unbalanced-flag"),
     "count of a flag that nothing awaits": on_chip(
-        mixed([loop("%n", signal(1))], []), "counts to 15", "unbalanced-flag?", n=16),
+        mixed([loop("%n", signal(1))], []), "counts to 15", "unbalanced-flag", n=16),
 }  # fmt: skip
 
 LEVELS = {"async": ASYNC, "commands": COMMANDS, "hal": HAL, "host": HOST, "kernel": KERNELS}

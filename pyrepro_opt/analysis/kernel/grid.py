@@ -8,11 +8,9 @@ from math import inf, prod
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent, may_meet
+from pyrepro_opt.analysis.kernel.places import SUB_BLOCK, Place, is_place
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Node, Step
 from pyrepro_opt.analysis.kernel.whole import (
-    BLOCK,
-    BLOCKS,
-    SUB_BLOCK,
     InnerEvent,
     Kernel,
     Meeting,
@@ -20,19 +18,29 @@ from pyrepro_opt.analysis.kernel.whole import (
     facts_within,
     guards_around,
 )
+from pyrepro_opt.analysis.numbers.digits import differ
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.scf.loops import For
 
-__all__ = ["unproved_counts", "unproved_meetings", "unproved_pairs"]
+__all__ = [
+    "ArgumentUse",
+    "Values",
+    "may_meet_across_blocks",
+    "may_meet_at",
+    "may_meet_in_block",
+    "rivals",
+    "unproved_counts",
+    "unproved_meetings",
+]  # fmt: skip
 
 Values = dict[Atom, Symbolic | int]
-(_BLOCK,), (_BLOCKS,), (_SUB_BLOCK,) = BLOCK.unknowns, BLOCKS.unknowns, SUB_BLOCK.unknowns
+(_SUB_BLOCK,) = SUB_BLOCK.unknowns
 _HOLD_ALL = machine.PIPE_S, machine.PIPE_ALL
 """A wait on one of these holds up every pipe."""
 
 
-class _ArgumentUse(NamedTuple):
+class ArgumentUse(NamedTuple):
     kernel: Kernel
     step: Step
     touch: Touch
@@ -60,19 +68,18 @@ def unproved_meetings(halves: Sequence[Kernel]) -> Iterator[Meeting]:
 def unproved_counts(halves: Sequence[Kernel]) -> Iterator[Meeting]:
     """The signals that may raise a flag further than it counts.
 
-    A flag is safe if it cannot be set so often in all. So is that of a barrier whose wait holds up
-    the pipe that signals, which then cannot signal again.
+    A flag of a barrier is safe if it cannot be set so often in all, or if its wait holds up the
+    pipe that signals, which then cannot signal again. Any other may also be left set.
     """
     totals = dict.fromkeys(machine.PEER_FLAG_IDS, 0.0)
     signals = [(kernel, each) for kernel in halves for each in kernel.meetings if each.peers]
     reached: dict[Meeting, list[int]] = {}
     for kernel, signal in signals:
         wait = signal.next
-        if (
-            isinstance(wait, Meeting)
-            and wait.closes_barrier
-            and wait.pipe in (signal.pipe, *_HOLD_ALL)
-        ):
+        if not (isinstance(wait, Meeting) and wait.closes_barrier):
+            yield signal
+            continue
+        if wait.pipe in (signal.pipe, *_HOLD_ALL):
             continue
         trips = [
             max(kernel.integers.trip_count(loop.op).high, 0) if isinstance(loop.op, For) else inf
@@ -86,53 +93,57 @@ def unproved_counts(halves: Sequence[Kernel]) -> Iterator[Meeting]:
             yield signal
 
 
-def unproved_pairs(halves: Sequence[Kernel]) -> Iterator[tuple[Step, Step]]:
-    """Steps that may conflict in global memory when two cores run them. Each is second once."""
-    uses: dict[int, list[_ArgumentUse]] = {}
+def rivals(halves: Sequence[Kernel]) -> Iterator[tuple[ArgumentUse, ArgumentUse]]:
+    """Accesses to one argument that race if two cores make them to the same bytes, in no order."""
+    uses: dict[int, list[ArgumentUse]] = {}
     for kernel in halves:
         for step, touches in kernel.touches.items():
             for touch, extent in [(each, extent) for each in touches for extent in each.extents]:
                 memory = extent.memory
                 if memory and memory.root and kernel.is_argument(memory.root):
                     uses.setdefault(memory.root.index, []).append(
-                        _ArgumentUse(kernel, step, touch, extent)
+                        ArgumentUse(kernel, step, touch, extent)
                     )
-    has_grid, found = any(each.has_grid for each in halves), set[Step]()
     for group in uses.values():
         distinct = {(u.extent, u.step.body, u.touch.writes, _phase(u)): u for u in group}.values()
         if any(use.touch.writes for use in distinct):
             for a, b in combinations_with_replacement(distinct, 2):
-                if b.step not in found and _may_race(a, b, has_grid):
-                    found.add(b.step)
-                    yield a.step, b.step
+                if a.touch.rivals(b.touch) and not _is_behind_barrier(a, b):
+                    yield a, b
 
 
 def _is_common(kernel: Kernel, atom: Atom) -> bool:
     """Whether it has one value on all cores, in iterations of the same number."""
-    return atom.counts_iterations or atom == _BLOCKS or kernel.is_argument(atom.subject)
+    is_size = atom.value in kernel.place.sizes
+    return atom.counts_iterations or is_size or kernel.is_argument(atom.subject)
 
 
-def _phase(use: _ArgumentUse) -> Hashable:
+def _phase(use: ArgumentUse) -> Hashable:
     """What decides, besides its bytes, whether other cores race with it."""
     step, touch, meetings = use.step, use.touch, use.kernel.meetings
     return step if meetings else step.pipe, touch.is_atomic, touch.locks
 
 
-def _may_race(a: _ArgumentUse, b: _ArgumentUse, has_grid: bool) -> bool:
-    if not (a.touch.writes or b.touch.writes) or a.touch.excludes(b.touch):
-        return False
-    if _is_behind_barrier(a, b):
-        return False
-    memory = a.extent.memory
-    is_shared = has_grid and memory is not None and memory.root not in a.kernel.workspaces
+def may_meet_in_block(a: ArgumentUse, b: ArgumentUse) -> bool:
     return any(
-        _may_meet(*pair, mine, theirs)
-        for pair in ((a, b), (b, a))
-        for mine, theirs in _placements(*pair, is_shared)
+        may_meet_at(a, b, {_SUB_BLOCK: mine}, {_SUB_BLOCK: theirs})
+        for mine, theirs in _sub_blocks(a, b)
+        if a.kernel is not b.kernel or mine != theirs
     )
 
 
-def _is_behind_barrier(a: _ArgumentUse, b: _ArgumentUse) -> bool:
+def may_meet_across_blocks(a: ArgumentUse, b: ArgumentUse) -> bool:
+    if a.extent.memory and a.extent.memory.root in a.kernel.workspaces:
+        return False
+    return any(
+        may_meet_at(*pair, {_SUB_BLOCK: my_sub}, theirs | {_SUB_BLOCK: their_sub})
+        for pair in [(a, b)] + [(b, a)] * (a is not b)
+        for my_sub, their_sub in _sub_blocks(*pair)
+        for theirs in _later_blocks(a.kernel.place)
+    )
+
+
+def _is_behind_barrier(a: ArgumentUse, b: ArgumentUse) -> bool:
     """Whether all cores of the kernel meet between the two, outside of any loop or branch."""
     return a.kernel is b.kernel and any(
         signal.peers in (machine.SAME_KIND, machine.ALL_CORES)
@@ -164,47 +175,30 @@ def _is_handed_on(first: Node, source: str, second: Node, target: str) -> bool:
     return target in pipes
 
 
-def _placements(
-    a: _ArgumentUse, b: _ArgumentUse, across_blocks: bool
-) -> Iterator[tuple[Values, Values]]:
-    """The indices of two distinct cores. That of `b` is not in an earlier block."""
-    subs = list(product(range(a.kernel.sub_blocks), range(b.kernel.sub_blocks)))
-    for mine, theirs in subs:
-        if a.kernel is not b.kernel or mine != theirs:
-            yield {_SUB_BLOCK: mine}, {_SUB_BLOCK: theirs}
-    if not across_blocks:
-        return
-    later = BLOCK + unknown(None, 1, BLOCK.high)
-    blocks = later + unknown(None, 1, BLOCK.high)
-    for (mine, theirs), (my_turn, their_turn) in product(subs, _turns(a, b)):
-        yield (
-            {_SUB_BLOCK: mine, _BLOCKS: blocks, **my_turn},
-            {_SUB_BLOCK: theirs, _BLOCKS: blocks, _BLOCK: later, **their_turn},
-        )
+def _sub_blocks(a: ArgumentUse, b: ArgumentUse) -> Iterator[tuple[int, int]]:
+    return product(range(a.kernel.sub_blocks), range(b.kernel.sub_blocks))
 
 
-def _turns(a: _ArgumentUse, b: _ArgumentUse) -> list[tuple[Values, Values]]:
-    """In a loop that strides by the grid: `b` in no earlier iteration than `a`, then in one."""
-    strided = [
-        next(
-            (atom for m in use.extent.first.terms if _BLOCKS in m for atom in m if atom.loops), None
-        )
-        for use in (a, b)
-    ]
-    mine, theirs = strided
-    if not (mine and theirs and mine.low >= 0 and theirs.low >= 0):
-        return [({}, {})]
-    turn, lead = unknown(None, 0), unknown(None, 0)
-    return [({mine: turn}, {theirs: turn + lead}), ({mine: turn + lead + 1}, {theirs: turn})]
+def _later_blocks(place: Place) -> Iterator[Values]:
+    """The ids of any later block, in a case for each axis that is the first to differ."""
+    ids = [place.ids[axis].unknowns[0] for axis in place.axes]
+    for at, id in enumerate(ids):
+        free: Values = {each: _another(each) for each in ids[at + 1 :]}
+        yield free | {id: id.value + unknown(None, 1, id.high)}
 
 
-def _may_meet(a: _ArgumentUse, b: _ArgumentUse, mine: Values, theirs: Values) -> bool:
-    my_facts, their_facts = (facts_within(use.kernel, use.step.body) for use in (a, b))
+def _another(atom: Atom) -> Symbolic:
+    return unknown(None, atom.low, atom.high, atom.divisor)
+
+
+def may_meet_at(a: ArgumentUse, b: ArgumentUse, mine: Values, theirs: Values) -> bool:
+    """On two cores, which have in common only the arguments, the place and what is put in."""
+    my_facts, their_facts = (_facts(use) for use in (a, b))
     private: Values = {
-        atom: unknown(None, atom.low, atom.high, atom.divisor)
+        atom: _another(atom)
         for number in (*b.extent.numbers, *their_facts)
         for atom in number.unknowns
-        if atom not in (_BLOCK, _BLOCKS) and not b.kernel.is_argument(atom.subject)
+        if not (is_place(atom) or b.kernel.is_argument(atom.subject))
     }
     theirs = private | theirs
     given = [*(f.substitute(mine) for f in my_facts), *(f.substitute(theirs) for f in their_facts)]
@@ -212,4 +206,22 @@ def _may_meet(a: _ArgumentUse, b: _ArgumentUse, mine: Values, theirs: Values) ->
         return False
     other = b.extent.substitute(theirs)
     moved = Extent(a.extent.memory, other.origin, other.axes, other.width)
-    return may_meet(a.extent.substitute(mine), moved, given)
+    own = a.extent.substitute(mine)
+    return not _differ_in_a_digit(own, moved, given) and may_meet(own, moved, given)
+
+
+def _differ_in_a_digit(a: Extent, b: Extent, given: Sequence[Symbolic]) -> bool:
+    """Tiles of one array are apart if their rows or their columns are."""
+    if a.is_fixed and b.is_fixed:
+        return False
+    (mine, in_mine), (theirs, in_theirs) = a.any_element(), b.any_element()
+    mine, theirs = mine + unknown(None, 0, a.width - 1), theirs + unknown(None, 0, b.width - 1)
+    strides = [axis.stride for each in (a, b) for axis in each.axes[-2::-1]]
+    return differ(mine, theirs, strides, [*given, *in_mine, *in_theirs])
+
+
+def _facts(use: ArgumentUse) -> list[Symbolic]:
+    # An id that is moved along its axis loses the bound that its own range gave it.
+    place = use.kernel.place
+    inside = [place.sizes[axis] - 1 - place.ids[axis] for axis in place.axes]
+    return list(dict.fromkeys([*facts_within(use.kernel, use.step.body), *inside]))

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import roots_of
+from pyrepro_opt.analysis.kernel.places import Place
 from pyrepro_opt.analysis.kernel.program import Body, Event, Node, Program, Step
-from pyrepro_opt.analysis.numbers.symbolic import Symbolic, number, unknown
-from pyrepro_opt.dialects.hivm import machine, scalar
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic, number
+from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir import effects
@@ -19,11 +20,6 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
-
-_MOST_BLOCKS = 1 << 16
-BLOCK = unknown("the block", 0, _MOST_BLOCKS - 1)
-BLOCKS = unknown("the number of blocks", 1, _MOST_BLOCKS)
-SUB_BLOCK = unknown("the sub-block", 0, machine.SUB_BLOCKS_PER_BLOCK - 1)
 
 
 class Meeting(Node):
@@ -70,9 +66,10 @@ class Touch(NamedTuple):
     locks: frozenset[Hashable] = frozenset()
     """Those that the core holds meanwhile."""
 
-    def excludes(self, other: Touch) -> bool:
-        """Whether two cores can make the two accesses only one after the other."""
-        return (self.is_atomic and other.is_atomic) or not self.locks.isdisjoint(other.locks)
+    def rivals(self, other: Touch) -> bool:
+        """Whether two cores race if they make the two accesses to one byte, in no order."""
+        is_excluded = (self.is_atomic and other.is_atomic) or self.locks & other.locks
+        return (self.writes or other.writes) and not is_excluded
 
 
 class Kernel(Program):
@@ -80,6 +77,9 @@ class Kernel(Program):
 
     original: Function
     """The one in the user's text. `function` may be a copy."""
+    place: Place
+    is_launched: bool
+    """Whether the user has said how it is launched."""
     kind: str
     is_entry: bool
     is_mixed: bool
@@ -92,11 +92,8 @@ class Kernel(Program):
     """Steps that may do anything."""
 
     @cached_property
-    def has_grid(self) -> bool:
-        """Whether it is written for several blocks. If not, it is taken to run on one."""
-        return bool(self.function.walk(scalar.GetBlockIdx)) or any(
-            each.peers in (machine.SAME_KIND, machine.ALL_CORES) for each in self.meetings
-        )
+    def meets_other_blocks(self) -> bool:
+        return any(each.peers in (machine.SAME_KIND, machine.ALL_CORES) for each in self.meetings)
 
     @cached_property
     def workspaces(self) -> set[Value]:
@@ -105,7 +102,10 @@ class Kernel(Program):
         return {root for each in wholes for root in roots_of(each)}
 
     def is_argument(self, value: object) -> bool:
-        return isinstance(value, Value) and not value.op and value.block.parent is self.function
+        """Of this function or of its other half. Callees are inlined, so there are no others."""
+        return (
+            isinstance(value, Value) and not value.op and isinstance(value.block.parent, Function)
+        )
 
     def size_of(self, buffer: Value, axis: int | None) -> Symbolic:
         extent, *others = self.footprints.of(buffer)
@@ -133,4 +133,5 @@ def facts_within(kernel: Kernel, body: Body) -> list[Symbolic]:
     of, loops = kernel.integers.of, [each.op for each in body.loops]
     counted = [each for each in loops if isinstance(each, For) and not each.is_unsigned]
     found = [of(loop.upper) - of(loop.counter) - 1 for loop in counted]
-    return found + [guard - 1 for guard in guards_around(body) if guard is not None]
+    found += [guard - 1 for guard in guards_around(body) if guard is not None]
+    return found + kernel.place.facts

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.footprints import roots_of, sources_of
 from pyrepro_opt.analysis.kernel.paths import Paths
+from pyrepro_opt.analysis.kernel.places import SUB_BLOCK, Seat
 from pyrepro_opt.analysis.kernel.program import Body, Step
 from pyrepro_opt.analysis.kernel.whole import (
-    BLOCK,
-    SUB_BLOCK,
     Kernel,
     Touch,
     facts_within,
@@ -27,6 +26,7 @@ from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Elements, Part, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
+from pyrepro_opt.lint.kernel.plays import Check, Failure
 
 _CORNERS, _INPUTS_FOR_CORNERS = 256, 24
 _FIRST_ITERATIONS = 9
@@ -44,6 +44,14 @@ class Reach(NamedTuple):
     end: Symbolic
     limit: Symbolic
     sizes: tuple[Symbolic, ...]
+
+    @property
+    def check(self) -> Check:
+        return Check(self.step, (self.first, self.end, self.limit, *self.sizes), _stays_inside)
+
+
+def _stays_inside(first: int, end: int, limit: int, *sizes: int) -> bool:
+    return (first >= 0 and end <= limit) or min(sizes, default=1) <= 0
 
 
 def unproved_reaches(kernel: Kernel, paths: Paths) -> Iterator[Reach]:
@@ -110,20 +118,12 @@ def _in_root(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
                 yield Reach(step, touch, root, None, numbers[0], numbers[1], numbers[2], sizes)
 
 
-class Overrun(NamedTuple):
-    first: int
-    end: int
-    limit: int
-    iterations: tuple[int, ...]
-    arguments: dict[int, int]
-
-
-def overrun(kernel: Kernel, reach: Reach) -> Overrun | None:
+def overrun(kernel: Kernel, reach: Reach) -> Failure | None:
     """Values at which the access leaves its memref. It tries the ends of each loop."""
     guards, depth = guards_around(reach.step.body), len(reach.step.body.loops)
     for scenario in chain(islice(scenarios([kernel]), _INPUTS_FOR_CORNERS), growing()):
-        for sub_block in range(kernel.sub_blocks):
-            world = World(kernel, scenario, sub_block=sub_block)
+        for seat in [Seat(kernel.place.grid(1), 0, sub) for sub in range(kernel.sub_blocks)]:
+            world = World(kernel, scenario, seat)
             corners = sorted(
                 product((0, -1, 1, 2, 3), repeat=min(depth, 4)), key=lambda c: sum(map(abs, c))
             )
@@ -132,12 +132,12 @@ def overrun(kernel: Kernel, reach: Reach) -> Overrun | None:
                     iterations = _enter(kernel, world, reach, corner + (0,) * (depth - 4))
                     if iterations is None or not all(g and world.value(g) for g in guards[::-1]):
                         continue
-                    first, end, limit = map(world.value, (reach.first, reach.end, reach.limit))
-                    if (first < 0 or end > limit) and all(world.value(n) > 0 for n in reach.sizes):
-                        return Overrun(first, end, limit, iterations, scenario.arguments)
+                    values = [world.value(each) for each in reach.check.numbers]
+                    if not reach.check.test(*values):
+                        return Failure(values, iterations, seat, scenario.arguments)
                 except Lost:
                     continue
-        if scenario.is_the_only_one:
+        if not scenario.was_asked:
             break
     return None
 
@@ -149,7 +149,9 @@ def always_overruns(kernel: Kernel, reach: Reach) -> bool:
     if None in guards or not all(isinstance(each, For) for each in loops):
         return False
     for at_ends in islice(product((False, True), repeat=len(loops)), _CORNERS):
-        values: dict[Atom, Symbolic | int] = {each.unknowns[0]: 0 for each in (BLOCK, SUB_BLOCK)}
+        values: dict[Atom, Symbolic | int] = {
+            atom: 0 for each in (*kernel.place.ids, SUB_BLOCK) for atom in each.unknowns
+        }
         for loop, is_last in zip(loops, at_ends, strict=True):
             if isinstance(loop, For) and (counter := integers.iteration(loop).atom):
                 values[counter] = integers.trip_count(loop).substitute(values) - 1 if is_last else 0

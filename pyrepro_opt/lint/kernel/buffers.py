@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.footprints import roots_of
+from pyrepro_opt.analysis.closure import closure
+from pyrepro_opt.analysis.kernel.footprints import roots_of, sources_of
+from pyrepro_opt.analysis.kernel.places import SUB_BLOCK, is_place
 from pyrepro_opt.analysis.kernel.program import Step
-from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, Kernel
+from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.search import inputs_in
+from pyrepro_opt.analysis.numbers.integers import width_of
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, equal
 from pyrepro_opt.dialects.hivm.composites import LOST_TRANSPOSE, loses_transpose
 from pyrepro_opt.dialects.hivm.elementwise import Elementwise
+from pyrepro_opt.dialects.hivm.launch import is_triton
 from pyrepro_opt.dialects.hivm.machine import (
     GLOBAL,
     Memory,
@@ -25,11 +30,12 @@ from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Allocate, Place
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import DYNAMIC, MemRefType
+from pyrepro_opt.ir.types import DYNAMIC, MemRefType, ShapedType
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernel import words
 from pyrepro_opt.lint.kernel.bounds import Reach, always_overruns, overrun, unproved_reaches
+from pyrepro_opt.lint.kernel.plays import Check, Failure, played
 from pyrepro_opt.lint.kernel.rule import KernelFacts, KernelRule
 from pyrepro_opt.lint.kernel.words import (
     buffer_name,
@@ -38,6 +44,8 @@ from pyrepro_opt.lint.kernel.words import (
 )
 
 _LARGE_ENOUGH = "each pointer argument is large enough"
+_FIT = "the dynamic sizes of each op's memrefs fit one another"
+_IN_RANGE = "each index that is read from memory is in range"
 
 
 class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
@@ -65,32 +73,55 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
     @classmethod
     def find(cls, facts: KernelFacts) -> Iterator[Finding]:
         kernel, reported, unknown = facts.kernel, set[Step](), _unknown_axes(facts.kernel)
-        for step, touches in kernel.touches.items():
-            for touch in touches:
-                sizes = [axis.size for extent in touch.extents for axis in extent.axes]
-                if step not in reported and any(each.high < 0 for each in sizes):
-                    reported.add(step)
-                    message = f"{named(step)} takes a memref that has a negative size"
-                    yield cls.at(step.op, message, is_certain=_always_runs(kernel, step.op))
-                if any(each.low < 0 for each in sizes):
-                    facts.assumed["no size of a memref is negative"] = None
-                if not touch.is_exact and any(map(unknown.get, roots_of(touch.buffer))):
-                    facts.assumed[_LARGE_ENOUGH] = None
+        for step, finding in cls._negative_sizes(facts):
+            reported.add(step)
+            yield finding
+        for touch in [each for touches in kernel.touches.values() for each in touches]:
+            if not touch.is_exact and any(map(unknown.get, roots_of(touch.buffer))):
+                facts.assumed[_LARGE_ENOUGH] = None
         for op in filter(loses_transpose, kernel.function.walk(Elementwise)):
             if any(shape_of(each) not in ((), shape_of(op.dst[0])) for each in op.src):
                 yield cls.at(op, f"'{op.name}' {LOST_TRANSPOSE}")
-        for reach in unproved_reaches(kernel, facts.hazards.paths):
+        reaches = list(unproved_reaches(kernel, facts.hazards.paths))
+        decided = played(kernel, [each.check for each in reaches])
+        for reach in sorted(reaches, key=lambda each: each.check not in decided):
+            if (found := decided.get(reach.check)) is None and reach.check in decided:
+                continue
             is_chosen = _is_chosen_by_caller(kernel, reach.first, reach.end, reach.limit)
-            is_certain = not is_chosen or always_overruns(kernel, reach)
+            is_certain = bool(found) or not is_chosen or always_overruns(kernel, reach)
             if not is_certain and _is_into_pointer(reach, unknown):
                 facts.assumed[_LARGE_ENOUGH] = None
+            elif not is_certain and _is_gather(kernel, reach):
+                facts.assumed[_IN_RANGE] = None
             elif reach.step not in reported:
                 reported.add(reach.step)
-                yield cls._overrun(kernel, reach, is_certain)
+                yield cls._overrun(kernel, reach, found or overrun(kernel, reach), is_certain)
 
     @classmethod
-    def _overrun(cls, kernel: Kernel, reach: Reach, is_certain: bool) -> Finding:
-        step, found = reach.step, overrun(kernel, reach)
+    def _negative_sizes(cls, facts: KernelFacts) -> Iterator[tuple[Step, Finding]]:
+        kernel, checks = facts.kernel, list[Check]()
+        for step, touches in kernel.touches.items():
+            sizes = {a.size: None for t in touches for e in t.extents for a in e.axes}
+            if unsure := tuple([each for each in sizes if each.low < 0]):
+                checks.append(Check(step, unsure, lambda *values: min(values) >= 0))
+        decided = played(kernel, checks)
+        for check in checks:
+            step, found = check.step, decided.get(check)
+            message = f"{named(step)} takes a memref that has a negative size"
+            if found:
+                yield step, with_notes(cls.at(step.op, message), _notes(kernel, step, found))
+            elif check in decided:
+                continue
+            elif any(each.high < 0 for each in check.numbers):
+                yield step, cls.at(step.op, message, is_certain=_always_runs(kernel, step.op))
+            else:
+                facts.assumed["no size of a memref is negative"] = None
+
+    @classmethod
+    def _overrun(
+        cls, kernel: Kernel, reach: Reach, found: Failure | None, is_certain: bool
+    ) -> Finding:
+        step = reach.step
         does = f"{named(step)} {'writes' if reach.touch.writes else 'reads'}"
         where = buffer_name(reach.within)
         where = where if reach.axis is None else f"axis {reach.axis} of {where}"
@@ -99,16 +130,41 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
         elif found is None:
             finding = cls.may(step, f"{does} a part of {where} that is not known to stay inside it")
         else:
-            what = f"{'bytes' if reach.axis is None else 'indices'} {found.first}..{found.end}"
-            message = f"{does} {what} of {where}, which has {found.limit}"
+            first, end, limit, *_ = found.values
+            what = f"{'bytes' if reach.axis is None else 'indices'} {first}..{end}"
+            message = f"{does} {what} of {where}, which has {limit}"
             message += "" if is_certain else ", unless the caller rules out such inputs"
-            notes = [
-                (loop.op, f"in iteration {at} of this loop, counted from 0")
-                for loop, at in zip(step.body.loops, found.iterations, strict=True)
-            ]
             finding = cls.at(step.op, message, is_certain=is_certain)
-            finding = with_notes(finding, [*notes, *words.inputs(kernel, found.arguments)])
+            finding = with_notes(finding, _notes(kernel, step, found))
         return finding.note(reach.within, "this is the buffer")
+
+
+def _notes(kernel: Kernel, step: Step, found: Failure) -> list[words.Note]:
+    notes: list[words.Note] = [
+        (loop.op, f"in iteration {at} of this loop, counted from 0")
+        for loop, at in zip(step.body.loops, found.iterations, strict=True)
+    ]
+    if found.seat.grid.blocks * kernel.sub_blocks > 1:
+        notes.append((step.op, f"on {words.seat_name(kernel, found.seat)}"))
+    return [*notes, *words.inputs(kernel, found.seat, found.arguments)]
+
+
+def _is_gather(kernel: Kernel, reach: Reach) -> bool:
+    """Whether the contents of memory say where it starts, in a call whose other inputs are known.
+
+    No launch says what an array holds, so nothing could decide it.
+    """
+
+    def made_from(value: Value) -> list[Value]:
+        op = value.op or value.block.parent
+        operands = [] if op is None or isinstance(op, Dim) else op.operands
+        return [] if isinstance(value.type, ShapedType) else [*operands, *sources_of(value)]
+
+    subjects = [atom.subject for atom in reach.first.unknowns]
+    values = [each for each in subjects if isinstance(each, Value) and width_of(each)]
+    values += [v for each in subjects if isinstance(each, For) for v in (each.lower, each.upper)]
+    is_loaded = any(isinstance(each.type, ShapedType) for each in closure(values, made_from))
+    return is_loaded and (kernel.is_launched or is_triton(kernel.original))
 
 
 def _unknown_axes(kernel: Kernel) -> dict[Value, set[int]]:
@@ -141,7 +197,7 @@ def _is_into_pointer(reach: Reach, unknown: dict[Value, set[int]]) -> bool:
 def _is_chosen_by_caller(kernel: Kernel, *numbers: Symbolic) -> bool:
     """Whether arguments, data or the grid decide them, if only through a trip count."""
     atoms = [atom for number in numbers for atom in number.unknowns]
-    if inputs_in(*numbers) or any(atom.value in (BLOCK, BLOCKS) for atom in atoms):
+    if inputs_in(*numbers) or any(is_place(a) and a.value != SUB_BLOCK for a in atoms):
         return True
     ends = []
     for loop in [atom.subject for atom in atoms if atom.counts_iterations]:
@@ -178,7 +234,8 @@ class ShapeMismatch(KernelRule, name="shape-mismatch", severity="error"):
 
     @classmethod
     def find(cls, facts: KernelFacts) -> Iterator[Finding]:
-        kernel = facts.kernel
+        kernel, checks = facts.kernel, list[Check]()
+        steps: dict[Op, Step] = {step.op: step for step in kernel.steps}
         for op in kernel.function.walk():
             if not isinstance(op, Work | Copy | Cast):
                 continue
@@ -188,12 +245,28 @@ class ShapeMismatch(KernelRule, name="shape-mismatch", severity="error"):
             alike = memrefs(op.of_one_shape) if isinstance(op, Work) else given
             pairs = [pair for other in alike[1:] for pair in _sizes(kernel, alike[0], other)]
             if unequal := [(a, b) for a, b in pairs if equal(a, b).constant == 0]:
-                sizes = sorted(filter(None, [each.constant for each in unequal[0]]))
-                which = f": {sizes[0]} and {sizes[1]}" if len(sizes) == 2 else ""
-                message = f"'{op.name}' needs one shape, but has two sizes for an axis{which}"
-                yield cls.at(op, message, is_certain=_always_runs(kernel, op))
+                sizes = [each.constant for each in unequal[0]]
+                yield cls._mismatch(op, sizes, is_certain=_always_runs(kernel, op))
+            elif len(alike) == len(given) and op in steps:
+                checks += [
+                    Check(steps[op], pair, operator.eq) for pair in pairs if pair[0] != pair[1]
+                ]
             elif len(alike) < len(given) or any(a != b for a, b in pairs):
-                facts.assumed["the dynamic sizes of each op's memrefs fit one another"] = None
+                facts.assumed[_FIT] = None
+        decided = played(kernel, checks)
+        for check in checks:
+            if found := decided.get(check):
+                finding = cls._mismatch(check.step.op, found.values)
+                yield with_notes(finding, _notes(kernel, check.step, found))
+            elif check not in decided:
+                facts.assumed[_FIT] = None
+
+    @classmethod
+    def _mismatch(cls, op: Op, sizes: Sequence[int | None], is_certain: bool = True) -> Finding:
+        known = sorted([each for each in sizes if each is not None])
+        which = f": {known[0]} and {known[1]}" if len(known) == 2 else ""
+        message = f"'{op.name}' needs one shape, but has two sizes for an axis{which}"
+        return cls.at(op, message, is_certain=is_certain)
 
 
 def _sizes(kernel: Kernel, a: Value, b: Value) -> list[tuple[Symbolic, Symbolic]]:
@@ -215,8 +288,9 @@ class _Placement(NamedTuple):
     is_planned: bool
 
 
-def _placements(kernel: Kernel) -> Iterator[_Placement]:
-    memories = memories_of(kernel.original)
+def _placements(facts: KernelFacts) -> Iterator[_Placement]:
+    kernel = facts.kernel
+    memories = memories_of(kernel.original, facts.chip)
     for op, effect in [(o, each) for o in kernel.function.walk() for each in o.effects()]:
         if not isinstance(effect, Place | Allocate):
             continue
@@ -231,7 +305,7 @@ def _placements(kernel: Kernel) -> Iterator[_Placement]:
 class OnChipOverflow(KernelRule, name="on-chip-overflow", severity="error"):
     """An on-chip buffer does not lie within its memory.
 
-    The size is that of the module's target, or of the Ascend 910B where it names none. The kernel
+    The size is that of `--chip`, of the module's target, or else of the Ascend 910B. The kernel
     cannot run on that chip. A buffer that has no address yet may still be cut into tiles, so if it
     is too large, that is only a "may".
 
@@ -253,7 +327,7 @@ class OnChipOverflow(KernelRule, name="on-chip-overflow", severity="error"):
 
     @classmethod
     def find(cls, facts: KernelFacts) -> Iterator[Finding]:
-        for op, memory, address, size, is_planned in _placements(facts.kernel):
+        for op, memory, address, size, is_planned in _placements(facts):
             end, has = address + size, f"{memory.name} has {memory.size}"
             if address.high < 0:
                 yield cls.at(op, f"this buffer starts at byte {address.high:.0f} of {memory.name}")
@@ -288,7 +362,7 @@ class Misaligned(KernelRule, name="misaligned", severity="warning"):
 
     @classmethod
     def find(cls, facts: KernelFacts) -> Iterator[Finding]:
-        for op, memory, address, _, _ in _placements(facts.kernel):
+        for op, memory, address, _, _ in _placements(facts):
             past = address.offset % memory.alignment
             if past and address.period % memory.alignment == 0:
                 message = f"this buffer starts {past} bytes past a multiple of {memory.alignment}"

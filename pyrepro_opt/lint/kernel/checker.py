@@ -7,10 +7,12 @@ from functools import cached_property
 
 from pyrepro_opt.analysis.kernel.program import is_kernel
 from pyrepro_opt.analysis.kernel.whole import Kernel
+from pyrepro_opt.analysis.kernel.witness.search import inputs_in
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
-from pyrepro_opt.dialects.hivm.launch import halves_of
-from pyrepro_opt.dialects.hivm.machine import HALVES
+from pyrepro_opt.dialects.hivm.launch import halves_of, is_launched
+from pyrepro_opt.dialects.hivm.machine import GLOBAL, HALVES, is_register_based, owner_of
+from pyrepro_opt.dialects.hivm.scalar import GetBlockNum
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function, with_callees
@@ -19,22 +21,24 @@ from pyrepro_opt.lint.checker import CannotAnalyse, Checker
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernel import buffers, flags, lifetimes, races, witnesses
 from pyrepro_opt.lint.kernel.custom import VendorRefuses
+from pyrepro_opt.lint.kernel.launches import Launch
 from pyrepro_opt.lint.kernel.reading import ReadKernel
-from pyrepro_opt.lint.kernel.rule import KernelFacts, KernelRule
+from pyrepro_opt.lint.kernel.rule import GridFacts, KernelFacts, KernelRule
 
 _RULES = KernelRule.defined_in(flags, races, lifetimes, buffers)
 _NARROWEST = range(-(1 << 31), 1 << 31)
 """What the integers of a kernel's offsets hold, at the least."""
 
 
-class KernelChecker(Checker, dialect=("hivm", "hacc")):
+class KernelChecker(Checker, dialect=("hivm", "hacc", "global_kernel")):
     """A function that kernels call is judged inside them, where its flags and buffers are known."""
 
     def __init__(self, root: Op) -> None:
         super().__init__(root)
-        self._kernels: dict[Function, Kernel] = {}
+        self._launches: dict[Function, tuple[Launch, list[KernelFacts]]] = {}
+        """By the first half of each kernel."""
         self._results: dict[Function, tuple[list[Finding], CannotAnalyse | None]] = {}
-        self._grids: dict[Function, list[Finding]] = {}
+        self._grids: dict[Launch, list[Finding]] = {}
         self._assumed: dict[Function, list[str]] = {}
 
     def covers(self, op: Op) -> bool:
@@ -83,37 +87,51 @@ class KernelChecker(Checker, dialect=("hivm", "hacc")):
             self._results[function] = findings, gap
         return self._results[function]
 
-    def _kernel(self, function: Function) -> Kernel:
-        if function not in self._kernels:
-            self._kernels[function] = ReadKernel(function, self.inputs)
-        return self._kernels[function]
+    def _launch(self, function: Function) -> tuple[Launch, list[KernelFacts]]:
+        halves = halves_of(function)
+        if halves[0] not in self._launches:
+            launch, chip = Launch(halves, self.given), self.given.chips.get(halves[0])
+            kernels = [ReadKernel(launch, role) for role in launch.roles]
+            facts = [KernelFacts(each, chip, launch.is_before_sync) for each in kernels]
+            self._launches[halves[0]] = launch, facts
+        return self._launches[halves[0]]
 
     def _findings(self, function: Function) -> Iterator[Finding]:
-        kernel = self._kernel(function)
-        facts = KernelFacts(kernel)
-        faults = list(witnesses.on_one_core(facts, _RULES))
-        yield from faults
-        facts.is_ordered = not (faults or kernel.riddles or facts.composites)
-        for rule in _RULES:
-            yield from rule.find(facts)
-        self._assumed[function] = [*facts.assumed, *_taken_on_trust(kernel)]
-        for riddle in kernel.riddles:
-            is_call = isinstance(riddle.op, Call)
-            why = "cannot be followed into its callee" if is_call else "may do anything"
-            raise CannotAnalyse(riddle.op, f"'{riddle.op.name}' {why}")
-        yield from self._between_cores(kernel)
+        launch, everyone = self._launch(function)
+        halves, assumed = [each.kernel for each in everyone], self._assumed.setdefault(function, [])
+        is_drained = True
+        for facts in [each for each in everyone if each.kernel.original is function]:
+            kernel, faults = facts.kernel, list(witnesses.on_one_core(facts, halves, _RULES))
+            # Both roles of a kernel that is not split lack the same closing barrier.
+            yield from [each for each in faults if is_drained or each.rule is not flags.Undrained]
+            is_drained = all(each.rule is not flags.Undrained for each in faults)
+            facts.is_ordered = not (faults or kernel.riddles or facts.composites)
+            for rule in _RULES:
+                yield from rule.find(facts)
+            assumed += [*facts.assumed, *_taken_on_trust(kernel, launch)]
+        for kernel in halves:
+            _expect_known(kernel, is_alone=len(halves) == 1)
+        if launch not in self._grids:
+            facts_between = GridFacts(everyone)
+            found = witnesses.between_cores(facts_between, launch.is_triton, _RULES)
+            self._grids[launch] = list(found)
+        yield from self._grids[launch]
 
-    def _between_cores(self, kernel: Kernel) -> list[Finding]:
-        functions = halves_of(kernel.original)
-        for meeting in kernel.meetings if len(functions) == 1 else ():
-            if kernel.is_mixed or meeting.peers == HALVES:
-                raise CannotAnalyse(meeting.op, "the other half of the kernel is not in the text")
-        if functions[0] not in self._grids:
-            halves = [self._kernel(each) for each in functions]
-            has_peers = any(k.has_grid or k.meetings or k.sub_blocks > 1 for k in halves)
-            found = witnesses.between_cores(halves, _RULES) if has_peers else ()
-            self._grids[functions[0]] = list(found)
-        return self._grids[functions[0]]
+
+def _expect_known(kernel: Kernel, is_alone: bool) -> None:
+    """Raises CannotAnalyse unless all that a core does to itself and to others is known."""
+    for riddle in kernel.riddles:
+        is_call = isinstance(riddle.op, Call)
+        why = "cannot be followed into its callee" if is_call else "may do anything"
+        raise CannotAnalyse(riddle.op, f"'{riddle.op.name}' {why}")
+    for meeting in kernel.meetings if is_alone else ():
+        if kernel.is_mixed or meeting.peers == HALVES:
+            raise CannotAnalyse(meeting.op, "the other half of the kernel is not in the text")
+    # On the chips with vector registers, the halves hand tiles over in on-chip memory.
+    for step in kernel.steps if not is_alone and is_register_based(kernel.original) else ():
+        spaces = {each.extent.memory.space for each in step.accesses if each.extent.memory}
+        if any(owner_of(space) != kernel.kind for space in spaces - {"", GLOBAL}):
+            raise CannotAnalyse(step.op, f"'{step.op.name}' uses the memory of another core")
 
 
 def _runs_on_core(function: Function) -> bool:
@@ -121,10 +139,11 @@ def _runs_on_core(function: Function) -> bool:
     if runs_on_host(function):
         return False
     callees = with_callees([function])[1:]
-    return is_kernel(function) or any(is_kernel(f) and not is_entry(f) for f in callees)
+    is_own = is_kernel(function) or is_launched(function)
+    return is_own or any(is_kernel(f) and not is_entry(f) for f in callees)
 
 
-def _taken_on_trust(kernel: Kernel) -> Iterator[str]:
+def _taken_on_trust(kernel: Kernel, launch: Launch) -> Iterator[str]:
     """What the proofs of order rest on."""
     touches = [touch for each in kernel.touches.values() for touch in each]
     extents = {extent: None for touch in touches for extent in touch.extents}
@@ -135,11 +154,13 @@ def _taken_on_trust(kernel: Kernel) -> Iterator[str]:
                 arguments[root] = arguments.get(root, False) or touch.writes
     if len(arguments) > 1 and any(arguments.values()):
         yield "arguments share no bytes"
-    if any(arguments.values()) and not kernel.has_grid:
-        yield "a kernel that reads no block index runs on one block"
+    if any(arguments.values()) or kernel.function.walk(GetBlockNum):
+        yield from launch.assumed
+    if launch.is_before_sync:
+        yield "work that has no sync yet runs in the order of the text"
     numbers = [each.origin for each in extents]
     numbers += [number for each in extents for axis in each.axes for number in axis[:2]]
-    if any(map(_may_overflow, numbers)):
+    if any(_may_overflow(each) for each in numbers if not launch.is_given or inputs_in(each)):
         yield "offset arithmetic does not overflow"
 
 

@@ -1,4 +1,4 @@
-"""Copies of a kernel that have its callees' bodies, and the sizes of the arrays that it is given."""
+"""Copies of a kernel with its callees' bodies, and with the sizes of the arrays it is given."""
 
 from __future__ import annotations
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from pyrepro_opt.analysis.kernel.flags import Imbalance
-from pyrepro_opt.analysis.kernel.grid import unproved_counts, unproved_meetings
 from pyrepro_opt.analysis.kernel.paths import settings
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event
 from pyrepro_opt.analysis.kernel.purposes import purposes
-from pyrepro_opt.analysis.kernel.whole import InnerEvent, Kernel
+from pyrepro_opt.analysis.kernel.whole import InnerEvent
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.dialects.hivm.machine import (
     EVENT_IDS,
@@ -22,7 +21,7 @@ from pyrepro_opt.dialects.hivm.sync import LockOp
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernel.rule import Doubt, KernelFacts, KernelRule
+from pyrepro_opt.lint.kernel.rule import Doubt, GridFacts, KernelFacts, KernelRule
 from pyrepro_opt.lint.kernel.words import (
     core_name,
     end_of,
@@ -62,9 +61,9 @@ class KernelDeadlock(rules.Deadlock, KernelRule):
                 yield _on_some_path(cls, each)
 
     @classmethod
-    def doubts_between_cores(cls, halves: Sequence[Kernel]) -> Iterator[Doubt]:
-        for wait in unproved_meetings(halves):
-            yield cls.doubt(wait, f"some core may never signal {flag_name(wait, wait.id.constant)}")
+    def doubts_between_cores(cls, facts: GridFacts) -> Iterator[Doubt]:
+        for node, why in [(e.node, e.why) for e in facts.unproved if e.kind == "deadlock"]:
+            yield cls.doubt(node, f"the sync between cores is not proved: {why}")
 
     @classmethod
     def describe(cls, fault: Fault) -> Finding | None:
@@ -133,10 +132,8 @@ class UnbalancedFlag(KernelRule, name="unbalanced-flag", severity="error"):
                 )
 
     @classmethod
-    def doubts_between_cores(cls, halves: Sequence[Kernel]) -> Iterator[Doubt]:
-        for signal in unproved_counts(halves):
-            flag = flag_name(signal, signal.id.constant)
-            yield cls.doubt(signal, f"{flag} may be set over {PEER_FLAG_COUNT} times before a wait")
+    def doubts_between_cores(cls, facts: GridFacts) -> Iterator[Doubt]:
+        yield from [cls.doubt(e.node, e.why) for e in facts.unproved if e.kind == "count"]
 
     @classmethod
     def describe(cls, fault: Fault) -> Finding | None:
@@ -184,11 +181,11 @@ class Undrained(KernelRule, name="undrained", severity="error"):
 
     @classmethod
     def doubts(cls, facts: KernelFacts) -> Iterator[Doubt]:
-        for step in facts.hazards.undrained() if facts.kernel.is_entry else ():
-            if step.pipe != PIPE_ALL:
-                message = f"the kernel may end while {named(step)} still runs on {step.pipe}"
-                finding = cls.may(step, message)
-                yield Doubt(step.op, finding.repaired_by(end_of(facts.kernel.function), _DRAIN))
+        function = facts.kernel.function
+        running = facts.hazards.undrained() if facts.kernel.is_entry else ()
+        for step in [each for each in running if each.pipe != PIPE_ALL][:1]:
+            message = f"the kernel may end while {named(step)} still runs on {step.pipe}"
+            yield Doubt(function, cls.may(step, message).repaired_by(end_of(function), _DRAIN))
 
     @classmethod
     def describe(cls, fault: Fault) -> Finding | None:
@@ -255,7 +252,7 @@ class KernelRedundantSync(rules.RedundantSync, KernelRule):
     def find(cls, facts: KernelFacts) -> Iterator[Finding]:
         kernel = facts.kernel
         # Sync may be there for the sake of other cores, or of a caller that is not in the text.
-        if not (kernel.is_entry and facts.is_ordered) or kernel.meetings:
+        if not (kernel.is_entry and facts.is_ordered) or kernel.meetings or kernel.is_mixed:
             return
         if sum(isinstance(node, Event | BarrierNode) for node in kernel.nodes) > _MOST_SYNC:
             return

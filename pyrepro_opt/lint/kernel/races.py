@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from pyrepro_opt.analysis.kernel.grid import unproved_pairs
 from pyrepro_opt.analysis.kernel.hazards import Hazard
-from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernel.rule import Doubt, KernelFacts, KernelRule
+from pyrepro_opt.lint.kernel.rule import Doubt, GridFacts, KernelFacts, KernelRule
 from pyrepro_opt.lint.kernel.words import (
     core_name,
     memory_name,
@@ -77,11 +75,11 @@ class KernelRace(rules.Race, KernelRule):
         return finding.repaired_by(later.op, ordering(earlier.pipe, later.pipe))
 
     @classmethod
-    def doubts_between_cores(cls, halves: Sequence[Kernel]) -> Iterator[Doubt]:
-        for first, second in unproved_pairs(halves):
+    def doubts_between_cores(cls, facts: GridFacts) -> Iterator[Doubt]:
+        for second, first in facts.unordered.items():
             message = f"{named(second)} may conflict in global memory with {named(first)}"
             finding = cls.may(
-                second, f"{message} on another core: their bytes are not known to be apart"
+                second, f"{message} on another core: they are not known to be apart or in order"
             )
             yield Doubt(second.op, finding.note(first.op, "this is the other access"))
 

@@ -1,66 +1,72 @@
-"""Reads a function as the `Kernel` that the rules check."""
+"""Reads a function as the `Kernel` that one kind of core runs."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from itertools import zip_longest
+from math import inf
 
-from pyrepro_opt.analysis.inputs import Inputs
+from pyrepro_opt.analysis.kernel.places import SUB_BLOCK
 from pyrepro_opt.analysis.kernel.program import Body, Step
-from pyrepro_opt.analysis.kernel.whole import (
-    BLOCK,
-    BLOCKS,
-    SUB_BLOCK,
-    Birth,
-    InnerEvent,
-    Kernel,
-    Meeting,
-    Touch,
-)
-from pyrepro_opt.analysis.numbers.integers import Integers
-from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number
+from pyrepro_opt.analysis.kernel.whole import Birth, InnerEvent, Kernel, Meeting, Touch
+from pyrepro_opt.analysis.kernel.witness.search import inputs_in
+from pyrepro_opt.analysis.numbers.integers import Given, Integers, width_of
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, wrapped
 from pyrepro_opt.dialects.hacc import is_entry
-from pyrepro_opt.dialects.hivm import launch, machine, scalar
+from pyrepro_opt.dialects.hivm import machine, scalar
 from pyrepro_opt.dialects.hivm.dma import Transfer
+from pyrepro_opt.dialects.hivm.launch import is_half
+from pyrepro_opt.dialects.hivm.sync import PeerFlagOp
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.memref.views import Dim
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.lint.kernel.copies import inlined, sized
 from pyrepro_opt.lint.kernel.exclusion import Exclusion
+from pyrepro_opt.lint.kernel.launches import Launch, Role
+
+_CUBE_PIPES = machine.PIPE_M, machine.PIPE_MTE1, machine.PIPE_FIX
+
+
+class _LaunchedIntegers(Integers):
+    """What follows from the launch alone wraps as its type says, so an overflow shows."""
+
+    def _fitted(self, term: Symbolic, result: Value) -> Symbolic:
+        is_settled = not inputs_in(term) and term.high - term.low < inf
+        if is_settled and width_of(result) == 32:
+            return wrapped(term, 1 << 32)
+        return super()._fitted(term, result)
+
+    def _with(self, given: Given) -> Integers:
+        return _LaunchedIntegers(given)
 
 
 class ReadKernel(Kernel):
-    def __init__(self, function: Function, inputs: Inputs | None = None) -> None:
-        self.original = function
-        arguments = function.regions[0].entry.arguments
-        self._inputs = {e.index: inputs[e] for e in arguments if inputs and e in inputs}
-        self.kind = machine.core_of(function) or machine.VECTOR
-        self.is_mixed = launch.is_half(function)
-        self.sub_blocks = launch.sub_blocks_of(function)
-        self.touches = {}
-        self.frees = {}
-        self.meetings = []
-        self.function = sized(function, inlined(function), self._inputs)
+    def __init__(self, launch: Launch, role: Role) -> None:
+        self._launch = launch
+        self.original, self.function, self.kind = role
+        self.place, self.is_launched = launch.place, launch.is_given
+        self.is_mixed = launch.is_unsplit or is_half(self.original)
+        self.sub_blocks = launch.sub_blocks(role)
+        self.touches, self.frees, self.meetings = {}, {}, []
         self._exclusion = Exclusion(self.function)
-        super().__init__(self.function, Integers(self._given))
-        self.is_entry = is_entry(function)
+        integers = _LaunchedIntegers if launch.is_given else Integers
+        super().__init__(self.function, integers(self._given))
+        self.is_entry = is_entry(self.original)
         self.events = [event for event in self.events if event.family == event.pipes]
         self.riddles = [step for step in self.steps if step.pipe == machine.PIPE_ALL]
 
     def _given(self, value: Value) -> Symbolic | None:
-        if self.is_argument(value) and isinstance(given := self._inputs.get(value.index), int):
-            return number(given)
+        if (known := self._launch.numbers.get(value)) is not None:
+            return known
         match op := value.op:
             case scalar.GetBlockIdx():
-                return BLOCK
+                return self.place.block
             case scalar.GetBlockNum():
-                return BLOCKS
+                return self.place.blocks
             case scalar.GetSubBlockIdx():
-                return SUB_BLOCK if self.sub_blocks > 1 or not self.is_mixed else ZERO
-            case scalar.GetSubBlockNum() if self.is_mixed:
+                return SUB_BLOCK if self.sub_blocks > 1 else ZERO
+            case scalar.GetSubBlockNum() if self.is_mixed or self.sub_blocks > 1:
                 return number(self.sub_blocks)
             case Dim():
                 return self.size_of(op.source, op.index.constant_int)
@@ -90,13 +96,18 @@ class ReadKernel(Kernel):
         """The linter needs no such bound: it follows each access to its peers."""
 
     def _leaf(self, body: Body, op: Op) -> None:
+        if self._launch.is_unsplit and _core_for(op) not in (None, self.kind):
+            return
         declared = list(op.effects())
         for effect in declared:
             if isinstance(effect, effects.Allocate):
                 self._append(Birth(body, op, effect.buffer))
-        self._inner_events(body, op, is_before=True)
-        super()._leaf(body, op)
-        self._inner_events(body, op, is_before=False)
+        if self._launch.is_before_sync:
+            self._in_order(body, op)
+        else:
+            self._inner_events(body, op, is_before=True)
+            super()._leaf(body, op)
+            self._inner_events(body, op, is_before=False)
         for effect in declared:
             if isinstance(effect, effects.Free):
                 self._append(step := Step(body, op, 0, machine.PIPE_S))
@@ -104,6 +115,19 @@ class ReadKernel(Kernel):
                 self.frees[step] = effect.buffer
             elif isinstance(effect, effects.SignalPeers | effects.WaitPeers):
                 self._meet(body, op, effect)
+
+    def _in_order(self, body: Body, op: Op) -> None:
+        """Until a kernel is synced it means what its text says, as if the scalar pipe did all."""
+        for inner in op.walk() if op.regions else (op,):
+            declared = inner.effects()
+            if isinstance(inner, Work) and inner.pipe is None:  # It has no address spaces yet.
+                declared = [*inner.reads(inner.inputs), *inner.writes()]
+            for effect in declared:
+                if isinstance(effect, effects.Unknown):
+                    self._unknown(body, op, inner)
+                elif isinstance(effect, effects.Read | effects.Write):
+                    for buffer in [effect.buffer] if isinstance(effect.buffer, Value) else ():
+                        self._touch(body, op, machine.PIPE_S, buffer, effect)
 
     def _inner_events(self, body: Body, op: Op, is_before: bool) -> None:
         """An op takes a flag that it is given and puts it back. It raises and drains its own."""
@@ -119,6 +143,22 @@ class ReadKernel(Kernel):
 
     def _meet(self, body: Body, op: Op, effect: effects.SignalPeers | effects.WaitPeers) -> None:
         peers = effect.peers if isinstance(effect, effects.SignalPeers) else None
-        meeting = Meeting(body, op, self.integers.of(effect.id), machine.pipe_of(effect.on), peers)
-        self._append(meeting)
+        pipe = machine.PIPE_S if self._launch.is_before_sync else machine.pipe_of(effect.on)
+        self._append(meeting := Meeting(body, op, self.integers.of(effect.id), pipe, peers))
         self.meetings.append(meeting)
+
+
+def _core_for(op: Op) -> str | None:
+    """The kind of core that runs an op of a mixed kernel once that is split. None means both.
+
+    So each half keeps all flags and barriers, and none of them orders the other half's work.
+    """
+    if isinstance(op, PeerFlagOp):
+        return op.tcore_type if op.tcore_type in (machine.CUBE, machine.VECTOR) else None
+    accesses = [e for e in op.effects() if isinstance(e, effects.Read | effects.Write)]
+    if any(each.on in _CUBE_PIPES for each in accesses):
+        return machine.CUBE
+    spaces = [machine.space_of(e.buffer.type) for e in accesses if isinstance(e.buffer, Value)]
+    if on_chip := [space for space in spaces if space not in (None, machine.GLOBAL)]:
+        return machine.owner_of(on_chip[0] or "")
+    return machine.VECTOR if any(isinstance(each, effects.Write) for each in accesses) else None

@@ -11,32 +11,33 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import ClassVar, NamedTuple
 
+from pyrepro_opt.analysis.kernel import grid
 from pyrepro_opt.analysis.kernel.hazards import Hazard, Hazards
 from pyrepro_opt.analysis.kernel.program import Node, Step
 from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.dialects.hivm.composites import is_composite
-from pyrepro_opt.dialects.hivm.machine import (
-    PIPE_ALL,
-)
+from pyrepro_opt.dialects.hivm.machine import HALVES, PIPE_ALL
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.findings import Finding, Rule
-from pyrepro_opt.lint.kernel.words import (
-    op_of,
-)
+from pyrepro_opt.lint.kernel.handshakes import unordered_pairs
+from pyrepro_opt.lint.kernel.knowledge import Unproved
+from pyrepro_opt.lint.kernel.words import op_of
 
 _MOST_HAZARDS = 64
 """Where sync is lacking, each step of the proof walks far back. A run finds the rest sooner."""
 
 
 class KernelFacts:
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel = kernel
+    def __init__(self, kernel: Kernel, chip: str | None, is_before_sync: bool) -> None:
+        self.kernel, self.chip = kernel, chip
         self.hazards = Hazards(kernel)
         self.assumed: dict[str, None] = {}
         """A rule adds what it takes on trust."""
-        self.composites = list(filter(is_composite, kernel.function.walk()))
+        self.composites = (
+            [] if is_before_sync else list(filter(is_composite, kernel.function.walk()))
+        )
         """The ops that the vendor's lowering turns into several."""
         self.is_ordered = False
         """Whether the checks of order on one core have ended without a finding."""
@@ -54,6 +55,36 @@ class KernelFacts:
             return False  # Such a step is reported as not analysed.
         earlier, later = hazard.earlier_access.buffer, hazard.later_access.buffer
         return not (is_atomic(hazard.earlier, earlier) and is_atomic(hazard.later, later))
+
+
+class GridFacts:
+    """What the proofs leave open between the cores that run a kernel."""
+
+    def __init__(self, facts: Sequence[KernelFacts]) -> None:
+        self.halves = halves = [each.kernel for each in facts]
+        self.unproved: list[Unproved] = []
+        """Why a wait may hang, or a flag go out of step."""
+        pairs = list(grid.rivals(halves))
+        inside = [pair for pair in pairs if grid.may_meet_in_block(*pair)]
+        meetings = [each for kernel in halves for each in kernel.meetings]
+        if meetings and len(halves) > 1 and all(m.peers in (None, HALVES) for m in meetings):
+            try:
+                inside = unordered_pairs(halves, [each.hazards.balance for each in facts], inside)
+            except Unproved as why:
+                # That doubt covers the accesses too, which the same sync would order.
+                self.unproved, inside = [why], []
+        else:
+            self.unproved = [
+                *[Unproved(e, "deadlock", "some core may never signal the flag that this waits for")
+                  for e in islice(grid.unproved_meetings(halves), 1)],
+                *[Unproved(e, "count", "this flag between cores may go up more often than down")
+                  for e in islice(grid.unproved_counts(halves), 1)],
+            ]  # fmt: skip
+        self.unordered = {b.step: a.step for a, b in reversed(inside)}
+        """For a step that may conflict in global memory with one of another core, that one."""
+        for a, b in pairs:
+            if b.step not in self.unordered and grid.may_meet_across_blocks(a, b):
+                self.unordered[b.step] = a.step
 
 
 class Doubt(NamedTuple):
@@ -77,7 +108,7 @@ class KernelRule(Rule):
         return ()
 
     @classmethod
-    def doubts_between_cores(cls, halves: Sequence[Kernel]) -> Iterable[Doubt]:
+    def doubts_between_cores(cls, facts: GridFacts) -> Iterable[Doubt]:
         return ()
 
     @classmethod

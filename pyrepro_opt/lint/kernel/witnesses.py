@@ -6,12 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
-from pyrepro_opt.analysis.kernel.witness.search import (
-    Search,
-    Topic,
-    Witness,
-    inputs_in,
-)
+from pyrepro_opt.analysis.kernel.witness.search import Search, Topic, Witness, inputs_in
 from pyrepro_opt.dialects.hivm.dma import Transfer
 from pyrepro_opt.dialects.hivm.scalar import ATOMIC_TYPE_BITS, Control
 from pyrepro_opt.dialects.hivm.sync import LockOp
@@ -20,54 +15,72 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernel import words
-from pyrepro_opt.lint.kernel.rule import Doubt, KernelFacts, KernelRule
-from pyrepro_opt.lint.kernel.words import (
-    op_of,
-    with_notes,
-)
+from pyrepro_opt.lint.kernel.rule import Doubt, GridFacts, KernelFacts, KernelRule
+from pyrepro_opt.lint.kernel.words import with_notes
 
 _NO_RUN = "no run that was tried shows it, and no proof rules it out"
 _Rules = Sequence[type[KernelRule]]
+_Doubts = list[tuple[type[KernelRule], Doubt]]
+_Test = Callable[[Fault], bool]
 
 
-def on_one_core(facts: KernelFacts, checked: _Rules) -> Iterator[Finding]:
+def on_one_core(facts: KernelFacts, halves: Sequence[Kernel], checked: _Rules) -> Iterator[Finding]:
+    """A signal that goes to another core and comes back can order two pipes of this one.
+
+    So for a launch, where the answer must be exact, the other cores are played too.
+    """
+    kernel = facts.kernel
     doubts = [(rule, each) for rule in checked for each in rule.doubts(facts)]
-    return _settled(Search([facts.kernel], is_grid=False), doubts, lambda _: True, checked)
+    is_alone = not (kernel.is_launched and kernel.meetings and len(halves) > 1)
+    search = Search([kernel] if is_alone else halves, is_alone)
+
+    def is_wanted(fault: Fault) -> bool:
+        return fault.task.core.kernel is kernel and (is_alone or not _is_between_cores(fault))
+
+    return _settled(search, doubts, is_wanted, lambda _: True, checked)
 
 
-def between_cores(halves: Sequence[Kernel], checked: _Rules) -> Iterator[Finding]:
-    doubts = [(rule, each) for rule in checked for each in rule.doubts_between_cores(halves)]
+def between_cores(facts: GridFacts, is_triton: bool, checked: _Rules) -> Iterator[Finding]:
+    doubts = [(rule, each) for rule in checked for each in rule.doubts_between_cores(facts)]
     # On some paths, a lock or the atomic mode may spare what would otherwise be a race.
-    ops = [op for kernel in halves for op in kernel.function.walk()]
+    ops = [op for kernel in facts.halves for op in kernel.function.walk()]
     is_plain = not any(isinstance(op, LockOp) or _turns_atomic(op) for op in ops)
 
-    def counts(fault: Fault) -> bool:
-        if fault.kind == "race between cores":
-            return is_plain and _holds_for_any_launch(fault)
-        return isinstance(fault.task.at.node, Meeting)
+    def is_sure(fault: Fault) -> bool:
+        """A Triton kernel may be written for one grid, which its caller must then choose."""
+        task, other = fault.task, fault.other
+        if other is None or fault.kind != "race between cores":
+            return True
+        is_chosen = is_triton and not task.core.kernel.place.is_fixed
+        if is_chosen and task.core.seat.block != other.core.seat.block:
+            return False
+        return is_plain and _holds_for_any_input(fault)
 
-    return _settled(Search(halves, is_grid=True), doubts, counts, checked)
+    return _settled(Search(facts.halves, False), doubts, _is_between_cores, is_sure, checked)
+
+
+def _is_between_cores(fault: Fault) -> bool:
+    return fault.kind == "race between cores" or isinstance(fault.task.at.node, Meeting)
 
 
 def _turns_atomic(op: Op) -> bool:
     return isinstance(op, Control) and any(map(op.control_bits.get, ATOMIC_TYPE_BITS))
 
 
-def _holds_for_any_launch(fault: Fault) -> bool:
-    """A stride or a grid that comes from the caller is the caller's to get right."""
+def _holds_for_any_input(fault: Fault) -> bool:
+    """A stride that comes from the caller is the caller's to get right."""
     ops = [each.at.node.op for each in (fault.task, fault.other) if each]
     if any(isinstance(op, Work) and not isinstance(op, Transfer) for op in ops):
         return False  # It may touch only some of the memref that it is given.
+    if fault.task.core.scenario.assumes_nothing:
+        return True
     extents = [extent for use in fault.uses or () for extent in use.touch.extents]
     atoms = inputs_in(*[extent.first for extent in extents])
     return all(isinstance(each.subject, Value) and each.subject.type.is_mutable for each in atoms)
 
 
 def _settled(
-    search: Search,
-    doubts: list[tuple[type[KernelRule], Doubt]],
-    counts: Callable[[Fault], bool],
-    checked: _Rules,
+    search: Search, doubts: _Doubts, is_wanted: _Test, is_sure: _Test, checked: _Rules
 ) -> Iterator[Finding]:
     if not doubts:
         return
@@ -75,20 +88,23 @@ def _settled(
     for rule, doubt in doubts:
         topics.setdefault((rule.is_about_accesses, doubt.op), doubt)
     unsettled = set(topics)
-    search.run(unsettled, counts)
+    search.run(unsettled, is_wanted, is_sure)
     witnesses = search.witnesses.values()
     yield from [_error(each, checked) for each in witnesses]
-    # Once flags go wrong, the proof trusts none of the order that they give.
-    is_upset = any(not each.fault.uses and each.fault.kind != "undrained" for each in witnesses)
-    if search.is_exhaustive or is_upset:
+    # Once flags go wrong the proof trusts no order that they give, and one race has many victims.
+    kinds = {each.fault.kind for each in witnesses} - {"undrained"}
+    if search.is_exhaustive or any(not e.fault.uses for e in witnesses if e.fault.kind in kinds):
         return
-    others = [each.fault.other for each in search.witnesses.values()]
-    unsettled -= {(True, other.at.node.op) for other in others if other}
-    obstacle = search.obstacle
-    for op, finding in [doubt for topic, doubt in topics.items() if topic in unsettled]:
-        yield (
-            finding.note(op_of(obstacle[0]), obstacle[1]) if obstacle else finding.note(op, _NO_RUN)
-        )
+    for (is_about_accesses, _), (op, finding) in [e for e in topics.items() if e[0] in unsettled]:
+        if is_about_accesses and kinds:
+            continue
+        if hint := search.hints.get(op):
+            run = words.run(hint.fault.task.core.seat, hint.arguments) or "some runs"
+            yield finding.note(op, f"it does in {run}; --grid and --input say which run is meant")
+        elif search.obstacle:
+            yield finding.note(search.obstacle[0].op or op, search.obstacle[1])
+        else:
+            yield finding.note(op, _NO_RUN)
 
 
 def _error(witness: Witness, checked: _Rules) -> Finding:
@@ -101,6 +117,6 @@ def _error(witness: Witness, checked: _Rules) -> Finding:
     else:
         way = words.way(task.at.choice, other.at.choice if other else None, nodes)
     notes = [*words.iterations(task, other), *way]
-    notes += words.inputs(task.core.kernel, witness.arguments, witness.blocks)
+    notes += words.inputs(task.core.kernel, task.core.seat, witness.arguments)
     (finding,) = filter(None, [rule.describe(fault) for rule in checked])
     return with_notes(finding, notes)

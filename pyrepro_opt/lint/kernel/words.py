@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from pyrepro_opt.analysis.kernel.extents import Memory
+from pyrepro_opt.analysis.kernel.places import Seat
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Task
@@ -53,8 +54,15 @@ def flag_name(node: Node, id: int | None) -> str:
 
 
 def core_name(core: Unrolling) -> str:
-    half = "the cube" if core.kernel.kind == CUBE else f"vector core {core.sub_block}"
-    return f"{half} of block {core.block}" if core.kernel.is_mixed else f"block {core.block}"
+    return seat_name(core.kernel, core.seat)
+
+
+def seat_name(kernel: Kernel, seat: Seat) -> str:
+    block = f"block {seat.block}"
+    if len(kernel.place.axes) > 1:
+        block += f" (program ids {', '.join(map(str, seat.grid.program_ids(seat.block)))})"
+    half = "the cube" if kernel.kind == CUBE else f"vector core {seat.sub_block}"
+    return f"{half} of {block}" if kernel.is_mixed or kernel.sub_blocks > 1 else block
 
 
 def with_notes(finding: Finding, notes: Sequence[Note]) -> Finding:
@@ -63,10 +71,16 @@ def with_notes(finding: Finding, notes: Sequence[Note]) -> Finding:
     return finding
 
 
-def inputs(kernel: Kernel, arguments: dict[int, int], blocks: int = 1) -> list[Note]:
+def run(seat: Seat, arguments: dict[int, int]) -> str:
     given = [f"argument {index} = {value}" for index, value in sorted(arguments.items())]
-    given += [f"{blocks} blocks"] * (blocks > 1)
-    return [(kernel.original, f"in a run with {', '.join(given)}")] if given else []
+    if (grid := seat.grid).blocks > 1:
+        is_line = grid.x == grid.blocks
+        given.append(f"{grid.x} blocks" if is_line else f"the grid {grid.x},{grid.y},{grid.z}")
+    return f"a run with {', '.join(given)}" if given else ""
+
+
+def inputs(kernel: Kernel, seat: Seat, arguments: dict[int, int]) -> list[Note]:
+    return [(kernel.original, f"in {which}")] if (which := run(seat, arguments)) else []
 
 
 def iterations(later: Task, earlier: Task | None = None) -> Iterator[Note]:

@@ -17,8 +17,9 @@ from pyrepro_opt.analysis.kernel.witness.boxes import common_bytes
 from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, PlacedTouch, Unrolling
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.hivm.machine import IN_ORDER_PIPES, PIPE_ALL, PIPE_S, PIPES
+from pyrepro_opt.ir.op import Op
 
-__all__ = ["Fault", "Kind", "Replay", "Task"]
+__all__ = ["Fault", "Kind", "Replay", "Task", "race"]
 
 Kind = Literal[
     "race", "race between cores", "use after free", "double free", "deadlock", "set twice",
@@ -27,16 +28,18 @@ Kind = Literal[
 Clock = tuple[int, ...]
 
 _LOOK_BACK = 64
-"""An access is compared with so many unordered ones of each pipe."""
+"""An access is compared with so many unordered ones of each pipe for the price of one node."""
 
 
 class Task:
     """An occurrence that the scalar pipe has handed to its own."""
 
-    __slots__ = ("at", "core", "pipe", "issued", "number", "phases")
+    __slots__ = ("at", "core", "pipe", "issued", "number", "phases", "known")
 
     def __init__(self, at: Occurrence, core: Unrolling, pipe: _Pipe, issued: Clock) -> None:
         self.at, self.core, self.pipe, self.issued = at, core, pipe, issued
+        self.known = issued
+        """What is complete before it starts, once it has."""
         self.number = 0
         """Its place among its pipe's steps, or waits for other cores, from 1, once it has run."""
         self.phases: list[Task] = []
@@ -51,6 +54,11 @@ class Fault(NamedTuple):
     uses: tuple[PlacedTouch, PlacedTouch] | None = None
     """The earlier and the later."""
     shared: tuple[int, int] = (0, 0)
+
+    @property
+    def op(self) -> Op | None:
+        """Where it shows. All work that outlasts a kernel has one cause, at the kernel's end."""
+        return self.task.core.kernel.function if self.kind == "undrained" else self.task.at.node.op
 
 
 class _Pipe:
@@ -81,6 +89,7 @@ class _Core:
         self.unconsumed: dict[Hashable, deque[Task]] = defaultdict(deque)
         """In program order: the sets that no wait has followed, or else such waits."""
         self.times_raised: dict[int, int] = defaultdict(int)
+        self.last_raise: dict[int, Task] = {}
         self.passed: dict[int, list[Task]] = defaultdict(list)
         """By the id of a flag between cores, the waits for it that have ended."""
         self.told = zero
@@ -128,7 +137,16 @@ class Replay:
         self.is_exhaustive &= all(each.is_complete and each.is_exact for each in unrollings)
         if not any(each.obstacle for each in unrollings):
             stuck = [fault for core in self._cores for fault in self._deadlock(core)]
+            # A core that waits for its own flag is the cause, if others wait for that core.
+            stuck.sort(key=lambda fault: isinstance(fault.task.at.node, Meeting))
+            self.is_exhaustive &= not stuck
             yield from stuck[:1] or [fault for core in self._cores for fault in self._end(core)]
+
+    def shared_uses(self) -> Iterator[tuple[int, Task, PlacedTouch]]:
+        """The accesses that other blocks can see, each with the position of its argument."""
+        for place, history in self._history.items():
+            if isinstance(place, int):
+                yield from [(place, *each) for records in history.values() for each in records]
 
     def _flush(self) -> list[Fault]:
         found, self._found = self._found, []
@@ -208,6 +226,7 @@ class Replay:
     def _wait_for_peers(self, core: _Core, task: Task) -> bool:
         pipe = task.pipe
         if self._is_alone:
+            self.is_exhaustive = False
             return _consume(pipe, deque([core.told]))
         if not _consume(pipe, core.raised[task.at.id]):
             return False
@@ -222,7 +241,7 @@ class Replay:
         core.told = _join(core.told, clock)
         me, cores = core.unrolling, self._cores
         if peers in (machine.HALVES, machine.SUB_BLOCKS):
-            cores = [each for each in cores if each.unrolling.block == me.block]
+            cores = [each for each in cores if each.unrolling.seat.block == me.seat.block]
         senders = [
             c for c in cores if c.unrolling.kernel is me.kernel or peers == machine.ALL_CORES
         ]
@@ -240,6 +259,7 @@ class Replay:
         """A full flag has room only for a set that follows the wait for the oldest one."""
         oldest = receiver.times_raised[task.at.id] - machine.PEER_FLAG_COUNT
         receiver.times_raised[task.at.id] += 1
+        receiver.last_raise[task.at.id] = task
         if oldest >= 0:
             wait = next(iter(receiver.passed[task.at.id][oldest : oldest + 1]), None)
             if wait is None or clock[wait.pipe.waits_index] < wait.number:
@@ -250,13 +270,14 @@ class Replay:
             return False
         pipe = task.pipe
         pipe.steps += 1
-        task.number, pipe.last = pipe.steps, task
+        task.number, task.known, pipe.last = pipe.steps, pipe.known, task
         kernel = core.unrolling.kernel
         for use in task.at.uses:
             root, key = use.memory.root, (core, use.memory, use.life)
             place: Hashable = key
             if root and kernel.is_argument(root):
-                place = root.index, core.unrolling.block if root in kernel.workspaces else None
+                is_own = root in kernel.workspaces
+                place = (root.index, core.unrolling.seat.block) if is_own else root.index
             if freed := self._freed.get(place):
                 kind: Kind = "double free" if step in kernel.frees else "use after free"
                 self._found.append(Fault(kind, task, freed[0], (freed[1], use)))
@@ -272,29 +293,33 @@ class Replay:
         use: PlacedTouch,
         history: dict[tuple[_Pipe, bool], list[tuple[Task, PlacedTouch]]],
     ) -> None:
-        box, touch, clock = use.box, use.touch, task.pipe.known
+        box, touch, core = use.box, use.touch, task.core
         for (pipe, writes), records in history.items():
             is_in_order = pipe is task.pipe and pipe.name in IN_ORDER_PIPES
             if is_in_order or not (writes or touch.writes):
                 continue
-            for back, (other, theirs) in enumerate(reversed(records)):
-                if other.number <= clock[pipe.index] or back > _LOOK_BACK:
-                    self.is_exhaustive &= back <= _LOOK_BACK
+            for back, (other, theirs) in enumerate(reversed(records), start=1):
+                if other.number <= task.pipe.known[pipe.index]:
                     break
+                if back % _LOOK_BACK == 0:
+                    core.budget.nodes -= 1
+                    if core.budget.nodes < 0 or not core.scenario.assumes_nothing:
+                        self.is_exhaustive = False
+                        break
                 if theirs.box.end <= box.first or box.end <= theirs.box.first:
                     continue
                 if other is task or other in task.phases:
                     continue
                 if touch.is_atomic and theirs.touch.is_atomic:
                     continue
-                if other.core is not task.core and touch.excludes(theirs.touch):
+                if other.core is not core and not touch.rivals(theirs.touch):
                     continue
-                if shared := common_bytes(theirs.box, box):
-                    self._found.append(
-                        Fault(_kind(other, task), task, other, (theirs, use), shared)
-                    )
+                shared = common_bytes(theirs.box, box)
+                if shared and use.is_exact and theirs.is_exact:
+                    self._found.append(race(other, task, theirs, use, shared))
+                    _mend(other, task)
                     break
-                self.is_exhaustive &= box.is_listed and theirs.box.is_listed
+                self.is_exhaustive &= not shared and box.is_listed and theirs.box.is_listed
         history.setdefault((task.pipe, touch.writes), []).append((task, use))
 
     def _deadlock(self, core: _Core) -> Iterator[Fault]:
@@ -312,10 +337,16 @@ class Replay:
         for tasks in core.unconsumed.values():
             if tasks:
                 yield Fault("left set", tasks[-1])
-        for pipe in core.pipes.values() if core.unrolling.kernel.is_entry else ():
-            is_running = pipe is not core.scalar and core.scalar.known[pipe.index] < pipe.steps
-            if pipe.last and is_running:
-                yield Fault("undrained", pipe.last)
+        for id, signal in core.last_raise.items():
+            if core.raised[id]:
+                yield Fault("left set", signal)
+        running = [
+            pipe.last
+            for pipe in core.pipes.values()
+            if pipe.last and pipe is not core.scalar and core.scalar.known[pipe.index] < pipe.steps
+        ]
+        if running and core.unrolling.kernel.is_entry:
+            yield Fault("undrained", max(running, key=lambda task: task.at.node.position))
 
 
 def _consume(pipe: _Pipe, raised: deque[Clock]) -> bool:
@@ -325,10 +356,19 @@ def _consume(pipe: _Pipe, raised: deque[Clock]) -> bool:
     return True
 
 
-def _kind(earlier: Task, later: Task) -> Kind:
-    if earlier.core is not later.core:
-        return "race between cores"
-    return "use after free" if later.at.node in later.core.kernel.frees else "race"
+def race(
+    earlier: Task, later: Task, theirs: PlacedTouch, mine: PlacedTouch, shared: tuple[int, int]
+) -> Fault:
+    kind: Kind = "use after free" if later.at.node in later.core.kernel.frees else "race"
+    kind = kind if earlier.core is later.core else "race between cores"
+    return Fault(kind, later, earlier, (theirs, mine), shared)
+
+
+def _mend(earlier: Task, later: Task) -> None:
+    """Goes on as if the missing sync were there, so that its other victims are not reported."""
+    done = list(earlier.known)
+    done[earlier.pipe.index] = earlier.number
+    later.known = later.pipe.known = _join(later.pipe.known, tuple(done))
 
 
 def _sets(task: Task) -> bool:

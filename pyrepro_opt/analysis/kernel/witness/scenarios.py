@@ -21,17 +21,21 @@ _SMALL = 0, 0, 1, 1, 2, 2, 3, 3, 4, 5
 
 
 class Scenario:
-    """It settles an input when it is first asked for."""
+    """It settles an input when it is first asked for. Without an `index`, it settles none."""
 
     def __init__(
-        self, index: int, landmarks: dict[Atom, list[int]], opening: _Opening | None = None
+        self,
+        index: int | None = None,
+        landmarks: dict[Atom, list[int]] | None = None,
+        opening: _Opening | None = None,
     ) -> None:
-        self._random = Random(index)
+        self.assumes_nothing = index is None
+        self._random = Random(index := index or 0)
         self._opening = opening or (_OPENINGS[index] if index < len(_OPENINGS) else None)
-        self._landmarks = landmarks
+        self._landmarks = landmarks or {}
         self.arguments: dict[int, int] = {}
-        self.is_the_only_one = True
-        """Whether nothing was asked of it, so that any other would do the same."""
+        self.was_asked = False
+        """If not, any other would have done the same."""
 
     def argument(self, index: int, atom: Atom) -> int:
         if index not in self.arguments:
@@ -43,7 +47,6 @@ class Scenario:
         return self.arguments[index]
 
     def datum(self, atom: Atom) -> int:
-        self.is_the_only_one = False
         if atom.high == 1:
             return self._random.randrange(2)
         landmarks = self._landmarks.get(atom)

@@ -1,27 +1,33 @@
-"""Looks for a run that bears out what the proofs left in doubt."""
+"""Looks for a run that bears out what the proofs left in doubt.
+
+The first run assumes nothing of an input that was not given. If it gets every core to its end all
+the same, it stands for all runs, and what it does not find is not there.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.program import Node
-from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel
+from pyrepro_opt.analysis.kernel.places import Seat, is_place
+from pyrepro_opt.analysis.kernel.program import Event, Node
+from pyrepro_opt.analysis.kernel.whole import Kernel
+from pyrepro_opt.analysis.kernel.witness.ledger import Ledger
 from pyrepro_opt.analysis.kernel.witness.replay import Fault, Kind, Replay
-from pyrepro_opt.analysis.kernel.witness.scenarios import scenarios
+from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario, scenarios
 from pyrepro_opt.analysis.kernel.witness.unrolling import Budget, Unrolling
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
+from pyrepro_opt.dialects.hivm.launch import Grid
 from pyrepro_opt.ir.op import Op
 
-__all__ = ["Search", "Topic", "Witness", "inputs_in"]
+__all__ = ["Search", "Topic", "Witness", "blocks_of", "budget_for", "inputs_in"]
 
 _MOST_SCENARIOS = 160
 _SCENARIOS_ONCE_FAULTY = 24
-_NODES, _NODES_FOR_EACH = 60_000, 8
-"""The budget of a search is the first, and the second for each node of the kernel."""
-_PLACE = BLOCK, BLOCKS, SUB_BLOCK
-
+_NODES, _NODES_FOR_EACH, _NODES_OF_A_LAUNCH = 60_000, 8, 300_000
+_MOST_CORES_TOGETHER = 72
+"""Each has a place in the clocks of all the others. A 910B has this many."""
 
 Topic = tuple[bool, Op | None]
 """Whether a doubt is about an op's accesses rather than its sync, and the op."""
@@ -30,59 +36,112 @@ Topic = tuple[bool, Op | None]
 class Witness(NamedTuple):
     fault: Fault
     arguments: dict[int, int]
-    blocks: int
 
 
 class Search:
-    """Of one core, or with `is_grid` of all the cores of one or two blocks."""
+    """Plays the cores of some kernels. With `is_alone`, no core hears from another."""
 
-    def __init__(self, halves: Sequence[Kernel], is_grid: bool) -> None:
-        self._halves, self._is_grid = halves, is_grid
+    def __init__(self, halves: Sequence[Kernel], is_alone: bool) -> None:
+        self._halves, self._is_alone = halves, is_alone
         self.witnesses: dict[tuple[Kind, Op | None], Witness] = {}
+        self.hints: dict[Op | None, Witness] = {}
+        """Faults that are not sure: they need inputs that the caller may never give."""
+        self._reported: set[Hashable] = set()
         self.obstacle: tuple[Node, str] | None = None
         """What kept a run from its end."""
         self.is_exhaustive = False
         """Whether it played the only run that there is."""
 
-    def run(self, doubts: set[Topic], counts: Callable[[Fault], bool]) -> None:
-        """Goes on until each doubt has a fault that counts, or the budget is spent."""
-        budget = Budget(_NODES + _NODES_FOR_EACH * sum(len(each.nodes) for each in self._halves))
-        has_grid = any(each.has_grid for each in self._halves)
-        for index, scenario in enumerate(islice(scenarios(self._halves), _MOST_SCENARIOS)):
-            blocks = 2 + index % 2 if has_grid else 1
-            cores = [
-                Unrolling(kernel, scenario, budget, block, sub_block, blocks)
-                for kernel, block, sub_block in self._cores(index, blocks)
-            ]
-            replay = Replay(cores, is_alone=not self._is_grid)
-            for fault in replay.faults():
-                key = fault.kind, fault.task.at.node.op
-                if not counts(fault):
-                    replay.is_exhaustive = False
-                elif key not in self.witnesses:
-                    self.witnesses[key] = Witness(fault, dict(scenario.arguments), blocks)
-                    doubts.discard((fault.uses is not None, key[1]))
-            self.obstacle = self.obstacle or next((c.obstacle for c in cores if c.obstacle), None)
-            has_variants = has_grid or (self._halves[0].sub_blocks > 1 and not self._is_grid)
-            if scenario.is_the_only_one and not has_variants:
-                self.is_exhaustive = replay.is_exhaustive
+    def run(
+        self,
+        doubts: set[Topic],
+        is_wanted: Callable[[Fault], bool],
+        is_sure: Callable[[Fault], bool],
+    ) -> None:
+        """Goes on until each doubt has a fault that is sure, or the budget is spent."""
+        place, budget = self._halves[0].place, budget_for(self._halves)
+        tried = chain([Scenario()] * place.is_fixed, scenarios(self._halves))
+        for index, scenario in enumerate(islice(tried, _MOST_SCENARIOS)):
+            self.is_exhaustive = place.is_fixed and scenario.assumes_nothing
+            grid = place.grid(2 + index % 2 * (len(place.axes) == 1))
+            for fault in filter(is_wanted, self._faults(scenario, grid, budget, index)):
+                witness = Witness(fault, dict(scenario.arguments))
+                if is_sure(fault):
+                    self._add(witness, doubts)
+                else:
+                    self.is_exhaustive = False
+                    self.hints.setdefault(fault.op, witness)
+            if self.is_exhaustive or (place.is_fixed and not scenario.was_asked):
                 return
-            shown = {each.fault.uses is not None for each in self.witnesses.values()}
-            is_settled = {topic for topic, _ in doubts} <= shown
+            shown = [*self.witnesses.values(), *self.hints.values()]
+            is_settled = {topic for topic, _ in doubts} <= {e.fault.uses is not None for e in shown}
             if budget.nodes < 0 or not doubts or (is_settled and index >= _SCENARIOS_ONCE_FAULTY):
                 return
 
-    def _cores(self, index: int, blocks: int) -> list[tuple[Kernel, int, int]]:
-        cores = [
-            (kernel, block, sub_block)
-            for block in range(blocks)
-            for kernel in self._halves
-            for sub_block in range(kernel.sub_blocks)
-        ]
-        return cores if self._is_grid else [cores[index // 2 % len(cores)]]
+    def _add(self, witness: Witness, doubts: set[Topic]) -> None:
+        """A flag that is out of step goes wrong at each later use, and counts once."""
+        fault, node = witness.fault, witness.fault.task.at.node
+        doubts.discard((fault.uses is not None, fault.op))
+        if fault.kind in ("set twice", "left set", "past its count"):
+            pipes = node.pipes if isinstance(node, Event) else None
+            causes = {node, (fault.task.core.kernel, pipes, fault.task.at.id)}
+            is_new = self._reported.isdisjoint(causes)
+            self._reported |= causes
+            if not is_new:
+                return
+        self.witnesses.setdefault((fault.kind, fault.op), witness)
+
+    def _faults(
+        self, scenario: Scenario, grid: Grid, budget: Budget, index: int
+    ) -> Iterator[Fault]:
+        ledger = Ledger(budget)
+        for group in self._groups(grid, None if scenario.assumes_nothing else index):
+            if budget.nodes < 0 or len(group) > _MOST_CORES_TOGETHER:
+                self.is_exhaustive = False
+                why = f"it was played only as far as {budget.size:,} ops take it"
+                if budget.nodes >= 0:
+                    why = f"at most {_MOST_CORES_TOGETHER} cores that wait for all are played"
+                self.obstacle = self._halves[0].body.begin, f"this launch is too large: {why}"
+                break
+            cores = [Unrolling(kernel, scenario, budget, seat) for kernel, seat in group]
+            replay = Replay(cores, self._is_alone)
+            yield from replay.faults()
+            self.is_exhaustive &= replay.is_exhaustive
+            self.obstacle = self.obstacle or next((c.obstacle for c in cores if c.obstacle), None)
+            if not self._is_alone and group[0][1].block == group[-1][1].block:
+                for argument, task, use in replay.shared_uses():
+                    ledger.add(argument, task, use)
+        yield from ledger.faults()
+        self.is_exhaustive &= ledger.is_exhaustive
+
+    def _groups(self, grid: Grid, index: int | None) -> Iterator[list[tuple[Kernel, Seat]]]:
+        """The cores that are played together. With an `index`, one that is alone stands for all."""
+        cores = [(kernel, sub) for kernel in self._halves for sub in range(kernel.sub_blocks)]
+        blocks = ([(k, Seat(grid, block, sub)) for k, sub in cores] for block in blocks_of(grid))
+        if self._is_alone and index is not None:
+            block, core = divmod(index // 2 % (grid.blocks * len(cores)), len(cores))
+            yield [(cores[core][0], Seat(grid, block, cores[core][1]))]
+        elif self._is_alone:
+            yield from ([core] for block in blocks for core in block)
+        elif any(kernel.meets_other_blocks for kernel in self._halves):
+            yield sorted(chain.from_iterable(blocks), key=lambda core: core[1].block)
+        else:
+            yield from blocks
+
+
+def budget_for(halves: Sequence[Kernel]) -> Budget:
+    """A launch that the user has asked about is worth more time than a guess."""
+    nodes = _NODES_OF_A_LAUNCH if halves[0].is_launched else _NODES
+    return Budget(nodes + _NODES_FOR_EACH * sum(len(each.nodes) for each in halves))
+
+
+def blocks_of(grid: Grid) -> list[int]:
+    """All of them. Neighbours and the tail come first, since the budget may not reach the rest."""
+    first = [0, 1, grid.z, grid.y * grid.z, grid.blocks - 1]
+    return list({block: None for block in (*first, *range(grid.blocks)) if block < grid.blocks})
 
 
 def inputs_in(*numbers: Symbolic) -> list[Atom]:
     """What they depend on, but for the core's place in the grid and iteration numbers."""
     atoms = [atom for number in numbers for atom in number.unknowns]
-    return [atom for atom in atoms if not (atom.counts_iterations or atom.value in _PLACE)]
+    return [atom for atom in atoms if not (atom.counts_iterations or is_place(atom))]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from itertools import count
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Memory
+from pyrepro_opt.analysis.kernel.places import Seat
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node, Step
 from pyrepro_opt.analysis.kernel.whole import Birth, Kernel, Meeting, Touch
 from pyrepro_opt.analysis.kernel.witness.boxes import Box
@@ -17,6 +18,7 @@ from pyrepro_opt.dialects.scf.loops import For, While
 
 __all__ = ["Budget", "Choice", "Occurrence", "PlacedTouch", "Unrolling"]
 
+_FAR = 1 << 64
 _MOST_CHOSEN_TRIPS = 48
 """A loop that the inputs make longer than this shows nothing that a shorter one would not."""
 
@@ -25,7 +27,7 @@ class Budget:
     """The nodes that unrolling may still pass."""
 
     def __init__(self, nodes: int) -> None:
-        self.nodes = nodes
+        self.size = self.nodes = nodes
 
 
 class Choice(NamedTuple):
@@ -43,6 +45,8 @@ class PlacedTouch(NamedTuple):
     memory: Memory
     life: Hashable
     box: Box
+    is_exact: bool = True
+    """If not, the box only bounds the bytes."""
 
 
 class Occurrence(NamedTuple):
@@ -66,17 +70,18 @@ class Unrolling:
         kernel: Kernel,
         scenario: Scenario,
         budget: Budget,
-        block: int,
-        sub_block: int,
-        blocks: int,
+        seat: Seat,
+        only: Container[object] | None = None,
     ) -> None:
-        self.kernel, self.block, self.sub_block = kernel, block, sub_block
-        self._world = World(kernel, scenario, block, sub_block, blocks)
-        self._budget = budget
+        """With `only`, it gives just those nodes, and does not work out their bytes."""
+        self._only = only
+        self.kernel, self.seat, self.scenario, self.budget = kernel, seat, scenario, budget
+        self.world = World(kernel, scenario, seat)
+        """As it is at the latest occurrence."""
         self.choice: Choice | None = None
         self.is_complete = False
         self.is_exact = True
-        """Whether it knew the bytes of every access."""
+        """Whether it knew the memory of every access."""
         self.obstacle: tuple[Node, str] | None = None
 
     def __iter__(self) -> Iterator[Occurrence]:
@@ -91,11 +96,14 @@ class Unrolling:
         return _Stop()
 
     def _body(self, body: Body, iterations: tuple[int, ...]) -> Iterator[Occurrence]:
-        world = self._world
+        world = self.world
         for node in body:
-            self._budget.nodes -= 1
+            self.budget.nodes -= 1
             try:
-                if isinstance(node, Step):
+                if self._only is not None and not isinstance(node, Compound):
+                    if node in self._only:
+                        yield Occurrence(node, 0, [], iterations, self.choice)
+                elif isinstance(node, Step):
                     yield Occurrence(node, 0, self._uses(node), iterations, self.choice)
                 elif isinstance(node, Event | Meeting):
                     # What stands for no op is the proof's view of a meeting.
@@ -116,7 +124,7 @@ class Unrolling:
 
     def _holds(self, body: Body) -> bool:
         if body.guard is not None:
-            return bool(self._world.value(body.guard))
+            return bool(self.world.value(body.guard))
         if body.owner and not body.owner.op.always_runs(body.region):
             raise Lost
         return True
@@ -125,11 +133,11 @@ class Unrolling:
         taken = next(filter(self._holds, node.bodies), None)
         self.choice = Choice(node, taken, self.choice)
         if taken:
-            self._world.hand_on(node.op, node.op)
+            self.world.hand_on(node.op, node.op)
             yield from self._body(taken, iterations)
 
     def _loop(self, node: Compound, iterations: tuple[int, ...]) -> Iterator[Occurrence]:
-        op, world = node.op, self._world
+        op, world = node.op, self.world
         if not isinstance(op, For | While):
             raise Lost
         world.hand_on(op, op)
@@ -138,10 +146,13 @@ class Unrolling:
         for iteration in count():
             if last is not None and iteration >= last:
                 break
-            is_chosen = trips is None or trips.constant is None
-            if self._budget.nodes < 0 or (is_chosen and iteration > _MOST_CHOSEN_TRIPS):
-                raise self._stop(node, f"this loop was followed for only {iteration} iterations")
-            self._budget.nodes -= 1
+            is_chosen = self.scenario.was_asked and not self.scenario.assumes_nothing
+            is_chosen &= trips is None or trips.constant is None
+            if self.budget.nodes < 0 or (is_chosen and iteration > _MOST_CHOSEN_TRIPS):
+                why = f"this loop was followed for only {iteration} iterations"
+                limit = f": runs stop after {self.budget.size:,} ops" * (self.budget.nodes < 0)
+                raise self._stop(node, why + limit)
+            self.budget.nodes -= 1
             world.enter(op, iteration)
             if isinstance(op, While):
                 yield from self._body(node.bodies[0], (*iterations, iteration))
@@ -159,16 +170,30 @@ class Unrolling:
             try:
                 uses.append(self._use(touch))
             except Lost:
-                self.is_exact = False
+                uses += self._bounds(touch)
         return uses
+
+    def _bounds(self, touch: Touch) -> Iterator[PlacedTouch]:
+        """An access to an argument or an address is harmless if all that it may reach is."""
+        for extent in touch.extents:
+            memory = extent.memory
+            if memory is None or (memory.root and memory.root.op):
+                self.is_exact = False
+                continue
+            try:
+                box = self.world.box(extent)
+            except Lost:
+                first, end = int(max(extent.first.low, -_FAR)), int(min(extent.end.high, _FAR))
+                box = Box(first, end, max(end - first, 0))
+            yield PlacedTouch(touch, memory, 0, box, is_exact=False)
 
     def _use(self, touch: Touch) -> PlacedTouch:
         extents, life = touch.extents, 0
         memory = extents[0].memory
         if len(extents) > 1 or (memory and memory.root and memory.root.op):
-            root, life = self._world.allocation(touch.buffer)
+            root, life = self.world.allocation(touch.buffer)
             (whole,) = self.kernel.footprints.of(root)
             extents = [each for each in extents if each.memory == whole.memory]
         if len(extents) != 1 or not touch.is_exact or not extents[0].memory:
             raise Lost
-        return PlacedTouch(touch, extents[0].memory, life, self._world.box(extents[0]))
+        return PlacedTouch(touch, extents[0].memory, life, self.world.box(extents[0]))

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import roots_of
-from pyrepro_opt.analysis.kernel.whole import BLOCK, BLOCKS, SUB_BLOCK, Kernel
+from pyrepro_opt.analysis.kernel.places import Seat
+from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.boxes import Box, box_of
 from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
 from pyrepro_opt.analysis.numbers.integers import Integers
@@ -29,6 +30,7 @@ _LONG_AXIS = 4099  # A prime, so that every tiling leaves a tail.
 _FUNCTIONS: dict[str, Callable[..., int]] = {
     "mod": operator.mod,
     "div": operator.floordiv,
+    "wrap": lambda value, by: (value + by // 2) % by - by // 2,
     "min": min,
     "max": max,
     "nonnegative": lambda gap: int(gap >= 0),
@@ -41,17 +43,9 @@ class Lost(Exception):
 
 
 class World:
-    def __init__(
-        self,
-        kernel: Kernel,
-        scenario: Scenario,
-        block: int = 0,
-        sub_block: int = 0,
-        blocks: int = 1,
-    ) -> None:
+    def __init__(self, kernel: Kernel, scenario: Scenario, seat: Seat) -> None:
         self._kernel, self._scenario = kernel, scenario
-        places = (BLOCK, block), (SUB_BLOCK, sub_block), (BLOCKS, blocks)
-        self._held: dict[Atom, int] = {each.unknowns[0]: value for each, value in places}
+        self._held = kernel.place.at(seat)
         self._varying: dict[object, list[Atom]] = {}
         self._iterations: dict[object, int] = {}
         self._numbers: dict[Value, int | None] = {}
@@ -136,19 +130,26 @@ class World:
         if not isinstance(subject, Value):
             found = self._iterations.get(subject)
         elif memrefs([subject]):
+            self._ask()
             found = self._layouts.get(atom)
-            self._scenario.is_the_only_one = False
         elif self._kernel.is_argument(subject):
+            self._ask()
             found = self._scenario.argument(subject.index, atom)
         elif subject in self._numbers or subject.op is None:
             found = self._numbers.get(subject)
         elif self._is_data(subject.op):
+            self._ask()
             found = self._scenario.datum(atom)
         else:
             found = self._computed(subject)
         if found is None:
             raise Lost
         return found
+
+    def _ask(self) -> None:
+        self._scenario.was_asked = True
+        if self._scenario.assumes_nothing:
+            raise Lost
 
     def _is_data(self, op: Op) -> bool:
         """Whether its result comes from the contents of the kernel's arrays."""
