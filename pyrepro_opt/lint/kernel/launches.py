@@ -12,6 +12,7 @@ from pyrepro_opt.dialects.hivm import launch, machine, scalar
 from pyrepro_opt.dialects.hivm.attributes import FUNC_CORE_TYPE, attribute_of
 from pyrepro_opt.dialects.hivm.sync import FlagOp, PipeBarrier
 from pyrepro_opt.ir.constraints import ANY_TENSOR
+from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.effects import SignalPeers
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
@@ -37,7 +38,7 @@ class Launch:
         first = halves[0]
         inputs = {e.index: given.inputs[e] for e in _arguments(first) if e in given.inputs}
         copies = [sized(each, inlined(each), inputs) for each in halves]
-        self.is_triton = any(map(launch.is_triton, halves))
+        self.is_triton = all(map(_takes_grid, halves))
         self.is_before_sync = not any(map(_has_sync, copies)) and (
             given.is_sync_to_come or any(map(_is_on_tensors, copies))
         )
@@ -100,6 +101,14 @@ class Launch:
             pairs = zip(layout.grid_sizes, place.sizes, strict=True)
             self.numbers |= {_arguments(copy)[index]: size for index, size in pairs}
         return place
+
+
+def _takes_grid(function: Function) -> bool:
+    """Whether it is Triton's, and still has the sizes of its grid as arguments."""
+    try:
+        return launch.is_triton(function) and bool(launch.arguments_of(function))
+    except IRError:
+        return False
 
 
 def _arguments(function: Function) -> Sequence[Value]:

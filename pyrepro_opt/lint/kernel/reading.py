@@ -79,7 +79,7 @@ class ReadKernel(Kernel):
         if memrefs([buffer]) and isinstance(step := self.nodes[-1], Step):
             footprints, part = self.footprints, effect.part
             writes = isinstance(effect, effects.Write)
-            is_store = isinstance(op, Transfer) and op.route[1] == machine.GLOBAL and writes
+            is_store = isinstance(op, Transfer) and op.route[1] in (machine.GLOBAL, None) and writes
             is_atomic = isinstance(effect, effects.AtomicWrite) or (
                 is_store and self._exclusion.is_in_atomic_mode(op)
             )
