@@ -19,24 +19,27 @@ and the place of the value that a `Like` means."""
 _rules: dict[object, list[_Rule]] = {}
 """By an op's class and counts."""
 _sound: set[object] = attribute_memo(set())
-"""What has passed: a class with its properties, or a list of rules with its types. Most ops repeat
+"""What has passed: a class with its properties, or with its counts and types. Most ops repeat
 those of an earlier one."""
 
 
 def check_conformance(op: Op) -> None:
-    kind, operands, types = type(op), op.operands, []
+    kind, operands = type(op), op.operands
+    parts: list[Any] = [kind, op.bounds, len(operands), len(op.regions), len(op.successors)]
     for value in operands + op.results:
-        types.append(value.type)
-    counts = kind, op.bounds, len(operands), len(types), len(op.regions), len(op.successors)
-    if (rules := _rules.get(counts)) is None:
-        rules = _rules.setdefault(counts, _rules_for(op))
+        parts.append(value.type)
+    rules = None
+    if (signature := tuple(parts)) not in _sound:
+        counts = signature[:5], len(signature)
+        if (rules := _rules.get(counts)) is None:
+            rules = _rules[counts] = _rules_for(op)
     if kind.property_fields and (properties := (kind, *op.properties.items())) not in _sound:
         _check_properties(op)
         _sound.add(properties)
-    if rules and (typed := (id(rules), *types)) not in _sound:
-        if UNKNOWN_TYPE not in types:
+    if rules is not None:
+        if rules and UNKNOWN_TYPE not in (types := parts[5:]):
             _check_types(op, rules, types)
-        _sound.add(typed)
+        _sound.add(signature)
 
 
 def _rules_for(op: Op) -> list[_Rule]:

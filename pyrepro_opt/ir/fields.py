@@ -64,6 +64,10 @@ class Field(property, Generic[T]):
         """Whether an optional group that it anchors is printed."""
         raise NotImplementedError
 
+    def presence_test(self) -> Callable[[Any], object]:
+        """A function, quicker where there is one, whose result is true when `is_present` is."""
+        return self.is_present
+
 
 class ListedField(Field[T]):
     """A field that is a stretch of one of an op's lists."""
@@ -78,6 +82,10 @@ class ListedField(Field[T]):
     def all(self, op: Op) -> tuple[Any, ...]:
         """Its items, however many it may have."""
         return getattr(op, self.among)[self.stretch or self.span(op)]  # type: ignore[no-any-return]
+
+    def getter_of_all(self) -> Callable[[Op], Any]:
+        """A function, quicker where there is one, that does what `all` does."""
+        return self._getter() if self.arity == "many" else self.all
 
     def span(self, op: Op) -> slice:
         """Where it lies in the op's list, as plain indices."""
@@ -114,6 +122,9 @@ class ListedField(Field[T]):
 class ValueField(ListedField[T]):
     def __init__(self, constraint: Constraint = ANY) -> None:
         self.constraint = constraint
+
+    def presence_test(self) -> Callable[[Any], object]:
+        return self._getter()
 
 
 class OperandField(ValueField[T]):
@@ -258,6 +269,10 @@ class PropertyField(Field[T]):
 
     def is_present(self, holder: HasProperties) -> bool:
         return holder.properties.get(self.key, self.default) is not self.default
+
+    def presence_test(self) -> Callable[[Any], object]:
+        key, default = self.key, self.default
+        return lambda holder: holder.properties.get(key, default) is not default
 
 
 class Property(PropertyField[T]):

@@ -89,7 +89,10 @@ class Argument(Value):
     __slots__ = ("_block", "_location")
 
     def __init__(self, type: Type, block: Block, index: int, location: Location) -> None:
-        Value.__init__(self, type, None, index)
+        self.type = type
+        self.op = None
+        self.index = index
+        self.users = {}
         self._block = block
         self._location = location
 

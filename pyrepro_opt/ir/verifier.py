@@ -5,6 +5,8 @@ It looks again only at what changed since it last passed, so running it after ea
 
 from __future__ import annotations
 
+from functools import cache
+
 from pyrepro_opt.ir.conformance import check_conformance
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.dominance import dominator_tree
@@ -29,6 +31,19 @@ def verify(root: Op) -> None:
         raise
 
 
+class _Traits:
+    """What the verifier asks of each op's class. Python reads them faster from here."""
+
+    def __init__(self, kind: type[Op]) -> None:
+        self.parents = kind.parents
+        self.is_verified_by_shape = kind.is_verified_by_shape
+        self.has_verify = kind.verify is not Op.verify
+        self.has_verify_symbols = kind.verify_symbols is not Op.verify_symbols
+
+
+_traits = cache(_Traits)
+
+
 class _Verifier:
     def __init__(self) -> None:
         self.symbol_users: list[Op] = []
@@ -36,10 +51,10 @@ class _Verifier:
         """Those of the ops so far that are verified by their shape, in the current symbol table."""
 
     def visit(self, op: Op, visible: set[Value], symbols_changed: bool) -> None:
-        kind, changed = type(op), not op.verified
-        if kind.parents and (op.parent is None or op.parent.name not in kind.parents):
+        traits, changed = _traits(type(op)), not op.verified  # type: ignore[arg-type]
+        if traits.parents and not ((parent := op.parent) and parent.name in traits.parents):
             _check_stray(op)
-        if kind.is_verified_by_shape and (changed or symbols_changed):
+        if traits.is_verified_by_shape and (changed or symbols_changed):
             if (shape := _shape(op)) in self.shapes:
                 op.verified = True
                 return
@@ -47,17 +62,19 @@ class _Verifier:
         if changed:
             check_conformance(op)
         if op.regions:
-            outer, self.shapes = self.shapes, set() if op.is_symbol_table else self.shapes
+            is_table, is_isolated = op.is_symbol_table, op.is_isolated
+            outer, self.shapes = self.shapes, set() if is_table else self.shapes
             if changed:
                 _check_regions(op)
-            if changed or not op.is_isolated or (symbols_changed and not op.is_symbol_table):
-                inherited = symbols_changed and not op.is_symbol_table
+            inherited = symbols_changed and not is_table
+            if changed or inherited or not is_isolated:
                 for region in op.regions:
-                    self.visit_region(op, region, set() if op.is_isolated else visible, inherited)
+                    if region.blocks:
+                        self.visit_region(op, region, set() if is_isolated else visible, inherited)
             self.shapes = outer
-        if changed or kind.is_terminator:
+        if traits.has_verify and (changed or op.is_terminator):
             op.verify()
-        if (changed or symbols_changed) and kind.verify_symbols is not Op.verify_symbols:
+        if traits.has_verify_symbols and (changed or symbols_changed):
             self.symbol_users.append(op)
         op.verified = True
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import UNIT, Attribute, DictionaryAttr, Type
 from pyrepro_opt.ir.draft import Draft
-from pyrepro_opt.ir.fields import Field, ListedField, PropertyField, UnitProperty
+from pyrepro_opt.ir.fields import ListedField, PropertyField, UnitProperty
 from pyrepro_opt.ir.op import Op
 
 if TYPE_CHECKING:
@@ -62,9 +61,12 @@ class Listing(Directive):
         self.field = field
         self.grammar = self.token + repeat
         self.is_list = "," in repeat
+        self.name = field.name
+        self.index = field.stretch.start if field.stretch and field.arity == "one" else None
+        """The place of its one item in the op's list, if that is the same in each op."""
 
     def read(self, draft: Draft, captured: Any) -> None:
-        items = getattr(draft, self.store).setdefault(self.field.name, [])
+        items = getattr(draft, self.store).setdefault(self.name, [])
         if self.is_list:
             items += captured
         elif captured is not None:
@@ -76,6 +78,10 @@ class Listing(Directive):
     def show(self, op: Op, out: Printer) -> str:
         return ", ".join(self.items(op, out))
 
+    def printer(self) -> Callable[[Op, Printer], str]:
+        """A function that does what `show` does, made for where the field lies in its op."""
+        return self.show
+
 
 class OperandList(Listing):
     token, store = "VALUE", "values"
@@ -83,10 +89,16 @@ class OperandList(Listing):
     def items(self, op: Op, out: Printer) -> Iterable[str]:
         return map(out.names.__getitem__, self.field.all(op))
 
-    def show(self, op: Op, out: Printer) -> str:
-        stretch = self.field.stretch
-        values = op.operands[stretch] if stretch else self.field.all(op)
-        return out.names[values[0]] if len(values) == 1 else out.values(values)
+    def printer(self) -> Callable[[Op, Printer], str]:
+        if (index := self.index) is not None:
+            return lambda op, out: out.names[op.operands[index]]
+        values_of = self.field.getter_of_all()
+
+        def show(op: Op, out: Printer) -> str:
+            values = values_of(op)
+            return out.names[values[0]] if len(values) == 1 else out.values(values)
+
+        return show
 
 
 class TypeList(Listing):
@@ -95,9 +107,18 @@ class TypeList(Listing):
     def items(self, op: Op, out: Printer) -> Iterable[str]:
         return map(out.type_of, self.field.all(op))
 
-    def show(self, op: Op, out: Printer) -> str:
-        values = self.field.all(op)
-        return out.show(values[0].type) if len(values) == 1 else out.types(values)
+    def printer(self) -> Callable[[Op, Printer], str]:
+        if (index := self.index) is not None:
+            if self.field.among == "operands":
+                return lambda op, out: out.show(op.operands[index].type)
+            return lambda op, out: out.show(op.results[index].type)
+        values_of = self.field.getter_of_all()
+
+        def show(op: Op, out: Printer) -> str:
+            values = values_of(op)
+            return out.show(values[0].type) if len(values) == 1 else out.types(values)
+
+        return show
 
 
 class RegionList(Listing):
@@ -140,7 +161,8 @@ class Attributes(Directive):
 
     is_glued = True
 
-    def __init__(self, spelled: set[Field[Any]], keyword: str) -> None:
+    def __init__(self, spelled: set[str], keyword: str) -> None:
+        """`spelled` has the keys of the other properties, once all of the syntax is compiled."""
         super().__init__()
         self.spelled = spelled
         self.lead = f" {keyword} " if keyword else " "
@@ -150,21 +172,16 @@ class Attributes(Directive):
         if dictionary:
             draft.attributes.update(dictionary.entries)
 
-    @cached_property
-    def _spelled_keys(self) -> set[str]:
-        """Only once all of the syntax is compiled."""
-        return {field.key for field in self.spelled if isinstance(field, PropertyField)}
-
     def entries(self, op: Op, out: Printer) -> list[tuple[str, Attribute]]:
         fields = op.property_fields
         return [*op.attributes.items()] + [
             (key, value)
             for key, value in out.properties(op).items()
-            if (field := fields[key]) not in self.spelled and value is not field.default
+            if key not in self.spelled and value is not fields[key].default
         ]
 
     def show(self, op: Op, out: Printer) -> str:
-        if not op.attributes and self._spelled_keys.issuperset(op.properties):
+        if not op.attributes and self.spelled.issuperset(op.properties):
             return ""
         entries = self.entries(op, out)
         return self.lead + out.dictionary(sorted(entries)) if entries else ""

@@ -11,10 +11,7 @@ GAP = r"[ \t\r\n]*+(?://[^\r\n]*+[ \t\r\n]*+)*+"
 SUFFIX = r"(?:[A-Za-z$._-][\w$.-]*+|\d++)"
 WORD = r"[A-Za-z_][\w$.]*+"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
-VALUE = rf"%{SUFFIX}(?:#\d++)?+"
-_FLAT = r'[^<>"\n]*+'
-ANGLED = rf"<{_FLAT}(?:<{_FLAT}(?:<{_FLAT}>{_FLAT})*+>{_FLAT})*+>"
-"""The body of a type as it is commonly written: on one line, with no arrow or string in it."""
+VALUE = rf"%{SUFFIX}(?:#\d++|)"
 _SYMBOL = rf"@(?:{WORD}|{STRING})"
 
 
@@ -68,6 +65,8 @@ _SYMBOL_PART = compiled(rf"//[^\r\n]*|@({WORD})|@({STRING})")
 
 
 def symbol_path(lexeme: str) -> tuple[str, ...]:
+    if lexeme.isprintable() and " " not in lexeme and '"' not in lexeme:
+        return tuple(lexeme[1:].split("::@"))
     parts = _SYMBOL_PART.findall(lexeme)
     return tuple([bare or unquote(quoted) for bare, quoted in parts if bare or quoted])
 
@@ -82,7 +81,9 @@ def integer(lexeme: str) -> int:
     return Hex(lexeme, 16) if "x" in lexeme else int(lexeme)
 
 
-_BRACE = compiled(rf'(?:[^{{}}"/]++|\{{[^{{}}"/]*+\}}|{STRING}|//[^\r\n]*+|["/])*+([{{}}]|\Z)')
+_PLAIN = r"[\n !#-.0-z]"
+"""Most characters but braces, quotes and slashes. `re` runs through a listed set twice as fast."""
+_BRACE = compiled(rf"(?:{_PLAIN}++|\{{{_PLAIN}*+\}}|{STRING}|//[^\r\n]*+|[^{{}}])*+([{{}}]|\Z)")
 
 
 def match_braces(text: str) -> dict[int, int]:

@@ -42,6 +42,8 @@ class PrintedNames:
             if isinstance(op, OpaqueOp):
                 self._name_locals(op)
             for region in reversed(op.regions):
+                if not region.blocks:
+                    continue
                 self._name_region(op, region)
                 if not self._generic:
                     self._number, self._argument, self._conflict = counters

@@ -54,7 +54,8 @@ def read_opaque(
     text = reader.text[start:end]
     defined = {n for match in _DEFINITION.finditer(text) for n in NAMES.findall(match[0])}
     has_region = any(piece == "{" for piece, _ in pieces)
-    draft, operands, local_names = Draft(reader.names), list[int](), dict[str, int]()
+    draft, local_names = Draft(reader.names), dict[str, int]()
+    operands: list[tuple[int, None]] = []
     parts: list[str | Attribute] = []
     for piece, depth in pieces:
         if isinstance(piece, str) and piece[0] == "%":
@@ -66,7 +67,7 @@ def read_opaque(
                 ]
             else:
                 parts.append(Placeholder("operands", len(operands)))
-                operands.append(len(reader.names))
+                operands.append((len(reader.names), None))
                 reader.names.append(piece)
         elif isinstance(piece, str) and piece[0] == "^" and not depth:
             successors = draft.successors.setdefault("successors", [])
@@ -77,12 +78,7 @@ def read_opaque(
         else:
             parts.append(piece)
     properties = {"text": OpaqueText(tuple(parts), tuple(local_names))}
-    types = [None] * len(operands)
-    return (
-        Recipe(OpaqueOp, operands, types, [UNKNOWN_TYPE] * results, properties, {}, ()),
-        draft,
-        end,
-    )
+    return Recipe(OpaqueOp, operands, [UNKNOWN_TYPE] * results, properties, {}, ()), draft, end
 
 
 def _goes_on(text: str, offset: int, indent: str, dialect: str) -> bool:

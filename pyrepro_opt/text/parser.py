@@ -4,27 +4,35 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.diagnostics import Location, Source, location_of
-from pyrepro_opt.ir.draft import Parameter
+from pyrepro_opt.ir.draft import Name
 from pyrepro_opt.ir.fields import RegionField
-from pyrepro_opt.ir.foreign import ForeignOp
+from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.lexemes import GAP, NAMES, compiled
-from pyrepro_opt.text.recipe import RegionRecipe, Statement
+from pyrepro_opt.text.notation import pattern_of
+from pyrepro_opt.text.pattern import lark_grammar
+from pyrepro_opt.text.recipe import Parameters, Recipe, RegionRecipe
 from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import LabelScope, ValueScope
-from pyrepro_opt.text.statements import Parsed, StatementReader
+from pyrepro_opt.text.statements import StatementReader
+from pyrepro_opt.text.table import ParseTable, table_for
 
 MAX_NESTING = 64
+_MOST_LINES = 4096
+"""How many parses are kept for each default dialect. Lines that never repeat would fill memory."""
 
+_LABEL = "BLOCK (`(` (VALUE `:` TYPE LOCATION?),* `)`)? `:`"
 _NEXT = r"%\w++ =|[}^]|[a-z_]\w*+\.\w|return\b|%[\w$.:%, -]++=|\"[\w.]++\"\(|\Z"
-_LINE = compiled(rf"([^\n]{{1,2000}}+)(?<!\{{)\n *+(?:|{GAP})(?={_NEXT})")
-"""A line that seems to be a whole statement, up to where the next one starts. It is only a guess:
-a line is remembered if its parse ended just there."""
+_RESULTS = r"(?:%[^=#\n]*+= *+|(?!%))"  # A use can be `%a#1`, but a result cannot.
+_LINE = compiled(rf"({_RESULTS}()[^\n]{{1,2000}}+)(?<!\{{)\n *+(?:|{GAP})(?={_NEXT})")
+"""A line that seems to be a whole statement, the place of its op's name, and where the next one
+starts. It is only a guess: a line is remembered if its parse ended just there."""
 
 
 class Parser(StatementReader):
@@ -36,7 +44,7 @@ class Parser(StatementReader):
         self.stricter: list[Op] = []
         """Ops with a `verify_newer`, which is called at the end if the file is of that version."""
         self._depth = 0
-        self._parsed: dict[str, dict[str, Statement]] = defaultdict(dict)
+        self._parsed: dict[str, dict[str, Recipe]] = defaultdict(dict)
         """The statements of one line so far, by the default dialect and their text less its
         `%names`. Most lines of a model differ from an earlier one only in those."""
 
@@ -44,70 +52,61 @@ class Parser(StatementReader):
         """Adds the op at `start` to `block`, and returns where the next thing starts."""
         line = _LINE.match(self.text, start) if self.memoize else None
         if line:
-            pieces = NAMES.split(text := line[1])
+            pieces = NAMES.split(line[1])
             key, names = "\n".join(pieces[::2]), pieces[1::2]
             if earlier := self._parsed[dialect].get(key):
-                column = text.find(earlier.spelling, text.find("=") if earlier.groups else 0)
-                if "#" not in text[:column]:  # A use can be `%a#1`, but a result cannot.
-                    block.append(self._make(earlier, names, (), labels, start, start + column))
-                    return line.end()
-        parsed = self.parse_statement(start, dialect)
-        op = self._make(parsed.statement, parsed.names, parsed.braces, labels, start, parsed.offset)
+                block.append(self._make(earlier, names, (), labels, start, line.start(2)))
+                return line.end()
+        recipe, braces, offset, end = self.parse_statement(start, dialect)
+        op = self._make(recipe, self.names, braces, labels, start, offset)
         block.append(op)
-        can_share = self._note(op, parsed) and not parsed.braces
-        if can_share and line and parsed.end == line.end() and parsed.names == names:
-            self._parsed[dialect][key] = parsed.statement
-        return parsed.end
-
-    def _note(self, op: Op, parsed: Parsed) -> bool:
-        """Records what the op tells of the file's version of MLIR, or must be checked against it.
-        Returns whether a later line with the same text may reuse this parse."""
-        kind = type(op)
-        self.is_older |= kind.is_only_older
+        kind = recipe.kind
         if kind.verify_newer is not Op.verify_newer:
             self.stricter.append(op)
-        if issubclass(kind, ForeignOp):
-            op.name = parsed.name
-        elif parsed.statement.spelling[0] == '"' and op.is_versioned:
+        if kind is ForeignOp or kind is OpaqueOp:
+            op.name = recipe.name
+        elif recipe.spelling[0] == '"' and op.is_versioned:
             self.versioned.append(op)
-        else:
-            return not parsed.compares_names
-        return False
+        elif line and not (braces or self.compares_names) and self.names == names:
+            parsed = self._parsed[dialect]
+            if len(parsed) == _MOST_LINES:
+                parsed.clear()
+            if (offset, end) == (line.start(2), line.end()):
+                parsed[key] = recipe
+        return end
 
     def _make(
         self,
-        statement: Statement,
+        recipe: Recipe,
         names: list[str],
         braces: Sequence[RegionText],
         labels: LabelScope,
         start: int,
         offset: int,
     ) -> Op:
-        recipe = statement.recipe
         regions: Sequence[Region] = ()
         successors: Sequence[Block] = ()
-        if statement.regions:
-            regions = self._regions(recipe.kind, statement.regions, names, braces, start)
-        if statement.successors:
-            successors = _successors(statement.successors, labels, start)
-        types, results = recipe.operand_types, recipe.result_types
+        if recipe.regions:
+            regions = self._regions(recipe.kind, recipe.regions, names, braces, start)
+        if recipe.successors:
+            successors = _successors(recipe.successors, labels, start)
         scope = self.values
         operands: list[Value] = []
-        for ordinal in recipe.operands:
-            value, type = scope.visible.get(names[ordinal]), types[len(operands)]
-            if value is None or value.type is not type:
+        for ordinal, type in recipe.operands:
+            value = scope.visible.get(names[ordinal])
+            if value is None or (value.type is not type and type):
                 value = scope.use(names[ordinal], type, offset)
             operands.append(value)
-        location = location_of((self.source, offset, statement.origin))
-        op = recipe.kind(
-            operands, results, recipe.properties, recipe.attributes, regions, successors, location,
-            recipe.bounds,
+        kind = recipe.kind
+        op = kind(
+            operands, recipe.result_types, recipe.properties, recipe.attributes, regions,
+            successors, location_of((self.source, offset, recipe.origin)), recipe.bounds,
         )  # fmt: skip
-        if groups := statement.groups:
-            if len(results) == 1:
-                scope.define(names[0], op.results[0], start)
+        if recipe.groups:
+            if len(results := op.results) == 1:
+                scope.define(names[0], results[0], start)
             else:
-                self._define_results(op, names, groups, start)
+                self._define_results(op, names, recipe.groups, start)
         return op
 
     def _define_results(self, op: Op, names: list[str], groups: Sequence[int], start: int) -> None:
@@ -139,7 +138,7 @@ class Parser(StatementReader):
         return regions
 
     def _add_arguments(
-        self, block: Block, parameters: Sequence[Parameter], names: list[str], start: int
+        self, block: Block, parameters: Parameters, names: list[str], start: int
     ) -> None:
         """`start` is where the statement or the label stands that has these names."""
         offset, source = start, self.source
@@ -155,7 +154,7 @@ class Parser(StatementReader):
         self,
         kind: type[Op],
         text: RegionText,
-        parameters: Sequence[Parameter],
+        parameters: Parameters,
         names: list[str],
         start: int,
     ) -> Region:
@@ -192,10 +191,19 @@ class Parser(StatementReader):
 
     def _label(self, start: int, labels: LabelScope) -> tuple[Block, int]:
         names = self.names = []
-        (label, *arguments), end = self.parse(self.structure, "label", start, self.actions)
-        parameters = [Parameter(*argument) for argument in arguments]
-        self._add_arguments(block := labels.define(label, start), parameters, names, start)
+        _, tokens, end = self._tokens(_label_table(), start, "")
+        parameters = []
+        for place, token in enumerate(tokens):
+            if type(token) is Name:
+                _, its_type, following = tokens[place + 1 : place + 4]
+                parameters.append((token, its_type, None if type(following) is str else following))
+        self._add_arguments(block := labels.define(tokens[0], start), parameters, names, start)
         return block, self.skip(end)
+
+
+@cache
+def _label_table() -> ParseTable:
+    return table_for(_LABEL, lambda: lark_grammar(pattern_of(_LABEL)), "start")
 
 
 def _successors(targets: Sequence[str], labels: LabelScope, start: int) -> list[Block]:

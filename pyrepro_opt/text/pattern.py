@@ -18,6 +18,8 @@ None stands for an option that is absent."""
 Step = tuple[Callable[..., None], Captured]
 """A directive's `read`, and where its arguments lie among the statement's tokens: a tuple with an
 entry for each, or for a single argument, an index or a slice."""
+ABSENT = -1
+"""The index for an option that is absent: the reader puts None after the tokens."""
 
 
 class Trace:
@@ -192,28 +194,28 @@ class SemanticAction(TokenPattern):
         return ends
 
     def capture(self, trace: Trace, base: int) -> Captured:
-        captured = self.parts.capture_each(trace, base)
-        subscript = _subscript(captured[0]) if len(captured) == 1 else None
-        trace.steps.append((self.read, captured if subscript is None else subscript))
+        arguments = _compact(self.parts.capture_each(trace, base))
+        is_single = len(arguments) == 1 and type(arguments[0]) in (int, slice)
+        trace.steps.append((self.read, arguments[0] if is_single else arguments))
 
 
-def _subscript(indices: Captured) -> int | slice | None:
-    """The index of a single token, or the slice for a plain list, `a, b, c`. Else None."""
-    if type(indices) is not list or not indices:
-        return indices if type(indices) is int else None
-    first = indices[0]
-    if type(first) is int and indices == [*range(first, stop := first + 2 * len(indices), 2)]:
-        return slice(first, stop, 2)
-    return None
+def _compact(indices: Captured) -> Captured:
+    """The same with `ABSENT` for None, and a slice for each plain list, `a, b, c`."""
+    if indices is None or type(indices) is int:
+        return ABSENT if indices is None else indices
+    if type(indices) is list:
+        first = indices[0] if indices and type(indices[0]) is int else 0
+        if indices == [*range(first, stop := first + 2 * len(indices), 2)]:
+            return slice(first, stop, 2)
+    return type(indices)(map(_compact, indices))
 
 
 def fill(indices: Captured, values: Sequence[Any]) -> Any:
-    """The same nesting, with each index replaced by that token's value."""
+    """The same nesting, with each index or slice replaced by those tokens' values."""
     filled = []
     for part in indices:
-        filled.append(
-            values[part] if type(part) is int else None if part is None else fill(part, values)
-        )
+        is_flat = type(part) is int or type(part) is slice
+        filled.append(values[part] if is_flat else fill(part, values))
     return filled if type(indices) is list else tuple(filled)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -29,6 +30,8 @@ from pyrepro_opt.text.syntax import Show, syntax_of
 
 _CHUNK = 1 << 16
 _type_of = attrgetter("type")
+_Form = tuple[str, Show]
+"""An op's name as it is written in some region, and what prints the rest."""
 
 
 class PrintOptions(NamedTuple):
@@ -89,6 +92,7 @@ class Printer(AliasSpeller):
     ) -> None:
         super().__init__(not options.local_scope, options.elide_elements_over, preset)
         self.names = names.values
+        self._name_of = names.values.__getitem__
         self.labels = names.labels
         self.locals = names.locals
         self.options = options
@@ -97,10 +101,11 @@ class Printer(AliasSpeller):
         self.needed_first: set[Attribute] = set()
         """The locations that are used where an alias must already be defined."""
         self._heads = names.heads
-        self._prefix = "builtin."
+        self._dialect = "builtin"
+        """The one whose prefix is left out here."""
         self._in_trailer = False
-        self._forms: dict[tuple[type[Op], str], tuple[str, Show]] = {}
-        """An op's name as it is written where a prefix is left out, and what prints the rest."""
+        self._forms_in: dict[str, dict[type[Op], _Form]] = defaultdict(dict)
+        self._forms = self._forms_in[self._dialect]
 
     def _show_first(self, attribute: Attribute) -> str:
         if isinstance(attribute, LocationAttr) and not self._in_trailer:
@@ -120,7 +125,7 @@ class Printer(AliasSpeller):
         return f"\n{self.indent}"
 
     def values(self, values: Iterable[Value]) -> str:
-        return ", ".join(map(self.names.__getitem__, values))
+        return ", ".join(map(self._name_of, values))
 
     def type_of(self, value: Value) -> str:
         return self.show(value.type)
@@ -149,32 +154,25 @@ class Printer(AliasSpeller):
         }
 
     def op(self, op: Op) -> str:
-        options = self.options
-        if options.local_scope:
-            for attribute in (*op.properties.values(), *op.attributes.values()):
-                check_spelled_out(attribute, op.location)
-        trailer = f" {self.location(self._origin(op.location))}" if options.debuginfo else ""
-        if options.generic or op.syntax is None:
-            text = self._opaque(op) if isinstance(op, OpaqueOp) else self._generic(op)
-        else:
-            name, show = self._forms.get((type(op), self._prefix)) or self._custom_form(op)
-            text = name + show(op, self)
+        name, show = self._forms.get(type(op)) or self._form(op)
         if not (results := op.results):
-            return text + trailer
+            return name + show(op, self)
         head = self._heads[op] if len(results) > 1 else self.names[results[0]]
-        return f"{head} = {text}{trailer}"
+        return f"{head} = {name}{show(op, self)}"
 
-    def _custom_form(self, op: Op) -> tuple[str, Show]:
-        name = op.name
-        if name.startswith(self._prefix) and name.count(".") == 1:
-            name = name[len(self._prefix) :]
-        form = self._forms[type(op), self._prefix] = name, syntax_of(type(op), self.older).show
-        return form
-
-    def _opaque(self, op: OpaqueOp) -> str:
-        from pyrepro_opt.text.opaque import show_opaque
-
-        return show_opaque(op, self)
+    def _form(self, op: Op) -> _Form:
+        name, options = op.name, self.options
+        show: Show
+        if options.generic or op.syntax is None:
+            name, show = "", _show_opaque if isinstance(op, OpaqueOp) else _show_generic
+        else:
+            show = syntax_of(type(op), self.older).show
+            if name.count(".") == 1:
+                name = name.removeprefix(f"{self._dialect}.")
+        if options.local_scope or options.debuginfo:
+            show = partial(_show_with_options, show)
+        self._forms[type(op)] = name, show
+        return name, show
 
     def location(self, origin: Attribute) -> str:
         """`loc(...)` after an op, where its alias may be defined later."""
@@ -214,9 +212,10 @@ class Printer(AliasSpeller):
         """With its `field`, a terminator that says nothing is left out. Without `arguments`, so
         is the label of the entry block."""
         assert region.parent is not None
-        outer, prefix = self.indent, self._prefix
+        outer, dialect, forms = self.indent, self._dialect, self._forms
         self.indent = indent = f"{outer}  "
-        self._prefix = f"{region.parent.default_dialect}."
+        self._dialect = region.parent.default_dialect
+        self._forms = self._forms_in[self._dialect]
         sources = predecessors(region) if len(region.blocks) > 1 else {}
         lines = ["{"]
         for index, block in enumerate(region.blocks):
@@ -228,7 +227,7 @@ class Printer(AliasSpeller):
             while op and op is not end:
                 lines.append(indent + self.op(op))
                 op = op.next
-        self.indent, self._prefix = outer, prefix
+        self.indent, self._dialect, self._forms = outer, dialect, forms
         lines.append(f"{outer}}}")
         return "\n".join(lines)
 
@@ -292,6 +291,24 @@ class _FilePrinter(Printer):
             for data in self._large[int(piece)]:
                 for start in range(0, len(data), _CHUNK):
                     yield data[start : start + _CHUNK].hex().upper()
+
+
+def _show_generic(op: Op, out: Printer) -> str:
+    return out._generic(op)
+
+
+def _show_opaque(op: OpaqueOp, out: Printer) -> str:
+    from pyrepro_opt.text.opaque import show_opaque
+
+    return show_opaque(op, out)
+
+
+def _show_with_options(show: Show, op: Op, out: Printer) -> str:
+    if out.options.local_scope:
+        for attribute in (*op.properties.values(), *op.attributes.values()):
+            check_spelled_out(attribute, op.location)
+    trailer = f" {out.location(out._origin(op.location))}" if out.options.debuginfo else ""
+    return show(op, out) + trailer
 
 
 def is_implied(last: Op, field: RegionField[Any]) -> bool:

@@ -6,93 +6,83 @@ in those names can share one parse.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import DenseArrayAttr
-from pyrepro_opt.ir.constraints import Like
+from pyrepro_opt.ir.constraints import Like, same
 from pyrepro_opt.ir.diagnostics import counted
-from pyrepro_opt.ir.draft import Draft, Parameter
+from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.fields import RegionField, ValueField
 from pyrepro_opt.ir.graph import NO_ATTRIBUTES
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32
+from pyrepro_opt.text.syntax import syntax_of
 
 SEGMENT_SIZES = "operandSegmentSizes"
 
+_Typing = Callable[[Mapping[str, list[Type]], int], list[Type] | None]
+"""Gives the types of so many values of a field, from those that the text spelled for others."""
+
+
+Parameters = Sequence[tuple[Name, Type | None, Attribute | None]]
+"""The arguments of a block, each with the fields of a `Parameter`."""
+RegionRecipe = tuple[int | None, RegionField[Any] | None, Parameters]
+"""Which of the statement's pairs of braces hold a region, or None if it is empty; its field, in
+a custom form; and the arguments that the op's own syntax names."""
+
 
 class Recipe:
-    """The arguments for an op's constructor, as far as they do not depend on the scope."""
+    """The arguments for an op's constructor, as far as they do not depend on the scope, and what
+    else the statement said."""
 
     __slots__ = (
-        "attributes", "bounds", "kind", "operand_types", "operands", "properties", "result_types",
+        "attributes", "bounds", "groups", "kind", "name", "operands", "origin", "properties",
+        "regions", "result_types", "spelling", "successors",
     )  # fmt: skip
+
+    name: str
+    spelling: str
+    """The op's name as it was written."""
+    groups: Sequence[int]
+    """How many results each of the statement's first names stands for."""
+    origin: Attribute | None
 
     def __init__(
         self,
         kind: type[Op],
-        operands: Sequence[int],
-        operand_types: Sequence[Type | None],
+        operands: Sequence[tuple[int, Type | None]],
         result_types: Sequence[Type],
         properties: Mapping[str, Attribute],
         attributes: Mapping[str, Attribute],
         bounds: tuple[int, ...],
     ) -> None:
-        """`operands` says which of the statement's names each one is."""
+        """`operands` says which of the statement's names each one is, and its type if known."""
         self.kind = kind
         self.operands = operands
-        self.operand_types = operand_types
         self.result_types = result_types
         self.properties = properties
         self.attributes = attributes
         self.bounds = bounds
-
-
-class RegionRecipe(NamedTuple):
-    ordinal: int | None
-    """Which of the statement's pairs of braces hold it. None if it is empty."""
-    field: RegionField[Any] | None = None
-    parameters: Sequence[Parameter] = ()
-
-
-class Statement:
-    """A recipe, and what else the text said: the results' grouping, `loc`, regions and labels."""
-
-    __slots__ = ("groups", "origin", "recipe", "regions", "spelling", "successors")
-
-    def __init__(
-        self,
-        recipe: Recipe,
-        spelling: str,
-        groups: Sequence[int],
-        origin: Attribute | None,
-        regions: Sequence[RegionRecipe],
-        successors: Sequence[str],
-    ) -> None:
-        """`spelling` is the op's name as written, and `groups` says how many results each of its
-        first names stands for."""
-        self.recipe = recipe
-        self.spelling = spelling
-        self.groups = groups
-        self.origin = origin
-        self.regions = regions
-        self.successors = successors
+        self.regions: Sequence[RegionRecipe] = ()
+        self.successors: Sequence[str] = ()
 
 
 def region_recipes(kind: type[Op], draft: Draft, texts: Sequence[Any]) -> list[RegionRecipe]:
     """`texts` are the regions of the draft, in the order in which they were written."""
     ordinals = {text: ordinal for ordinal, text in enumerate(texts)}
     if "regions" in draft.regions:
-        return [RegionRecipe(ordinals[text]) for text in draft.regions["regions"]]
-    recipes = []
+        return [(ordinals[text], None, ()) for text in draft.regions["regions"]]
+    recipes: list[RegionRecipe] = []
     for field in kind.region_fields:
-        shared = draft.parameters.get(field.name, ())
-        written = draft.regions.get(field.name) or [None] * (field.arity == "one")
+        shared = draft.parameters.get(name := field.name, ())
+        written = draft.regions.get(name) or [None] * (field.arity == "one")
         for place, text in enumerate(written):
-            parameters = draft.parameters.get(f"{field.name}#{place}", shared)
-            recipes.append(RegionRecipe(ordinals.get(text), field, parameters))
+            parameters = draft.parameters.get(f"{name}#{place}", shared)
+            recipes.append((ordinals.get(text), field, parameters))
     return recipes
 
 
@@ -106,11 +96,77 @@ def adopt_properties(kind: type[Op], draft: Draft) -> None:
         draft.properties = kind.defaults | draft.properties
 
 
-def custom_recipe(kind: type[Op], draft: Draft) -> Recipe:
-    """Raises ValueError with a message that follows the op's name."""
-    if draft.attributes or kind.defaults:
-        draft.attributes.pop(SEGMENT_SIZES, None)
-        adopt_properties(kind, draft)
+class CustomForm:
+    """What reading needs of an op's declaration. It is looked up once, since Python is slow to
+    read the attributes of many different classes at one place in the code."""
+
+    def __init__(self, kind: type[Op], older: bool) -> None:
+        self.kind = kind
+        self.name = kind.name
+        self.syntax = syntax_of(kind, older)
+        self.absent_regions = region_recipes(kind, Draft(()), ())
+        """Those of a statement that writes none."""
+        self.is_newer = kind.older_syntax is not None and not older
+        """Whether it is the newer one of two forms."""
+        self.defaults = kind.defaults
+        self.has_bounds = kind.has_bounds
+        self.complete = kind.complete
+        self.operands = [(field.name, _typing(kind, field)) for field in kind.operand_fields]
+        self.results = [
+            (field.name, _typing(kind, field), int(field.arity == "one"))
+            for field in kind.result_fields
+        ]
+
+    def recipe(self, draft: Draft) -> Recipe:
+        """Raises ValueError with a message that follows the op's name."""
+        kind, values, types = self.kind, draft.values, draft.types
+        if draft.attributes:
+            for key in draft.attributes if self.is_newer else ():
+                if key in self.syntax.spelled:
+                    raise ValueError(f"cannot have '{key}' among its attributes")
+            draft.attributes.pop(SEGMENT_SIZES, None)
+            adopt_properties(kind, draft)
+        elif self.defaults:
+            draft.properties = self.defaults | draft.properties
+        if "operands" in values or "operands" in types or "results" in types:
+            _share_out_lists(kind, draft)
+        self.complete(draft)
+        operands: list[tuple[int, Type | None]] = []
+        bounds = [0]
+        for field, implied in self.operands:
+            names = values.get(field, ())
+            known = types.get(field)
+            if known is None and names and implied:
+                known = implied(types, len(names))
+            if known is None:
+                for name in names:
+                    operands.append((name.ordinal, None))
+            elif len(known) == len(names):
+                for index, name in enumerate(names):
+                    operands.append((name.ordinal, known[index]))
+            else:
+                given = f"{counted(len(names), 'value')} and {counted(len(known), 'type')}"
+                raise ValueError(f"has {given} for '{field}'")
+            bounds.append(len(operands))
+        results: list[Type] = []
+        for field, implied, count in self.results:
+            if field in types:
+                results += types[field]
+            elif implied:
+                results += implied(types, count) or ()
+        properties, attributes = draft.properties, draft.attributes
+        recipe = Recipe(
+            kind, operands, results, properties or NO_ATTRIBUTES, attributes or NO_ATTRIBUTES,
+            tuple(bounds) if self.has_bounds else (),
+        )  # fmt: skip
+        recipe.regions = self.absent_regions
+        return recipe
+
+
+custom_form = cache(CustomForm)
+
+
+def _share_out_lists(kind: type[Op], draft: Draft) -> None:
     values, types = draft.values, draft.types
     if "operands" in values:
         _share_out(values, "operands", kind.operand_fields, _even(kind, "operands", values))
@@ -119,32 +175,6 @@ def custom_recipe(kind: type[Op], draft: Draft) -> Recipe:
         _share_out(types, "operands", kind.operand_fields, list(accumulate(counts, initial=0)))
     if "results" in types:
         _share_out(types, "results", kind.result_fields, _even(kind, "results", types))
-    kind.complete(draft)
-    operands: list[int] = []
-    operand_types: list[Type | None] = []
-    bounds = [0]
-    for field in kind.operand_fields:
-        if (names := values.get(field.name, ())) or field.name in types:
-            known = _types(kind, field, draft, len(names))
-            if known is not None and len(known) != len(names):
-                given = f"{counted(len(names), 'value')} and {counted(len(known), 'type')}"
-                raise ValueError(f"has {given} for '{field.name}'")
-            for name in names:
-                operands.append(name.ordinal)
-            operand_types += [None] * len(names) if known is None else known
-        bounds.append(len(operands))
-    result_types: list[Type] = []
-    for result in kind.result_fields:
-        result_types += _types(kind, result, draft, int(result.arity == "one")) or ()
-    return Recipe(
-        kind,
-        operands,
-        operand_types,
-        result_types,
-        draft.properties or NO_ATTRIBUTES,
-        draft.attributes or NO_ATTRIBUTES,
-        tuple(bounds) if kind.has_bounds else (),
-    )
 
 
 def _even(kind: type[Op], among: str, lists: Mapping[str, list[Any]]) -> Sequence[int]:
@@ -162,19 +192,26 @@ def _share_out(
         lists[field.name] = items[start:end]
 
 
-def _types(kind: type[Op], field: ValueField[Any], draft: Draft, count: int) -> list[Type] | None:
-    """A field's types as spelled, or as the declaration implies them for `count` values."""
+def _typing(kind: type[Op], field: ValueField[Any]) -> _Typing | None:
+    """None if the declaration does not imply the field's types."""
     rule = field.constraint
-    if field.name in draft.types:
-        return draft.types[field.name]
     if isinstance(rule, Type):
-        return [rule] * count
-    if isinstance(rule, Like):
-        other: Any = kind.fields[rule.field]
-        if (known := _types(kind, other, draft, 1)) is not None:
-            derived = [rule.derive(type) for type in known]
-            return derived if other.arity == "many" else derived * count
-    return None
+        return lambda _, count: [rule] * count
+    if not isinstance(rule, Like):
+        return None
+    other: Any = kind.fields[rule.field]
+    name, derive, is_paired = other.name, rule.derive, other.arity == "many"
+
+    def implied(spelled: Mapping[str, list[Type]], count: int) -> list[Type] | None:
+        known = spelled.get(name)
+        if known is None and (further := _typing(kind, other)):
+            known = further(spelled, 1)
+        if known is None:
+            return None
+        derived = known if derive is same else list(map(derive, known))
+        return derived if is_paired else derived * count
+
+    return implied
 
 
 def generic_bounds(kind: type[Op], draft: Draft, count: int) -> tuple[int, ...]:

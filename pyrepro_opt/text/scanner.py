@@ -9,16 +9,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
 from pyrepro_opt.ir.caches import attribute_cache
-from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, nearest
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.floats import FORMATS
-from pyrepro_opt.ir.kinds import fitted
 from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, NoneType
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.actions import AffineActions, AttributeActions, ValueActions
@@ -37,7 +35,9 @@ from pyrepro_opt.text.table import (
     table_of_file,
 )
 
-_STOPS = compiled(GAP + lexemes.NEXT_STATEMENT)
+_stops = compiled(GAP + lexemes.NEXT_STATEMENT).match
+_value = compiled(VALUE).match
+_lexeme = LEXEME.match
 _SHAPE = compiled(r"(?:(?:\d+|[?*]|\[\s*\d+\s*\])\s*x\s*)+")
 _DIMS = compiled(rf"\{{{GAP}{VALUE}{GAP}(?:,{GAP}{VALUE}{GAP})*\}}")
 _NAMES_OUTSIDE_COMMENTS = compiled(rf"({VALUE})|//[^\r\n]*")
@@ -51,14 +51,10 @@ _NAME_AND_BODY = rf"[#!]?+[\w$.-]++(?:{_ANGLES.replace('|ANGLES', '')})?+"
 _WHOLE = compiled(rf"{_NAME_AND_BODY}(?: : [a-z]\w*+)?+(?=\s*+[^\s:/<])")
 """A guess at where a type or attribute ends. It only serves to find an earlier parse of the same
 text, so a wrong guess costs time and changes nothing."""
-_WHOLE_TYPE = compiled(rf"{_NAME_AND_BODY}(?!\s*+[/<])")
+_whole_type = compiled(rf"{_NAME_AND_BODY}(?!\s*+[/<])").match
 _LONGEST_GUESS = 1000
-_WORD_OR_TYPE = rf"!?[\w.]++(?:{lexemes.ANGLED})?+(?![$-]|\s*+[/<])"
-_LEAF = rf"@{lexemes.WORD}(?!\s*+(?:::|/))|\d{{1,19}} : (?:index|i\d\d?)(?![\w$.])"
-_PUNCTUATION = r"[][(),:=]|->"
-_COMMON = compiled(rf" *+(?:({_PUNCTUATION})|({VALUE})|(?!\d)({_WORD_OR_TYPE})|({_LEAF})|())").match
-"""The tokens that nine in ten are, on the same line. Its groups are these classes:"""
-_MARK, _VALUE, _WORD, _SYMBOL_OR_INTEGER = range(1, 5)
+_MARKS = frozenset("()[]<>,:=?*+|")
+"""The characters that are a token whatever follows them. Half of all tokens are one of these."""
 _name = cache(Name)
 
 _OVER_VALUES = {"[": "SUBSCRIPTS", "(": "BOUNDS"}
@@ -92,21 +88,6 @@ def _scalar_type(word: str) -> Type | None:
     return FloatType(word) if word in FORMATS else {"index": INDEX, "none": NoneType()}.get(word)
 
 
-def _leaf(text: str, row: Row) -> tuple[str, Attribute] | None:
-    """The token for a symbol of one part, or for an integer with its type. None where it takes
-    a parse to tell, as where an integer may also stand bare, or does not fit its type."""
-    if text[0] == "@":
-        return ("<SYMBOL>", SymbolRef((text[1:],))) if "<SYMBOL>" in row else None
-    if "<ATTRIBUTE>" not in row or "<INTEGER>" in row:
-        return None
-    digits, _, word = text.partition(" : ")
-    type: Any = _scalar_type(word)
-    try:
-        return "<ATTRIBUTE>", IntegerAttr(fitted(int(digits), type), type)
-    except ValueError:
-        return None
-
-
 class Scanner:
     """Its methods take an offset in the text, and return what is there and where it ends."""
 
@@ -119,10 +100,12 @@ class Scanner:
         """The `%names` of the statement so far."""
         self.compares_names = False
         """Whether the statement has subscripts or bounds, where equal names are one operand."""
-        self._known: dict[str, Any] = {}
-        """The types and attributes that were parsed, by their text."""
+        self._types: dict[str, Type] = {}
+        self._attributes: dict[str, Attribute] = {}
+        """With `_types`, those that were parsed, by their text."""
         self._open_parses = 0
-        self._attributes = table_of_file("attributes", "type", "attribute")
+        self._closings: dict[int, int] | None = None
+        self._table = table_of_file("attributes", "type", "attribute")
 
     def prefixed(self, name: str, start: int) -> tuple[str, Attribute, int]:
         """Reads what starts with `#name` or `!name`, and says what kind of token it is."""
@@ -133,62 +116,107 @@ class Scanner:
         raise NotImplementedError
 
     def scan(self, row: Row, offset: int) -> Token:
-        match: Any = LEXEME.match(self.text, offset)
+        text = self.text
+        try:
+            while (first := text[offset]) == " ":
+                offset += 1
+        except IndexError:
+            first = END
+        if first in row and first in _MARKS:
+            return first, first, offset + 1
+        match: Any = _lexeme(text, offset)
         kind = match.lastindex
-        lexeme = match[kind]
+        lexeme, end = match[kind], match.end()
         if kind == lexemes.IS_VALUE:
             if "<VALUE>" not in row:
                 return NO_TOKEN
             self.names.append(lexeme)
-            return "<VALUE>", _name(len(self.names) - 1), match.end()
+            return "<VALUE>", _name(len(self.names) - 1), end
         if lexeme in row and lexeme:
-            return lexeme, lexeme, match.end()
+            return lexeme, lexeme, end
+        start = end - len(lexeme)
         try:
-            return self._scan_more(row, kind, lexeme, match.start(kind))
+            if "<SHAPE>" in row and (shape := _SHAPE.match(text, start)):
+                return "<SHAPE>", shape[0], shape.end()
+            if "<ELEMENTS>" in row and (elements := _ELEMENTS.match(text, start)):
+                return "<ELEMENTS>", elements[0], elements.end()
+            if kind == lexemes.IS_WORD:
+                return self._scan_word(row, lexeme, start, end)
+            if kind in _LITERALS:
+                return self._scan_literal(row, kind, lexeme, start, end)
+            if kind == lexemes.IS_PREFIXED:
+                return self._scan_prefixed(row, lexeme, start)
+            if lexeme == "{":
+                return self._scan_braces(row, start)
+            return self._scan_mark(row, lexeme, start)
         except ValueError as error:
-            raise self.error(match.start(kind), str(error)) from None
+            raise self.error(start, str(error)) from None
 
-    def _scan_more(self, row: Row, kind: int, lexeme: str, start: int) -> Token:
-        text, end = self.text, start + len(lexeme)
-        if "<TYPE>" in row and self._starts_type(kind, lexeme):
+    def _scan_word(self, row: Row, word: str, start: int, end: int) -> Token:
+        if "<TYPE>" in row:
+            if word in _TYPE_WORDS:
+                return "<TYPE>", *self.type(start)
+            if scalar := _scalar_type(word):
+                if self.memoize:
+                    self._types[word] = scalar
+                return "<TYPE>", scalar, end
+        if "<NAMED_TYPE>" in row and (scalar := _scalar_type(word)):
+            return "<NAMED_TYPE>", scalar, end
+        if "<AFFINE>" in row and word in ("affine_map", "affine_set"):
+            return "<AFFINE>", *self._affine("affine", start, AffineActions())
+        if "<BLOB>" in row:
+            return "<BLOB>", self.actions.blob(word), end
+        if "<LOCATION>" in row and word == "loc":
+            return "<LOCATION>", *self.attribute(start)
+        if "<WORD>" in row:
+            return "<WORD>", word, end
+        if "<ATTRIBUTE>" in row and (word in _ATTRIBUTE_WORDS or _scalar_type(word)):
+            return "<ATTRIBUTE>", *self.attribute(start)
+        return NO_TOKEN
+
+    def _scan_literal(self, row: Row, kind: int, lexeme: str, start: int, end: int) -> Token:
+        if "-" in row and lexeme[0] == "-":
+            return "-", "-", start + 1
+        key, value_of = _LITERALS[kind]
+        if key in row:
+            return key, value_of(lexeme), end
+        if "<ATTRIBUTE>" in row and kind != lexemes.IS_BLOCK:
+            return "<ATTRIBUTE>", *self.attribute(start)
+        return NO_TOKEN
+
+    def _scan_prefixed(self, row: Row, name: str, start: int) -> Token:
+        if "<TYPE>" in row and name[0] == "!":
             return "<TYPE>", *self.type(start)
-        if lexeme == "{" and (token := self._scan_braces(row, start)):
-            return token
-        if "<SHAPE>" in row and (shape := _SHAPE.match(text, start)):
-            return "<SHAPE>", shape[0], shape.end()
-        if "<ELEMENTS>" in row and (elements := _ELEMENTS.match(text, start)):
-            return "<ELEMENTS>", elements[0], elements.end()
-        if kind == lexemes.IS_WORD:
-            if "<NAMED_TYPE>" in row and (scalar := _scalar_type(lexeme)):
-                return "<NAMED_TYPE>", scalar, end
-            if "<AFFINE>" in row and lexeme in ("affine_map", "affine_set"):
-                return "<AFFINE>", *self._affine("affine", start, AffineActions())
-            if "<BLOB>" in row:
-                return "<BLOB>", self.actions.blob(lexeme), end
-            if "<LOCATION>" in row and lexeme == "loc":
-                return "<LOCATION>", *self.attribute(start)
-        elif (over_values := _OVER_VALUES.get(lexeme)) and (key := f"<{over_values}>") in row:
+        if "<NAMED_TYPE>" in row or "<ALIAS>" in row:
+            return self.prefixed(name, start)
+        if "<ATTRIBUTE>" in row:
+            return "<ATTRIBUTE>", *self.attribute(start)
+        return self._scan_stripped(row, start)
+
+    def _scan_mark(self, row: Row, mark: str, start: int) -> Token:
+        """For a mark that the row does not take by itself, and so may start something longer."""
+        if "<TYPE>" in row and mark in ("(", "!"):
+            return "<TYPE>", *self.type(start)
+        if (over_values := _OVER_VALUES.get(mark)) and (key := f"<{over_values}>") in row:
             self.compares_names = True
             return key, *self._affine(over_values.lower(), start, ValueActions(self.names))
-        elif lexeme[:1] == "-" and "-" in row:
+        if "-" in row and mark[:1] == "-":
             return "-", "-", start + 1
-        elif kind == lexemes.IS_PREFIXED and ("<NAMED_TYPE>" in row or "<ALIAS>" in row):
-            return self.prefixed(lexeme, start)
-        if (simple := _SIMPLE.get(kind)) and simple[0] in row:
-            return simple[0], simple[1](lexeme), end
-        if "<ATTRIBUTE>" in row and self._starts_attribute(kind, lexeme):
+        if "<ATTRIBUTE>" in row and mark in ("[", "("):
             return "<ATTRIBUTE>", *self.attribute(start)
-        if lexeme == "<" or kind == lexemes.IS_PREFIXED:
-            for key in row:
-                if key in STRIPPED:
-                    return key, *self.stripped(STRIPPED[key], start)
+        return self._scan_stripped(row, start) if mark == "<" else NO_TOKEN
+
+    def _scan_stripped(self, row: Row, start: int) -> Token:
+        for key in row:
+            if key in STRIPPED:
+                return key, *self.stripped(STRIPPED[key], start)
         return NO_TOKEN
 
     def _affine(self, what: str, start: int, actions: AffineActions) -> tuple[Any, int]:
         table = table_of_file("affine", "affine", "subscripts", "bounds")
         return self.parse(table, what, start, actions)
 
-    def _scan_braces(self, row: Row, start: int) -> Token | None:
+    def _scan_braces(self, row: Row, start: int) -> Token:
         if "<DIMS>" in row and (dims := _DIMS.match(self.text, start)):
             first = len(self.names)
             self.names += filter(None, _NAMES_OUTSIDE_COMMENTS.findall(dims[0]))
@@ -197,32 +225,21 @@ class Scanner:
         if "<REGION>" in row and not (is_dictionary and _ENTRY.match(self.text, start)):
             closing = self.closing(start)
             return "<REGION>", RegionText(start, closing), min(closing + 1, len(self.text))
-        if is_dictionary:
-            return "<DICTIONARY>", *self._once("attribute", start, self.closing(start) + 1)
-        return None
-
-    def _starts_type(self, kind: int, lexeme: str) -> bool:
-        if kind == lexemes.IS_WORD:
-            return lexeme in _TYPE_WORDS or _scalar_type(lexeme) is not None
-        return lexeme[:1] in ("!", "(")
-
-    def _starts_attribute(self, kind: int, lexeme: str) -> bool:
-        if kind == lexemes.IS_WORD:
-            return lexeme in _ATTRIBUTE_WORDS or _scalar_type(lexeme) is not None
-        return lexemes.IS_PREFIXED <= kind <= lexemes.IS_SYMBOL or lexeme in ("[", "{", "(")
-
-    @cached_property
-    def _closing(self) -> dict[int, int]:
-        return lexemes.match_braces(self.text)
+        if is_dictionary or "<ATTRIBUTE>" in row:
+            dictionary, end = self._once("attribute", start, self.closing(start) + 1)
+            return "<DICTIONARY>" if is_dictionary else "<ATTRIBUTE>", dictionary, end
+        return NO_TOKEN
 
     def closing(self, opening: int) -> int:
-        return self._closing.get(opening) or self.text.find("}", opening)
+        if self._closings is None:
+            self._closings = lexemes.match_braces(self.text)
+        return self._closings.get(opening) or self.text.find("}", opening)
 
     def skip(self, offset: int) -> int:
         return SKIP.match(self.text, offset).end()  # type: ignore[union-attr]
 
     def type(self, start: int) -> tuple[Type, int]:
-        guess = _WHOLE_TYPE.match(self.text, start, start + _LONGEST_GUESS)
+        guess = _whole_type(self.text, start, start + _LONGEST_GUESS)
         return self._once("type", start, guess.end() if guess else start)
 
     def attribute(self, start: int) -> tuple[Attribute, int]:
@@ -234,11 +251,12 @@ class Scanner:
     def _once(self, what: str, start: int, guessed_end: int) -> tuple[Any, int]:
         """Parses a type or an attribute, unless the text up to `guessed_end` was parsed before."""
         key = self.text[start : min(guessed_end, start + _LONGEST_GUESS)]
-        if known := self._known.get(key):
-            return known, guessed_end
-        value, end = self.parse(self._attributes, what, start, self.actions)
+        known: dict[str, Any] = self._types if what == "type" else self._attributes
+        if key in known:
+            return known[key], guessed_end
+        value, end = self.parse(self._table, what, start, self.actions)
         if end == guessed_end and self.memoize and len(key) < _LONGEST_GUESS:
-            self._known[key] = value
+            known[key] = value
         return value, end
 
     def parse(self, table: ParseTable, start: str, offset: int, actions: object) -> tuple[Any, int]:
@@ -260,6 +278,7 @@ class Scanner:
         steps = syntax.known_steps.get(path)
         if steps is None or not self.memoize:
             steps = syntax.known_steps[path] = syntax.steps(path)
+        values.append(None)  # For the options that are absent.
         for read, indices in steps:
             if type(indices) is tuple:
                 read(draft, *fill(indices, values))
@@ -272,33 +291,39 @@ class Scanner:
     ) -> tuple[tuple[int, ...], list[Any], int]:
         """Shifts tokens for as long as the statement goes on: a right-linear grammar reduces only
         at its end. Gives the state after each token, the tokens' values, and their end."""
-        rows, text, names, known = table.rows, self.text, self.names, self._known.get
+        rows, text, names = table.rows, self.text, self.names
         row = rows[table.bounds["start"][0]]
         path: list[int] = []
         values: list[Any] = []
-        while len(row) > 1 or END not in row:
-            match: Any = _COMMON(text, offset)
-            kind = match.lastindex
-            value = key = match[kind]
-            if kind == _MARK and key in row:
-                offset = match.end()
-            elif END in row and _STOPS.match(text, offset):
+        value: Any
+        while True:
+            start = offset
+            try:
+                while (key := text[start]) == " ":
+                    start += 1
+            except IndexError:
+                key = END
+            if key in row and key in _MARKS:
+                value, offset = key, start + 1
+            elif END in row and (len(row) == 1 or _stops(text, start)):
                 break
-            elif kind == _VALUE and "<VALUE>" in row:
-                names.append(key)
-                key, value, offset = "<VALUE>", _name(len(names) - 1), match.end()
-            elif kind == _WORD and key in row:
-                offset = match.end()
-            elif kind == _WORD and "<TYPE>" in row and isinstance(value := known(key), Type):
-                key, offset = "<TYPE>", match.end()
-            elif kind == _SYMBOL_OR_INTEGER and (leaf := _leaf(key, row)):
-                (key, value), offset = leaf, match.end()
+            elif key == "%" and "<VALUE>" in row and (match := _value(text, start)):
+                spelling = match[0]
+                key, value, offset = "<VALUE>", _name(len(names)), start + len(spelling)
+                names.append(spelling)
+            elif (
+                "<TYPE>" in row
+                and (match := _whole_type(text, start, start + _LONGEST_GUESS))
+                and (value := self._types.get(spelling := match[0]))
+                and spelling not in row
+            ):
+                key, offset = "<TYPE>", start + len(spelling)
             else:
-                key, value, end = self.scan(row, offset)
+                key, value, end = self.scan(row, start)
                 if key not in row:
                     if END in row:
                         break
-                    raise self.unexpected(row, offset, f" in '{name}'")
+                    raise self.unexpected(row, offset, name and f" in '{name}'")
                 offset = end
             path.append(state := row[key])
             values.append(value)
@@ -314,13 +339,13 @@ class Scanner:
         if "an attribute" in wanted or "<NAMED_TYPE>" in row:
             wanted = ["an attribute" if "an attribute" in wanted else "a type"]
         listed = f"{', '.join(wanted[:-1])} or {wanted[-1]}" if len(wanted) > 1 else wanted[0]
-        match: Any = LEXEME.match(self.text, offset)
+        match: Any = _lexeme(self.text, offset)
         found, start = match[match.lastindex], match.start(match.lastindex)
         if found == '"':
             return self.error(start, "this string is not closed on its line")
         hint = nearest(found, filter(str.isidentifier, row)) if found.isidentifier() else ""
         # What is lacking at the end of a line is shown there, and not at the next op.
-        ends_line = "\n" in self.text[offset:start] and _STOPS.match(self.text, offset)
+        ends_line = "\n" in self.text[offset:start] and _stops(self.text, offset)
         message = f"expected {listed}{context}, but found {_describe_found(found)}{hint}"
         return self.error(offset if ends_line else start, message)
 
@@ -341,8 +366,7 @@ def _describe_found(lexeme: str) -> str:
     return f"'{lexeme[:40]}'" if lexeme else "the end of the text"
 
 
-_SIMPLE: dict[int, tuple[str, Callable[[str], Any]]] = {
-    lexemes.IS_WORD: ("<WORD>", str),
+_LITERALS: dict[int, tuple[str, Callable[[str], Any]]] = {
     lexemes.IS_FLOAT: ("<FLOAT>", float),
     lexemes.IS_INTEGER: ("<INTEGER>", lexemes.integer),
     lexemes.IS_STRING: ("<STRING>", lexemes.unquote),

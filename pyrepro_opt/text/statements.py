@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from pyrepro_opt.ir import registry
-from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.diagnostics import IRError, Source, counted, nearest
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.foreign import ForeignOp
@@ -16,16 +16,15 @@ from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.dialect_attributes import AttributeReader
 from pyrepro_opt.text.lexemes import GAP, NAMES, RESULT_LIST, compiled
 from pyrepro_opt.text.recipe import (
+    CustomForm,
     Recipe,
-    Statement,
     adopt_properties,
-    custom_recipe,
+    custom_form,
     generic_bounds,
     region_recipes,
 )
 from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import ValueScope
-from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import table_of_file
 
 MAX_RESULTS = 10_000
@@ -36,63 +35,64 @@ _HEAD = compiled(
 """The name of one result, or else a list of results; and the name of the op."""
 _RESULT_GROUP = compiled(rf"//[^\r\n]*|(%{lexemes.SUFFIX})(?:{GAP}:{GAP}(\d+))?")
 _TRAILER = compiled(rf"{GAP}(loc\b)?")
+_ONE: tuple[int, ...] = (1,)
 
 
-class Parsed(NamedTuple):
-    """A statement, which other lines may share, and what holds for this line alone."""
-
-    statement: Statement
-    name: str
-    names: list[str]
-    braces: list[RegionText]
-    offset: int
-    """Where the op's name stands."""
-    end: int
-    compares_names: bool
+def _results(listed: str) -> tuple[list[str], tuple[int, ...]]:
+    """The names before the `=` of a statement, and how many results each stands for."""
+    named = [group for group in _RESULT_GROUP.findall(listed) if group[0]]
+    return [name for name, _ in named], tuple([int(count[:10] or 1) for _, count in named])
 
 
 class StatementReader(AttributeReader):
     def __init__(self, source: Source, memoize: bool, allow_unregistered: bool) -> None:
         super().__init__(source, memoize, allow_unregistered)
         self.values = ValueScope(source)
-        self.structure = table_of_file("structure", "generic", "label", "resources")
-        self._custom_ops: dict[tuple[str, str], type[Op]] = {}
-        """The ops met in custom form, by the default dialect and their name as written."""
+        self.structure = table_of_file("structure", "generic", "resources")
+        self._forms: dict[tuple[str, str], CustomForm] = {}
+        """Those of the ops so far, by the default dialect and the name as written."""
 
-    def parse_statement(self, start: int, dialect: str) -> Parsed:
-        """`dialect` is the default one there. The inside of its regions is left unread."""
+    def parse_statement(
+        self, start: int, dialect: str
+    ) -> tuple[Recipe, Sequence[RegionText], int, int]:
+        """Gives its recipe, its regions, which are left unread, and where the op's name and the
+        next thing start. `dialect` is the default one there."""
         head = _HEAD.match(self.text, start)
         if head is None:
             raise self._not_a_statement(start)
         only, listed, spelling = head.groups()
         offset = head.start(3)
-        names, counts = ([only], [1]) if only else ([], [])
-        for result, count in _RESULT_GROUP.findall(listed) if listed else ():
-            if result:
-                names.append(result)
-                counts.append(int(count[:10] or 1))
-        self.names, self.compares_names, results = names, False, sum(counts)
+        if only:
+            self.names, groups, results = [only], _ONE, 1
+        else:
+            self.names, groups = _results(listed) if listed else ([], ())
+            results = sum(groups)
+        self.compares_names = False
         try:
-            if kind := self._custom_ops.get((dialect, spelling)):
-                name = kind.name
-                recipe, draft, end = self._custom(kind, head.end())
+            if form := self._forms.get((dialect, spelling)):
+                name = form.name
+                recipe, draft, end = self._custom(form, head.end())
             else:
                 name, recipe, draft, end = self._body(spelling, offset, dialect, results)
         except ValueError as error:
             raise self.error(offset, f"'{spelling.strip(chr(34))}' op {error}") from None
-        origin, end = self._trailer(end)
-        if counts and (0 in counts or results != len(recipe.result_types)):
+        recipe.name, recipe.spelling, recipe.groups = name, spelling, groups
+        trailer: Any = _TRAILER.match(self.text, end)
+        recipe.origin, end = None, trailer.end()
+        if trailer[1]:
+            recipe.origin, end = self.attribute(trailer.start(1))
+            end = self.skip(end)
+        if groups and (results != len(recipe.result_types) or 0 in groups):
             has = counted(len(recipe.result_types), "result")
             raise self.error(start, f"'{name}' op has {has}, but the text names {results}")
-        braces, regions, successors = [], [], []
-        if draft.regions or recipe.kind.region_fields:
+        braces: Sequence[RegionText] = ()
+        if draft.regions:
             braces = sorted([text for some in draft.regions.values() for text in some if text])
-            regions = region_recipes(recipe.kind, draft, braces)
-        for some in draft.successors.values():
-            successors += some
-        statement = Statement(recipe, spelling, counts, origin, regions, successors)
-        compares_names = self.compares_names or draft.compares_names
-        return Parsed(statement, name, names, braces, offset, end, compares_names)
+            recipe.regions = region_recipes(recipe.kind, draft, braces)
+        if draft.successors:
+            recipe.successors = [label for some in draft.successors.values() for label in some]
+        self.compares_names |= draft.compares_names
+        return recipe, braces, offset, end
 
     def _not_a_statement(self, start: int) -> IRError:
         if results := compiled(RESULT_LIST).match(self.text, start):
@@ -102,13 +102,6 @@ class StatementReader(AttributeReader):
                 return self.error(start, f"the name of a result has no '#', unlike {name[0]}")
             return self.unexpected({"=": 0}, name.end(), " after the name of a result")
         return self.unexpected({"<OP>": 0}, start)
-
-    def _trailer(self, offset: int) -> tuple[Attribute | None, int]:
-        match: Any = _TRAILER.match(self.text, offset)
-        if not match[1]:
-            return None, match.end()
-        origin, end = self.attribute(match.start(1))
-        return origin, self.skip(end)
 
     def _body(
         self, spelling: str, start: int, dialect: str, results: int
@@ -126,6 +119,8 @@ class StatementReader(AttributeReader):
         self.is_older |= name.partition(".")[0] in OLDER_DIALECTS
         if kind is None:
             self.check_foreign(name or '""', start)
+        else:
+            self.is_older |= kind.is_only_older
         if is_generic:
             return name, *self._generic(kind or ForeignOp, start + len(spelling))
         if kind is None:
@@ -137,33 +132,27 @@ class StatementReader(AttributeReader):
             return name, *read_opaque(self, end, results, visible, dialect)
         if kind.syntax is None:
             raise ValueError("has no custom form; write it in generic form")
-        self._custom_ops[dialect, spelling] = kind
-        return name, *self._custom(kind, start + len(spelling))
+        form = self._forms[dialect, spelling] = custom_form(kind, False)
+        return name, *self._custom(form, start + len(spelling))
 
-    def _custom(self, kind: type[Op], start: int) -> tuple[Recipe, Draft, int]:
+    def _custom(self, form: CustomForm, start: int) -> tuple[Recipe, Draft, int]:
         """Reads the spelling of either version of MLIR."""
-        if kind.older_syntax is None:
-            return self._spelled(kind, start, older=False)
-        count = len(self.names)
+        draft, count = Draft(self.names), len(self.names)
         try:
-            return self._spelled(kind, start, older=False)
+            end = self.read_custom_form(form.syntax, start, draft, form.name)
+            return form.recipe(draft), draft, end
         except (IRError, ValueError) as newer_error:
+            if form.kind.older_syntax is None:
+                raise
             del self.names[count:]
+            draft, form = Draft(self.names), custom_form(form.kind, True)  # type: ignore[arg-type]
             try:
-                read = self._spelled(kind, start, older=True)
+                end = self.read_custom_form(form.syntax, start, draft, form.name)
+                recipe = form.recipe(draft)
             except (IRError, ValueError):
                 raise newer_error from None
         self.is_older = True
-        return read
-
-    def _spelled(self, kind: type[Op], start: int, older: bool) -> tuple[Recipe, Draft, int]:
-        draft, syntax = Draft(self.names), syntax_of(kind, older)
-        end = self.read_custom_form(syntax, start, draft, kind.name)
-        if kind.older_syntax is not None and not older:
-            for key in draft.attributes:
-                if kind.property_fields.get(key) in syntax.spelled:
-                    raise ValueError(f"cannot have '{key}' among its attributes")
-        return custom_recipe(kind, draft), draft, end
+        return recipe, draft, end
 
     def _generic(self, kind: type[Op], start: int) -> tuple[Recipe, Draft, int]:
         parts, end = self.parse(self.structure, "generic", start, self.actions)
@@ -184,6 +173,6 @@ class StatementReader(AttributeReader):
                 raise ValueError(f"has no property '{unknown[0]}'")
             self.is_older |= any(kind.property_fields[k].only == "older" for k in draft.properties)
             adopt_properties(kind, draft)
-        operands = [name.ordinal for name in names]
-        fields = type.inputs, type.outputs, draft.properties, draft.attributes
+        operands = [(name.ordinal, each) for name, each in zip(names, type.inputs, strict=True)]
+        fields = type.outputs, draft.properties, draft.attributes
         return Recipe(kind, operands, *fields, bounds), draft, end

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.fields import (
     Bodies,
-    Field,
     ListedField,
     Operands,
     PropertyField,
@@ -49,7 +48,7 @@ if TYPE_CHECKING:
 
 Show = Callable[[Any, "Printer"], str]
 Piece = str | Show
-Condition = Callable[[Any], bool]
+Condition = Callable[[Any], object]
 
 
 def _whole(kind: type[ListedField[Any]]) -> ListedField[Any]:
@@ -72,7 +71,7 @@ class Syntax:
         self.show = _joined(pieces)
         self.text = text
         self.spelled = compiler.spelled
-        """The fields that have a place of their own in the text."""
+        """The keys of the properties that have a place of their own in the text."""
         self.known_steps: dict[tuple[int, ...], list[Step]] = {}
         """What `steps` gave for each path so far."""
 
@@ -119,8 +118,22 @@ def _joined(pieces: list[Piece]) -> Show:
     def show(holder: Any, out: Printer) -> str:
         text = ""
         for before, show_piece in steps:
-            text = f"{text}{before}{show_piece(holder, out)}"
+            text += before + show_piece(holder, out)
         return text + literal
+
+    return show
+
+
+def _first_present(cases: list[tuple[Condition | None, Show]]) -> Show:
+    if len(cases) == 1 and (has_anchor := cases[0][0]):
+        show_group = cases[0][1]
+        return lambda holder, out: show_group(holder, out) if has_anchor(holder) else ""
+
+    def show(holder: Any, out: Printer) -> str:
+        for is_present, show_option in cases:
+            if is_present is None or is_present(holder):
+                return show_option(holder, out)
+        return ""
 
     return show
 
@@ -130,7 +143,7 @@ class _Compiler:
 
     def __init__(self, declaration: Any) -> None:
         self.declaration = declaration
-        self.spelled: set[Field[Any]] = set()
+        self.spelled: set[str] = set()
         self.anchors: list[Condition] = []
         self.wants_space = issubclass(declaration, Op)
         self.after_punctuation = not self.wants_space
@@ -175,7 +188,8 @@ class _Compiler:
         field = self.declaration.fields.get(term.text) or WHOLE_LISTS.get(term.text)
         if term.kind != "field" or field is None:
             raise TypeError(f"{self.declaration.name} has no field '{term.text}'")
-        self.spelled.add(field)
+        if isinstance(field, PropertyField):
+            self.spelled.add(field.key)
         return field
 
     def directive(self, term: Term, leads: bool) -> tuple[TokenPattern, list[Piece]]:
@@ -199,13 +213,15 @@ class _Compiler:
             raise TypeError(f"{self.declaration.name} uses the unknown directive '{term.text}'")
         if term.is_anchor:
             only = directive.fields[0] if isinstance(directive, Listing | PropertyValue) else None
-            self.anchors.append((only or directive).is_present)
+            self.anchors.append(only.presence_test() if only else directive.is_present)
         pattern = SemanticAction(label.lower(), pattern_of(directive.grammar), directive.read)
         if isinstance(directive, PropertyValue) and isinstance(directive.field, UnitProperty):
             return pattern, []
         if directive.is_glued:
             self.after_punctuation = False
             return pattern, [directive.show]
+        if isinstance(directive, Listing) and not self.is_repeating:
+            return pattern, [self.space(), directive.printer()]
         return pattern, [self.space(), directive.show]
 
     def group(self, term: Term) -> tuple[TokenPattern, list[Piece], list[Condition]]:
@@ -229,14 +245,7 @@ class _Compiler:
             cases += [(is_present, shown) for is_present in anchors] or [(None, shown)]
         if not groups[-1][1] and not groups[-1][2]:  # Nothing prints for an absent group.
             cases.pop()
-
-        def show(holder: Any, out: Printer) -> str:
-            for is_present, show_option in cases:
-                if is_present is None or is_present(holder):
-                    return show_option(holder, out)
-            return ""
-
-        return Alternation(*[pattern for pattern, _, _ in groups]), [show]
+        return Alternation(*[pattern for pattern, _, _ in groups]), [_first_present(cases)]
 
     def any_order(self, clauses: Sequence[Term], how: str) -> tuple[TokenPattern, list[Piece]]:
         """Optional clauses that are read in any order, and printed in this one."""

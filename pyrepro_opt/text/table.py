@@ -53,13 +53,13 @@ class ParseTable(NamedTuple):
 
         A rule's value is what the method of its name on `actions` makes of its children.
         """
-        rows, gotos, rules = self.rows, self.gotos, self.rules
-        state, last = self.bounds[start]
+        rows, gotos, rules, bounds, _ = self
+        state, last = bounds[start]
         states = [state]
         values: list[Any] = []
-        key, value, end = scan(rows[state], offset)
+        row = rows[state]
+        key, value, end = scan(row, offset)
         while True:
-            row = rows[state]
             if key not in row:
                 if state == last:
                     return values[0], offset
@@ -70,21 +70,24 @@ class ParseTable(NamedTuple):
             if state >= 0:
                 if len(states) > MAX_DEPTH:
                     raise ValueError(f"this nests deeper than the limit of {MAX_DEPTH}")
+                states.append(state)
                 values.append(value)
-                offset = end
-                key, value, end = scan(rows[state], offset)
+                offset, row = end, rows[state]
+                key, value, end = scan(row, offset)
+                continue
+            origin, length, action, picks = rules[~state]
+            if length == 1 and picks == (0,):  # Most reductions wrap one child, or pass it on.
+                if action != "=":
+                    values[-1] = getattr(actions, action)(values[-1]) if action else values[-1:]
+                state = states[-1] = gotos[states[-2]][origin]
             else:
-                origin, length, action, picks = rules[~state]
-                if length == 1 and picks == (0,):  # Most reductions wrap one child, or pass it on.
-                    if action != "=":
-                        values[-1] = getattr(actions, action)(values[-1]) if action else values[-1:]
-                    state = states[-1] = gotos[states[-2]][origin]
-                    continue
                 base = len(values) - length
                 children: list[Any] = []
                 for pick in picks:
-                    if pick is None or pick >= 0:
-                        children.append(None if pick is None else values[base + pick])
+                    if pick is None:
+                        children.append(None)
+                    elif pick >= 0:
+                        children.append(values[base + pick])
                     elif children:
                         children += values[base + ~pick]
                     else:
@@ -95,7 +98,8 @@ class ParseTable(NamedTuple):
                 else:
                     values.append(getattr(actions, action)(*children) if action else children)
                 state = gotos[states[-1]][origin]
-            states.append(state)
+                states.append(state)
+            row = rows[state]
 
     def parse_text(self, start: str, text: str, actions: object) -> Any:
         """Reads all of a text whose terminals the grammar defines."""

@@ -3,16 +3,15 @@ user's names for values and blocks, and where each op, label and region stands."
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pyrepro_opt.ir.diagnostics import Source
-from pyrepro_opt.ir.draft import Parameter
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.lexemes import LEXEME
 from pyrepro_opt.text.parser import Parser
-from pyrepro_opt.text.recipe import Statement
+from pyrepro_opt.text.recipe import Parameters, Recipe
 from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import LabelScope
 
@@ -52,9 +51,9 @@ class VerbatimParser(Parser):
         self.ranges[block.last] = TextRange(start, last.end)
         return following
 
-    def _make(self, statement: Statement, names: list[str], *rest: Any) -> Op:
-        op = super()._make(statement, names, *rest)
-        groups = list(zip(names, statement.groups, strict=False))
+    def _make(self, recipe: Recipe, names: list[str], *rest: Any) -> Op:
+        op = super()._make(recipe, names, *rest)
+        groups = list(zip(names, recipe.groups, strict=False))
         members = [
             f"{name}#{i}" if size > 1 else name for name, size in groups for i in range(size)
         ]
@@ -64,11 +63,11 @@ class VerbatimParser(Parser):
         return op
 
     def _add_arguments(
-        self, block: Block, parameters: Sequence[Parameter], names: list[str], start: int
+        self, block: Block, parameters: Parameters, names: list[str], start: int
     ) -> None:
         super()._add_arguments(block, parameters, names, start)
-        for argument, parameter in zip(block.arguments, parameters, strict=True):
-            self.value_names[argument] = names[parameter.name.ordinal]
+        for argument, (name, _, _) in zip(block.arguments, parameters, strict=True):
+            self.value_names[argument] = names[name.ordinal]
 
     def _region(self, kind: type[Op], text: RegionText, *entry: Any) -> Region:
         region = super()._region(kind, text, *entry)

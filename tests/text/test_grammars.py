@@ -16,6 +16,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from pyrepro_opt import IRError, grammars, parse, to_text
 from pyrepro_opt.ir import registry
 from pyrepro_opt.text.lalr import lark_parser
+from pyrepro_opt.text.pattern import ABSENT
 from pyrepro_opt.text.scanner import Scanner
 from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import END, NO_TOKEN, ParseTable, Unexpected, table_of_file
@@ -30,7 +31,7 @@ GRAMMARS = {
 SCANNED = {
     "affine": ("affine", "subscripts", "bounds"),
     "attributes": ("type", "attribute"),
-    "structure": ("generic", "label", "resources"),
+    "structure": ("generic", "resources"),
 }
 """The start symbols of each grammar whose tokens come from our scanner."""
 LEXED = {"pipeline": "pipeline", "syntax": "choice"}
@@ -206,6 +207,6 @@ def test_every_syntax_hands_out_its_tokens_in_order(dialect):
     for syntax in syntaxes(dialect):
         keys = random_statement(syntax.table, rng)
         steps = syntax.steps(states(syntax.table, keys)[1:])
-        handed = [index for _, shape in steps for index in indices(shape)]
+        handed = [index for _, shape in steps for index in indices(shape) if index != ABSENT]
         assert handed == sorted(set(handed)), syntax.text
         assert {i for i, key in enumerate(keys) if key[0] == "<" and key[-1] == ">"} <= set(handed)
