@@ -76,7 +76,7 @@ def _safe_to_relax(root: Op) -> list[Function]:
 
 def _doubts(root: Op) -> list[Counter[Hashable]]:
     """For each function, what the analysis has against it. None stands for what it cannot see."""
-    hazards, gaps = analyse(root, checks_contents=False)
+    hazards, gaps = analyse(root)
     return [
         Counter(
             [None] * (function in gaps)

@@ -34,7 +34,7 @@ class InjectSync(Pass, name="iree-stream-inject-sync"):
     def run(self, op: Op) -> None:
         done: set[Repair] = set()
         while True:
-            found = analyse(op, checks_contents=False).hazards
+            found = analyse(op).hazards
             hazards = [hazard for each in found.values() for hazard in each]
             if hopeless := next((h for h in hazards if h.is_fault and not h.repair), None):
                 raise _error(hopeless)

@@ -8,8 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from pyrepro_opt.analysis.timeline.evidence import OneAccess, Unordered
-from pyrepro_opt.analysis.timeline.findings import Assumption, Gap, Hazard, Kind, Note, Repair
+from pyrepro_opt.analysis.timeline.findings import (
+    Assumption,
+    Gap,
+    Hazard,
+    Kind,
+    Note,
+    OneAccess,
+    Repair,
+    Unordered,
+)
 from pyrepro_opt.analysis.timeline.memory import (
     BufferAccess,
     Conflict,

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.timeline.findings import WARNINGS, Analysis, Assumption, Gap, Hazard
 from pyrepro_opt.analysis.timeline.flow import Flow, TooHard
+from pyrepro_opt.analysis.timeline.hal import HalHost
 from pyrepro_opt.analysis.timeline.host import Module, Watcher, initial_number
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.state import Snapshot, State, snapshot
-from pyrepro_opt.analysis.timeline.walk import Meeting, Proof, Unrolling
+from pyrepro_opt.analysis.timeline.walk import MakeHost, Meeting, Proof, Unrolling
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.graph import Block
@@ -27,12 +27,11 @@ _MOST_ROUNDS = 12
 def analyse(
     root: Op,
     *,
-    checks_contents: bool = True,
+    make_host: MakeHost = HalHost,
     watch: Watcher | None = None,
-    inputs: Inputs | None = None,
     assumed: dict[Function, set[Assumption]] | None = None,
 ) -> Analysis:
-    """Without `checks_contents` it looks only at order and lifetimes, which is much cheaper.
+    """It finds the hazards of order and of lifetimes, and whatever else the hosts report.
 
     A caller is taken to pass buffers that are ready and share no bytes, and to wait for the
     timepoints that it gets back, and the fences that it passes, before it calls again. What the
@@ -44,17 +43,22 @@ def analyse(
             modules.setdefault(function.parent, []).append(function)
     analysis = Analysis({}, {})
     for functions in modules.values():
-        module = Module(checks_contents, watch, inputs or {})
-        _Explorer(module, analysis, {} if assumed is None else assumed).explore(functions)
+        explorer = _Explorer(Module(watch), make_host, analysis, {} if assumed is None else assumed)
+        explorer.explore(functions)
     return analysis
 
 
 class _Explorer:
     def __init__(
-        self, module: Module, analysis: Analysis, assumed: dict[Function, set[Assumption]]
+        self,
+        module: Module,
+        make_host: MakeHost,
+        analysis: Analysis,
+        assumed: dict[Function, set[Assumption]],
     ) -> None:
         self.assumed = assumed
         self.module = module
+        self.make_host = make_host
         self.analysis = analysis
         self.flows: dict[Function, Flow] = {}
         self.found: dict[Function, dict[object, Hazard]] = {}
@@ -106,7 +110,7 @@ class _Explorer:
 
     def _call(self, function: Function, starts: Sequence[Snapshot]) -> list[Snapshot]:
         flow = self.flows[function]
-        proof = Proof(flow, self.module)
+        proof = Proof(flow, self.module, self.make_host)
         try:
             proof.run(starts)
         except TooHard as failure:
@@ -117,7 +121,7 @@ class _Explorer:
         has_loops = any(node.loop for node in flow.nodes)
         has_faults = any(each.kind not in WARNINGS for each in hazards.values())
         if (has_loops and (hazards or gap)) or (has_faults and len(flow.nodes) > 1):
-            unrolling = Unrolling(flow, self.module)
+            unrolling = Unrolling(flow, self.module, self.make_host)
             with suppress(TooHard):
                 unrolling.run(starts)
                 if unrolling.is_complete:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from pyrepro_opt.analysis.timeline.evidence import Evidence
+from pyrepro_opt.analysis.timeline.memory import BufferAccess, Conflict
+from pyrepro_opt.analysis.timeline.spans import ByteRange
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.ir.diagnostics import Located
@@ -98,10 +99,34 @@ class Serialise(NamedTuple):
 Repair: TypeAlias = Await | HostWait | Drain | Serialise
 
 
+class Unordered(NamedTuple):
+    """Two accesses conflict, and the task of the later does not wait for that of the earlier."""
+
+    conflict: Conflict
+    task: Op
+    is_same_task: bool = False
+    """Whether `task` is a concurrent region, or a submission, that runs both side by side."""
+
+
+class OneAccess(NamedTuple):
+    """An access that is wrong in itself, or because its buffer is freed."""
+
+    access: BufferAccess
+    spans: tuple[ByteRange, ...] = ()
+    """The bytes at fault are those that lie in all of these."""
+    is_sure: bool = True
+
+
+class FenceFault(NamedTuple):
+    what: Literal["circular", "not yet signalled", "never signalled", "signalled", "joined"]
+    fence: Value
+
+
 class Hazard(NamedTuple):
     kind: Kind
     op: Op
-    evidence: Evidence = None
+    evidence: object = None
+    """What the walk saw, for the rule of this kind to put into words."""
     other: Op | None = None
     """The earlier party, if there are two."""
     repair: Repair | None = None

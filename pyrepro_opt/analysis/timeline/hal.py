@@ -1,18 +1,10 @@
-"""What HAL adds to the host's work: commands that act when their buffer is submitted, and
-buffers that allow only some uses. Its fences and queues need only their declared effects."""
+"""What HAL adds to the host's work: commands that act when their buffer is submitted. Its fences
+and queues need only their declared effects."""
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.inputs import ArraySize
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
-from pyrepro_opt.analysis.timeline.evidence import (
-    Evidence,
-    FenceFault,
-    MissingSlot,
-    RecordingFault,
-    Refusal,
-)
-from pyrepro_opt.analysis.timeline.findings import Hazard, Kind
+from pyrepro_opt.analysis.timeline.findings import FenceFault, Hazard
 from pyrepro_opt.analysis.timeline.host import Host
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
 from pyrepro_opt.analysis.timeline.narrowing import Touched
@@ -26,34 +18,20 @@ from pyrepro_opt.analysis.timeline.recordings import (
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, ByteRange
 from pyrepro_opt.analysis.timeline.state import Holder, State
 from pyrepro_opt.dialects.hal import commands
-from pyrepro_opt.dialects.hal.access import UsesBuffers
-from pyrepro_opt.dialects.hal.buffers import BufferAssert, Traits
 from pyrepro_opt.dialects.hal.fences import FenceCreate, FenceQuery, is_null
 from pyrepro_opt.dialects.hal.queues import QueueOp, Submission
 from pyrepro_opt.dialects.hal.stages import COMMAND_PROCESS
 from pyrepro_opt.dialects.hal.types import BUFFER, COMMAND_BUFFER, FENCE
-from pyrepro_opt.dialects.hal.views import BufferViewDim
 from pyrepro_opt.dialects.util.values import Null
-from pyrepro_opt.ir.effects import HOST, Bytes, Effect, Read, Signal, Unknown, Wait, Write
+from pyrepro_opt.ir.effects import Bytes, Effect, Read, Signal, Unknown, Wait, Write
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import CopiesRange
 from pyrepro_opt.ir.op import Op
 
 
 class HalHost(Host):
-    def enter(self, state: State) -> None:
-        super().enter(state)
-        for argument, given in self.module.inputs.items():
-            for op in argument.users if isinstance(given, ArraySize) else ():
-                assert isinstance(given, ArraySize)
-                if isinstance(op, BufferViewDim) and op.index in range(len(given.shape)):
-                    self._settle(op.result, given.shape[op.index])
-
     def define(self, value: Value) -> None:
         if value.type is FENCE and is_null(value):
             self.state.clocks[value] = 0
-        elif isinstance(value.op, Null):
-            self.checks.assumed.add("handles are not null")
         super().define(value)
 
     def hand_on(self, source: Holder, target: Holder, to: State) -> None:
@@ -70,8 +48,6 @@ class HalHost(Host):
             state.recordings[buffer] = Recording(op)
         elif isinstance(op, commands.Recording):
             self._record(op)
-        elif isinstance(op, BufferAssert):
-            self._assert(op)
         elif isinstance(op, FenceQuery):
             # What follows may run only if the fence was found to be reached.
             state.doubt = op if self._clock(op.fence) & ~state.host else state.doubt
@@ -84,15 +60,8 @@ class HalHost(Host):
     def _work(self, op: Op, effects: list[Effect], accesses: list[BufferAccess]) -> None:
         if isinstance(op, Submission):
             self._submit(op, accesses)
-            return
-        super()._work(op, effects, accesses)
-        for effect, usage in op.accesses() if isinstance(op, UsesBuffers) else ():
-            assert isinstance(effect.buffer, Value)
-            self._expect_usage(op, self._ref(effect.buffer).buffer, usage, effect.on == HOST)
-        made = [each for each in op.results if each.type is BUFFER]
-        if made and (traits := Traits.asked_by(op)):
-            for each in made:
-                self._ref(each).buffer.traits = traits
+        else:
+            super()._work(op, effects, accesses)
 
     def _signal(self, op: Op, event: Value, clock: int) -> None:
         if not is_null(event):
@@ -111,24 +80,18 @@ class HalHost(Host):
         """A null one has no commands. IREE's lookup of a memoized one falls back to that."""
         buffer = self._ref(op.command_buffer).buffer
         recording = self.state.recordings.get(buffer)
-        if self.contents:
-            self.contents.expect_present(op, buffer, self.state)
         if recording is None and not isinstance(buffer.origin.op, Null):
             self.checks.cannot_see(op, "takes a command buffer whose commands are not known")
         return recording
 
     def _record(self, op: commands.Recording) -> None:
-        if (recording := self._recording(op)) is None:
+        if (recording := self._recording(op)) is None or recording.finalized:
             return
-        if recording.finalized:
-            self._misused(op, RecordingFault("finalized", recording.finalized))
-        elif not isinstance(op, commands.Command):
+        if not isinstance(op, commands.Command):
             recording.finalized = op
         elif isinstance(op, commands.ExecutionBarrier):
             recording.add_barrier(op.order)
         else:
-            if op.category & ~recording.creation.command_categories:
-                self._misused(op, RecordingFault("wrong category", recording.creation))
             early = list(op.early_accesses())
             uses = {each: self._use(op, *each, is_whole=each in early) for each in op.accesses()}
             if early:
@@ -167,22 +130,12 @@ class HalHost(Host):
         return None if ref is None or ref.size is None else ref.size - numbers.of(offset)
 
     def _bound(self, use: RecordedAccess, ref: Ref) -> BufferAccess:
-        access = Replayed(use, ref)
-        self._expect_usage(use.op, ref.buffer, use.usage, on_host=False)
-        if self.contents:
-            self.contents.access(access, self.state)
+        self._touched(access := Replayed(use, ref))
         return access
 
     def _submit(self, op: Submission, accesses: list[BufferAccess]) -> None:
         if (recording := self._recording(op)) is None:
             return
-        creation = recording.creation
-        if not recording.finalized:
-            self._misused(op, RecordingFault("not finalized", creation))
-        elif recording.submitted:
-            self._misused(op, RecordingFault("submitted", recording.submitted))
-        elif creation.is_one_shot:
-            recording.submitted = op
         table = self._table(op)
         for wave in recording.waves:
             members = [self._command(each, op, table) for each in wave if isinstance(each, Command)]
@@ -191,10 +144,6 @@ class HalHost(Host):
 
     def _command(self, command: Command, op: Submission, table: list[Ref]) -> list[BufferAccess]:
         accesses = [each for use in command.uses if (each := self._replayed(use, op, table))]
-        if self.contents and len(accesses) == 2 and isinstance(accesses[0].op, CopiesRange):
-            self.contents.copy(accesses[0], accesses[1], self.state)
-        elif self.contents:
-            self.contents.dispatch(accesses, self.state)
         return [each for each in accesses if each.spans]
 
     def _table(self, op: Submission) -> list[Ref]:
@@ -202,8 +151,6 @@ class HalHost(Host):
         for value, offset, stated in op.table:
             ref, start = self._ref(value), self.state.numbers.of(offset)
             length = self._length(stated, offset, ref)
-            if length is not None and self.contents:
-                self.contents.bounds(op, ByteRange(start, start + length), value, ref, self.state)
             table.append(Ref(ref.buffer, ref.offset + start, length))
         return table
 
@@ -212,39 +159,16 @@ class HalHost(Host):
     ) -> BufferAccess | None:
         if isinstance(use.target, TrackedBuffer):
             return Replayed(use, Ref(use.target))
-        if 0 <= use.target < len(table):
-            return self._bound(use, table[use.target])
-        self._report("out-of-bounds", use.op, MissingSlot(use.target, op, len(table)))
-        return None
-
-    def _expect_usage(self, op: Op, buffer: TrackedBuffer, usage: int, on_host: bool) -> None:
-        if not buffer.traits:
-            self.checks.assumed.add("usage is allowed")
-        elif why := buffer.traits.refusal(usage, on_host, "its buffer"):
-            self._report("buffer-usage", op, Refusal(why, buffer.origin))
-
-    def _assert(self, op: BufferAssert) -> None:
-        ref, least = self._ref(op.buffer), self.state.numbers.of(op.minimum_length)
-        if self.contents and ref.size is not None and (least - ref.size).low > 0:
-            self.contents.bounds(op, ByteRange(ZERO, least), op.buffer, ref, self.state)
-        if (buffer := ref.buffer).traits and (lacking := op.lacking(buffer.traits)):
-            self._report(
-                "buffer-usage", op, Refusal(f"needs its buffer to be {lacking}", buffer.origin)
-            )
+        return self._bound(use, table[use.target]) if 0 <= use.target < len(table) else None
 
     def _expect_signaller(self, op: QueueOp) -> None:
         """Work may be submitted before its fence is signalled, but something must be able to."""
         fence = self._open_fence(self._clock(op.wait_fence))
         if fence and isinstance(fence.origin.op, FenceCreate) and _is_only_awaited(fence.origin):
-            self._report("deadlock", op, FenceFault("never signalled", fence.origin))
+            evidence = FenceFault("never signalled", fence.origin)
+            self.checks.report(Hazard("deadlock", op, evidence), self.state)
             del self.state.promises[fence]
             self.state.doubt = op  # What that signal would have ordered is not known.
-
-    def _misused(self, op: Op, evidence: RecordingFault) -> None:
-        self._report("command-buffer-state", op, evidence)
-
-    def _report(self, kind: Kind, op: Op, evidence: Evidence) -> None:
-        self.checks.report(Hazard(kind, op, evidence), self.state)
 
 
 def _is_only_awaited(fence: Value) -> bool:

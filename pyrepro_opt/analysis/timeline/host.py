@@ -3,28 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from itertools import islice
 
-from pyrepro_opt.analysis.inputs import ArraySize, Inputs
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
-from pyrepro_opt.analysis.timeline.contents import Contents
-from pyrepro_opt.analysis.timeline.evidence import FenceFault
-from pyrepro_opt.analysis.timeline.findings import Hazard, Note, Serialise
+from pyrepro_opt.analysis.timeline.findings import FenceFault, Hazard, Note, Serialise
 from pyrepro_opt.analysis.timeline.flow import handles_of, is_fence, is_handle
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer, span_of
 from pyrepro_opt.analysis.timeline.narrowing import Narrowing
 from pyrepro_opt.analysis.timeline.numbers import WalkIntegers, is_integer
 from pyrepro_opt.analysis.timeline.repairs import host_wait_after
-from pyrepro_opt.analysis.timeline.spans import EVERYTHING, ByteRange
+from pyrepro_opt.analysis.timeline.spans import EVERYTHING
 from pyrepro_opt.analysis.timeline.state import Holder, State, memo_name
-from pyrepro_opt.dialects.stream.cmd import CacheCommand
-from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.types import TIMEPOINT, is_resource, lifetime_of
-from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, GlobalStore
-from pyrepro_opt.dialects.util.launches import Launcher
+from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.effects import (
     HOST,
@@ -40,7 +33,7 @@ from pyrepro_opt.ir.effects import (
     Write,
 )  # fmt: skip
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Call, CopiesRange, Function, Return
+from pyrepro_opt.ir.interfaces import Call, Return
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import INDEX, TensorType
 
@@ -51,10 +44,7 @@ Watcher = Callable[[Op, State], None]
 class Module:
     """What all walks over a module's functions share."""
 
-    def __init__(self, checks_contents: bool, watch: Watcher | None, inputs: Inputs) -> None:
-        self.checks_contents = checks_contents
-        self.inputs = inputs
-        self.setters = cache(_setters)
+    def __init__(self, watch: Watcher | None) -> None:
         self.watch = watch or (lambda op, state: None)
         self.integers = WalkIntegers()
         self.narrowing = Narrowing()
@@ -69,27 +59,24 @@ class Module:
 
 
 class Host:
+    """It checks order and lifetimes. The linter extends its methods to check more."""
+
     def __init__(self, module: Module, checks: Checks) -> None:
         self.module = module
         self.checks = checks
-        self.contents = Contents(checks) if module.checks_contents else None
-        self.idle_waits: dict[Op, bool] = {}
-        """For each op that waits on a queue, whether the host had always waited already."""
         self.state: State
 
     def enter(self, state: State) -> None:
         self.state = state
         for argument in self.checks.function.regions[0].entry.arguments:
-            given = self.module.inputs.get(argument)
             if is_handle(argument.type):
-                size = number(given.bytes) if isinstance(given, ArraySize) else None
-                self._from_outside(argument, argument, size)
-            elif isinstance(given, int):
-                self._settle(argument, given)
+                self._from_outside(argument, argument)
 
-    def _settle(self, value: Value, given: int) -> None:
-        if atom := self.module.integers.own_unknown(value):
-            self.state.numbers = self.state.numbers.binding({atom: number(given)})
+    def lose(self, buffers: list[TrackedBuffer], state: State) -> None:
+        """Hears of transients that are not freed, and that nothing names any more."""
+
+    def finish(self) -> None:
+        """Hears that the walk has taken every path."""
 
     def run(self, op: Op) -> None:
         if isinstance(op, GlobalLoad):
@@ -165,11 +152,7 @@ class Host:
             if is_host:
                 self._expect_signalled(op, awaited)
             elif awaited:
-                # A deallocation names its last use as a matter of form.
-                is_idle = isinstance(op, WorkRegion) and not awaited & ~state.host
-                self.idle_waits[op] = is_idle and self.idle_waits.get(op, True)
-                if self._open_fence(awaited):
-                    state.doubt = op  # It runs after work that is yet to be submitted.
+                self._queued(op, awaited)
         clock = self._check(op, accesses, awaited | state.host, is_host) if accesses else awaited
         if is_host:
             state.host |= clock
@@ -184,6 +167,13 @@ class Host:
         for event in signalled:
             self._signal(op, event, clock)
             state.retire(event, op, [each.ref.buffer for each in accesses])
+
+    def _queued(self, op: Op, awaited: int) -> None:
+        if self._open_fence(awaited):
+            self.state.doubt = op  # It runs after work that is yet to be submitted.
+
+    def _touched(self, access: BufferAccess) -> None:
+        """Hears of each read and write, before it is held against others."""
 
     def _check(self, op: Op, accesses: list[BufferAccess], clock: int, is_host: bool) -> int:
         histories, at_stake = self.state.histories, []
@@ -208,7 +198,6 @@ class Host:
                     self._view(op, view)
             self._region(op, accesses)
             effects = [view for view in views if view.result.op is op]
-        first = len(accesses)
         for effect in effects:
             if isinstance(effect, (Read, Write)):
                 value = effect.buffer
@@ -223,8 +212,7 @@ class Host:
                 if value.op is op and accesses and accesses[-1].mode is Mode.ALLOCATE:
                     access.makes = bool(accesses.pop())
                 accesses.append(access.of(effect, state.numbers, module.narrowing))
-                if self.contents:
-                    self.contents.access(access, state)
+                self._touched(access)
             elif isinstance(effect, View):
                 self._view(op, effect)
                 if isinstance(effect.result.type, TensorType) and is_resource(effect.source):
@@ -240,14 +228,6 @@ class Host:
                 )
             elif isinstance(effect, Unknown) and handles_of(op):
                 self.checks.cannot_see(op, "has effects that are not known")
-        if self.contents and isinstance(op, Launcher):
-            self.contents.dispatch(accesses[first:], state)
-        elif self.contents and isinstance(op, CopiesRange):
-            self.contents.copy(accesses[-2], accesses[-1], state)
-        elif self.contents and isinstance(op, CacheCommand):
-            start = state.numbers.of(op.target_offset)
-            span = ByteRange(start, start + state.numbers.of(op.target_length))
-            self.contents.bounds(op, span, op.target, self._ref(op.target), state)
 
     def _region(self, op: WorkRegion, accesses: list[BufferAccess]) -> None:
         members: list[list[BufferAccess]] = []
@@ -279,22 +259,11 @@ class Host:
             ref = self._ref(source)
             if isinstance(part, Bytes):
                 span = span_of(part, state.numbers)
-                if span and self.contents:
-                    self.contents.bounds(op, span, source, ref, state)
                 start = ref.offset + state.numbers.of(part.offset)
                 ref = Ref(ref.buffer, start, span and span.end - span.start)
-            elif self.contents and is_resource(source) != is_resource(result):
-                self._crosses(op, source, ref, self.contents)
             state.refs[result] = ref
         elif is_handle(result.type):
             self._from_outside(result, result)
-
-    def _crosses(self, op: Op, source: Value, ref: Ref, contents: Contents) -> None:
-        """An import or an export needs as many bytes as it states."""
-        for size in op.sizes().values() if isinstance(op, StreamOp) else ():
-            span = ByteRange(ZERO, self.state.numbers.of(size))
-            if ref.size is not None and (span.end - ref.size).low > 0:
-                contents.bounds(op, span, source, ref, self.state)
 
     def _allocate(self, op: Op, effect: Allocate, accesses: list[BufferAccess]) -> None:
         state, value = self.state, effect.buffer
@@ -302,16 +271,11 @@ class Host:
         if is_fence(value.type):
             self._unsignalled(value, buffer, op)
             return
-        history, size = state.histories[buffer], None
-        if self.contents:
-            if effect.size is not None:
-                self.contents.allocation(op, value, size := state.numbers.of(effect.size), state)
-            history.written = [] if is_resource(value) else None
-        state.refs[value] = ref = Ref(buffer, ZERO, size)
+        state.refs[value] = ref = Ref(buffer)
         accesses.append(BufferAccess(op, Mode.ALLOCATE, value, ref))
         # What is allocated in queue order is freed in queue order, unless it says otherwise.
         is_counted = getattr(op, "indeterminate_lifetime", True)
-        history.is_owed = lifetime_of(value) == "transient" and not is_counted
+        state.histories[buffer].is_owed = lifetime_of(value) == "transient" and not is_counted
 
     def _opaque(self, op: Op) -> None:
         state = self.state
@@ -367,17 +331,12 @@ class Host:
             return
         self.define(event)
         if event not in state.refs:
-            if state.clocks[event]:  # It is a join, or is signalled already, and is not null.
-                why = Note(event, "it is not known which fences this stands for")
-                self._signals_twice(op, FenceFault("joined", event), why)
             state.doubt = op
             return
         fence = state.refs[event].buffer
         clock |= state.host
         state.histories[fence].reached |= clock
-        if (promise := state.promises.pop(fence, None)) is None:
-            unsure = Note(state.doubt, "it is not known what this signals") if state.doubt else None
-            self._signals_twice(op, FenceFault("signalled", fence.origin), unsure)
+        promise = state.promises.pop(fence, None)
         if promise is None or fence not in state.awaited:
             return
         if clock & promise.clock:
@@ -386,10 +345,6 @@ class Host:
             state.clocks[holder] = other | clock if other & promise.clock else other
         for history in state.histories.values():
             history.reached |= clock if history.reached & promise.clock else 0
-
-    def _signals_twice(self, op: Op, evidence: FenceFault, doubt: Note | None) -> None:
-        if self.contents:  # The passes ask only about order, which this does not change.
-            self.checks.report(Hazard("double-signal", op, evidence, doubt=doubt), self.state)
 
     def _open_fence(self, clock: int) -> TrackedBuffer | None:
         """One of the program's own that the clock waits for, and nothing has signalled."""
@@ -410,8 +365,6 @@ class Host:
             if name not in state.stored:
                 state.stored[name] = None
                 self._from_outside(name, result, settled.get(name))
-                if self.contents and is_resource(result):
-                    self._expect_stored(op)
             self.hand_on(name, result, state)
         elif atom := self.module.integers.own_unknown(result):
             if not _is_immutable(op):
@@ -423,16 +376,6 @@ class Host:
                 initial = None if name in settled else initial_number(op.target())
                 fixed = settled[name] = initial or atom.value
             state.numbers = state.numbers.binding({atom: fixed})
-
-    def _expect_stored(self, op: GlobalLoad) -> None:
-        variable = op.target()
-        if not variable or not variable.parent or variable.initial_value is not None:
-            return
-        is_initialized = self.module.setters(variable.parent).get(variable)
-        if is_initialized is None and not variable.is_public:
-            self.checks.report(Hazard("null-handle", op, op.result), self.state)
-        elif variable.is_mutable and not is_initialized:
-            self.checks.assumed.add("handles are not null")
 
     def memoize(self, op: Op, values: Sequence[Value], to: State) -> None:
         """Keeps what a memoize region gives the first time, as if in globals. Without `values`,
@@ -473,16 +416,6 @@ def initial_number(variable: Global | None) -> Symbolic | None:
         if isinstance(initial, IntegerAttr) and initial.type is INDEX
         else None
     )
-
-
-def _setters(module: Op) -> dict[Global | None, bool]:
-    """The globals that something may store to, and whether an initializer does."""
-    found: dict[Global | None, bool] = {}
-    for op in module.walk(GlobalAccess):
-        if not isinstance(op, GlobalLoad):
-            function, variable = op.ancestor(Function), op.target()
-            found[variable] = found.get(variable) or not (function and function.symbol_name)
-    return found
 
 
 def _is_event(value: Value) -> bool:

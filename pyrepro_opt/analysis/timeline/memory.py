@@ -252,23 +252,6 @@ class History:
                 near |= index.tasks(*within, only_writers=access.mode is Mode.READ)
         return near
 
-    def note_written(self, span: ByteRange) -> None:
-        if (written := self.written) is not None:
-            low, high = span.limits
-            first = bisect_left(written, low, key=lambda each: each[1])
-            last = bisect_right(written, high, key=lambda each: each[0])
-            if first < last:
-                low, high = min(low, written[first][0]), max(high, written[last - 1][1])
-            written[first:last] = [(low, high)]
-
-    def is_blank(self, span: ByteRange) -> bool:
-        """Whether the span has bytes, and nothing can have written any of them."""
-        if (written := self.written) is None or not span.is_exact:
-            return False
-        low, high = span.limits
-        after = bisect_right(written, low, key=lambda each: each[1])
-        return low < high and (after == len(written) or written[after][0] >= high)
-
 
 def _placed(span: ByteRange) -> tuple[Symbolic, int, int]:
     """A base, and constant distances from it that the span lies between."""

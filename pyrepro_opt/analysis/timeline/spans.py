@@ -94,12 +94,6 @@ def _is_positive(value: Symbolic, *spans: ByteRange) -> bool:
     return is_nonnegative(value.substitute({e: e.value + e.divisor for e in sizes}) - 1)
 
 
-def least(value: Symbolic) -> int:
-    """Its value for the smallest dynamic sizes that are not zero."""
-    smallest = {atom: int(min(max(atom.low, atom.divisor), atom.high)) for atom in value.unknowns}
-    return value.substitute(smallest).offset
-
-
 def can_all_hold(conditions: Sequence[Symbolic]) -> bool:
     """Whether a short search finds unknowns for which no condition is zero."""
     groups: list[tuple[dict[Atom, None], list[Symbolic]]] = []

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, number
 from pyrepro_opt.analysis.timeline.checks import Checks
-from pyrepro_opt.analysis.timeline.findings import Hazard
 from pyrepro_opt.analysis.timeline.flow import Exit, Flow, Loop, Node, TooHard, is_handle
-from pyrepro_opt.analysis.timeline.hal import HalHost
-from pyrepro_opt.analysis.timeline.host import Module
-from pyrepro_opt.analysis.timeline.memory import Place, Step, TrackedBuffer, Trip
+from pyrepro_opt.analysis.timeline.host import Host, Module
+from pyrepro_opt.analysis.timeline.memory import Place, Step, Trip
 from pyrepro_opt.analysis.timeline.numbers import is_global, is_integer
 from pyrepro_opt.analysis.timeline.state import Cause, Fact, Holder, Snapshot, State, snapshot
 from pyrepro_opt.ir.graph import Argument, Value
 from pyrepro_opt.ir.interfaces import Return
 from pyrepro_opt.ir.types import I1
+
+MakeHost = Callable[[Module, Checks], Host]
 
 _MOST_APART = 8
 """So many states of a node are kept apart by their numbers. With any more, all are merged."""
@@ -59,11 +59,11 @@ class Meeting:
 class Walk:
     """What the two kinds of walk share. They differ in what they do at the head of a loop."""
 
-    def __init__(self, flow: Flow, module: Module) -> None:
+    def __init__(self, flow: Flow, module: Module, make_host: MakeHost) -> None:
         self.flow = flow
         self.integers = module.integers
         self.checks = Checks(flow.function)
-        self.host = HalHost(module, self.checks)
+        self.host = make_host(module, self.checks)
         self.ends: list[Snapshot] = []
         """What is left of each way of returning: the globals, and the work on them."""
         self._meetings: dict[Node, Meeting] = {}
@@ -81,9 +81,7 @@ class Walk:
             for each in meeting.take_changed() if meeting else ():
                 self.host.state = each.restored()
                 self._follow(node)
-        for op, is_idle in self.host.idle_waits.items():
-            if is_idle:
-                self.checks.hazards[op] = Hazard("redundant-sync", op)
+        self.host.finish()
 
     def _follow(self, node: Node) -> None:
         """Runs on for as long as the path neither forks nor meets another."""
@@ -160,7 +158,7 @@ class Walk:
         taken, lost = snapshot(state, self._holders(live, state), later)
         taken = taken._replace(place=taken.place._replace(trips=trips))
         state.place = taken.place
-        self._leaks(lost, state)
+        self.host.lose(lost, state)
         self._arrive(to, self._at_head(taken, to.loop, is_back) if to.loop else taken)
 
     def _arrive(self, node: Node, taken: Snapshot) -> None:
@@ -178,16 +176,11 @@ class Walk:
         function = self.flow.function
         done = Place(path=Step(None, function, "a call of this has returned"))
         taken, lost = snapshot(state, (), lambda place: done._replace(age=place.age))
-        self._leaks(lost, state)
+        self.host.lose(lost, state)
         for kept in taken.buffers:
             if kept.freed:
                 kept.freed.is_of_earlier_call = True
         self.ends.append(taken.forgetting(lambda atom: not is_global(atom))._replace(place=Place()))
-
-    def _leaks(self, lost: list[TrackedBuffer], state: State) -> None:
-        for buffer in lost if self.host.module.checks_contents else ():
-            if op := buffer.origin.op:
-                self.checks.report(Hazard("leak", op, other=self.flow.function), state)
 
     def _may_run(self, node: Node) -> bool:
         return True
@@ -263,8 +256,8 @@ def _is_flag(atom: Atom) -> bool:
 class Unrolling(Walk):
     """Runs loops iteration by iteration, so that what it finds has a witness."""
 
-    def __init__(self, flow: Flow, module: Module) -> None:
-        super().__init__(flow, module)
+    def __init__(self, flow: Flow, module: Module, make_host: MakeHost) -> None:
+        super().__init__(flow, module, make_host)
         self.is_complete = True
         self._budget = _SPARE_OPS + 8 * sum(len(node.ops) + 1 for node in flow.nodes)
 

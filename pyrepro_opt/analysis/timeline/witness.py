@@ -6,7 +6,6 @@ from pyrepro_opt.analysis.numbers.symbolic import Atom
 from pyrepro_opt.analysis.timeline.findings import Note
 from pyrepro_opt.analysis.timeline.memory import Place, Step
 from pyrepro_opt.analysis.timeline.spans import can_all_hold
-from pyrepro_opt.analysis.timeline.state import State
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.effects import Read
 from pyrepro_opt.ir.graph import Value
@@ -17,7 +16,7 @@ _MOST_CHOICES = 6
 
 def circumstances(earlier: Place | None, later: Place) -> list[Note]:
     """The calls, branches and iterations that bring the two together."""
-    choices = {(step.op, step.choice): None for step in _steps(earlier or later) if step.choice}
+    choices = {(step.op, step.choice): None for step in steps_to(earlier or later) if step.choice}
     notes = [Note(op, f"on the way, {choice}") for op, choice in list(choices)[-_MOST_CHOICES:]]
     before = {trip.loop: trip.iteration for trip in earlier.trips} if earlier else {}
     for loop, iteration, _ in later.trips:
@@ -37,7 +36,7 @@ def circumstances(earlier: Place | None, later: Place) -> list[Note]:
 def doubt_about(place: Place, function: Function, is_about_owners: bool) -> Note | None:
     """Why the path might never be taken. Who owns a buffer can be kept in ways that are not
     followed, such as a count of references or a flag in a global."""
-    steps = [step for step in _steps(place) if step.condition is not None]
+    steps = [step for step in steps_to(place) if step.condition is not None]
     conditions = [step.condition for step in steps if step.condition is not None]
     for step, condition in zip(steps, conditions, strict=True):
         if not all(_is_free(each, function, is_about_owners) for each in condition.unknowns):
@@ -45,13 +44,6 @@ def doubt_about(place: Place, function: Function, is_about_owners: bool) -> Note
     if not can_all_hold(conditions):
         return Note(steps[-1].op, "no input was found that takes this path")
     return None
-
-
-def only_arguments_decide(state: State, function: Function) -> bool:
-    """Whether every choice on the path so far depends on the function's arguments alone."""
-    conditions = [step.condition for step in _steps(state.place) if step.condition is not None]
-    arguments = function.regions[0].entry.arguments
-    return all(atom.subject in arguments for each in conditions for atom in each.unknowns)
 
 
 def _is_free(atom: Atom, function: Function, is_about_owners: bool) -> bool:
@@ -71,7 +63,7 @@ def _is_free(atom: Atom, function: Function, is_about_owners: bool) -> bool:
     )
 
 
-def _steps(place: Place) -> list[Step]:
+def steps_to(place: Place) -> list[Step]:
     steps, step = [], place.path
     while step:
         steps.append(step)

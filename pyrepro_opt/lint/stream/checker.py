@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from pyrepro_opt.analysis.timeline.findings import Assumption
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
@@ -14,6 +14,7 @@ from pyrepro_opt.lint.checker import CannotAnalyse, Checker
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.rules import Invalid
 from pyrepro_opt.lint.stream import bindings, contents, hal, lifetimes, order
+from pyrepro_opt.lint.stream.host import CheckingHost
 from pyrepro_opt.lint.stream.rule import StreamFacts, StreamRule
 
 _RULES = StreamRule.defined_in(order, lifetimes, contents, hal, bindings)
@@ -31,7 +32,8 @@ _ASSUMPTIONS: dict[Assumption, str] = {
 class StreamChecker(Checker, dialect=("stream", "hal")):
     @cached_property
     def _facts(self) -> StreamFacts:
-        return StreamFacts(self.root, self.inputs)
+        make_host = partial(CheckingHost, inputs=self.inputs, setters=cache(lifetimes.setters))
+        return StreamFacts(self.root, make_host)
 
     def covers(self, op: Op) -> bool:
         return True

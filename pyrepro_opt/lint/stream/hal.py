@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.timeline.evidence import (
-    FenceFault,
-    RecordingFault,
-    Refusal,
-)
-from pyrepro_opt.analysis.timeline.findings import Hazard, Note
+from typing import Literal, NamedTuple
+
+from pyrepro_opt.analysis.timeline.findings import FenceFault, Hazard, Note
+from pyrepro_opt.analysis.timeline.recordings import Recording
+from pyrepro_opt.dialects.hal import commands
 from pyrepro_opt.dialects.hal.commands import Command, CommandBufferCreate
 from pyrepro_opt.dialects.hal.enums import COMMAND_CATEGORY
+from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Return
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.stream.rule import StreamRule, Words
+
+
+class Refusal(NamedTuple):
+    """A HAL buffer does not allow a use. `why` comes from its traits, and follows the op's name."""
+
+    why: str
+    origin: Value
+
+
+class RecordingFault(NamedTuple):
+    what: Literal["finalized", "wrong category", "not finalized", "submitted"]
+    since: Op
+    """The op that put the command buffer into that state."""
 
 
 class FenceDeadlock(rules.Deadlock, StreamRule):
@@ -123,3 +137,18 @@ class CommandBufferState(StreamRule, name="command-buffer-state", severity="erro
             lacking = COMMAND_CATEGORY.names(op.category & ~since.command_categories)[0]
             what, note = f"needs a command buffer for {lacking}", "this one is not"
         return f"'{op.name}' {what}", Note(since, note)
+
+
+def recording_fault(op: commands.Recording, recording: Recording) -> RecordingFault | None:
+    if recording.finalized:
+        return RecordingFault("finalized", recording.finalized)
+    if not isinstance(op, Command) or isinstance(op, commands.ExecutionBarrier):
+        return None
+    lacking = op.category & ~recording.creation.command_categories
+    return RecordingFault("wrong category", recording.creation) if lacking else None
+
+
+def submission_fault(recording: Recording) -> RecordingFault | None:
+    if not recording.finalized:
+        return RecordingFault("not finalized", recording.creation)
+    return RecordingFault("submitted", recording.submitted) if recording.submitted else None

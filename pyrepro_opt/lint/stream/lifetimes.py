@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.timeline.evidence import (
-    OneAccess,
-    Unordered,
-)
-from pyrepro_opt.analysis.timeline.findings import Hazard, Note
-from pyrepro_opt.dialects.util.globals import GlobalLoad
+from pyrepro_opt.analysis.timeline.findings import Hazard, Note, OneAccess, Unordered
+from pyrepro_opt.analysis.timeline.memory import TrackedBuffer
+from pyrepro_opt.analysis.timeline.state import State
+from pyrepro_opt.analysis.timeline.witness import steps_to
+from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad
+from pyrepro_opt.dialects.util.values import Null
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.stream.order import unordered
 from pyrepro_opt.lint.stream.rule import StreamRule, Words, at_other, does, origin
@@ -147,3 +149,23 @@ class NullHandle(StreamRule, name="null-handle", severity="error"):
         if isinstance(op := hazard.op, GlobalLoad):
             return (f"'{op.name}' reads {op.symbol}, which nothing stores to",)
         return f"'{op.name}' takes a null {evidence.type}", Note(evidence, "it comes from here")
+
+
+def takes_null(buffer: TrackedBuffer, state: State, function: Function) -> bool:
+    """IREE falls back to null where a device is not the one that it compiled for, so only a null
+    that the function's own arguments lead to is a fault."""
+    if not isinstance(buffer.origin.op, Null):
+        return False
+    conditions = [step.condition for step in steps_to(state.place) if step.condition is not None]
+    arguments = function.regions[0].entry.arguments
+    return all(atom.subject in arguments for each in conditions for atom in each.unknowns)
+
+
+def setters(module: Op) -> dict[Global | None, bool]:
+    """The globals that something may store to, and whether an initializer does."""
+    found: dict[Global | None, bool] = {}
+    for op in module.walk(GlobalAccess):
+        if not isinstance(op, GlobalLoad):
+            function, variable = op.ancestor(Function), op.target()
+            found[variable] = found.get(variable) or not (function and function.symbol_name)
+    return found

@@ -2,16 +2,55 @@
 
 from __future__ import annotations
 
-from pyrepro_opt.analysis.timeline.evidence import (
-    OwnRace,
-    Unordered,
-)
-from pyrepro_opt.analysis.timeline.findings import Hazard, Note
-from pyrepro_opt.analysis.timeline.spans import Truth
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.memory.dispatches import BindingAccess, is_in_step
+from pyrepro_opt.analysis.timeline.checks import why_unknown
+from pyrepro_opt.analysis.timeline.findings import Hazard, Note, Unordered
+from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode
+from pyrepro_opt.analysis.timeline.spans import ByteRange, Truth
 from pyrepro_opt.dialects.hal.queues import Submission
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.stream.rule import StreamRule, Words, at_other, does, origin
+
+
+class OwnRace(NamedTuple):
+    """A dispatch stores bytes that it also uses through another binding or subspan."""
+
+    access: BufferAccess
+    spans: tuple[ByteRange, ByteRange]
+    other: BindingAccess
+    store: BindingAccess
+
+
+def own_races(accesses: Sequence[BufferAccess], overlap: Callable[..., Truth]) -> Iterator[Hazard]:
+    """A dispatch's workgroups run in any order, so what it stores through one subspan it may use
+    through another only if it loads each element just where it stores it."""
+    written = {each.ref.buffer for each in accesses if each.mode is Mode.WRITE}
+    touched = {
+        cause: (access, span)
+        for access in accesses
+        if access.ref.buffer in written
+        for span, cause in zip(access.spans, access.causes, strict=False)
+        if cause
+    }
+    for load, store in combinations(sorted(touched, key=lambda each: each.writes), 2):
+        (reader, a), (writer, b) = touched[load], touched[store]
+        is_own = (load.binding, load.subspan) == (store.binding, store.subspan)
+        if is_own or not store.writes or reader.ref.buffer is not writer.ref.buffer:
+            continue
+        truth = overlap(a, b, (*reader.guards(a), *writer.guards(b)))
+        if truth is Truth.NO or (a.start == b.start and is_in_step(load, store)):
+            continue
+        doubt = None if truth is Truth.YES else why_unknown([a, b], writer.op)
+        if doubt is None and a.start == b.start and not load.writes:
+            why = "it is not known that each element is read only where it is written"
+            doubt = Note(load.op or writer.op, why)
+        evidence = OwnRace(writer, (a, b), load, store)
+        yield Hazard("race", writer.op, evidence, doubt=doubt)
 
 
 def unordered(evidence: Unordered, message: str, names_bytes: bool = True) -> Words:

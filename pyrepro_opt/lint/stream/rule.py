@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from pyrepro_opt.analysis.inputs import Inputs
 from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.analysis.stream.launch.signature import Signatures
 from pyrepro_opt.analysis.stream.launch.table import LaunchTable
 from pyrepro_opt.analysis.timeline.explore import analyse
 from pyrepro_opt.analysis.timeline.findings import Analysis, Assumption, Hazard, Note
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode
-from pyrepro_opt.analysis.timeline.spans import LAST_BYTE, ByteRange, least
+from pyrepro_opt.analysis.timeline.spans import LAST_BYTE, ByteRange
+from pyrepro_opt.analysis.timeline.walk import MakeHost
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function, Return
 from pyrepro_opt.ir.op import Op
@@ -23,11 +24,11 @@ from pyrepro_opt.lint.findings import Finding, Rule
 class StreamFacts:
     """What one walk over a program's host code has found."""
 
-    def __init__(self, root: Op, inputs: Inputs) -> None:
+    def __init__(self, root: Op, make_host: MakeHost) -> None:
         self.launch_table = LaunchTable(root)
         self.assumed: dict[Function, set[Assumption]] = {}
         self.analysis: Analysis = analyse(
-            root, watch=self.launch_table.watch, inputs=inputs, assumed=self.assumed
+            root, make_host=make_host, watch=self.launch_table.watch, assumed=self.assumed
         )
         self.signatures = cache(Signatures().of)
         self.footprints = DispatchFootprints()
@@ -53,6 +54,12 @@ class StreamRule(Rule):
 
 Words = tuple[str, *tuple[Note | None, ...]]
 """A message and its notes, of which a None is left out."""
+
+
+def least(value: Symbolic) -> int:
+    """Its value for the smallest dynamic sizes that are not zero."""
+    smallest = {atom: int(min(max(atom.low, atom.divisor), atom.high)) for atom in value.unknowns}
+    return value.substitute(smallest).offset
 
 
 def shared_bytes(*spans: ByteRange) -> str:

@@ -93,7 +93,7 @@ class LaunchTable:
             base, offsets = aliases().base(value)
             return _Located(base, base, sum(map(integers.of, offsets), ZERO), is_fresh(base))
 
-        gaps = analyse(root, checks_contents=False, watch=found.watch).gaps
+        gaps = analyse(root, watch=found.watch).gaps
         for function in host_functions(root):
             has_unseen_callers = gaps and function.symbol_name and not is_public(function)
             is_doubtful = function in gaps or has_unseen_callers or not found._is_laid_out
