@@ -1,12 +1,12 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.kernel.program import is_kernel
-from pyrepro_opt.dialects.hivm.machine import GLOBAL, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
-from pyrepro_opt.dialects.memref.memory import Allocates
+from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.passes.hivm.decomposition import decompose
 from pyrepro_opt.passes.hivm.sync.injection import add_sync
+from pyrepro_opt.passes.hivm.sync.provisional import has_sync, unplaced_buffers
 from pyrepro_opt.pipeline import Pass
 
 
@@ -20,7 +20,7 @@ class InjectSync(Pass, name="hivm-inject-sync", on=Function):
     def run(self, function: Function) -> None:
         if not is_kernel(function):
             return
-        was_planned = _is_planned(function)
+        was_planned = not unplaced_buffers(function) and bool(function.walk(PointerCast))
         if decompose(function) and was_planned:
             # No planner may follow, and the buffers between the parts need addresses.
             from pyrepro_opt.passes.hivm.plan_memory import plan
@@ -28,7 +28,12 @@ class InjectSync(Pass, name="hivm-inject-sync", on=Function):
             plan(function, [function, *function.ancestors()][-1])
         add_sync(function)
 
-
-def _is_planned(function: Function) -> bool:
-    spaces = {space_of(op.memref.type) for op in function.walk(Allocates)}
-    return spaces <= {None, GLOBAL} and bool(function.walk(PointerCast))
+    def review(self, function: Function) -> None:
+        buffers = unplaced_buffers(function)
+        if buffers and has_sync(function):
+            message = (
+                "this kernel is synced, but its buffers have no addresses: the vendor's planner"
+                " would overlay them, and it would race; run reuse-allocations too"
+            )
+            warning = Diagnostic("warning", function.location, message)
+            emit(warning.note(buffers[0], "this buffer has none"))

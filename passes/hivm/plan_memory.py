@@ -14,7 +14,6 @@ from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hacc import runs_on_host
 from pyrepro_opt.dialects.hivm.machine import Memory, UnknownChipError, memories_of, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
-from pyrepro_opt.dialects.hivm.sync import FlagOp, PipeBarrier
 from pyrepro_opt.dialects.memref.memory import Allocates, Dealloc
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, counted, emit
@@ -42,6 +41,7 @@ from pyrepro_opt.passes.hivm.memory.layout import (
 )
 from pyrepro_opt.passes.hivm.memory.lifetimes import Lifetimes
 from pyrepro_opt.passes.hivm.sync.injection import add_sync
+from pyrepro_opt.passes.hivm.sync.provisional import has_sync, unplaced_buffers, withdraw
 from pyrepro_opt.passes.hivm.sync.writer import Constants
 from pyrepro_opt.pipeline import Pass, count, option
 
@@ -53,31 +53,35 @@ class PlanMemory(Pass, name="hivm-plan-memory"):
     """Gives each on-chip `memref.alloc` an address, clear of the buffers that already have one.
 
     Buffers share bytes only if they do not all fit side by side. A kernel that was synced is
-    synced again if that needs it. Composite ops are decomposed first, as for sync, since their
-    parts need buffers.
+    synced again, as if it had had its addresses then. Composite ops are decomposed first, as for
+    sync, since their parts need buffers.
     """
 
     chip: str | None = option(None, "The chip whose memory sizes apply, in place of the target's.")
 
     def run(self, op: Op) -> None:
         for function in op.walk(Function):
-            if is_kernel(function) and decompose(function) and _has_sync(function):
-                add_sync(function)
-            if not (function.is_external or runs_on_host(function)):
+            is_due = withdraw(function)
+            if is_kernel(function) and decompose(function):
+                is_due |= has_sync(function)
+            if unplaced_buffers(function) and not runs_on_host(function):
+                was_synced = is_due or _is_synced(function)
                 try:
-                    plan(function, op, self.chip)
+                    is_due |= plan(function, op, self.chip) and was_synced
                 except UnknownChipError as error:
                     raise UsageError(f"{self.name}: {error}") from None
+            if is_due:
+                add_sync(function)
 
 
-def plan(function: Function, root: Op, chip: str | None = None) -> None:
-    """Gives its on-chip buffers addresses, clear of those of its callers and callees in `root`."""
-    if not any(space_of(each.memref.type) for each in function.walk(Allocates)):
-        return
+def plan(function: Function, root: Op, chip: str | None = None) -> bool:
+    """Gives its on-chip buffers addresses, clear of those of its callers and callees in `root`.
+
+    True if some share bytes, which brings new hazards.
+    """
     memories = memories_of(function, chip)
     if not _on_chip(function, memories):
-        return
-    is_synced = _is_synced(function)
+        return False
     shares_bytes = settle_carried_buffers(function)
     addresses: dict[OnChipBuffer, list[int]] = {}
     for space in _spaces(function, _related(function, root), memories):
@@ -96,39 +100,39 @@ def plan(function: Function, root: Op, chip: str | None = None) -> None:
     constants = Constants(function)
     for buffer, each in addresses.items():
         _place(buffer.op, [constants.of(address) for address in each])
-    if shares_bytes and is_synced:  # Shared bytes bring new hazards.
-        add_sync(function)
+    return shares_bytes
 
 
 def _is_synced(function: Function) -> bool:
     """Whether it has sync, or needs none. No `inject-sync` may then be still to come."""
-    if _has_sync(function):
+    if has_sync(function):
         return True
     hazards = Hazards(program := Program(function))
     return bool(program.events) or not any(hazards.before(step).hazards for step in program.steps)
 
 
-def copies_that_fit(function: Function, chip: str | None = None) -> dict[Value, int]:
+def copies_that_fit(function: Function, chip: str | None = None) -> dict[Value, int] | None:
     """How many addresses a plan would give each on-chip allocation, with the marks as they stand.
 
-    The function stays as it is. Raises IRError if it could not be planned whatever their number.
+    The function stays as it is. None if even single buffers are hard to fit, or cannot be.
     """
     memories, clones = memories_of(function, chip), dict[Value, Value]()
     *_, root = function, *function.ancestors()
     trial, shell = function.clone(clones), Block()
     shell.append(trial)
     Module.build(function.location, root.attributes, body=Region([shell]))  # It names the target.
-    decompose(trial)
-    settle_carried_buffers(trial)
+    try:
+        decompose(trial)
+        settle_carried_buffers(trial)
+        spaces = _spaces(trial, _related(function, root), memories)
+    except IRError:  # The planner itself will say why.
+        return None
     copies: dict[Value, int] = {}
-    for space in _spaces(trial, _related(function, root), memories):
-        space.lay_out()
+    for space in spaces:
+        if not space.lay_out():
+            return None
         copies |= {buffer.op.memref: buffer.copies for buffer in space.buffers}
     return {op.memref: copies.get(clones[op.memref], 1) for op in _on_chip(function, memories)}
-
-
-def _has_sync(function: Function) -> bool:
-    return any(isinstance(op, FlagOp | PipeBarrier) for op in function.walk())
 
 
 def _on_chip(function: Function, memories: Mapping[str, Memory]) -> list[Allocates]:

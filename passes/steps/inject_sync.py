@@ -13,4 +13,4 @@ class InjectSync(Lowering, name="inject-sync"):
         return "iree-stream-inject-sync"
 
     def on_kernels(self) -> str:
-        return "hivm-inject-sync"
+        return "hivm-inject-block-sync,hivm-inject-sync"

@@ -10,11 +10,18 @@ from pyrepro_opt.pipeline import option
 
 @dataclass(frozen=True)
 class ScheduleExecution(Lowering, name="schedule-execution"):
-    """Step 2: puts the work in execution regions, by device, and in concurrent waves."""
+    """Step 2: lets work run side by side.
+
+    On Stream it puts the work in execution regions, by device, and in concurrent waves. On HIVM it
+    reorders the work and multi-buffers transfers, so that the pipes overlap.
+    """
 
     favor: Literal["concurrency", "memory"] = option(
         "concurrency", "`memory` takes more waves where that lowers the peak of transient bytes."
     )
+
+    overlap: bool = option(True, "`false` leaves a kernel's order and buffers as they are.")
+    chip: str | None = option(None, "The chip whose memory sizes a kernel has, as `--chip` says.")
 
     earliest = Stage.UNSCHEDULED
 
@@ -23,3 +30,9 @@ class ScheduleExecution(Lowering, name="schedule-execution"):
             return ""
         waves = f"iree-stream-schedule-concurrency{{favor={self.favor} tie-results}}"
         return f"iree-stream-schedule-execution,{waves}"
+
+    def on_kernels(self) -> str:
+        # The buffers come first, as they gain more. The new order may leave room for more of them.
+        chip = f"{{chip={self.chip}}}" if self.chip else ""
+        passes = "hivm-mark-multi-buffer", "hivm-overlap-pipes", "hivm-mark-multi-buffer"
+        return ",".join(name + chip for name in passes) if self.overlap else ""

@@ -59,6 +59,9 @@ class Pass:
     def run(self, op: Any) -> None:
         raise NotImplementedError
 
+    def review(self, op: Any) -> None:
+        """May warn of what no later pass completed. It is called when the pipeline has ended."""
+
     @classmethod
     def options(cls) -> dict[str, dataclasses.Field[Any]]:
         if any(isinstance(each, dataclasses.Field) for each in vars(cls).values()):

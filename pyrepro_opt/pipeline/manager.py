@@ -24,11 +24,15 @@ class PassManager:
         self.check: Callable[[Stage, Op], AbstractContextManager[object]] | None = None
         """Goes around each stage. With it, a pass has run on all its ops before the next starts."""
 
+        self._to_review: dict[tuple[Pass, Op], None] = {}
+
     def run(self, stages: Sequence[Stage], root: Op) -> None:
         """Raises IRError if a pass fails or leaves invalid IR."""
         verify(root)
         self._run(top_level(stages, root), root)
         verify(root)
+        for each, op in self._to_review:
+            each.review(op)
 
     def _run(self, stages: Sequence[Stage], op: Op) -> None:
         for stage in _one_by_one(stages) if self.check else stages:
@@ -64,6 +68,8 @@ class PassManager:
             except RecursionError:  # As from a chain of thousands of calls.
                 limit = f"the limit of {sys.getrecursionlimit()} stack frames"
                 raise op.error(f"takes {each.name} deeper than {limit}") from None
+            if type(each).review is not Pass.review:
+                self._to_review[each, op] = None
             self.changed_anything |= not op.verified  # Any edit clears the mark.
             try:
                 if self.verify_each:

@@ -31,7 +31,7 @@ class OnChipBuffer:
         self.copies = 1
         """How many addresses it takes in turn."""
         if turn_of(op, program.integers):
-            self.copies = max(_marked(op.memref, MULTI_BUFFER) or 1, 1)
+            self.copies = max(marked(op.memref, MULTI_BUFFER) or 1, 1)
         self.names: list[Value] = []
         """Its own, and those of the loops and branches that may hand it on."""
         self.steps: list[Step] = []
@@ -66,16 +66,16 @@ def forget_multi_buffering(buffer: Value) -> None:
                 mark.erase()
 
 
-def _marked(value: Value, key: str) -> int | None:
+def marked(value: Value, key: str) -> int | None:
     found = [user.attributes.get(key) for user in value.users if isinstance(user, Mark)]
     return next((each.value for each in found if isinstance(each, IntegerAttr)), None)
 
 
 def _size(op: Allocates, program: Program) -> int:
     (extent,) = program.footprints.of(op.memref)
-    size, marked = extent.end.high, _marked(op.memref, SIZE_MARK)
-    if marked is not None and op.dynamic_sizes:
-        size = min(size, marked)
+    size, stated = extent.end.high, marked(op.memref, SIZE_MARK)
+    if stated is not None and op.dynamic_sizes:
+        size = min(size, stated)
     if size == inf:
         raise op.error(
             "has a size without a known bound, so it cannot be given an address on the chip;"

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Program
+from pyrepro_opt.dialects.hivm.cores import CORES, is_unsplit
 from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.passes.hivm.sync.links import AddedBarrier
 from pyrepro_opt.passes.hivm.sync.macros import complete_macros
 from pyrepro_opt.passes.hivm.sync.matmuls import overlap_matmuls
+from pyrepro_opt.passes.hivm.sync.provisional import marking
 from pyrepro_opt.passes.hivm.sync.solver import Solver
 from pyrepro_opt.passes.hivm.sync.writer import Constants, Writer
 
@@ -16,7 +18,12 @@ from pyrepro_opt.passes.hivm.sync.writer import Constants, Writer
 def add_sync(function: Function) -> None:
     constants = Constants(function)
     complete_macros(function, constants)
-    program = Program(function)
+    with marking(function):
+        for core in CORES if is_unsplit(function) else (None,):
+            _solve(Program(function, core=core), constants)
+
+
+def _solve(program: Program, constants: Constants) -> None:
     solver = Solver(Hazards(program))
     solver.solve()
     Writer(program, constants).write(program.body)
@@ -24,4 +31,4 @@ def add_sync(function: Function) -> None:
     for sync in solver.added:
         if isinstance(sync, AddedBarrier) and sync.excuse:
             message = f"all pipes are drained here: {sync.excuse}"
-            emit(Diagnostic("remark", (sync.before.op or function).location, message))
+            emit(Diagnostic("remark", (sync.before.op or program.function).location, message))

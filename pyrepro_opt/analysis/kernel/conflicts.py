@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.extents import Extent, Memory, may_meet
+from pyrepro_opt.analysis.kernel.extents import Extent, Memory, later_unknowns, may_meet
 from pyrepro_opt.analysis.kernel.paths import Facts, settings
 from pyrepro_opt.analysis.kernel.program import BIT, Compound, Program, Step, StepAccess
-from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.hivm.machine import GLOBAL
 from pyrepro_opt.dialects.scf.loops import For
 
@@ -92,12 +92,7 @@ class Conflicts:
             return extent, self._limits(extent)
         if (key := (extent, loop, distance)) not in self._later:
             limits, iteration = self._limits(extent), self._integers.iteration(loop.op)
-            change: dict[Atom, Symbolic] = {}
-            for atom in {each: None for n in (*extent.numbers, *limits) for each in n.unknowns}:
-                if atom == iteration.atom:
-                    change[atom] = iteration + (distance or unknown(None, 1, iteration.high))
-                elif loop.op in atom.loops:
-                    change[atom] = unknown(atom.subject, atom.low, atom.high, atom.divisor)
+            change = later_unknowns([*extent.numbers, *limits], loop.op, iteration, distance)
             self._later[key] = extent.substitute(change), [n.substitute(change) for n in limits]
         return self._later[key]
 

@@ -12,7 +12,7 @@ from pyrepro_opt.analysis.numbers.prover import is_impossible
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Atom, Symbolic, unknown
 from pyrepro_opt.ir.graph import Value
 
-__all__ = ["Axis", "Extent", "Memory", "may_meet", "span"]
+__all__ = ["Axis", "Extent", "Memory", "later_unknowns", "may_meet", "span"]
 
 
 class Memory(NamedTuple):
@@ -119,6 +119,23 @@ class Extent:
             address += (start + index) * stride
             inside.append(size - 1 - index)
         return address, inside
+
+    def later_in(self, loop: object, iteration: Symbolic) -> Extent:
+        """The same extent in any later iteration of a loop."""
+        return self.substitute(later_unknowns(self.numbers, loop, iteration))
+
+
+def later_unknowns(
+    numbers: Iterable[Symbolic], loop: object, iteration: Symbolic, distance: int | None = None
+) -> dict[Atom, Symbolic]:
+    """What those of the numbers become so many iterations later, or any number of them."""
+    values = {}
+    for atom in {each: None for number in numbers for each in number.unknowns}:
+        if atom == iteration.atom:
+            values[atom] = iteration + (distance or unknown(None, 1, iteration.high))
+        elif loop in atom.loops:
+            values[atom] = unknown(atom.subject, atom.low, atom.high, atom.divisor)
+    return values
 
 
 def span(memory: Memory | None, first: Symbolic, length: Symbolic) -> Extent:

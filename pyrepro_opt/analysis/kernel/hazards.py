@@ -13,7 +13,7 @@ A walk that goes far jumps to the next node that can change its answer, so dista
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -237,7 +237,8 @@ class _Walk:
     ) -> None:
         self._hazards, self._step, self._accesses = hazards, step, accesses
         self._scope, self._answer, self._all_flags = scope, answer, all_flags
-        self._pending: list[tuple[Node, _Trail]] = []
+        self._pending: deque[tuple[Node, _Trail]] = deque()
+        """Short paths go first: they have passed the fewest waits, so they cover longer ones."""
         self._seen: dict[Node, list[_Trail]] = defaultdict(list)
         self._landed: dict[Node, list[_Trail]] = defaultdict(list)
         """The trails that have passed each join, and those that have jumped to each node."""
@@ -247,7 +248,7 @@ class _Walk:
         pending.append((self._step.previous, first))
         patience = stretch = _SHORT
         while pending:
-            node, trail = pending.pop()
+            node, trail = pending.popleft()
             while trail.pipes:
                 if (patience := patience - 1) < 0:
                     if (stop := self._next_stop(node, trail)) is None:

@@ -469,7 +469,8 @@ def _unknowns_of(atoms: Iterable[Atom]) -> tuple[Atom, ...]:
 
 def _selectors_in(atom: Atom) -> tuple[Atom, ...] | None:
     inner = tuple({each: None for argument in atom.arguments for each in argument.selectors})
-    if not (atom.low == 0 and 0 < atom.high < (LARGEST_CYCLE if atom.kind == "mod" else 2)):
+    values = {"mod": LARGEST_CYCLE, "min": 0, "max": 0}.get(atom.kind, 2)
+    if not (atom.low == 0 and 0 < atom.high < values):
         return inner
     settled = [each.substitute(dict.fromkeys(inner, 0)) for each in atom.arguments]
     has_more = not inner or _MAKERS[atom.kind](*settled).constant is None

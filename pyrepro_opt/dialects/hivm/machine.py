@@ -27,6 +27,8 @@ FREE_EVENT_IDS = range(7)
 """Those that a pass may hand out: library code uses the last inside ops."""
 PEER_FLAG_IDS = range(16)
 """The flags that other cores can raise on a core."""
+FREE_PEER_FLAG_IDS = range(14)
+"""Those that a pass may hand out: `sync_block` uses the last two."""
 PEER_FLAG_COUNT = 15
 """How many sets a flag between cores can hold until they are waited for."""
 

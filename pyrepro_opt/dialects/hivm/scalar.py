@@ -12,6 +12,7 @@ from pyrepro_opt.dialects.hivm.attributes import (
     DCCI_MODE,
     DataLayout,
 )
+from pyrepro_opt.dialects.hivm.machine import SUB_BLOCKS_PER_BLOCK
 from pyrepro_opt.dialects.hivm.work import BUFFER, memrefs, shape_of
 from pyrepro_opt.dialects.tensor.shapes import Retypes, can_be_equal, expect_sizes
 from pyrepro_opt.ir.attributes import OpaqueType, Type
@@ -26,6 +27,7 @@ from pyrepro_opt.ir.fields import (
     Property,
     Result,
 )
+from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import BOOL, STRING, TYPE, Attr, Int, IntArray
@@ -109,6 +111,9 @@ class GetBlockNum(_Register, name="hivm.hir.get_block_num"):
 
 class GetSubBlockIdx(_Register, name="hivm.hir.get_sub_block_idx"):
     """The index of this vector core in its block."""
+
+    def integer_formula(self, value: Value, terms: Terms[N]) -> N:
+        return terms.minimum(terms.dimension(value), terms.of(SUB_BLOCKS_PER_BLOCK - 1))
 
 
 class GetSubBlockNum(_Register, name="hivm.hir.get_sub_block_num"):

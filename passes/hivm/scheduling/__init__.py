@@ -1,0 +1,1 @@
+"""Orders a kernel's work so that its pipes overlap. See docs/sync.md."""
