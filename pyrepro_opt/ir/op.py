@@ -210,6 +210,17 @@ class Op(Node):
         """A quick way to say that `effects` would link and write none of them."""
         return False
 
+    def result_users(self) -> list[Op]:
+        """The ops that use any of its results, each once."""
+        return list({user: None for result in self.results for user in result.users})
+
+    def inherited(self, key: str) -> Attribute | None:
+        """Its attribute of this name, or else that of the nearest op around it that has one."""
+        op: Op | None = self
+        while op and key not in op.attributes:
+            op = op.parent
+        return op.attributes[key] if op else None
+
     def constant(self) -> Attribute | None:
         """Its result's value, if it is a constant."""
         return None
