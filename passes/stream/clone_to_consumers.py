@@ -4,12 +4,7 @@ from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.affinities import STATED
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.flow.dispatch import Dispatch
-from pyrepro_opt.dialects.flow.tensors import (
-    Targeted,
-    TensorAlloca,
-    TensorEmpty,
-    TensorSplat,
-)
+from pyrepro_opt.dialects.flow.tensors import Targeted, TensorAlloca, TensorEmpty, TensorSplat
 from pyrepro_opt.dialects.iree_tensor_ext import Reinterpretation
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.graph import Value

@@ -122,8 +122,8 @@ class _Deferral:
 
     def _defer(self, builder: Builder, wait: TimepointAwait) -> None:
         self._pending, self._is_stored = self._with(builder, wait.awaited), False
-        for user in dict.fromkeys(user for ready in wait.outputs for user in ready.users):
-            if isinstance(user, OptimizationBarrier) and not any(r.users for r in user.results):
+        for user in wait.result_users():
+            if isinstance(user, OptimizationBarrier) and not user.result_users():
                 user.erase()
         wait.replace_with(wait.resource_operands)
         count("waits deferred")
@@ -159,7 +159,7 @@ def _is_device_work(op: Op) -> bool:
 
 
 def _can_defer(wait: TimepointAwait, readers: Collection[Op]) -> bool:
-    return not (wait.sync or any(user in readers for each in wait.outputs for user in each.users))
+    return not (wait.sync or any(user in readers for user in wait.result_users()))
 
 
 def _needs_finished_work(op: Op, aliases: Aliases) -> bool:

@@ -94,23 +94,19 @@ def _relax(function: Function) -> int:
     """Returns how many host waits are gone."""
     gone = 0
     for wait in function.walk(TimepointAwait):
-        if wait.sync or not _users(wait):
+        if wait.sync or not wait.result_users():
             continue
-        for user in _users(wait):
+        for user in wait.result_users():
             if isinstance(user, Timeline) and user.can_await and user.signalled:
                 _also_await(user, wait.await_timepoint)
                 for ready, resource in zip(wait.outputs, wait.resource_operands, strict=True):
                     ready.replace_with(resource, [user])
-        if _users(wait):
+        if wait.result_users():
             _sink(wait)
         else:
             wait.erase()
             gone += 1
     return gone
-
-
-def _users(wait: TimepointAwait) -> list[Op]:
-    return list({user: None for ready in wait.outputs for user in ready.users})
 
 
 def _also_await(op: Timeline, timepoint: Value) -> None:
@@ -124,7 +120,7 @@ def _also_await(op: Timeline, timepoint: Value) -> None:
 
 def _sink(wait: TimepointAwait) -> None:
     """Moves it past the conditionals that do not need it, and into the one branch that does."""
-    users, op = _users(wait), wait.next
+    users, op = wait.result_users(), wait.next
     while op and not op.is_terminator:
         inside = [user for user in users if op.block and user.ancestor_in(op.block) is op]
         if not inside:

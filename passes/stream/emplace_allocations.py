@@ -9,12 +9,7 @@ from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.operands import Alignments, OperandRange, SharedOperands, ranges_of
-from pyrepro_opt.dialects.stream.async_ops import (
-    AsyncAlloca,
-    AsyncDispatch,
-    AsyncOp,
-    AsyncUpdate,
-)
+from pyrepro_opt.dialects.stream.async_ops import AsyncAlloca, AsyncDispatch, AsyncOp, AsyncUpdate
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.ties import UNTIED
 from pyrepro_opt.ir.effects import Bytes, Read, Unknown, Write

@@ -39,8 +39,7 @@ class FuseDispatchBindings(Pass, name="iree-stream-fuse-dispatch-bindings"):
 
 
 def _may_alias_writes(export: Op) -> bool:
-    stated = (op.attributes.get("stream.resources") for op in (export, *export.ancestors()))
-    config = next(filter(None, stated), None)
+    config = export.inherited("stream.resources")
     return isinstance(config, ResourceConfig) and bool(config.alias_mutable_bindings)
 
 

@@ -2,14 +2,7 @@ from __future__ import annotations
 
 from pyrepro_opt.analysis.memory.timepoints import without_implied
 from pyrepro_opt.analysis.timeline.explore import analyse
-from pyrepro_opt.analysis.timeline.findings import (
-    Await,
-    Drain,
-    Hazard,
-    HostWait,
-    Repair,
-    Serialise,
-)
+from pyrepro_opt.analysis.timeline.findings import Await, Drain, Hazard, HostWait, Repair, Serialise
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.regions import AsyncRegion, CmdSerial, WorkRegion
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointJoin
@@ -88,7 +81,7 @@ def _serialise(wave: WorkRegion) -> None:
     # Resources are values here: who reads one must do so before it is written in place.
     for member in wave.contents():
         is_in_place = isinstance(member, Tied) and any(map(member.tied_operand, member.results))
-        if is_in_place and all(u.is_terminator for each in member.results for u in each.users):
+        if is_in_place and all(user.is_terminator for user in member.result_users()):
             member.move_before(wave.body.entry.terminator)
     yielded = Rewriter.before(wave).inline(wave.body.entry, wave.resource_operands)
     wave.replace_with(yielded[: len(wave.results)])

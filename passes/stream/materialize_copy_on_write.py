@@ -3,12 +3,7 @@ from __future__ import annotations
 from pyrepro_opt.analysis.memory.links import overwritten_by
 from pyrepro_opt.analysis.numbers.host import HostIntegers
 from pyrepro_opt.analysis.stream.operands import are_apart, ranges_of
-from pyrepro_opt.dialects.stream.async_ops import (
-    AsyncClone,
-    AsyncTransfer,
-    AsyncUpdate,
-    Invocation,
-)
+from pyrepro_opt.dialects.stream.async_ops import AsyncClone, AsyncTransfer, AsyncUpdate, Invocation
 from pyrepro_opt.dialects.stream.families import Placed, StreamOp
 from pyrepro_opt.dialects.stream.regions import AsyncRegion
 from pyrepro_opt.dialects.stream.tensor import TensorImport

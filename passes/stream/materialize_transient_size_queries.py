@@ -8,6 +8,7 @@ from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.symbols import fresh_name
 from pyrepro_opt.ir.types import INDEX, FunctionType
 from pyrepro_opt.passes.stream.allocation.recomputing import recipe, recomputed
 from pyrepro_opt.passes.stream.emplace_transients import STORAGE_LAYOUT
@@ -36,10 +37,8 @@ def _add_query(function: Function, packs: list[ResourcePack]) -> str:
     lengths = [each.total_length for each in packs]
     if recipe(lengths) is None:
         raise packs[0].error("has a length that does not follow from the function's arguments")
-    assert function.block is not None
-    name = f"{function.symbol_name}_transients_size"
-    while name in function.block.symbols:
-        name += "_"
+    assert function.parent is not None
+    name = fresh_name(function.parent, f"{function.symbol_name}_transients_size")
     body = Block(function.signature.inputs, function.location)
     builder = Builder(body, location=function.location)
     arguments = list(zip(function.regions[0].entry.arguments, body.arguments, strict=True))

@@ -1,11 +1,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
-from typing import TypeVar
+from itertools import accumulate, chain, pairwise
 
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.dialects.func import NamedFunction, WithArgumentAttributes
+from pyrepro_opt.dialects.func import NamedFunction
 from pyrepro_opt.dialects.scf.base import Construct
 from pyrepro_opt.dialects.scf.branches import Selection
 from pyrepro_opt.dialects.scf.loops import For, While
@@ -22,16 +21,14 @@ from pyrepro_opt.dialects.stream.timepoint import (
 )
 from pyrepro_opt.dialects.stream.types import TIMEPOINT, ResourceType, is_resource
 from pyrepro_opt.dialects.util.globals import Global, GlobalAddress, GlobalLoad, GlobalStore
-from pyrepro_opt.dialects.util.ties import TIES, UNTIED
-from pyrepro_opt.ir.attributes import ArrayAttr, DictionaryAttr, SymbolRef, Type
+from pyrepro_opt.ir.attributes import SymbolRef, Type
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Return, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import FunctionType
+from pyrepro_opt.passes.stream.signatures import widened_properties
 from pyrepro_opt.pipeline import Pass
-
-T = TypeVar("T")
 
 
 class PropagateTimepoints(Pass, name="iree-stream-propagate-timepoints"):
@@ -86,9 +83,7 @@ class _Propagation:
         elif isinstance(op, NamedFunction) and op in self.signatures:
             old = op.signature
             _widen_properties(op, old.inputs, old.outputs)
-            op.function_type = FunctionType(
-                *(_widened(t, t, TIMEPOINT) for t in (old.inputs, old.outputs))
-            )
+            op.function_type = FunctionType(_widened(old.inputs), _widened(old.outputs))
             _widen_arguments(op.body.entry)
         elif self.changes(op):
             _widen_properties(op, types_of(op.operands), types_of(op.results))
@@ -130,14 +125,18 @@ def _lacking(types: Sequence[Type]) -> list[bool]:
     return [isinstance(type, ResourceType) and after is not TIMEPOINT for type, after in pairs]
 
 
-def _widened(items: Sequence[T], types: Sequence[Type], added: T) -> tuple[T, ...]:
-    pairs = zip(items, _lacking(types), strict=True)
-    return tuple([each for item, lacks in pairs for each in (item, added)[: 1 + lacks]])
+def _groups(types: Sequence[Type]) -> list[tuple[Type, ...]]:
+    pairs = zip(types, _lacking(types), strict=True)
+    return [(type, TIMEPOINT) if lacks else (type,) for type, lacks in pairs]
+
+
+def _widened(types: Sequence[Type]) -> tuple[Type, ...]:
+    return tuple(chain.from_iterable(_groups(types)))
 
 
 def _places(types: Sequence[Type]) -> list[int]:
     """Where each goes once the timepoints are there."""
-    return list(accumulate((1 + lacks for lacks in _lacking(types)), initial=0))[:-1]
+    return list(accumulate(map(len, _groups(types)), initial=0))[:-1]
 
 
 def _add_companion(holder: Global) -> SymbolRef | None:
@@ -158,16 +157,8 @@ def _add_companion(holder: Global) -> SymbolRef | None:
 
 
 def _widen_properties(op: Op, inputs: Sequence[Type], outputs: Sequence[Type]) -> None:
-    if isinstance(op, WithArgumentAttributes):
-        if op.arg_attrs:
-            op.arg_attrs = _widened(op.arg_attrs, inputs, DictionaryAttr(()))
-        if op.res_attrs:
-            op.res_attrs = _widened(op.res_attrs, outputs, DictionaryAttr(()))
-    if isinstance(given := op.properties.get("tied_operands"), ArrayAttr):
-        places = _places(inputs)
-        ties = [UNTIED if tie == UNTIED else places[tie] for tie in TIES.decode(given)]
-        ties = [*ties, *[UNTIED] * len(outputs)][: len(outputs)]
-        op.set_property("tied_operands", TIES.encode(_widened(ties, outputs, UNTIED)))
+    for key, value in widened_properties(op, _groups(inputs), _groups(outputs)).items():
+        op.set_property(key, value)
 
 
 def _widen_arguments(block: Block) -> list[TimepointAwait]:
@@ -191,7 +182,7 @@ def _widen_results(op: Op) -> Op:
     regions = [region.take() for region in op.regions]
     wider = type(op)(
         op.operands,
-        _widened(types, types, TIMEPOINT),
+        _widened(types),
         op.properties,
         op.attributes,
         regions,

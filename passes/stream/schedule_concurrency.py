@@ -97,8 +97,8 @@ class ScheduleConcurrency(Pass, name="iree-stream-schedule-concurrency"):
 
 
 def _configured_favor(op: Op) -> str | None:
-    configs = (each.attributes.get("stream.partitioning") for each in (op, *op.ancestors()))
-    return next((each.favor for each in configs if isinstance(each, PartitioningConfig)), None)
+    config = op.inherited("stream.partitioning")
+    return config.favor if isinstance(config, PartitioningConfig) else None
 
 
 def _takes_time(op: Op) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from types import UnionType
@@ -10,13 +11,15 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from pyrepro_opt.analysis.stage import Stage, expect_stage
 from pyrepro_opt.analysis.stream.launch import arguments
-from pyrepro_opt.analysis.stream.launch.records import KernelArguments
+from pyrepro_opt.analysis.stream.launch.records import DynamicDimension, KernelArguments
 from pyrepro_opt.api.library import verify
-from pyrepro_opt.ir.diagnostics import IRError, Location, Source
+from pyrepro_opt.dialects.stream.claims import is_alignment
+from pyrepro_opt.ir.diagnostics import IRError, Location, Source, counted
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.report.files import VERSION
 
 _fields_of = cache(get_type_hints)
+_INTEGER_TYPE = re.compile(r"index|[su]?i\d+")
 
 
 def kernel_arguments(
@@ -54,10 +57,52 @@ def _dispatches(report: Any) -> list[KernelArguments]:
     dispatches = _typed(report.get("dispatches"), tuple[KernelArguments, ...], "dispatches")
     for place, dispatch in enumerate(dispatches):
         try:
-            dispatch.verify()
+            _verify(dispatch)
         except ValueError as error:
             raise ValueError(f"in dispatches[{place}], {error}") from None
     return list(dispatches)
+
+
+def _verify(dispatch: KernelArguments) -> None:
+    """Raises ValueError at the first thing that does not fit the rest."""
+    if dispatch.min_alignment is not None and not is_alignment(dispatch.min_alignment):
+        raise ValueError(f"the minimum alignment {dispatch.min_alignment} is not a power of two")
+    invariant = {place for place, each in enumerate(dispatch.bindings) if each.invariant}
+    for place in sorted(invariant ^ set(dispatch.invariant_arguments)):
+        how = "is invariant, but is not listed" if place in invariant else "is wrongly listed"
+        raise ValueError(f"argument {place} {how} in invariant_arguments")
+    bound = set()
+    for each in dispatch.dynamic_dimensions:
+        _verify_dimension(dispatch, each)
+        if (target := each[:3]) in bound:
+            raise ValueError(f"{_name(each)} is bound twice")
+        bound.add(target)
+
+
+def _verify_dimension(dispatch: KernelArguments, bound: DynamicDimension) -> None:
+    if min(*bound[:3], *bound.operands or ()) < 0:
+        raise ValueError(f"the binding of {_name(bound)} has a negative number")
+    target = next((each for each in dispatch.bindings if each.binding == bound.binding), None)
+    if target is None:
+        raise ValueError(f"{_name(bound)} is bound, but there is no such binding")
+    if bound.subspan >= len(target.subspans):
+        has = counted(len(target.subspans), "subspan")
+        raise ValueError(f"{_name(bound)} is bound, but the binding has {has}")
+    shape = target.subspans[bound.subspan].shape
+    if bound.dimension >= len(shape):
+        raise ValueError(f"{_name(bound)} is bound, but the rank is {len(shape)}")
+    if shape[bound.dimension] is not None:
+        raise ValueError(f"{_name(bound)} is bound, but is not dynamic")
+    for operand in bound.operands or ():
+        source = f"{_name(bound)} is bound to operand {operand}"
+        if operand >= len(dispatch.unmanaged):
+            raise ValueError(f"{source}, but there is no such operand")
+        if not _INTEGER_TYPE.fullmatch(type := dispatch.unmanaged[operand].type):
+            raise ValueError(f"{source}, which is {type} and not an integer")
+
+
+def _name(bound: DynamicDimension) -> str:
+    return f"dimension {bound.dimension} of subspan {bound.subspan} of binding {bound.binding}"
 
 
 def _typed(value: Any, kind: Any, path: str) -> Any:

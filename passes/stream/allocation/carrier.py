@@ -168,7 +168,7 @@ def _drop_reached(pending: dict[Value, None], wait: TimepointAwait) -> None:
     reached = [each for each in implied(wait.awaited) if each in pending] if needed else []
     for timepoint in reached:
         del pending[timepoint]
-    users = [user for each in wait.outputs for user in each.users if user.block is wait.block]
+    users = [user for user in wait.result_users() if user.block is wait.block]
     if reached and not any(isinstance(user, OptimizationBarrier) for user in users):
         pin(needed[0], [user for user in needed[0].users if not isinstance(user, Timeline)])
 

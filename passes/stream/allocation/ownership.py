@@ -193,6 +193,5 @@ def _is_firm(wait: TimepointAwait) -> bool:
     return any(
         user.block is wait.block
         and not (user.is_removable() or isinstance(user, Timeline | ControlFlow))
-        for ready in wait.outputs
-        for user in ready.users
+        for user in wait.result_users()
     )

@@ -7,11 +7,7 @@ from collections.abc import Sequence
 from pyrepro_opt.dialects import complex as complexes
 from pyrepro_opt.dialects.arith import casts
 from pyrepro_opt.dialects.arith.constant import Constant
-from pyrepro_opt.dialects.arith.integers import (
-    CeilDivUI,
-    OrI,
-    ShLI,
-)
+from pyrepro_opt.dialects.arith.integers import CeilDivUI, OrI, ShLI
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.dialects.util.storage import BYTE
 from pyrepro_opt.ir.attributes import Attribute, Type

@@ -112,5 +112,5 @@ def _awaits(execute: AsyncExecute) -> list[TimepointAwait]:
 
 def _is_loaded_from(execute: AsyncExecute) -> bool:
     """Whether the host reads a result in the same block, which is a wait that nothing moves."""
-    users = (user for wait in _awaits(execute) for ready in wait.outputs for user in ready.users)
+    users = (user for wait in _awaits(execute) for user in wait.result_users())
     return any(isinstance(user, HostLoad) and user.block is execute.block for user in users)

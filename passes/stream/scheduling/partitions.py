@@ -107,7 +107,7 @@ class _Partitioner:
     def place(self, op: Op, floor: int) -> None:
         followers = self.followers.get(op, [])
         for follower in followers:
-            homes = [self.homes[user] for user in _consumers(follower) if user in self.homes]
+            homes = [self.homes[user] for user in follower.result_users() if user in self.homes]
             floor = max([floor, self.floors[follower], *(home.number + 1 for home in homes)])
         group = [*followers, op]
         affinity = next(filter(None, map(_affinity, reversed(group))), None)
@@ -143,7 +143,7 @@ class _Partitioner:
 
     def place_view(self, view: ResourceSubview) -> None:
         """A region never yields a mere view: it goes to each consumer, or stays on the host."""
-        users = _consumers(view)
+        users = view.result_users()
         if users and all(user in self.homes for user in users):
             self.repeat(view, users)
             view.erase()
@@ -152,7 +152,7 @@ class _Partitioner:
             self.hold_back(view, max([self.floors[view], *homes]))
 
     def place_cheap(self, op: Op) -> None:
-        users, affinity = _consumers(op), _affinity(op)
+        users, affinity = op.result_users(), _affinity(op)
         if users and self.sink(op, users):
             return
         near = [
@@ -219,10 +219,6 @@ class _Partitioner:
         self.hold_back(op, self.floors[op])
         op.erase()
         return True
-
-
-def _consumers(op: Op) -> list[Op]:
-    return list({user: None for result in op.results for user in result.users})
 
 
 def _affinity(op: Op) -> Attribute | None:

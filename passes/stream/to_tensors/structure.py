@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.flow.collectives import CHANNEL as FLOW_CHANNEL
 from pyrepro_opt.dialects.scf.base import Construct, Yield
 from pyrepro_opt.dialects.scf.loops import Condition
-from pyrepro_opt.dialects.util.ties import TIES, UNTIED
 from pyrepro_opt.dialects.util.values import OptimizationBarrier
-from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, Type
+from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.dominance import reverse_postorder
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Function, Return, Symbol, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I1, INDEX, FunctionType
+from pyrepro_opt.passes.stream.signatures import widened_properties
 from pyrepro_opt.passes.stream.to_tensors.boundary import cross_boundary
 from pyrepro_opt.passes.stream.to_tensors.converter import (
     Converter,
@@ -66,30 +65,12 @@ def _received(old: Value, new: Iterator[Value], to: Converter, is_public: bool) 
     return Held(first, next(new) if is_given else to.size_of(old.type, (), place), place)
 
 
-def _signature_properties(
-    op: Op, inputs: list[list[Type]], outputs: list[list[Type]]
-) -> dict[str, Attribute]:
-    """Its properties, with room for the sizes in those that count arguments or results."""
-    properties = dict(op.properties)
-    for key, groups in (("arg_attrs", inputs), ("res_attrs", outputs)):
-        if isinstance(listed := properties.get(key), ArrayAttr):
-            pairs = zip(listed.items, groups, strict=False)
-            rows = [(item, DictionaryAttr(()))[: len(group)] for item, group in pairs]
-            properties[key] = ArrayAttr(tuple([item for row in rows for item in row]))
-    if isinstance(ties := properties.get("tied_operands"), ArrayAttr):
-        starts = [*accumulate(map(len, inputs[:-1]), initial=0), UNTIED]
-        tied = zip(TIES.decode(ties), outputs, strict=False)
-        moved = [each for tie, group in tied for each in (starts[tie], UNTIED)[: len(group)]]
-        properties["tied_operands"] = TIES.encode(tuple(moved))
-    return properties
-
-
 def convert_function(function: Function, to: Converter) -> None:
     signature, is_public = function.signature, _is_public(function)
     if _changes(signature.inputs + signature.outputs):
         inputs = _expanded_types(signature.inputs, to, is_public)
         outputs = _expanded_types(signature.outputs, to, is_public)
-        function.properties = _signature_properties(function, inputs, outputs)
+        function.properties = widened_properties(function, inputs, outputs)
         function.set_property("function_type", FunctionType(_flat(inputs), _flat(outputs)))
     _convert_region(function.regions[0], to, is_public)
 
@@ -144,7 +125,7 @@ def enter(op: Construct | Call, to: Converter) -> Sequence[Held | Value] | None:
     new = type(op)(
         _expanded(op.operands, to, is_public),
         _flat(outputs),
-        _signature_properties(op, inputs, outputs),
+        widened_properties(op, inputs, outputs),
         op.attributes,
         [region.take() for region in op.regions],
         location=op.location,

@@ -14,13 +14,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
-from pyrepro_opt.analysis.memory.links import (
-    Holder,
-    Link,
-    is_fresh,
-    memory_of,
-    type_of,
-)
+from pyrepro_opt.analysis.memory.links import Holder, Link, is_fresh, memory_of, type_of
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.util.globals import GlobalAccess
 from pyrepro_opt.ir.attributes import Type

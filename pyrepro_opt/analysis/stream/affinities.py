@@ -56,18 +56,12 @@ def _stated(op: Op) -> Attribute | None:
     if isinstance(op, Placed | Pinning) and op.affinity:
         return op.affinity
     around = op.ancestor(Placed)
-    return _stated(around) if around else _inherited(op, STATED)
-
-
-def _inherited(op: Op | None, key: str) -> Attribute | None:
-    while op and key not in op.attributes:
-        op = op.parent
-    return op.attributes[key] if op else None
+    return _stated(around) if around else op.inherited(STATED)
 
 
 def default_affinity(op: Op) -> Attribute | None:
     """Where an op runs if nothing else places it."""
-    return _inherited(op, _DEFAULT)
+    return op.inherited(_DEFAULT)
 
 
 def declared_affinity(op: Op) -> Attribute | None:

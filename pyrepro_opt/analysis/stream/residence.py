@@ -46,8 +46,7 @@ def _can_reach(op: Op, home: Attribute | None, user: Attribute | None) -> bool:
     with importing():
         from pyrepro_opt.dialects.hal.affinity import Affinity, DeviceTopology
 
-    stated = (each.attributes.get("stream.topology") for each in op.ancestors())
-    topology = next(filter(None, stated), None)
+    topology = op.inherited("stream.topology")
     if not (isinstance(home, Affinity) and isinstance(user, Affinity)):
         return False
     link = topology.link(home, user) if isinstance(topology, DeviceTopology) else None

@@ -7,6 +7,7 @@ from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, at_least, equal
 from pyrepro_opt.analysis.timeline.numbers import WalkIntegers, is_integer
 from pyrepro_opt.dialects.arith.comparisons import Select
@@ -269,24 +270,22 @@ def _is_repeatable(op: DeviceMemoize) -> bool:
         return False
     if len(made) != sum(isinstance(each, Finalize) for each in inside):
         return False
-    pending = [each for inner in inside[1:] for each in inner.operands]
-    seen = set(pending)
-    while pending:
-        value = pending.pop()
-        if not (is_handle(value.type) or is_integer(value)) or value is op.queue_affinity:
-            continue
+
+    def matters(value: Value) -> bool:
+        return (is_handle(value.type) or is_integer(value)) and value is not op.queue_affinity
+
+    def inputs(value: Value) -> list[Value]:
+        return list(filter(matters, value.op.operands if value.op else ()))
+
+    def is_fixed(value: Value) -> bool:
         if (source := value.op) is None:
-            if not (owner := value.block.parent) or op not in (owner, *owner.ancestors()):
-                return False
-        elif isinstance(source, GlobalLoad):
-            if not (variable := source.target()) or variable.is_mutable:
-                return False
-        elif not (source.is_pure or op in source.ancestors()):
-            return False
-        else:
-            pending += [each for each in source.operands if each not in seen]
-            seen.update(source.operands)
-    return True
+            return bool((owner := value.block.parent) and op in (owner, *owner.ancestors()))
+        if isinstance(source, GlobalLoad):
+            return bool((variable := source.target()) and not variable.is_mutable)
+        return source.is_pure or op in source.ancestors()
+
+    used = [each for inner in inside[1:] for each in inner.operands if matters(each)]
+    return all(map(is_fixed, closure(used, inputs)))
 
 
 def _defined_in(node: Node) -> Iterator[object]:

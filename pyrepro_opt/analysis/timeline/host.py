@@ -31,7 +31,7 @@ from pyrepro_opt.ir.effects import (
     View,
     Wait,
     Write,
-)  # fmt: skip
+)
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Return
 from pyrepro_opt.ir.op import Op

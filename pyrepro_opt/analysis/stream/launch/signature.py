@@ -9,12 +9,7 @@ from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, unknown
 from pyrepro_opt.dialects.stream.claims import claims_of
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
-from pyrepro_opt.dialects.stream.executable import (
-    XYZ,
-    ExecutableExport,
-    bindings_of,
-    uniforms_of,
-)
+from pyrepro_opt.dialects.stream.executable import XYZ, ExecutableExport, bindings_of, uniforms_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.types import INDEX
