@@ -10,11 +10,12 @@ from pyrepro_opt.api.trials import CallFailed, Trial, Trials, differences
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.diagnostics import NOWHERE, Diagnostic, IRError, Location, counted, emit
 from pyrepro_opt.ir.document import Document
-from pyrepro_opt.ir.interfaces import types_of
+from pyrepro_opt.ir.interfaces import Function, types_of
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import lookup_in
 from pyrepro_opt.ir.verifier import verify
-from pyrepro_opt.lint.engine import check
+from pyrepro_opt.lint.engine import check, named_functions
 from pyrepro_opt.lint.findings import Finding, Verdict
 from pyrepro_opt.lint.history import ancestors
 from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
@@ -47,8 +48,10 @@ class Baseline:
 
     def _lint(self, root: Op) -> list[tuple[str, Finding]]:
         """Only the rules of errors count: a pass may leave a leak for the next one to close."""
-        hazards = []
-        for name, verdict, findings, _ in check(root):
+        hazards, early = [], _awaiting_sync(root)
+        for name, verdict, findings, _ in check(root, self._trials.launch_for(root)):
+            if name in early:
+                continue
             hazards += [(name, each) for each in findings if each.rule.severity == "error"]
             if verdict is Verdict.NOT_ANALYSED:
                 self._remark(f"{name} cannot be linted", findings[-1].diagnostic)
@@ -95,6 +98,17 @@ class Baseline:
             self._said.add(message)
             remark = Diagnostic("remark", NOWHERE, message)
             emit(remark.note(cause.location, cause.message) if cause else remark)
+
+
+def _awaiting_sync(root: Op) -> set[str]:
+    """The Triton kernels that have yet to get their flags. Until then only a run can judge them."""
+    if not any(op.dialect in ("hivm", "bufferization") for op in root.walk()):
+        return set()
+    with importing():
+        from pyrepro_opt.dialects.hivm.launch import awaits_sync, halves_of
+
+    functions = [(name, op) for name, op in named_functions(root) if isinstance(op, Function)]
+    return {name for name, op in functions if any(map(awaits_sync, halves_of(op)))}
 
 
 def _place_of(name: str, root: Op) -> Location:

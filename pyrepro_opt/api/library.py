@@ -19,6 +19,7 @@ from pyrepro_opt.pipeline.strings import parse_pipeline
 from pyrepro_opt.text import PrintOptions, print_document, read_document
 
 if TYPE_CHECKING:
+    from pyrepro_opt.dialects.hivm.launch import Grid
     from pyrepro_opt.run.program import Program
 
 
@@ -66,6 +67,7 @@ def load(
     schedule: Literal["in-order", "adversarial"] = "in-order",
     seed: int = 0,
     cores: int = 1,
+    grid: int | Sequence[int] | None = None,
     chip: str | None = None,
     custom_ops: object = None,
     parameters: Sequence[str] = (),
@@ -77,10 +79,18 @@ def load(
         from pyrepro_opt.run.program import Program
 
     verify(document)
-    options = RunOptions(
-        schedule, seed, cores, custom_ops, parameters, chip=chip, max_steps=max_steps or MAX_STEPS
-    )
+    options = RunOptions(schedule, seed, cores, custom_ops, parameters, chip=chip, grid=_grid(grid))
+    options = options._replace(max_steps=max_steps or MAX_STEPS)
     return Program(document.root, options)
+
+
+def _grid(sizes: int | Sequence[int] | None) -> Grid | None:
+    if sizes is None:
+        return None
+    with importing():
+        from pyrepro_opt.dialects.hivm.launch import Grid
+
+    return Grid.of(sizes)
 
 
 def compare(
@@ -93,6 +103,7 @@ def compare(
     schedule: Literal["in-order", "adversarial"] = "adversarial",
     seed: int = 0,
     cores: int = 1,
+    grid: int | Sequence[int] | None = None,
     chip: str | None = None,
     custom_ops: object = None,
     parameters: Sequence[str] = (),
@@ -105,8 +116,7 @@ def compare(
 
     verify(before)
     verify(after)
-    options = RunOptions(
-        schedule, seed, cores, custom_ops, parameters, chip=chip, max_steps=max_steps or MAX_STEPS
-    )
+    options = RunOptions(schedule, seed, cores, custom_ops, parameters, chip=chip, grid=_grid(grid))
+    options = options._replace(max_steps=max_steps or MAX_STEPS)
     trials = Trials(before.root, options, function, inputs, repeat)
     Baseline(before.root, trials).advance(after.root, "the second version")

@@ -15,7 +15,9 @@ import numpy as np
 
 from pyrepro_opt.device import POISON
 from pyrepro_opt.ir.diagnostics import IRError, UsageError
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.lint.checker import Given
 from pyrepro_opt.run.agreement import agree_after_rounding, first_difference
 from pyrepro_opt.run.caller import Caller, Outcome
 from pyrepro_opt.run.calling import Array, describe
@@ -74,6 +76,16 @@ class Trials:
         """By function, as the first call of its first version showed."""
         self._whole_globals: dict[str, Array] = {}
         """A sample of each global from when it was known to hold one value and nothing else."""
+
+    def launch_for(self, root: Op) -> Given | None:
+        """What the linter is told of the calls. Without a grid, it proves what holds for any."""
+        if self._options.grid is None:
+            return None
+        with importing():
+            from pyrepro_opt.api.entry import call_of, given_for
+
+        call = call_of(self._function or None, self._given, self._options.grid, self._options.chip)
+        return given_for(root, [call], is_dump=True)
 
     def explore(self, root: Op) -> Trial:
         """Makes all the calls that succeed. Raises IRError if the program cannot be loaded."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pyrepro_opt.api.sources import SPLIT_MARKER, Part, decode, split
 from pyrepro_opt.cli.terminal import read_standard_input, render, say, write_output
 from pyrepro_opt.ir.diagnostics import (
+    NOWHERE,
     Diagnostic,
     IRError,
     Location,
@@ -25,11 +26,12 @@ from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.text import PrintOptions, print_document, print_pieces, read_document
 
 if TYPE_CHECKING:
+    from pyrepro_opt.cli.checks import LogChecker
     from pyrepro_opt.cli.reports import Reporter
 
 _RUN_FLAGS = (
     "function", "inputs", "output_dir", "custom_ops", "parameters", "schedule", "seed", "cores",
-    "ranks", "max_steps", "max_memory", "repeat",
+    "ranks", "max_steps", "max_memory", "repeat", "grid",
 )  # fmt: skip
 _TOLERANCE_FLAGS = (
     *(f"expected_{type}_threshold" for type in ("f16", "bf16", "f32", "f64")),
@@ -57,6 +59,8 @@ class Driver:
         self.ir: list[Iterable[str]] = []
         self.results: list[str] = []
         """For each part of the input, its IR and what its run gave."""
+        self._log: LogChecker | None = None
+        self._skipped_for: set[str] = set()
 
     def main(self) -> int:
         flags = self.flags
@@ -93,6 +97,10 @@ class Driver:
         flags = self.flags
         runs = flags.check_passes or flags.compare or flags.report
         unused = ("output_dir", "max_memory") if runs else _RUN_FLAGS
+        if flags.grid is not None:
+            from pyrepro_opt.dialects.hivm.launch import Grid
+
+            flags.grid = Grid.of(flags.grid)
         for name in () if flags.expected_output else _TOLERANCE_FLAGS:
             if getattr(flags, name) is not None:
                 raise UsageError(f"--{name.replace('_', '-')} needs --expected-output")
@@ -144,7 +152,7 @@ class Driver:
         self.results.append("")
         try:
             with listening(diagnostics.append):
-                self._process(source)
+                self._process(part)
         except IRError as error:
             diagnostics.append(error.diagnostic)
         if self.flags.verify_diagnostics:
@@ -164,34 +172,61 @@ class Driver:
         verify(document.root)
         return document
 
-    def _process(self, source: Source) -> None:
+    def _process(self, part: Part) -> None:
+        source = part.source
         with self.passes.timing.of("Parser"):
             document = self._read(source)
         if self.flags.verify_roundtrip:
             self._verify_roundtrip(document)
         if self.passes.run(document) is False and not self.flags.verify_diagnostics:
             emit(Diagnostic("remark", Location(), "the pipeline found nothing to do"))
-        if self.flags.compare:
-            self._compare(document)
+        is_whole = not (part.title and self.flags.grid) or self._can_launch(document)
+        if self.flags.compare and is_whole:
+            self._compare(part, document)
         with self.passes.timing.of("Output"):
             ir = print_pieces(document, self.options)
-        if self.flags.run:
-            from pyrepro_opt.cli.results import run_and_show
-
+        if self.flags.run and is_whole:
             with self.passes.timing.of("Run"):
-                self.results[-1] = run_and_show(document, self.flags)
+                self._run(part, document)
         if self.reporter:
             with self.passes.timing.of("Report"):
                 self.reporter.add(source, document)
         self.ir[-1] = chain(self.ir[-1], ir, "\n")
 
-    def _compare(self, document: Document) -> None:
-        from pyrepro_opt.cli.checks import compare
+    def _can_launch(self, document: Document) -> bool:
+        """Not every dump of a sound kernel holds all of it. Each reason is given once."""
+        from pyrepro_opt.run.launching import why_not_whole
 
+        why = why_not_whole(document.root)
+        if why and why.message not in self._skipped_for:
+            self._skipped_for.add(why.message)
+            emit(why._replace(message=f"this dump is not run, nor any like it: {why.message}"))
+        return why is None
+
+    def _run(self, part: Part, document: Document) -> None:
+        from pyrepro_opt.cli.results import run_and_show
+
+        try:
+            shown = run_and_show(document, self.flags, is_dump=bool(part.title))
+        except IRError as error:
+            raise error.note(NOWHERE, f"in the {part.title}") if part.title else error from None
+        is_apart = part.title and self.flags.output != "-"
+        self.results[-1] = f"// {part.title}\n{shown}" if is_apart else shown
+
+    def _compare(self, part: Part, document: Document) -> None:
+        from pyrepro_opt.cli.checks import LogChecker, compare
+
+        if not (part.title and self.flags.grid):
+            compare(self._before(), document, self.flags)
+            return
+        self._log = self._log or LogChecker(self._before(), self.flags)
+        self._log.take(part, document)
+
+    def _before(self) -> Document:
         parts = split(self._source(self.flags.compare), at_markers=False)
         if len(parts) != 1:
             raise UsageError(f"--compare needs one program, but {self.flags.compare} is a log")
-        compare(self._read(parts[0].source), document, self.flags)
+        return self._read(parts[0].source)
 
     def _verify_roundtrip(self, document: Document) -> None:
         exact = PrintOptions(generic=True, older=document.older)

@@ -42,11 +42,12 @@ def run_options(flags: SimpleNamespace) -> RunOptions:
         custom_ops=flags.custom_ops and load_plugin(flags.custom_ops),
         parameters=flags.parameters,
         chip=flags.chip,
+        grid=flags.grid,
         max_steps=flags.max_steps or MAX_STEPS,
     )
 
 
-def run_and_show(document: Document, flags: SimpleNamespace) -> str:
+def run_and_show(document: Document, flags: SimpleNamespace, is_dump: bool = False) -> str:
     """The results as comments, so that the output is still IR."""
     root, count = document.root, flags.ranks or 1
     inputs = _for_each_rank(flags.inputs, count, "input")
@@ -55,6 +56,9 @@ def run_and_show(document: Document, flags: SimpleNamespace) -> str:
     def calls(machine: Machine) -> dict[str, tuple[Outcome, list[int]]]:
         program = Program(root, machine.options, machine)
         names = [flags.function.removeprefix("@")] if flags.function else program.entry_points()
+        for name in () if is_dump else names:
+            if caveat := program.caveat(name):
+                emit(caveat)
         return {name: _call(program, name, inputs[machine.world.rank], flags) for name in names}
 
     with _progress() as on_work, _memory_capped(flags.max_memory):
@@ -100,8 +104,8 @@ def _call(
     program: Program, name: str, inputs: list[Any], flags: SimpleNamespace
 ) -> tuple[Outcome, list[int]]:
     """The outcome, and which arguments to show: every memref, and the tensors that changed."""
-    caller, types = program.caller(name, inputs), program.function(name).signature.inputs
-    outcome = caller.repeat(flags.repeat or 1)
+    caller = program.caller(name, inputs)
+    outcome, types = caller.repeat(flags.repeat or 1), caller.types
     return outcome, [
         index
         for index, array in outcome.arguments.items()

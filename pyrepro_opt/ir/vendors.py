@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-OLDER_DIALECTS = frozenset({"annotation", "hacc", "hfusion", "hivm", "memref_ext", "scope"})
+OLDER_DIALECTS = frozenset(
+    {"annotation", "hacc", "hfusion", "hivm", "mathExt", "memref_ext", "scope"}
+)
 """Only bishengir-opt has these, so a file that uses one is in its version of MLIR."""
+
+PARTLY_DECLARED = frozenset({"hfusion"})
+"""Their other ops and attributes pass through, as those of a dialect that we do not declare."""
 
 _NAMES = """
     acc affine amdgpu amx arith arm_neon arm_sme arm_sve async bishengir_test bufferization builtin

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from typing import TypeAlias
@@ -141,6 +142,18 @@ asinh = _precise(np.arcsinh)
 acosh = _precise(np.arccosh)
 atanh = _precise(np.arctanh)
 erfc = _precise(error_function.erfc)
+ilogb = _precise(lambda x: np.floor(np.log2(abs(x))))
+ldexp = _precise(lambda x, power: x * np.exp2(power))
+
+
+def _log_gamma(x: float) -> float:
+    try:
+        return math.lgamma(x)
+    except (ValueError, OverflowError):  # At a pole, or past the greatest float.
+        return math.inf
+
+
+lgamma = _precise(np.vectorize(_log_gamma, [np.float64]))
 
 
 def erf(type: FloatType, x: Number) -> Number:

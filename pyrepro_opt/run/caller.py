@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyrepro_opt.device import DeviceError, Region
+from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.diagnostics import IRError, counted
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
@@ -43,15 +44,17 @@ class Caller:
         function: Function,
         inputs: Sequence[Any],
         enter: Callable[[Function, list[Any]], list[Any]],
+        types: Sequence[Type],
     ) -> None:
-        """`enter` runs the function's body, on the host or on cores."""
+        """`enter` runs the function's body, on the host or on cores, from arguments of `types`."""
+        self.types = types
         self._machine, self._function, self._enter = machine, function, enter
         self._name = f"@{function.symbol_name}"
-        self._conventions = [convention_for(type, machine) for type in function.signature.inputs]
+        self._conventions = [convention_for(type, machine) for type in types]
         wanted = {at: each for at, each in enumerate(self._conventions) if each.takes_input}
         if len(wanted) != len(inputs):
-            types = ", ".join([str(each.type) for each in wanted.values()])
-            takes = f"takes {counted(len(wanted), 'input')} ({types})"
+            listed = ", ".join([str(each.type) for each in wanted.values()])
+            takes = f"takes {counted(len(wanted), 'input')} ({listed})"
             raise IRError(function.location, f"{self._name} {takes}, but was given {len(inputs)}")
         self.inputs = dict(zip(wanted, inputs, strict=True))
         """By the position of their arguments."""

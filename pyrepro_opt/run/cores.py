@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from pyrepro_opt import device
 from pyrepro_opt.device import Buffer, DeviceError, Task
-from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
+from pyrepro_opt.dialects.hacc import is_entry
+from pyrepro_opt.dialects.hivm import launch
 from pyrepro_opt.dialects.hivm import machine as hivm
-from pyrepro_opt.dialects.hivm.launch import halves_of
+from pyrepro_opt.dialects.hivm.sync import PeerFlagOp
 from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.effects import Flag
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.run.interpreter import Frame, Machine
-from pyrepro_opt.run.turns import Coroutine, take_turns
+from pyrepro_opt.run.interpreter import Machine
+from pyrepro_opt.run.memrefs import MemRef
+from pyrepro_opt.run.turns import Coroutine
 
-F = TypeVar("F", bound=Function)
 running: ContextVar[Core | None] = ContextVar("running", default=None)
 """The core whose code is being interpreted, or None for the host."""
 
@@ -65,20 +65,28 @@ def this_core() -> Core:
     raise ValueError("cannot be run on the host: it needs a core")
 
 
+class Seat(NamedTuple):
+    """A core's place in its block."""
+
+    function: Function
+    kind: str
+    sub_block: int
+
+
 class Core:
-    def __init__(self, grid: Grid, function: Function, block: int, sub_block: int) -> None:
+    def __init__(self, grid: Grid, block: int, seat: Seat, coroutine: Coroutine) -> None:
         self.grid = grid
-        self.function = function
-        self.kind = hivm.core_of(function) or hivm.VECTOR
+        self.function, self.kind, self.sub_block = seat
         self.block = block
-        self.sub_block = sub_block
+        self.is_in_order = self.function in grid.in_order
+        """Whether its function has yet to get its flags, so that the scalar pipe does all work."""
         self.name = f"block {block}" if grid.blocks > 1 else ""
-        if len(grid.functions) > 1:
-            half = "the cube" if self.kind == hivm.CUBE else f"vector {sub_block}"
+        if grid.is_mixed:
+            half = "the cube" if self.kind == hivm.CUBE else f"vector {self.sub_block}"
             self.name = f"{half} of block {block}"
         self.device = grid.machine.device
         self.pipes = device.Core(self.device, self.name, hivm.PIPE_S)
-        self.coroutine = Coroutine(self.device)
+        self.coroutine = coroutine
         self.control_bits: dict[int, bool] = {}
         """Those of the control register that an op has set or cleared."""
         self.visits: dict[Value, int] = defaultdict(int)
@@ -93,7 +101,7 @@ class Core:
 
     def siblings(self, kind: str) -> list[Core]:
         """The cores of one kind in its block."""
-        return [each for each in self.grid.cores if each.block == self.block and each.kind == kind]
+        return [each for each in self.grid.cores_of(self.block) if each.kind == kind]
 
     def memory(self, space: str) -> Buffer:
         """In a mixed kernel, that of the first core of the kind that has such a memory."""
@@ -107,6 +115,9 @@ class Core:
             self._memories[space] = self.device.alloc(memory.size, name)
         return self._memories[space]
 
+    def pipe_for(self, pipe: str) -> str:
+        return hivm.PIPE_S if self.is_in_order else pipe
+
     def issue(
         self,
         op: Op,
@@ -116,6 +127,7 @@ class Core:
         amount: int = 0,
     ) -> Task:
         """Submits work on `amount` bytes, or multiply-adds, to a pipe."""
+        pipe = self.pipe_for(pipe)
         if pipe in hivm.IN_ORDER_PIPES and pipe in self._latest:
             after = [*after, self._latest[pipe]]
         start_up, total = hivm.cycles(pipe, amount)
@@ -160,17 +172,14 @@ class Core:
         return self._peer_flags[id]
 
     def wait_for_peers(self, op: Op, pipe: str, id: int) -> None:
+        pipe = self.pipe_for(pipe)
         raised = self.pipes.wait_flag(pipe, flag := self.peer_flag(id), op)
         # Only a task with an action gets a place in happens-before.
         flag.waits.append(self.device.submit(lambda: None, [raised], name="the wait", origin=op))
         self.pipes.hold(pipe, flag.waits[-1:], "the wait", op)
 
-    def run(self, arguments: Sequence[Any]) -> None:
-        token = running.set(self)
-        try:
-            self.results = Frame(self.grid.machine).run(self.function.regions[0], arguments)
-        finally:
-            running.reset(token)
+    def end(self, results: list[Any]) -> None:
+        self.results = results
         exits = self.function.returns()
         origin = exits[0] if len(exits) == 1 else self.function
         self._end = self.pipes.completion(hivm.PIPE_S, "the end of the kernel", origin)
@@ -193,35 +202,65 @@ class Core:
 class Grid:
     """Each block is one core, or for a mixed kernel a cube core and its vector cores."""
 
-    def __init__(self, machine: Machine, function: Function) -> None:
+    def __init__(self, machine: Machine, function: Function, blocks: int) -> None:
         self.machine = machine
-        self.blocks = machine.options.cores
+        self.blocks = blocks
         try:
             self.memories = hivm.memories_of(function, machine.options.chip)
         except ValueError as error:
             raise UsageError(str(error)) from None
-        self.functions = halves_of(function)
-        self.cores = [
-            Core(self, half, block, sub_block)
-            for block in range(self.blocks)
-            for half in self.functions
-            for sub_block in range(self.sub_blocks(half))
-        ]
+        self.functions = launch.halves_of(function)
+        if len({each.signature.inputs for each in self.functions}) > 1:
+            raise function.error("takes other arguments than the other half of its kernel")
+        self.has_meetings = bool(function.walk(PeerFlagOp))
+        self.in_order = {each for each in self.functions if launch.awaits_sync(each)}
+        seats = self._seats(function)
+        self.is_unsplit = len(self.functions) == 1 and sum(map(len, seats)) > 1
+        self.is_mixed = self.is_unsplit or len(self.functions) > 1
+        self.teams = [self._team(block, team) for block in range(blocks) for team in seats]
+        """The cores that one interpreter issues work to. Only an unsplit kernel has two in one."""
+        self.cores = [core for team in self.teams for core in team]
+        self.shared: set[Buffer] = set()
+        """The memory of the arguments, but for the workspace."""
         self._arrivals: dict[tuple[int, str, Core], dict[Core, deque[Task]]] = {}
         self.lock_variables: dict[Op, Any] = {}
         """The memref that each `create_sync_block_lock` gives to all cores."""
         self.locks: dict[tuple[Buffer, int], device.Flag] = {}
         """By the place of its variable, a flag that is up while a lock is free."""
 
-    def sub_blocks(self, function: Op) -> int:
-        is_vector_half = len(self.functions) > 1 and hivm.core_of(function) == hivm.VECTOR
-        return hivm.SUB_BLOCKS_PER_BLOCK if is_vector_half else 1
+    def _seats(self, function: Function) -> list[list[Seat]]:
+        if len(self.functions) > 1:
+            return [
+                [Seat(half, hivm.core_of(half) or hivm.VECTOR, sub_block)]
+                for half in self.functions
+                for sub_block in range(launch.sub_blocks_of(half))
+            ]
+        if not launch.is_mixed_in_one(function):
+            return [[Seat(function, hivm.core_of(function) or hivm.VECTOR, 0)]]
+        first, *others = (
+            [Seat(function, hivm.VECTOR, index)] for index in range(launch.sub_blocks_of(function))
+        )
+        # With no sync at all, values still pass straight from the cube's ops to the vector ones.
+        is_one_core = self.in_order and not self.has_meetings
+        return [first if is_one_core else [Seat(function, hivm.CUBE, 0), *first], *others]
+
+    def _team(self, block: int, seats: Sequence[Seat]) -> list[Core]:
+        coroutine = Coroutine(self.machine.device)
+        return [Core(self, block, seat, coroutine) for seat in seats]
+
+    def share(self, arguments: Sequence[Any]) -> None:
+        hidden = launch.hidden_arguments(self.functions[0])
+        own = [each for index, each in enumerate(arguments) if index not in hidden]
+        self.shared = {each.buffer for each in own if isinstance(each, MemRef)}
+
+    def cores_of(self, block: int) -> list[Core]:
+        count = len(self.cores) // self.blocks
+        return self.cores[block * count : (block + 1) * count]
 
     def _parties(self, core: Core, peers: str) -> tuple[list[Core], list[Core]]:
         """The cores that must all signal, and those whose flag then goes up."""
-        cores = self.cores
-        if peers in (hivm.HALVES, hivm.SUB_BLOCKS):
-            cores = [each for each in cores if each.block == core.block]
+        is_local = peers in (hivm.HALVES, hivm.SUB_BLOCKS)
+        cores = self.cores_of(core.block) if is_local else self.cores
         senders = [each for each in cores if each.kind == core.kind or peers == hivm.ALL_CORES]
         others = [each for each in cores if each.kind != core.kind]
         return senders, others if peers == hivm.HALVES else senders
@@ -230,27 +269,9 @@ class Grid:
         senders, receivers = self._parties(core, peers)
         arrivals = self._arrivals.setdefault((id, peers, senders[0]), {s: deque() for s in senders})
         name = f"the set of {core.peer_flag(id).name}"
-        arrivals[core].append(core.pipes.completion(pipe, name, op))
+        arrivals[core].append(core.pipes.completion(core.pipe_for(pipe), name, op))
         if all(arrivals.values()):
             everyone = core.device.join([tasks.popleft() for tasks in arrivals.values()], name, op)
             for receiver in receivers:
                 receiver.peer_flag(id).sets.append(everyone)
                 receiver.pipes.raise_flag(receiver.peer_flag(id), everyone)
-
-
-def kernels_among(functions: dict[str, F]) -> dict[str, F]:
-    """Those that the host launches. A mixed kernel counts once."""
-    entries = {name: each for name, each in functions.items() if is_entry(each)}
-    return {name: each for name, each in entries.items() if halves_of(each)[0] is each}
-
-
-def launch(machine: Machine, function: Function, arguments: Sequence[Any]) -> list[Any]:
-    """Runs a kernel on every core to its end, and returns the first core's results."""
-    if runs_on_host(function) or function.is_external:
-        return machine.call(function, arguments)
-    cores = Grid(machine, function).cores
-    take_turns(machine.device, [(core.coroutine, partial(core.run, arguments)) for core in cores])
-    machine.device.drain()
-    for core in cores:
-        core.check_end()
-    return next(core.results for core in cores if core.function is function)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from math import prod
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pyrepro_opt.device import Device, DeviceError
 from pyrepro_opt.ir import registry
@@ -20,6 +20,9 @@ from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.loading import load_module
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import array_of
+
+if TYPE_CHECKING:
+    from pyrepro_opt.dialects.hivm.launch import Grid
 
 T = TypeVar("T")
 Semantics = Callable[[Any, "Frame"], Sequence[Any] | None]
@@ -85,6 +88,8 @@ class RunOptions(NamedTuple):
     """The chip whose memories a kernel has, in place of its module's target."""
     max_steps: int = MAX_STEPS
     """How many blocks one call of a program may enter, so that an endless loop is an error."""
+    grid: Grid | None = None
+    """The sizes of a Triton kernel's grid. A call then gives only the kernel's own arguments."""
 
 
 class World(NamedTuple):

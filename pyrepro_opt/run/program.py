@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyrepro_opt.ir.diagnostics import UsageError, nearest
+from pyrepro_opt.ir.diagnostics import Diagnostic, UsageError, nearest
 from pyrepro_opt.ir.interfaces import Function, Symbol
 from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
@@ -25,7 +25,11 @@ class Program:
         ops = [root] if isinstance(root, Function) else root.regions[0].entry.ops
         functions = [op for op in ops if isinstance(op, Function)]
         self._functions = {op.sym_name: op for op in functions if isinstance(op, Symbol)}
-        self._has_kernels = any(op.dialect == "hivm" for op in root.walk())
+        self._has_kernels = options.grid is not None or any(
+            op.dialect == "hivm" or "global_kernel" in op.attributes for op in root.walk()
+        )
+        if options.grid is not None and options.cores != 1:
+            raise UsageError("a grid says how many cores there are, so give only one of the two")
         for function in functions:
             if not isinstance(function, Symbol):
                 with running(self.machine, function):
@@ -37,7 +41,7 @@ class Program:
         public = {name: op for name, op in self._functions.items() if op.is_public}
         if self._has_kernels:
             with importing():
-                from pyrepro_opt.run.cores import kernels_among
+                from pyrepro_opt.run.launching import kernels_among
 
             public = kernels_among(public) or public
         return dict(public)
@@ -62,10 +66,25 @@ class Program:
         return names[0]
 
     def function(self, name: str) -> Function:
+        """A mixed kernel also answers to the name that it had before it was split."""
+        if name not in self._functions and self._has_kernels:
+            with importing():
+                from pyrepro_opt.run.launching import renamed
+
+            name = renamed(name, self._functions)
         if name not in self._functions:
             hint = nearest(name, self._functions) or f"; there is {', '.join(self._functions)}"
             raise UsageError(f"there is no function '{name}'{hint if self._functions else ''}")
         return self._functions[name]
+
+    def caveat(self, name: str) -> Diagnostic | None:
+        """What a run of this function that goes well does not show."""
+        if not self._has_kernels:
+            return None
+        with importing():
+            from pyrepro_opt.run.launching import unsynced
+
+        return unsynced(self.function(name))
 
     def sample_inputs(self, name: str) -> list[Array]:
         """Inputs for `call`, made from the seed."""
@@ -74,9 +93,10 @@ class Program:
 
         function, inputs = self.function(name), []
         random = np.random.default_rng(self.machine.options.seed)
-        for argument in () if function.is_external else function.regions[0].entry.arguments:
+        for place, index in enumerate(() if function.is_external else self._given(function)):
+            argument = function.regions[0].entry.arguments[index]
             if convention_for(argument.type, self.machine).takes_input:
-                with about(function, f"argument {argument.index} of @{name}"):
+                with about(function, f"argument {place} of @{name}"):
                     inputs.append(sample(argument, random))
         return inputs
 
@@ -90,15 +110,31 @@ class Program:
         return self.caller(name, inputs).repeat(repeat)
 
     def caller(self, name: str, inputs: Sequence[Any]) -> Caller:
-        return Caller(self.machine, self.function(name), inputs, self._call)
+        function = self.function(name)
+        types = [function.signature.inputs[index] for index in self._given(function)]
+        if self.machine.options.grid is not None and len(types) == len(inputs):
+            with importing():
+                from pyrepro_opt.run.launching import shaped_like
+
+            types = list(map(shaped_like, types, inputs))
+        return Caller(self.machine, function, inputs, self._call, types)
+
+    def _given(self, function: Function) -> Sequence[int]:
+        """The arguments that come from the caller: with a grid, only the kernel's own."""
+        if self.machine.options.grid is None:
+            return range(len(function.signature.inputs))
+        with importing():
+            from pyrepro_opt.run.launching import own_arguments
+
+        return own_arguments(function)
 
     def _call(self, function: Function, arguments: list[Any]) -> list[Any]:
         if not self._has_kernels:
             return self.machine.call(function, arguments)
         with importing():
-            from pyrepro_opt.run.cores import launch
+            from pyrepro_opt.run.launching import launch_kernel
 
-        return launch(self.machine, function, arguments)
+        return launch_kernel(self.machine, function, arguments)
 
 
 def _undecided(names: Iterable[str]) -> UsageError:

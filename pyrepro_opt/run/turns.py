@@ -6,6 +6,7 @@ and always in the same order.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from threading import Semaphore, Thread
@@ -35,6 +36,7 @@ class Coroutine:
         try:
             self._thread.start()
         except RuntimeError as error:  # There is no room for its stack.
+            self._thread = None
             raise MemoryError from error
 
     def _run_job(self, job: Callable[[], None]) -> None:
@@ -78,17 +80,17 @@ def take_turns(device: Device, jobs: Sequence[tuple[Coroutine, Callable[[], None
     """Runs each job to its end. A single one needs no thread."""
     if len(jobs) == 1:
         return jobs[0][1]()
-    coroutines = []
+    # Each gets its thread at its first turn, so a large grid has only a few threads at a time.
+    unstarted, coroutines = dict(jobs), deque([coroutine for coroutine, _ in jobs])
     try:
-        for coroutine, job in jobs:
-            coroutine.start(job)
-            coroutines.append(coroutine)
         while coroutines:
             ready = next(
                 (coroutine for coroutine in coroutines if device.advance(coroutine.needs)), None
             )
             if ready is None:
                 raise device.deadlock(coroutines[0].needs)
+            if job := unstarted.pop(ready, None):
+                ready.start(job)
             ready.resume()
             if ready.is_done:
                 coroutines.remove(ready)

@@ -10,7 +10,7 @@ from pyrepro_opt.ir.declared import DeclaredAttr
 from pyrepro_opt.ir.diagnostics import Source, nearest
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.locations import LocationAttr
-from pyrepro_opt.ir.vendors import OLDER_DIALECTS, VENDOR_DIALECTS
+from pyrepro_opt.ir.vendors import OLDER_DIALECTS, PARTLY_DECLARED, VENDOR_DIALECTS
 from pyrepro_opt.text.lexemes import GAP, LEXEME, STRING, SUFFIX, WORD, compiled
 from pyrepro_opt.text.limits import bounded
 from pyrepro_opt.text.scanner import Scanner
@@ -64,7 +64,7 @@ class AttributeReader(Scanner):
         dialect, prefix = registry.dialect_of(name), name[0] if name[0] in "#!" else ""
         noun = {"#": "attribute", "!": "type", "": "op"}[prefix]
         declared = registry.names_in(dialect)
-        if declared and "." in name:
+        if declared and "." in name and dialect not in PARTLY_DECLARED:
             from pyrepro_opt.text.misnomers import advice
 
             peers = [n for n in declared if n.startswith(prefix + dialect) and n[-1] != ")"]

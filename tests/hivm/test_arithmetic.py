@@ -79,7 +79,7 @@ CASES = [
     (f"vxor {B}", [MASK, MASK], np.zeros_like(MASK)),
     (f"vshl {B}", [i32([3]), np.int32(2)], i32([12])),
     (f"vshr {B}", [i32([-7, 7]), np.int32(1)], i32([-4, 3])),
-    (f"vshr {B} round : true", [i32([-7, 7, 6]), np.int32(1)], i32([-3, 4, 3])),
+    (f"vshr {B} round : true", [i32([-7, 7, 6]), np.int32(1)], i32([-4, 3, 3])),
     (f"vcmp {B} compare_mode = <gt>", [X, np.float32(3)], X > 3),
     ("vsel ins[%a, %b, %c] outs[%o]", [MASK, X, np.float32(0)], f32([[1, 0, 3], [0, 0, -6]])),
     (f"vabs {A} transpose = [1, 0, 2]", [X[..., None]], abs(X.T[..., None])),

@@ -210,3 +210,38 @@ def test_a_race_with_an_earlier_trip_says_so(opt):
     tiles = Path(__file__).parents[2] / "testdata" / "examples" / "add-tiles.mlir"
     result = opt(str(tiles), "--run", *["--input=16xf32=1"] * 3, "--input=4")
     assert "which an earlier run of it writes, and nothing orders them" in result.stderr
+
+
+def unsplit(*lines):
+    """The cube leaves `%x` in `%mid`, and a vector core takes it on to `%y`."""
+    return kernel(
+        "%mid = memref.alloc() : gm<8xf32>",
+        "%acc = h.pointer_cast(%a0) : cc<8xf32>",
+        "h.load ins[%x] outs[%acc]",
+        handoff("MTE2", "FIX"),
+        "h.fixpipe ins[%acc] outs[%mid]",
+        *lines,
+        "h.load ins[%mid] outs[%u]",
+        handoff("MTE2", "MTE3"),
+        STORE,
+        DRAIN,
+        core="MIX",
+    )
+
+
+def test_a_mixed_kernel_in_one_function_runs_on_both_kinds_of_core(run):
+    signal = "h.sync_block_set[<CUBE>, <PIPE_FIX>, <PIPE_MTE2>] flag = 0"
+    wait = "h.sync_block_wait[<VECTOR>, <PIPE_FIX>, <PIPE_MTE2>] flag = 0"
+    assert run(unsplit(signal, wait)) == X.tolist()
+    for within_a_core in (handoff("FIX", "MTE2"), DRAIN):
+        assert failure(run, unsplit(within_a_core))[0] == "race"
+
+
+@pytest.mark.parametrize(("core", "expected"), [("MIX", [-4, -3]), ("AIV", [-4, 0])])
+def test_only_a_mixed_kernel_has_a_second_vector_core(run, core, expected):
+    text = kernel(
+        "%b = h.get_sub_block_idx -> i64 %i = arith.index_cast %b : i64 to index",
+        "%s = memref.load %x[%i] : gm<8xf32> memref.store %s, %y[%i] : gm<8xf32>",
+        core=core,
+    )
+    assert run(text)[:2] == expected

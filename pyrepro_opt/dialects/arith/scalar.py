@@ -45,13 +45,16 @@ class Scalar(Op):
     is_pure = True
     domain: ClassVar[Domain]
     """The module of `numerics` with the function that is named as the op is."""
+    function: ClassVar[str] = ""
+    """The name of that function, where it is another."""
 
     def evaluate(self, *operands: Number) -> tuple[Number, ...]:
         """Its results for runtime values, which broadcast as in numpy.
 
         It raises ValueError for an integer division by zero, and for a type that numpy lacks.
         """
-        results = kernel(self.domain, self.name.partition(".")[2])(*self.settings(), *operands)
+        function = kernel(self.domain, self.function or self.name.partition(".")[2])
+        results = function(*self.settings(), *operands)
         return tuple(results) if len(self.results) > 1 else (results,)
 
     def settings(self) -> tuple[Any, ...]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.hivm.attributes import CORE_TYPE, FUNC_CORE_TYPE, attribute_of
+from pyrepro_opt.dialects.hivm.dma import Load
 from pyrepro_opt.dialects.hivm.sync import FlagOp, PeerFlagOp, PipeBarrier
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir.effects import Read, Write
@@ -28,6 +29,7 @@ def is_unsplit(function: Op) -> bool:
 def cores_of(op: Op) -> tuple[str, ...]:
     """The kinds of core that run it: as it says itself, or by its pipes, or by its memories."""
     said = op.tcore_type if isinstance(op, PeerFlagOp) else None
+    said = op.core_type if isinstance(op, Load) and op.core_type in CORES else said
     said = said or attribute_of(op, "hivm.tcore_type", CORE_TYPE)
     if said in CORES:
         return (said,)

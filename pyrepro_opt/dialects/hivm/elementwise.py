@@ -327,8 +327,7 @@ class VShl(_Shift, name="hivm.hir.vshl"):
 
 
 class VShr(_Shift, name="hivm.hir.vshr"):
-    """Shifts right, keeping the sign. With `round`, it adds the last bit shifted out, unless it is
-    a scalar loop."""
+    """Shifts right, keeping the sign. The vendor's lowering drops `round`."""
 
     round = OptionalProperty(BOOL)
 

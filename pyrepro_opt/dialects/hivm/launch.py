@@ -20,12 +20,17 @@ from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.func import NamedFunction
 from pyrepro_opt.dialects.hacc import ARG_TYPE, HOST_FUNC_TYPE, is_entry
 from pyrepro_opt.dialects.hivm import machine
-from pyrepro_opt.dialects.hivm.attributes import attribute_of
+from pyrepro_opt.dialects.hivm.attributes import FUNC_CORE_TYPE, SUB_BLOCK, attribute_of
+from pyrepro_opt.dialects.hivm.scalar import GetSubBlockIdx
+from pyrepro_opt.dialects.hivm.sync import FlagOp, PeerFlagOp, PipeBarrier
+from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
+from pyrepro_opt.ir.attributes import ArrayAttr
 from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.interfaces import Function
-from pyrepro_opt.ir.kinds import Int
-from pyrepro_opt.ir.types import DYNAMIC, I32, I64, MemRefType, bit_width
+from pyrepro_opt.ir.kinds import STRING, Int
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import DYNAMIC, I32, I64, MemRefType, TensorType, bit_width
 
 FFTS, LOCK, WORKSPACE = "ffts_base_address", "sync_block_lock", "workspace"
 _POSITIONS = {LOCK: "SyncBlockLockArgIdx", WORKSPACE: "WorkspaceArgIdx"}
@@ -109,21 +114,31 @@ def hidden_arguments(function: Function) -> dict[int, str]:
 
 
 def arguments_of(function: Function) -> Arguments:
-    """Raises an error at the function unless it ends in the arguments that a grid needs."""
+    """Raises an error at a Triton kernel that does not end in the arguments that a grid needs.
+
+    Any other kernel has none of those, and learns only its block's index.
+    """
     types, hidden = function.signature.inputs, hidden_arguments(function)
     has_ids = _is_from_adapter(function) and not _computes_ids(function)
-    first = len(types) - _AXES * (1 + has_ids)
+    sizes = _AXES * is_triton(function)
+    first = len(types) - sizes - _AXES * has_ids
     if first <= max(hidden, default=-1) or any(type is not I32 for type in types[first:]):
         wanted = "three grid sizes" + " and three program ids" * has_ids
         raise function.error(f"cannot take a grid: its last arguments must be {wanted}, each i32")
     own = [index for index in range(first) if index not in hidden]
-    return Arguments(hidden, own, range(first, first + _AXES), range(first + _AXES, len(types)))
+    return Arguments(hidden, own, range(first, first + sizes), range(first + sizes, len(types)))
 
 
 def workspace_size(function: Function) -> int | None:
-    """The bytes of each block's share. None if they depend on the launch."""
+    """The bytes of each block's share. None if the text does not say."""
     if (stated := _told_to_host(function, "infer_workspace_shape_function")) is not None:
         return stated
+    roles = hidden_arguments(function).items()
+    for half in halves_of(function):
+        arguments = half.regions[0].entry.arguments
+        users = [op for at, role in roles if role == WORKSPACE for op in arguments[at].users]
+        if not all(isinstance(op, AllocWorkspace) for op in users):
+            return None
     ends = [0]
     for op in [op for half in halves_of(function) for op in half.walk(AllocWorkspace)]:
         type = op.memref.type
@@ -147,7 +162,7 @@ def _told_to_host(function: Function, role: str) -> int | None:
     kind = HOST_FUNC_TYPE.encode(role)
     helpers = [e for e in _beside(function) if e.attributes.get("hacc.host_func_type") is kind]
     if sum(is_entry(each) for each in _beside(function)) > len(halves_of(function)):
-        helpers = [each for each in helpers if each.symbol_name == f"{_stem(function)}_{role}"]
+        helpers = [each for each in helpers if each.symbol_name == f"{name_of(function)}_{role}"]
     values = [value for each in helpers for exit in each.returns() for value in exit.operands]
     return values[0].constant_int if len(values) == 1 else None
 
@@ -155,7 +170,7 @@ def _told_to_host(function: Function, role: str) -> int | None:
 def is_half(function: Function) -> bool:
     """Whether it is the cube's or the vector cores' part of a mixed kernel."""
     is_marked = "hivm.part_of_mix" in function.attributes
-    return (is_marked or _stem(function) != function.symbol_name) and bool(
+    return (is_marked or name_of(function) != function.symbol_name) and bool(
         machine.core_of(function)
     )
 
@@ -170,8 +185,8 @@ def halves_of(function: Function) -> list[Function]:
         return [function]
     halves = [e for e in _beside(function) if is_half(e) and is_entry(e) == is_entry(function)]
     cubes = [each for each in halves if machine.core_of(each) == machine.CUBE]
-    vectors = {_stem(each): each for each in halves if each not in cubes}
-    pairs = [[each, vectors.pop(_stem(each))] for each in cubes if _stem(each) in vectors]
+    vectors = {name_of(each): each for each in halves if each not in cubes}
+    pairs = [[each, vectors.pop(name_of(each))] for each in cubes if name_of(each) in vectors]
     cubes = [each for each in cubes if all(each is not pair[0] for pair in pairs)]
     if len(cubes) == len(vectors):
         pairs += [list(pair) for pair in zip(cubes, vectors.values(), strict=True)]
@@ -184,11 +199,51 @@ def sub_blocks_of(function: Function) -> int:
     The vendor launches a kernel without cube work on one vector core a block, even if it reads
     its sub-block index.
     """
-    is_vector_half = is_half(function) and machine.core_of(function) == machine.VECTOR
-    return machine.SUB_BLOCKS_PER_BLOCK if is_vector_half else 1
+    if is_half(function) and machine.core_of(function) == machine.VECTOR:
+        # The vendor shares its work out some passes after the split, but before it has spaces.
+        has_spaces = any(map(machine.space_of, function.signature.inputs))
+        has_both = has_spaces or not awaits_sync(function) or _tells_sub_blocks_apart(function)
+    else:
+        has_both = is_mixed_in_one(function) and _tells_sub_blocks_apart(function)
+    return machine.SUB_BLOCKS_PER_BLOCK if has_both else 1
 
 
-def _stem(function: Function) -> str:
+def is_mixed_in_one(function: Function) -> bool:
+    """Whether it is a mixed kernel that is not yet split, whether or not it is marked as one."""
+    if (kind := attribute_of(function, "hivm.func_core_type", FUNC_CORE_TYPE)) is not None:
+        return kind == "MIX"
+    is_declared = attribute_of(function, "mix_mode", STRING) == "mix"
+    return is_declared or len({op.tcore_type for op in function.walk(PeerFlagOp)}) > 1
+
+
+def is_over_sub_blocks(loop: Op) -> bool:
+    """Whether each vector core of a block takes one trip of the loop, that of its own index."""
+    mapping = loop.properties.get("mapping") or loop.attributes.get("mapping")
+    return isinstance(mapping, ArrayAttr) and mapping.items == (SUB_BLOCK.encode("x"),)
+
+
+def _tells_sub_blocks_apart(function: Function) -> bool:
+    return any(isinstance(op, GetSubBlockIdx) or is_over_sub_blocks(op) for op in function.walk())
+
+
+def awaits_sync(function: Function) -> bool:
+    """Whether it is a Triton kernel from before its flags and barriers are placed.
+
+    Its ops are then meant in the order of the text. The only barriers so far are those of
+    `tl.debug_barrier`, on all pipes. A sync pass leaves flags, or at least a closing barrier.
+    """
+    if not is_triton(function) or function.walk(FlagOp):
+        return False
+    if any(op.pipe != machine.PIPE_ALL for op in function.walk(PipeBarrier)):
+        return False
+    ops = function.walk()
+    last = next((op for op in reversed(ops) if isinstance(op, Work | PipeBarrier)), None)
+    has_tensors = any(isinstance(each.type, TensorType) for op in ops for each in op.results)
+    return has_tensors or not isinstance(last, PipeBarrier)
+
+
+def name_of(function: Function) -> str:
+    """That of the kernel, which the vendor lengthens for each half."""
     return (function.symbol_name or "").removesuffix("_mix_aic").removesuffix("_mix_aiv")
 
 

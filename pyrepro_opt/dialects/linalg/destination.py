@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from pyrepro_opt.ir.effects import Effect, Read, Write
+from pyrepro_opt.ir.effects import AtomicWrite, Effect, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.op import Op
@@ -22,13 +22,22 @@ class DestinationStyle(Op):
     def ins(self) -> tuple[Value, ...]:
         return self.operands[: len(self.operands) - len(self.outs)]
 
+    @property
+    def is_atomic(self) -> bool:
+        """Whether no other core can come between its reading and its writing of `outs`."""
+        return False
+
     def reads_out(self, index: int) -> bool:
         """Whether what one of its `outs` held before matters."""
         return True
 
     def effects(self) -> Iterable[Effect]:
-        yield from [Read(value) for value in self.ins if value.type.is_mutable]
         written = [each for each in enumerate(self.outs) if each[1].type.is_mutable]
+        if self.is_atomic:
+            yield from [Read(v) for v in self.ins if v.type.is_mutable and v not in self.outs]
+            yield from [AtomicWrite(value) for _, value in written]
+            return
+        yield from [Read(value) for value in self.ins if value.type.is_mutable]
         yield from [Read(value) for index, value in written if self.reads_out(index)]
         yield from [Write(value) for _, value in written]
 

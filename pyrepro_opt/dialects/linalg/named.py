@@ -72,9 +72,14 @@ class Implied(LoopNest):
         """The new element of the output, from an element of each operand."""
         raise NotImplementedError
 
+    @property
+    def is_body_implied(self) -> bool:
+        return not self.body.blocks
+
     def scalar_body(self) -> Block:
-        if self.body.blocks:
-            return self.body.entry
+        return self.implied_body() if self.is_body_implied else self.body.entry
+
+    def implied_body(self) -> Block:
         block = Block(self.element_types(), self.location)
         scalars = Scalars(block, None, self.location)
         scalars.create(Yield, values=[self.compute(scalars, *block.arguments)])
@@ -87,7 +92,7 @@ class Implied(LoopNest):
     def verify(self) -> None:
         super().verify()
         key = (type(self), *self.properties.items(), *self.element_types())
-        if not self.body.blocks and key not in _sound_bodies:
+        if self.is_body_implied and key not in _sound_bodies:
             self._verify_implied_body()
             _sound_bodies.add(key)
 
@@ -99,8 +104,8 @@ class Implied(LoopNest):
         for op in ops:
             if op.operands:
                 verify(op)
-        given, wanted = last.operands[0].type, self.element_types()[-1]
-        if given is not wanted or len(self.outs) != 1:
+        given, wanted = last.operands[-1].type, self.element_types()[-1]
+        if given is not wanted or len(self.outs) != len(last.operands):
             raise self.error(f"computes one {given}, which its output of {wanted} cannot take")
 
 

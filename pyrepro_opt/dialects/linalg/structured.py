@@ -234,6 +234,11 @@ class Generic(InsAndOuts, name="linalg.generic"):
     def loop_count(self) -> int:
         return len(self.iterator_types)
 
+    @property
+    def is_atomic(self) -> bool:
+        """The Triton adapter writes an atomic update as a generic with this mark."""
+        return "GenericAtomicRMW" in self.attributes
+
     def argument_names(self, region: Region) -> Sequence[str]:
         return ["in"] * len(self.inputs) + ["out"] * len(self.outputs)
 

@@ -18,7 +18,7 @@ from pyrepro_opt.numerics.arrays import Array, as_array
 from pyrepro_opt.run.interpreter import Frame, Machine, semantics
 from pyrepro_opt.run.loops.nest import Plan
 from pyrepro_opt.run.loops.reduce import widened
-from pyrepro_opt.run.semantics.memref import read, write
+from pyrepro_opt.run.semantics.memref import read, update, write
 
 Computation = Callable[[Any, Frame], Sequence[Array]]
 
@@ -35,6 +35,14 @@ def computes(*ops: type[DestinationStyle]) -> Callable[[Computation], Computatio
             inner = Frame(frame.machine)
             inner.update({value: frame[value] for value in op.used_values()})
             inner.update({value: _contents(op, frame, value) for value in memrefs})
+            if op.is_atomic and op.outs[0] in memrefs:
+
+                def changed(old: Array) -> Array:
+                    inner[op.outs[0]] = old
+                    return function(op, inner)[0]
+
+                update(op, frame, memrefs[op.outs[0]], changed)
+                return ()
             results = []
             for value, contents in zip(op.outs, function(op, inner), strict=True):
                 if value in memrefs:
@@ -50,7 +58,7 @@ def computes(*ops: type[DestinationStyle]) -> Callable[[Computation], Computatio
 
 def _contents(op: DestinationStyle, frame: Frame, memref: Value) -> Array:
     """What a memref holds. One that the op only writes is not read."""
-    if Read(memref) in op.effects():
+    if any(isinstance(each, Read) and each.buffer is memref for each in op.effects()):
         return read(op, frame, frame[memref])
     held: Array = frame[memref].array()
     return held

@@ -11,6 +11,7 @@ import numpy as np
 from pyrepro_opt.device import Buffer, Mode, Region
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_S, space_of
 from pyrepro_opt.dialects.memref import accesses, memory, views
+from pyrepro_opt.dialects.tensor.shapes import ranked
 from pyrepro_opt.ir.constants import ElementsAttr
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
@@ -47,7 +48,7 @@ def allocated(machine: Machine, type: MemRefType, sizes: Sequence[int], name: st
     return placed(type, sizes, lambda size: (machine.device.alloc(size, name), 0))
 
 
-def _holding(machine: Machine, type: MemRefType, contents: Array, name: str) -> MemRef:
+def holding(machine: Machine, type: MemRefType, contents: Array, name: str) -> MemRef:
     memref = allocated(machine, type, contents.shape, name)
     _assign(memref, contents)
     return memref
@@ -61,7 +62,7 @@ def _assign(memref: MemRef, contents: Array) -> None:
 
 class _MemRefConvention(Convention, of=MemRefType):
     def argument(self, given: Any, name: str) -> MemRef:
-        return _holding(self.machine, self.type, conform(given, self.type), name)
+        return holding(self.machine, self.type, conform(given, self.type), name)
 
     def memory(self, value: MemRef) -> Region:
         return value.region(self.machine.root)
@@ -95,6 +96,8 @@ def read(op: Op, frame: Frame, memref: MemRef) -> Array:
 
 
 def write(op: Op, frame: Frame, memref: MemRef, contents: Array) -> None:
+    if contents.shape != memref.sizes:
+        raise ValueError(f"copies the sizes {list(contents.shape)} to {list(memref.sizes)}")
     region = memref.region(op)
 
     def action() -> None:
@@ -102,6 +105,19 @@ def write(op: Op, frame: Frame, memref: MemRef, contents: Array) -> None:
         _assign(memref, contents)
 
     in_order(op, frame, action)
+
+
+def update(op: Op, frame: Frame, memref: MemRef, change: Callable[[Array], Array]) -> Array:
+    """Replaces the contents in one step that no other core can come between. Returns the old."""
+    region = memref.region(op)
+
+    def action() -> Array:
+        frame.machine.device.touch(region, Mode.ATOMIC, op)
+        old = memref.array().copy()
+        _assign(memref, change(old))
+        return old
+
+    return in_order(op, frame, action)
 
 
 def load_element(op: Op, frame: Frame, memref: MemRef, indices: Sequence[int]) -> Any:
@@ -126,10 +142,7 @@ def store(op: accesses.Store, frame: Frame) -> None:
 
 @semantics(accesses.Copy)
 def copy(op: accesses.Copy, frame: Frame) -> None:
-    source, target = frame[op.source], frame[op.target]
-    if source.sizes != target.sizes:
-        raise ValueError(f"copies the sizes {list(source.sizes)} to {list(target.sizes)}")
-    write(op, frame, target, read(op, frame, source))
+    write(op, frame, frame[op.target], read(op, frame, frame[op.source]))
 
 
 @semantics(accesses.Prefetches)
@@ -200,7 +213,7 @@ def promise(op: Op, frame: Frame) -> Sequence[Any]:
 @semantics(views.Subview)
 def subview(op: views.Subview, frame: Frame) -> Sequence[Any]:
     box = frame[op.source].box(*map(frame.all, op.box))
-    if len(box.sizes) == views.memref_type(op.result).rank:
+    if len(box.sizes) == ranked(op.result).rank:
         return [box]
     dropped = op.dropped_axes
     return [_with_axes(box, [axis for axis in range(len(box.sizes)) if axis not in dropped])]

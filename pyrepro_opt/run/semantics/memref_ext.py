@@ -20,7 +20,9 @@ from pyrepro_opt.run.semantics.memref import allocated, within
 def alloc_workspace(op: AllocWorkspace, frame: Frame) -> Sequence[Any]:
     type, core = memref_type(op.memref), this_core()
     sizes = frame.all(merged(type.shape, op.dynamic_sizes))
-    if not (op.workspace and op.offsets):
+    # Until the cores meet, each vector core works the cube's results out for itself.
+    is_alone = core.grid.is_unsplit and core.is_in_order and not core.grid.has_meetings
+    if is_alone or not (op.workspace and op.offsets):
         if len(core.grid.functions) > 1:
             raise ValueError("has no offset yet, so the halves of the kernel cannot share it")
         return [allocated(frame.machine, type, sizes, f"the workspace from {op.location}")]

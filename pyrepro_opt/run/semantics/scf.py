@@ -14,6 +14,8 @@ from pyrepro_opt.dialects.scf.parallel import Forall, Nest, Parallel
 from pyrepro_opt.dialects.tensor.parts import ParallelInsertSlice
 from pyrepro_opt.ir.constants import wrap
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.loading import importing
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.tensor import write_slice
 
@@ -34,12 +36,25 @@ def once(op: ExecuteRegion, frame: Frame) -> Sequence[Any]:
     return frame.run(op.body)
 
 
+def _own(loop: Op, trips: range) -> range:
+    """Of a loop over the vector cores of a block, the trip of the core that is running."""
+    if "mapping" not in loop.attributes and "mapping" not in loop.properties:
+        return trips
+    with importing():
+        from pyrepro_opt.dialects.hivm.launch import is_over_sub_blocks
+        from pyrepro_opt.run.cores import running
+
+    if (core := running.get()) and is_over_sub_blocks(loop):
+        return trips[core.sub_block :: len(core.siblings(core.kind))]
+    return trips
+
+
 @semantics(For)
 def counted_loop(op: For, frame: Frame) -> Sequence[Any]:
     lower, upper, step = (int(frame[bound]) for bound in (op.lower, op.upper, op.step))
     carried, type = frame.all(op.inits), op.lower.type
     frame.expect_steps(op, counters := op.steps(lower, upper, step))
-    for counter in counters:
+    for counter in _own(op, counters):
         carried = frame.run(op.body, [wrap(counter, type), *carried])  # type: ignore[arg-type]
     return carried
 
@@ -59,7 +74,7 @@ def _points(op: Nest, frame: Frame) -> Iterable[tuple[int, ...]]:
     if any(step <= 0 for _, _, step in axes):
         raise ValueError("needs positive steps")
     frame.expect_steps(op, *(ranges := [range(*axis) for axis in axes]))
-    return product(*ranges)
+    return product(*[_own(op, each) for each in ranges])
 
 
 @semantics(Parallel)

@@ -13,6 +13,7 @@ import numpy as np
 from pyrepro_opt.device import Mode, Region, Task
 from pyrepro_opt.dialects.hivm import machine, scalar, sync
 from pyrepro_opt.dialects.hivm.cube import UnitFlagged
+from pyrepro_opt.dialects.hivm.dma import NZ2ND, Fixpipe, Store
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.attributes import Type
@@ -63,6 +64,13 @@ class Data:
 
     def all(self, values: Sequence[Value]) -> list[Array]:
         return [self[value] for value in values]
+
+    def is_global(self, value: Value) -> bool:
+        """Before there are address spaces, only the op can tell."""
+        space = machine.space_of(value.type)
+        if space is None and isinstance(self.op, Store | Fixpipe | NZ2ND):
+            return value is self.op.dst and value.type.is_mutable
+        return space == machine.GLOBAL
 
     def number(self, item: Value | int | None, default: int = 0) -> int:
         return default if item is None else item if isinstance(item, int) else int(self[item])
@@ -169,7 +177,7 @@ def _access(effect: Read | Write, frame: Frame, data: Data) -> _BufferUse:
     value = effect.buffer
     assert isinstance(value, Value)
     mode = Mode.READ if isinstance(effect, Read) else Mode.WRITE
-    is_global = data.atomic_mode is not None and machine.space_of(value.type) == machine.GLOBAL
+    is_global = data.atomic_mode is not None and data.is_global(value)
     if isinstance(effect, AtomicWrite) or (is_global and mode is Mode.WRITE):
         mode = Mode.ATOMIC
     return _BufferUse(value, frame[value].region(data.op), mode, frame[value].byte_size)
@@ -206,7 +214,7 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
         tasks.append(core.issue(op, pipe, action, tasks if finish else (), max(amount, 0)))
     if not tasks:
         data.compute(arithmetic)
-    elif op.results:
+    elif op.results or core.is_in_order:
         core.coroutine.finish(tasks[-1])
     if not op.results:
         return None

@@ -108,9 +108,7 @@ def shift_left(op: ops.VShl, data: Data) -> None:
 @computes(ops.VShr)
 def shift_right(op: ops.VShr, data: Data) -> None:
     x, distance = inputs_of(op, data)
-    rounds = op.round and not op.is_scalar_loop
-    carry = np.where(distance > 0, x >> (distance - 1) & 1, 0) if rounds else 0
-    data.put((x >> distance) + carry)
+    data.put(x >> distance)
 
 
 @computes(ops.VMulExt, ops.VMulExtUi)
@@ -166,16 +164,20 @@ def _converted(x: Array, source: Type, target: Type, dtype: np.dtype[Any], mode:
     return saturated(x, dtype, bit_width(target) or 0)
 
 
+def converted(x: Array, source: Type, target: Type, cast: str, mode: str) -> Array:
+    """One step of a `vcast`, whose settings `cast` and `mode` are."""
+    dtype = stored = dtype_of(target)
+    if cast == "bitcast":
+        return x.view(stored)
+    if cast == "cast_unsigned":
+        x = bits(x) & (1 << (bit_width(source) or 0)) - 1 if x.dtype.kind == "i" else x
+        dtype = np.dtype(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
+    return _converted(x, source, target, dtype, mode).view(stored)
+
+
 @computes(ops.VCast)
 def cast(op: ops.VCast, data: Data) -> None:
     (x,), source, target = inputs_of(op, data), *(element_of(v[0].type) for v in (op.src, op.dst))
-    dtype = stored = dtype_of(target)
-    if op.cast == "bitcast":
-        data.put(x.view(stored))
-        return
-    if op.detour:
+    if op.detour and op.cast != "bitcast":
         x, source = _converted(x, source, op.detour, dtype_of(op.detour), op.round_mode), op.detour
-    if op.cast == "cast_unsigned":
-        x = bits(x) & (1 << (bit_width(source) or 0)) - 1 if x.dtype.kind == "i" else x
-        dtype = np.dtype(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
-    data.put(_converted(x, source, target, dtype, op.round_mode).view(stored))
+    data.put(converted(x, source, target, op.cast, op.round_mode))

@@ -122,6 +122,9 @@ def mmad(op: cube.LocalMmad, data: Data) -> None:
         raise ValueError("cannot be run: how wider elements hold its i4s is not documented")
     (a, b), (out,) = _factors(op, data), data.outs
     m, k, n = map(data.number, op.multiply_adds)
+    if op.results and all(size.constant_int == 0 for size in op.multiply_adds):
+        # The vendor leaves the sizes zero until `-hivm-normalize-matmul` has worked them out.
+        (m, k), n = a.shape[-2:], b.shape[-1]
     rows = _rows(out)
     sums = _corner(rows, m, n)
     if data.number(op.init_condition):

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyrepro_opt.device import Flag
 from pyrepro_opt.dialects.hivm import scalar, sync
+from pyrepro_opt.dialects.hivm.launch import is_over_sub_blocks
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_S, space_of
 from pyrepro_opt.dialects.memref.views import memref_type
 from pyrepro_opt.dialects.scf.loops import For
@@ -30,6 +31,8 @@ def in_turn(op: Op, addresses: Sequence[Value], frame: Frame) -> int:
     """The address of a multi-buffer in this iteration, counted through all loops around it."""
     number, weight = 0, 1
     for loop in op.ancestors() if len(addresses) > 1 else ():
+        if is_over_sub_blocks(loop):
+            continue
         if isinstance(loop, For):
             counter, lower, upper, step = frame.all([loop.counter, *loop.operands[:3]])
             number += weight * ((counter - lower) // step)
@@ -77,7 +80,7 @@ def get_sub_block_idx(op: Op, frame: Frame) -> Sequence[Any]:
 @semantics(scalar.GetSubBlockNum)
 def get_sub_block_num(op: Op, frame: Frame) -> Sequence[Any]:
     core = this_core()
-    return [core.grid.sub_blocks(core.function)]
+    return [len(core.siblings(core.kind))]
 
 
 @semantics(scalar.GetSysCnt)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pyrepro_opt.dialects.hivm import dma
-from pyrepro_opt.dialects.hivm.machine import GLOBAL
 from pyrepro_opt.numerics.arrays import Array, dtype_of
 from pyrepro_opt.run.semantics.hivm.driver import Data, computes
 from pyrepro_opt.run.semantics.hivm.elementwise import bits
@@ -28,7 +27,7 @@ COMBINERS: dict[str, Callable[[Array, Array], Any]] = {
 """What each atomic kind makes of the old and the new value."""
 
 
-def _updated(kind: str, old: Array, new: Array) -> Array:
+def updated(kind: str, old: Array, new: Array) -> Array:
     if kind not in COMBINERS:
         raise ValueError(f"cannot be run: the control register makes it an update of {kind}")
     if old.dtype == np.int64:  # The vendor's scalar loop has only the signed comparisons.
@@ -42,12 +41,12 @@ def deliver(op: dma.Transfer, data: Data, array: Array, kind: str | None = None)
     if array.shape == out.shape:
         array = array.astype(out.dtype, copy=False)
         if kind and kind != "none":
-            array = _updated(kind, out, array)
-        elif data.atomic_mode and op.route[1] == GLOBAL:
+            array = updated(kind, out, array)
+        elif data.atomic_mode and data.is_global(op.dst):
             # The hardware takes the bytes as the register's type, whatever the memref's is.
             kind, element = data.atomic_mode
             old, new = (np.ravel(each).view(dtype_of(element)) for each in (out, array))
-            array = _updated(kind, old, new).view(out.dtype).reshape(out.shape)
+            array = updated(kind, old, new).view(out.dtype).reshape(out.shape)
     data.put(array)
 
 
@@ -96,7 +95,7 @@ def _update(op: dma.Atomic, data: Data, new: Array) -> None:
 
 @computes(dma.AtomicRmw)
 def atomic_rmw(op: dma.AtomicRmw, data: Data) -> None:
-    _update(op, data, _updated(op.atomic_kind, data.outs[0], data[op.src]))
+    _update(op, data, updated(op.atomic_kind, data.outs[0], data[op.src]))
 
 
 @computes(dma.AtomicXchg)
