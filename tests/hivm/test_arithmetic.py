@@ -97,6 +97,7 @@ CASES = [
     (f"vconcat dim(0) {B}", [i32([1]), i32([2, 3])], i32([1, 2, 3])),
     (f"vinterleave {B} interleave_channel_nums = 2", [i32([1, 2]), i32([3, 4])], i32([1, 3, 2, 4])),
     (f"vdeinterleave {A} index_mode = <CHANNEL_1>", [i32([1, 2, 3, 4])], i32([2, 4])),
+    (f"vdeinterleave {A} channel_num = 8 index_mode = <CHANNEL_0>", [i32([1, 2])], i32([1, 2])),
     ("vgather ins[%a] indices[%b] outs[%o]", [X, i32([[2], [0]])], f32([[3], [4]])),
     (f"copy {A} pad_mode = <PadFirstElem>", [i32([4, 5])], i32([4, 5, 4])),
     (

@@ -113,6 +113,10 @@ def interleave(op: ops.VInterleave, data: Data) -> None:
 @computes(ops.VDeinterleave)
 def deinterleave(op: ops.VDeinterleave, data: Data) -> None:
     x = data[op.src].copy()
+    if op.index_mode == "CHANNEL_0" and op.channel_count > 2 and x.shape == data.outs[0].shape:
+        # After a strided load, the other channels are the padding between the input's elements.
+        data.put(x)
+        return
     data.put(*[x[..., channel :: op.channel_count] for channel in op.channels])
 
 
