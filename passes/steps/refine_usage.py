@@ -5,7 +5,10 @@ from pyrepro_opt.passes.steps.lowering import Lowering
 
 
 class RefineUsage(Lowering, name="refine-usage"):
-    """Step 1: resolves the lifetime of every resource, and removes needless casts and copies."""
+    """Step 1: resolves the lifetime of every resource, and removes needless casts and copies.
+
+    On HIVM it gives tensors buffers and address spaces.
+    """
 
     earliest = Stage.UNREFINED
 
@@ -19,3 +22,6 @@ class RefineUsage(Lowering, name="refine-usage"):
                 "iree-stream-elide-async-copies",
             ]
         )
+
+    def on_kernels(self) -> str:
+        return "hivm-bufferize"

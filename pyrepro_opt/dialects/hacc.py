@@ -60,6 +60,13 @@ def is_entry(function: Op) -> bool:
     return "hacc.entry" in function.attributes
 
 
+def is_output(function: Op, argument: int) -> bool:
+    """Whether the caller passes that argument for the function to write."""
+    marks = getattr(function, "arg_attrs", None)
+    role = marks[argument].get("hacc.arg_type") if marks else None
+    return role in (ARG_TYPE.encode("output"), ARG_TYPE.encode("input_and_output"))
+
+
 def runs_on_host(function: Op) -> bool:
     return function.attributes.get("hacc.function_kind") is FUNCTION_KIND.encode("HOST")
 

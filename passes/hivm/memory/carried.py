@@ -11,8 +11,6 @@ current tile, in buffers that the loop swaps.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.kernel.footprints import roots_of, sources_of
 from pyrepro_opt.analysis.kernel.program import Program
@@ -23,8 +21,7 @@ from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_MTE2, space_of
 from pyrepro_opt.dialects.hivm.work import memrefs
 from pyrepro_opt.dialects.memref.memory import Alloc, Allocates
 from pyrepro_opt.dialects.memref.views import Cast, memref_type
-from pyrepro_opt.dialects.scf.branches import Selection
-from pyrepro_opt.dialects.scf.loops import For, While
+from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal, extent_of
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.dominance import Dominance
@@ -36,6 +33,7 @@ from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 from pyrepro_opt.passes.hivm.memory.buffers import SIZE_MARK, forget_multi_buffering
 from pyrepro_opt.passes.hivm.memory.coalescing import coalesce
+from pyrepro_opt.passes.hivm.memory.handovers import drop_unused_handovers
 from pyrepro_opt.passes.hivm.memory.interference import Tenants
 from pyrepro_opt.passes.hivm.memory.lifetimes import Lifetimes, members
 from pyrepro_opt.pipeline import count
@@ -61,7 +59,7 @@ def settle_carried_buffers(function: Function) -> bool:
         homes = {value: _home_for(value) for value in moved}
         copies = [each for op in function.walk(Structured) for each in _isolate(op, homes)]
         for op in reversed(function.walk(Structured)):
-            _drop_unused(op)
+            drop_unused_handovers(op)
         for copy in coalesce(function, copies):
             if space_of(copy.dst.type) != "ub":
                 raise copy.error("cannot hand this buffer on: only UB can copy within itself")
@@ -95,22 +93,7 @@ def _bypass_constant_ones(op: Structured, dominance: Dominance) -> None:
     for value, first in found.items():
         value.replace_with(first)
     if found:
-        _drop_unused(op)
-
-
-def _drop_unused(op: Structured) -> None:
-    unused = {each for each in _received(op) if not each.users}
-
-    def kept(*sides: Sequence[Value]) -> list[int]:
-        return [at for at, each in enumerate(zip(*sides, strict=True)) if not unused >= {*each}]
-
-    if unused and isinstance(op, For):
-        op.keep_carried(kept(op.carried, op.results))
-    elif unused and isinstance(op, While):
-        op.keep_carried(kept(op.carried))
-        op.keep_results(kept(op.after.entry.arguments, op.results))
-    elif unused and isinstance(op, Selection):
-        op.keep_results(kept(op.results))
+        drop_unused_handovers(op)
 
 
 def _loop_borne(function: Function) -> list[Value]:

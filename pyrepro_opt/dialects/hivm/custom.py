@@ -19,6 +19,7 @@ from pyrepro_opt.dialects.hivm.work import Work, memrefs, optional_clause
 from pyrepro_opt.ir.diagnostics import counted, nearest
 from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Observable, Signal, Wait
 from pyrepro_opt.ir.fields import Operands, Property, Results, UnitProperty
+from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, ArrayOf, Attr, IntArray, Kind
 from pyrepro_opt.ir.types import I32, I64
 
@@ -92,6 +93,10 @@ class CustomOp(Work):
         """The attributes that it does without, but that bishengir-opt would ask for."""
         wanted = ("hivm.tcore_type", *self.pipe_keys, "symbol")
         return [key for key in wanted if key not in self.attributes]
+
+    def space_for(self, operand: Value, is_written: bool) -> str | None:
+        """Its code may reach a memref wherever that is, as a gather does."""
+        return None if operand.type.is_mutable else super().space_for(operand, is_written)
 
     def writes(self) -> list[Effect]:
         updated = self.ins[:1] if self.builtin and self.builtin.updates_first_input else ()

@@ -15,7 +15,14 @@ from pyrepro_opt.dialects.hivm.attributes import (
     PRE_RELU_MODE,
 )
 from pyrepro_opt.dialects.hivm.cube import UNIT_FLAG_SYNTAX, UnitFlagged
-from pyrepro_opt.dialects.hivm.machine import PIPE_FIX, PIPE_MTE2, PIPE_MTE3, PIPE_V, space_of
+from pyrepro_opt.dialects.hivm.machine import (
+    GLOBAL,
+    PIPE_FIX,
+    PIPE_MTE2,
+    PIPE_MTE3,
+    PIPE_V,
+    space_of,
+)
 from pyrepro_opt.dialects.hivm.work import (
     ARROW,
     BUFFER,
@@ -234,6 +241,9 @@ class Copy(Padding, name="hivm.hir.copy"):
         source, target = self.route
         return _COPY_PIPES.get((source or "ub", target or "ub"))
 
+    def space_for(self, operand: Value, is_written: bool) -> None:
+        """Its pipe follows from the spaces."""
+
 
 class ND2NZ(Prefills, name="hivm.hir.nd2nz"):
     """Loads a matrix into L1, cut into the fractal tiles that the cube reads."""
@@ -248,12 +258,18 @@ class ND2NZ(Prefills, name="hivm.hir.nd2nz"):
     )
     pipe = PIPE_MTE2
 
+    def space_for(self, operand: Value, is_written: bool) -> str:
+        return "cbuf" if is_written else GLOBAL
+
 
 class NZ2ND(Transfer, name="hivm.hir.nz2nd"):
     """Stores the fractal tiles of a matrix in L1 as rows in global memory."""
 
     syntax = f"attr-dict{INS_OUTS}{ARROW}"
     pipe = PIPE_MTE3
+
+    def space_for(self, operand: Value, is_written: bool) -> str:
+        return GLOBAL if is_written else "cbuf"
 
 
 class Fixpipe(UnitFlagged, Transfer, name="hivm.hir.fixpipe"):

@@ -54,6 +54,9 @@ SAME_KIND = "all cores of its kind"
 ALL_CORES = "all cores"
 
 GLOBAL = "gm"
+READ_SPACES = {PIPE_MTE2: GLOBAL, PIPE_MTE1: "cbuf", PIPE_FIX: "cc", PIPE_V: "ub", PIPE_MTE3: "ub"}
+WRITTEN_SPACES = {PIPE_M: "cc", PIPE_FIX: GLOBAL, PIPE_V: "ub", PIPE_MTE3: GLOBAL}
+"""The memory that a pipe reads, and the one that it writes, where it has little choice."""
 _KIB = 1024
 
 
@@ -133,6 +136,10 @@ def space_of(type: Type) -> str | None:
     """The address space of a memref that has one: "gm", "ub", "cbuf" and so on."""
     space = type.space if isinstance(type, MemRefType | UnrankedType) else None
     return ADDRESS_SPACE.decode(space) if space and ADDRESS_SPACE.accepts(space) else None
+
+
+def lacks_space(type: Type) -> bool:
+    return isinstance(type, MemRefType | UnrankedType) and type.is_mutable and type.space is None
 
 
 def owner_of(space: str) -> str:

@@ -11,7 +11,7 @@ from pyrepro_opt.dialects.hivm.attributes import (
     EVICTION_POLICY,
     REDUCE_OP,
 )
-from pyrepro_opt.dialects.hivm.machine import PIPE_MTE2, PIPE_V, is_register_based, space_of
+from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_MTE2, PIPE_V, is_register_based, space_of
 from pyrepro_opt.dialects.hivm.work import (
     ARROW,
     BUFFER,
@@ -95,6 +95,10 @@ class VBrc(Work, name="hivm.hir.vbrc"):
     @property
     def is_composite(self) -> bool:
         return len(self.broadcast_dims) > 1
+
+    def space_for(self, operand: Value, is_written: bool) -> str | None:
+        """With a scalar it can fill L1 too."""
+        return super().space_for(operand, is_written) if self.broadcast_dims else None
 
     def verify(self) -> None:
         super().verify()
@@ -490,6 +494,9 @@ class IndirectStore(Work, name="hivm.hir.indirect_store"):
     mask = OptionalOperand(BUFFER)
 
     syntax = f"`ins` `(` {_pairs('src', 'offsets')}{_MASK} `)`{clause('outs', 'dst')} attr-dict"
+
+    def space_for(self, operand: Value, is_written: bool) -> str:
+        return GLOBAL if is_written else "ub"
 
     def verify(self) -> None:
         super().verify()

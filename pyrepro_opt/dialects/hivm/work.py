@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from pyrepro_opt.dialects.hivm.machine import PIPE_S, PIPE_V
+from pyrepro_opt.dialects.hivm.machine import PIPE_S, PIPE_V, READ_SPACES, WRITTEN_SPACES
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constraints import ANY_MEMREF, ANY_TENSOR, TENSOR, Where
@@ -141,6 +141,21 @@ class Work(Op):
     @property
     def scratch(self) -> list[Value]:
         return self._operands_of(self.scratch_fields)
+
+    @property
+    def written_places(self) -> dict[int, bool]:
+        """Where its outputs and scratch buffers stand among its operands, and which are outputs."""
+        return {
+            place: field.name in self.output_fields
+            for field in self.operand_fields
+            if field.name in self.output_fields + self.scratch_fields
+            for place in range(len(self.operands))[field.span(self)]
+        }
+
+    def space_for(self, operand: Value, is_written: bool) -> str | None:
+        """The address space that an operand without one must get. None leaves that to others."""
+        pipe = PIPE_V if self.is_scalar_loop else self.pipe if is_written else self.input_pipe
+        return (WRITTEN_SPACES if is_written else READ_SPACES).get(pipe or "")
 
     def effects(self) -> Iterable[Effect]:
         if self.pipe is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import prod
 
 from pyrepro_opt.dialects.tensor.parts import TakesSlice
@@ -106,6 +106,19 @@ def _dense_strides(shape: Sequence[int], innermost: int) -> list[int]:
     return [*accumulate(shape[:0:-1], _times, initial=innermost)][::-1]
 
 
+def can_merge(memref: Value, groups: Sequence[Sequence[int]]) -> bool:
+    """Whether its type shows that the axes of each group are contiguous."""
+    shape, layout = memref_type(memref).shape, _strided(memref)
+    if not (_has_layout(memref) and layout):
+        return layout is not None
+    strides = layout.strides
+    return all(
+        DYNAMIC != strides[outer] == _times(strides[inner], shape[inner])
+        for group in groups
+        for outer, inner in pairwise([axis for axis in group if shape[axis] != 1])
+    )
+
+
 class Viewing(Op):
     """Its first result names memory of its first operand."""
 
@@ -131,7 +144,7 @@ class Subview(Viewing, TakesSlice, name="memref.subview"):
     def part(self) -> Part:
         return self.box
 
-    def _layout(self, source: StridedLayout) -> StridedLayout:
+    def full_layout(self, source: StridedLayout) -> StridedLayout:
         """That of the result, before it drops any axis."""
         terms = [source.offset, *map(_times, self.static_offsets, source.strides)]
         strides = tuple(map(_times, self.static_strides, source.strides))
@@ -152,13 +165,15 @@ class Subview(Viewing, TakesSlice, name="memref.subview"):
     @property
     def dropped_axes(self) -> list[int]:
         source, result = _strided(self.source), _strided(self.result)
-        dropped = self._dropped_by_stride(self._layout(source), result) if source and result else []
+        dropped = (
+            self._dropped_by_stride(self.full_layout(source), result) if source and result else []
+        )
         return dropped or super().dropped_axes
 
     def verify(self) -> None:
         super().verify()
         if (source := _strided(self.source)) and (result := _strided(self.result)):
-            full = self._layout(source)
+            full = self.full_layout(source)
             if full.offset != result.offset or self._dropped_by_stride(full, result) is None:
                 raise self.error(f"gives the layout {full}, which does not fit {self.result.type}")
 
@@ -268,15 +283,16 @@ class RegroupsMemRef(Viewing, Regroups):
         """The strides of the result, for those of the source."""
         raise NotImplementedError
 
+    def result_layout(self) -> StridedLayout | None:
+        if not (_has_layout(self.src) and (source := _strided(self.src))):
+            return None
+        return StridedLayout(tuple(self.strides_from(source.strides)), source.offset)
+
     def verify(self) -> None:
         super().verify()
-        source, result = _strided(self.src), _strided(self.result)
-        if not (source and result):
+        if not (_strided(self.src) and _strided(self.result)):
             return
-        wanted = None
-        if _has_layout(self.src):
-            wanted = StridedLayout(tuple(self.strides_from(source.strides)), source.offset)
-        if memref_type(self.result).layout is not wanted:
+        if memref_type(self.result).layout is not (wanted := self.result_layout()):
             layout = f"the layout {wanted}" if wanted else "no layout"
             raise self.error(f"needs a result with {layout}, not {self.result.type}")
 
