@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyrepro_opt import load
+
 UNARY = {"vabs": np.abs, "vrelu": lambda x: np.maximum(x, 0)}
 BINARY = {"vadd": np.add, "vsub": np.subtract, "vmax": np.maximum, "vmin": np.minimum}
 DTYPES = {"f32": np.float32, "f16": np.float16}
@@ -318,3 +320,12 @@ def names(tiles):
 
 def hand(state, sources, targets):
     state.update({a.name: state[b.name] for a, b in zip(targets, sources, strict=True)})
+
+
+def check(kernel, document):
+    """Holds a version of the kernel to numpy, under the adversarial schedule."""
+    x = np.random.default_rng(0).integers(-9, 9, kernel.length).astype(np.float32)
+    program = load(document, schedule="adversarial")
+    for launch in (0, 2, 0, 1), (3, 1, 1, 0), (2, 3, 1, 1):
+        arrays = program.call("kernel", x.copy(), -x, *launch).arguments
+        np.testing.assert_array_equal([arrays[0], arrays[1]], [x, kernel.expected(x, -x, *launch)])

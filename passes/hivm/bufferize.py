@@ -17,6 +17,8 @@ class Bufferize(Pass, name="hivm-bufferize"):
     load or a store.
     """
 
+    completed_by = "hivm-inject-sync"
+
     def run(self, op: Op) -> None:
         kernels = [each for each in host_functions(op) if is_kernel(each) and _is_unplaced(each)]
         if not kernels:

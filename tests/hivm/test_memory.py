@@ -1,29 +1,18 @@
 """Plans of random kernels, held to plain numpy and to the vendor's planner."""
 
-import numpy as np
 import pytest
-from random_chains import Chain
+from random_chains import Chain, check
 
-from pyrepro_opt import load, parse, to_text, transform
+from pyrepro_opt import parse, to_text, transform
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.passes.hivm.plan_memory import copies_that_fit
-
-LAUNCHES = (0, 2, 0, 1), (3, 1, 1, 0), (2, 3, 1, 1)
 
 
 def on_chip_of(size, text):
     entry = f'#hacc.target_device_spec<#dlti.dl_entry<"UB_SIZE", {8 * size} : i32>>'
     spec = f'dlti.target_system_spec = #dlti.target_system_spec<"NPU" : {entry}>'
     return parse(f"module attributes {{{spec}}} {{\n{text}\n}}")
-
-
-def check(kernel, document):
-    x = np.random.default_rng(0).integers(-9, 9, kernel.length).astype(np.float32)
-    program = load(document, schedule="adversarial")
-    for launch in LAUNCHES:
-        arrays = program.call("kernel", x.copy(), -x, *launch).arguments
-        np.testing.assert_array_equal(arrays[1], kernel.expected(x, -x, *launch))
 
 
 def tightest_plan(kernel, passes):

@@ -264,7 +264,7 @@ class Program:
 
     def _leaf(self, body: Body, op: Op) -> None:
         if isinstance(op, Work) and op.results:
-            raise op.error("works on tensors, which have no addresses: bufferize the kernel first")
+            raise op.error("works on tensors, which have no addresses: run refine-usage first")
         first = len(self.nodes)
         for inner in op.walk() if op.regions else (op,):
             if inner is not op and inner.dialect == "hivm" and not inner.is_pure:
