@@ -13,9 +13,9 @@ from pyrepro_opt.dialects.hivm.launch import (
     Grid,
     arguments_of,
     halves_of,
-    hidden_arguments,
     is_launched,
     is_triton,
+    name_of,
 )
 from pyrepro_opt.dialects.hivm.machine import DEFAULT_CHIP, chip_named
 from pyrepro_opt.ir.diagnostics import IRError, UsageError, counted, nearest
@@ -102,7 +102,7 @@ def _kernels(root: Op, name: str | None) -> list[Function]:
 
 def _is_named(function: Function, name: str) -> bool:
     """A mixed kernel keeps its name when it is split."""
-    return function.symbol_name in (name, f"{name}_mix_aic")
+    return name in (function.symbol_name, name_of(function))
 
 
 def _inputs_for(function: Function, call: Call) -> Inputs:
@@ -127,9 +127,6 @@ def _inputs_for(function: Function, call: Call) -> Inputs:
 def _own_arguments(function: Function) -> list[int]:
     if not (is_triton(function) or is_kernel(function)):
         raise UsageError(f"--grid is for a kernel, and @{function.symbol_name} is none")
-    if not is_triton(function):
-        hidden = hidden_arguments(function)
-        return [index for index in range(len(function.signature.inputs)) if index not in hidden]
     try:
         return arguments_of(function).own
     except IRError as error:
@@ -142,7 +139,8 @@ def _entry_points(root: Op, name: str | None) -> list[Function]:
         for each in host_functions(root)
         if isinstance(each, Symbol) and not each.is_external
     }
-    name = next((key for key, each in functions.items() if name and _is_named(each, name)), name)
+    if name is not None and name not in functions:
+        name = next((key for key, each in functions.items() if _is_named(each, name)), name)
     if name is not None and name not in functions:
         raise UsageError(f"there is no function '{name}'{nearest(name, functions)}")
     public = [key for key, each in functions.items() if each.is_public]

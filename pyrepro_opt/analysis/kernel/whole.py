@@ -8,9 +8,10 @@ from math import inf
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent
-from pyrepro_opt.analysis.kernel.footprints import roots_of
+from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.places import Place
 from pyrepro_opt.analysis.kernel.program import Body, Event, Node, Program, Step
+from pyrepro_opt.analysis.kernel.witness.carried import CarriedFootprints
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, number
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
@@ -94,6 +95,10 @@ class Kernel(Program):
     @cached_property
     def meets_other_blocks(self) -> bool:
         return any(each.peers in (machine.SAME_KIND, machine.ALL_CORES) for each in self.meetings)
+
+    @cached_property
+    def carried_footprints(self) -> Footprints:
+        return CarriedFootprints(self.integers)
 
     @cached_property
     def workspaces(self) -> set[Value]:

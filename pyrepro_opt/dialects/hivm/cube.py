@@ -10,6 +10,7 @@ from pyrepro_opt.dialects.hivm.machine import PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE
 from pyrepro_opt.dialects.hivm.work import (
     ARROW,
     BUFFER,
+    Corner,
     Work,
     clause,
     optional_clause,
@@ -138,6 +139,13 @@ class LocalMmad(UnitFlagged, FromL1):
     @property
     def multiply_adds(self) -> tuple[Value, ...]:
         return self.real_m, self.real_k, self.real_n
+
+    @property
+    def corners(self) -> Sequence[Corner]:
+        m, k, n = self.multiply_adds
+        a = Corner(self.a, k, m) if self.a_transpose else Corner(self.a, m, k)
+        b = Corner(self.b, n, k) if self.b_transpose else Corner(self.b, k, n)
+        return [Corner(self.c, m, n)] + [a, b] * (not self.enable_i4)
 
     def effects(self) -> Iterable[Effect]:
         return [*self.unit_flag_effects(), *super().effects()]

@@ -29,7 +29,9 @@ from pyrepro_opt.dialects.hivm.work import (
     INS_OUTS,
     MOVABLE,
     NUMBERS,
+    Corner,
     Work,
+    corner_like,
     integer_width,
     memrefs,
     optional_clause,
@@ -261,6 +263,10 @@ class ND2NZ(Prefills, name="hivm.hir.nd2nz"):
     def space_for(self, operand: Value, is_written: bool) -> str:
         return "cbuf" if is_written else GLOBAL
 
+    @property
+    def corners(self) -> Sequence[Corner]:
+        return corner_like(self.dst, self.src)
+
 
 class NZ2ND(Transfer, name="hivm.hir.nz2nd"):
     """Stores the fractal tiles of a matrix in L1 as rows in global memory."""
@@ -270,6 +276,10 @@ class NZ2ND(Transfer, name="hivm.hir.nz2nd"):
 
     def space_for(self, operand: Value, is_written: bool) -> str:
         return GLOBAL if is_written else "cbuf"
+
+    @property
+    def corners(self) -> Sequence[Corner]:
+        return corner_like(self.src, self.dst)
 
 
 class Fixpipe(UnitFlagged, Transfer, name="hivm.hir.fixpipe"):
@@ -293,6 +303,11 @@ class Fixpipe(UnitFlagged, Transfer, name="hivm.hir.fixpipe"):
     def complete(cls, draft: Draft) -> None:
         if draft.attributes.pop("enable_nz2nd", None):  # How earlier releases spell the mode.
             draft.set(cls.dma_mode, "nz2nd")
+
+    @property
+    def corners(self) -> Sequence[Corner]:
+        is_untiled = self.dma_mode != "normal"
+        return corner_like(self.src, self.dst, self.dma_mode == "nz2dn") if is_untiled else ()
 
     def effects(self) -> Iterable[Effect]:
         return [*self.unit_flag_effects(), *super().effects()]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from pyrepro_opt.dialects.hivm.machine import PIPE_S, PIPE_V, READ_SPACES, WRITTEN_SPACES
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal
@@ -62,6 +62,21 @@ def integer_width(value: Value) -> int:
     """The bits of its elements, or 0 if they are no integers."""
     element = element_of(value.type)
     return element.width if isinstance(element, IntegerType) else 0
+
+
+class Corner(NamedTuple):
+    """The first rows and columns of a matrix. Each count is an index, or an axis of a memref."""
+
+    matrix: Value
+    rows: Value | tuple[Value, int]
+    columns: Value | tuple[Value, int]
+
+
+def corner_like(matrix: Value, plain: Value, transposes: bool = False) -> list[Corner]:
+    """As much of a matrix as a plain one has room for."""
+    rank = len(shape_of(plain))
+    sides = [(plain, rank - 2), (plain, rank - 1)][:: -1 if transposes else 1]
+    return [Corner(matrix, *sides)] if 2 <= rank < 4 else []
 
 
 class Work(Op):
@@ -124,6 +139,11 @@ class Work(Op):
     @property
     def multiply_adds(self) -> tuple[Value, ...]:
         """The sizes whose product is its work on M, if it names them."""
+        return ()
+
+    @property
+    def corners(self) -> Sequence[Corner]:
+        """The part of each tiled matrix that it uses, which the tiles must hold."""
         return ()
 
     def _operands_of(self, names: Sequence[str]) -> list[Value]:

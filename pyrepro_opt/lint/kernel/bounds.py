@@ -25,6 +25,7 @@ from pyrepro_opt.dialects.memref.views import Subview
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Elements, Part, view_of
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 from pyrepro_opt.lint.kernel.plays import Check, Failure
 
@@ -182,3 +183,8 @@ def _enter(
         iterations.append(wanted % trips)
         world.enter(loop.op, iterations[-1])
     return tuple(iterations)
+
+
+def always_runs(kernel: Kernel, op: Op) -> bool:
+    around = [each for each in op.ancestors() if kernel.function in each.ancestors()]
+    return all(isinstance(e, For) and kernel.integers.trip_count(e).low > 0 for e in around)

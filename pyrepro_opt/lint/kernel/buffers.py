@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
@@ -13,7 +12,7 @@ from pyrepro_opt.analysis.kernel.program import Step
 from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.search import inputs_in
 from pyrepro_opt.analysis.numbers.integers import width_of
-from pyrepro_opt.analysis.numbers.symbolic import Symbolic, equal
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.composites import LOST_TRANSPOSE, loses_transpose
 from pyrepro_opt.dialects.hivm.elementwise import Elementwise
 from pyrepro_opt.dialects.hivm.launch import is_triton
@@ -23,8 +22,7 @@ from pyrepro_opt.dialects.hivm.machine import (
     memories_of,
     space_of,
 )
-from pyrepro_opt.dialects.hivm.work import Work, memrefs, shape_of
-from pyrepro_opt.dialects.memref.accesses import Copy
+from pyrepro_opt.dialects.hivm.work import memrefs, shape_of
 from pyrepro_opt.dialects.memref.views import Cast, Dim
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Allocate, Place
@@ -33,9 +31,14 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, ShapedType
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernel import words
-from pyrepro_opt.lint.kernel.bounds import Reach, always_overruns, overrun, unproved_reaches
-from pyrepro_opt.lint.kernel.plays import Check, Failure, played
+from pyrepro_opt.lint.kernel.bounds import (
+    Reach,
+    always_overruns,
+    always_runs,
+    overrun,
+    unproved_reaches,
+)
+from pyrepro_opt.lint.kernel.plays import Check, Failure, notes_on, played
 from pyrepro_opt.lint.kernel.rule import KernelFacts, KernelRule
 from pyrepro_opt.lint.kernel.words import (
     buffer_name,
@@ -44,7 +47,6 @@ from pyrepro_opt.lint.kernel.words import (
 )
 
 _LARGE_ENOUGH = "each pointer argument is large enough"
-_FIT = "the dynamic sizes of each op's memrefs fit one another"
 _IN_RANGE = "each index that is read from memory is in range"
 
 
@@ -109,11 +111,11 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
             step, found = check.step, decided.get(check)
             message = f"{named(step)} takes a memref that has a negative size"
             if found:
-                yield step, with_notes(cls.at(step.op, message), _notes(kernel, step, found))
+                yield step, with_notes(cls.at(step.op, message), notes_on(kernel, step, found))
             elif check in decided:
                 continue
             elif any(each.high < 0 for each in check.numbers):
-                yield step, cls.at(step.op, message, is_certain=_always_runs(kernel, step.op))
+                yield step, cls.at(step.op, message, is_certain=always_runs(kernel, step.op))
             else:
                 facts.assumed["no size of a memref is negative"] = None
 
@@ -135,18 +137,8 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
             message = f"{does} {what} of {where}, which has {limit}"
             message += "" if is_certain else ", unless the caller rules out such inputs"
             finding = cls.at(step.op, message, is_certain=is_certain)
-            finding = with_notes(finding, _notes(kernel, step, found))
+            finding = with_notes(finding, notes_on(kernel, step, found))
         return finding.note(reach.within, "this is the buffer")
-
-
-def _notes(kernel: Kernel, step: Step, found: Failure) -> list[words.Note]:
-    notes: list[words.Note] = [
-        (loop.op, f"in iteration {at} of this loop, counted from 0")
-        for loop, at in zip(step.body.loops, found.iterations, strict=True)
-    ]
-    if found.seat.grid.blocks * kernel.sub_blocks > 1:
-        notes.append((step.op, f"on {words.seat_name(kernel, found.seat)}"))
-    return [*notes, *words.inputs(kernel, found.seat, found.arguments)]
 
 
 def _is_gather(kernel: Kernel, reach: Reach) -> bool:
@@ -205,77 +197,6 @@ def _is_chosen_by_caller(kernel: Kernel, *numbers: Symbolic) -> bool:
             return True
         ends.append(kernel.integers.trip_count(loop))
     return bool(ends) and _is_chosen_by_caller(kernel, *ends)
-
-
-def _always_runs(kernel: Kernel, op: Op) -> bool:
-    around = [each for each in op.ancestors() if kernel.function in each.ancestors()]
-    return all(isinstance(e, For) and kernel.integers.trip_count(e).low > 0 for e in around)
-
-
-class ShapeMismatch(KernelRule, name="shape-mismatch", severity="error"):
-    """An op needs memrefs of one shape, and their dynamic sizes differ.
-
-    The verifier can compare only static sizes. The chip goes by one of the two, and runs past the
-    end of the other or leaves a part of it out.
-
-    Example:
-      !gm = memref<64xf32, #hivm.address_space<gm>>
-      !ub = memref<?xf32, #hivm.address_space<ub>>
-      func.func @f(%x: !gm) attributes {hacc.entry} {
-        %c0 = arith.constant 0 : i64
-    -   %n = arith.constant 32 : index
-    +   %n = arith.constant 64 : index
-        %u = hivm.hir.pointer_cast(%c0) [%n] : !ub
-        hivm.hir.load ins(%x : !gm) outs(%u : !ub)
-        hivm.hir.pipe_barrier[<PIPE_ALL>]
-        return
-      }
-    """
-
-    @classmethod
-    def find(cls, facts: KernelFacts) -> Iterator[Finding]:
-        kernel, checks = facts.kernel, list[Check]()
-        steps: dict[Op, Step] = {step.op: step for step in kernel.steps}
-        for op in kernel.function.walk():
-            if not isinstance(op, Work | Copy | Cast):
-                continue
-            given = memrefs([*op.operands, *op.results])
-            if len(given) < 2 or not any(DYNAMIC in shape_of(each) for each in given):
-                continue
-            alike = memrefs(op.of_one_shape) if isinstance(op, Work) else given
-            pairs = [pair for other in alike[1:] for pair in _sizes(kernel, alike[0], other)]
-            if unequal := [(a, b) for a, b in pairs if equal(a, b).constant == 0]:
-                sizes = [each.constant for each in unequal[0]]
-                yield cls._mismatch(op, sizes, is_certain=_always_runs(kernel, op))
-            elif len(alike) == len(given) and op in steps:
-                checks += [
-                    Check(steps[op], pair, operator.eq) for pair in pairs if pair[0] != pair[1]
-                ]
-            elif len(alike) < len(given) or any(a != b for a, b in pairs):
-                facts.assumed[_FIT] = None
-        decided = played(kernel, checks)
-        for check in checks:
-            if found := decided.get(check):
-                finding = cls._mismatch(check.step.op, found.values)
-                yield with_notes(finding, _notes(kernel, check.step, found))
-            elif check not in decided:
-                facts.assumed[_FIT] = None
-
-    @classmethod
-    def _mismatch(cls, op: Op, sizes: Sequence[int | None], is_certain: bool = True) -> Finding:
-        known = sorted([each for each in sizes if each is not None])
-        which = f": {known[0]} and {known[1]}" if len(known) == 2 else ""
-        message = f"'{op.name}' needs one shape, but has two sizes for an axis{which}"
-        return cls.at(op, message, is_certain=is_certain)
-
-
-def _sizes(kernel: Kernel, a: Value, b: Value) -> list[tuple[Symbolic, Symbolic]]:
-    """Those of two memrefs, axis by axis. A cast's result has only what its type says."""
-    shapes = zip(shape_of(a), shape_of(b), strict=False)
-    if isinstance(b.op, Cast) and b.op.operands[0] is a:
-        of = kernel.integers.of
-        return [(kernel.size_of(a, at), of(n)) for at, (_, n) in enumerate(shapes) if n != DYNAMIC]
-    return [(kernel.size_of(a, axis), kernel.size_of(b, axis)) for axis, _ in enumerate(shapes)]
 
 
 class _Placement(NamedTuple):

@@ -13,19 +13,20 @@ from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm.launch import halves_of, is_launched
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, HALVES, is_register_based, owner_of
 from pyrepro_opt.dialects.hivm.scalar import GetBlockNum
+from pyrepro_opt.dialects.hivm.sync import SyncBlock
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function, with_callees
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.kernel import buffers, flags, lifetimes, races, witnesses
+from pyrepro_opt.lint.kernel import buffers, flags, lifetimes, races, shapes, witnesses
 from pyrepro_opt.lint.kernel.custom import VendorRefuses
 from pyrepro_opt.lint.kernel.launches import Launch
 from pyrepro_opt.lint.kernel.reading import ReadKernel
 from pyrepro_opt.lint.kernel.rule import GridFacts, KernelFacts, KernelRule
 
-_RULES = KernelRule.defined_in(flags, races, lifetimes, buffers)
+_RULES = KernelRule.defined_in(flags, races, lifetimes, buffers, shapes)
 _NARROWEST = range(-(1 << 31), 1 << 31)
 """What the integers of a kernel's offsets hold, at the least."""
 
@@ -127,6 +128,9 @@ def _expect_known(kernel: Kernel, is_alone: bool) -> None:
     for meeting in kernel.meetings if is_alone else ():
         if kernel.is_mixed or meeting.peers == HALVES:
             raise CannotAnalyse(meeting.op, "the other half of the kernel is not in the text")
+    for meeting in kernel.meetings if kernel.core else ():
+        if isinstance(meeting.op, SyncBlock):
+            raise CannotAnalyse(meeting.op, "it is not known which half this barrier will be in")
     # On the chips with vector registers, the halves hand tiles over in on-chip memory.
     for step in kernel.steps if not is_alone and is_register_based(kernel.original) else ():
         spaces = {each.extent.memory.space for each in step.accesses if each.extent.memory}

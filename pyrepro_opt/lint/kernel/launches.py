@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.inputs import ArraySize
 from pyrepro_opt.analysis.kernel.places import Place
 from pyrepro_opt.analysis.numbers.integers import Integers, width_of
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, number, unknown
 from pyrepro_opt.dialects.hivm import launch, machine, scalar
-from pyrepro_opt.dialects.hivm.attributes import FUNC_CORE_TYPE, attribute_of
 from pyrepro_opt.dialects.hivm.sync import FlagOp, PipeBarrier
+from pyrepro_opt.dialects.memref_ext import AllocWorkspace
 from pyrepro_opt.ir.constraints import ANY_TENSOR
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.effects import SignalPeers
@@ -37,17 +38,15 @@ class Launch:
     def __init__(self, halves: Sequence[Function], given: Given) -> None:
         first = halves[0]
         inputs = {e.index: given.inputs[e] for e in _arguments(first) if e in given.inputs}
-        copies = [sized(each, inlined(each), inputs) for each in halves]
+        copies = [sized(each, inlined(each), {**inputs, **_workspace(each)}) for each in halves]
         self.is_triton = all(map(_takes_grid, halves))
-        self.is_before_sync = not any(map(_has_sync, copies)) and (
-            given.is_sync_to_come or any(map(_is_on_tensors, copies))
-        )
+        is_early = given.is_sync_to_come or any(map(_is_on_tensors, copies))
+        self.is_before_sync = is_early and all(map(_lacks_sync, copies))
         self.roles = [
             Role(original, copy, machine.core_of(original) or machine.VECTOR)
             for original, copy in zip(halves, copies, strict=True)
         ]
-        is_mixed = attribute_of(first, "hivm.func_core_type", FUNC_CORE_TYPE) == "MIX"
-        self.is_unsplit = is_mixed and not self.is_before_sync
+        self.is_unsplit = launch.is_mixed_in_one(first) and not self.is_before_sync
         if self.is_unsplit:
             self.roles.insert(0, Role(first, copies[0], machine.CUBE))
         self.assumed: list[str] = []
@@ -66,7 +65,9 @@ class Launch:
 
     def sub_blocks(self, role: Role) -> int:
         """A kernel that tells the vector cores of a block apart must be right on both."""
-        if role.kind == machine.VECTOR and role.function.walk(scalar.GetSubBlockIdx):
+        if role.kind == machine.CUBE or any(map(launch.is_over_sub_blocks, role.function.walk())):
+            return 1  # Such a loop does the work of both, one after the other.
+        if role.function.walk(scalar.GetSubBlockIdx):
             return machine.SUB_BLOCKS_PER_BLOCK
         return launch.sub_blocks_of(role.original)
 
@@ -115,6 +116,15 @@ def _arguments(function: Function) -> Sequence[Value]:
     return function.regions[0].entry.arguments
 
 
+def _workspace(function: Function) -> dict[int, ArraySize]:
+    """The size of a block's share, until the kernel itself works out where that lies."""
+    size = launch.workspace_size(function) if function.walk(AllocWorkspace) else None
+    hidden = launch.hidden_arguments(function)
+    return {
+        at: ArraySize((size,), size) for at in hidden if size and hidden[at] == launch.WORKSPACE
+    }
+
+
 def _program_ids(
     function: Function, layout: launch.Arguments
 ) -> Iterator[tuple[Value, int | None]]:
@@ -148,8 +158,9 @@ def _has_grid(function: Function) -> bool:
     )
 
 
-def _has_sync(function: Function) -> bool:
-    return any(isinstance(op, FlagOp | PipeBarrier) for op in function.walk())
+def _lacks_sync(function: Function) -> bool:
+    has_any = any(isinstance(op, FlagOp | PipeBarrier) for op in function.walk())
+    return not has_any or launch.awaits_sync(function)
 
 
 def _is_on_tensors(function: Function) -> bool:

@@ -13,8 +13,9 @@ from pyrepro_opt.analysis.kernel.witness.search import blocks_of, budget_for
 from pyrepro_opt.analysis.kernel.witness.unrolling import Unrolling
 from pyrepro_opt.analysis.kernel.witness.world import Lost
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
+from pyrepro_opt.lint.kernel import words
 
-__all__ = ["Check", "Failure", "played"]
+__all__ = ["Check", "Failure", "notes_on", "played"]
 
 
 class Check(NamedTuple):
@@ -59,3 +60,13 @@ def played(kernel: Kernel, checks: Sequence[Check]) -> dict[Check, Failure | Non
                 waiting[at.node].remove(check)
         is_whole &= unrolling.is_complete
     return found | {check: None for left in waiting.values() for check in left if is_whole}
+
+
+def notes_on(kernel: Kernel, step: Step, found: Failure) -> list[words.Note]:
+    notes: list[words.Note] = [
+        (loop.op, f"in iteration {at} of this loop, counted from 0")
+        for loop, at in zip(step.body.loops, found.iterations, strict=True)
+    ]
+    if found.seat.grid.blocks * kernel.sub_blocks > 1:
+        notes.append((step.op, f"on {words.seat_name(kernel, found.seat)}"))
+    return [*notes, *words.inputs(kernel, found.seat, found.arguments)]

@@ -15,8 +15,7 @@ from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, wrappe
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
 from pyrepro_opt.dialects.hivm.dma import Transfer
-from pyrepro_opt.dialects.hivm.launch import is_half
-from pyrepro_opt.dialects.hivm.sync import PeerFlagOp
+from pyrepro_opt.dialects.hivm.launch import is_half, is_mixed_in_one
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.memref.views import Dim
 from pyrepro_opt.ir import effects
@@ -24,8 +23,6 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.kernel.exclusion import Exclusion
 from pyrepro_opt.lint.kernel.launches import Launch, Role
-
-_CUBE_PIPES = machine.PIPE_M, machine.PIPE_MTE1, machine.PIPE_FIX
 
 
 class _LaunchedIntegers(Integers):
@@ -51,7 +48,8 @@ class ReadKernel(Kernel):
         self.touches, self.frees, self.meetings = {}, {}, []
         self._exclusion = Exclusion(self.function)
         integers = _LaunchedIntegers if launch.is_given else Integers
-        super().__init__(self.function, integers(self._given))
+        core = self.kind if launch.is_unsplit else None
+        super().__init__(self.function, integers(self._given), core)
         self.is_entry = is_entry(self.original)
         self.events = [event for event in self.events if event.family == event.pipes]
         self.riddles = [step for step in self.steps if step.pipe == machine.PIPE_ALL]
@@ -96,8 +94,6 @@ class ReadKernel(Kernel):
         """The linter needs no such bound: it follows each access to its peers."""
 
     def _leaf(self, body: Body, op: Op) -> None:
-        if self._launch.is_unsplit and _core_for(op) not in (None, self.kind):
-            return
         declared = list(op.effects())
         for effect in declared:
             if isinstance(effect, effects.Allocate):
@@ -142,23 +138,9 @@ class ReadKernel(Kernel):
                     self._append(InnerEvent(body, op, 0, is_before != is_lent, pipes, id))
 
     def _meet(self, body: Body, op: Op, effect: effects.SignalPeers | effects.WaitPeers) -> None:
+        if self._launch.is_before_sync and is_mixed_in_one(self.original):
+            return  # The order of the text holds between its two kinds of work too.
         peers = effect.peers if isinstance(effect, effects.SignalPeers) else None
         pipe = machine.PIPE_S if self._launch.is_before_sync else machine.pipe_of(effect.on)
         self._append(meeting := Meeting(body, op, self.integers.of(effect.id), pipe, peers))
         self.meetings.append(meeting)
-
-
-def _core_for(op: Op) -> str | None:
-    """The kind of core that runs an op of a mixed kernel once that is split. None means both.
-
-    So each half keeps all flags and barriers, and none of them orders the other half's work.
-    """
-    if isinstance(op, PeerFlagOp):
-        return op.tcore_type if op.tcore_type in (machine.CUBE, machine.VECTOR) else None
-    accesses = [e for e in op.effects() if isinstance(e, effects.Read | effects.Write)]
-    if any(each.on in _CUBE_PIPES for each in accesses):
-        return machine.CUBE
-    spaces = [machine.space_of(e.buffer.type) for e in accesses if isinstance(e.buffer, Value)]
-    if on_chip := [space for space in spaces if space not in (None, machine.GLOBAL)]:
-        return machine.owner_of(on_chip[0] or "")
-    return machine.VECTOR if any(isinstance(each, effects.Write) for each in accesses) else None

@@ -89,15 +89,17 @@ def _settled(
         topics.setdefault((rule.is_about_accesses, doubt.op), doubt)
     unsettled = set(topics)
     search.run(unsettled, is_wanted, is_sure)
-    witnesses = search.witnesses.values()
-    yield from [_error(each, checked) for each in witnesses]
-    # Once flags go wrong the proof trusts no order that they give, and one race has many victims.
-    kinds = {each.fault.kind for each in witnesses} - {"undrained"}
-    if search.is_exhaustive or any(not e.fault.uses for e in witnesses if e.fault.kind in kinds):
+    witnesses = list(search.witnesses.values())
+    clashes = [each for each in witnesses if each.fault.uses]
+    # Once flags go wrong they give no order, to a proof or to a run. One race shows the harm.
+    is_upset = any(not each.fault.uses and each.fault.kind != "undrained" for each in witnesses)
+    echoes = [each for each in clashes if is_upset and each.fault.kind.startswith("race")][1:]
+    yield from [_error(each, checked) for each in witnesses if each not in echoes]
+    if search.is_exhaustive or is_upset:
         return
     for (is_about_accesses, _), (op, finding) in [e for e in topics.items() if e[0] in unsettled]:
-        if is_about_accesses and kinds:
-            continue
+        if is_about_accesses and clashes:
+            continue  # The run went on as if the race were mended, which may have mended this too.
         if hint := search.hints.get(op):
             run = words.run(hint.fault.task.core.seat, hint.arguments) or "some runs"
             yield finding.note(op, f"it does in {run}; --grid and --input say which run is meant")

@@ -34,12 +34,10 @@ _LOOK_BACK = 64
 class Task:
     """An occurrence that the scalar pipe has handed to its own."""
 
-    __slots__ = ("at", "core", "pipe", "issued", "number", "phases", "known")
+    __slots__ = ("at", "core", "pipe", "issued", "number", "phases")
 
     def __init__(self, at: Occurrence, core: Unrolling, pipe: _Pipe, issued: Clock) -> None:
         self.at, self.core, self.pipe, self.issued = at, core, pipe, issued
-        self.known = issued
-        """What is complete before it starts, once it has."""
         self.number = 0
         """Its place among its pipe's steps, or waits for other cores, from 1, once it has run."""
         self.phases: list[Task] = []
@@ -270,7 +268,7 @@ class Replay:
             return False
         pipe = task.pipe
         pipe.steps += 1
-        task.number, task.known, pipe.last = pipe.steps, pipe.known, task
+        task.number, pipe.last = pipe.steps, task
         kernel = core.unrolling.kernel
         for use in task.at.uses:
             root, key = use.memory.root, (core, use.memory, use.life)
@@ -366,9 +364,9 @@ def race(
 
 def _mend(earlier: Task, later: Task) -> None:
     """Goes on as if the missing sync were there, so that its other victims are not reported."""
-    done = list(earlier.known)
-    done[earlier.pipe.index] = earlier.number
-    later.known = later.pipe.known = _join(later.pipe.known, tuple(done))
+    done = list(earlier.pipe.completion())
+    done[later.pipe.index] = min(done[later.pipe.index], later.number - 1)
+    later.pipe.known = _join(later.pipe.known, tuple(done))
 
 
 def _sets(task: Task) -> bool:

@@ -82,9 +82,10 @@ class Search:
         """A flag that is out of step goes wrong at each later use, and counts once."""
         fault, node = witness.fault, witness.fault.task.at.node
         doubts.discard((fault.uses is not None, fault.op))
-        if fault.kind in ("set twice", "left set", "past its count"):
+        if fault.kind in ("set twice", "left set", "past its count", "deadlock"):
             pipes = node.pipes if isinstance(node, Event) else None
-            causes = {node, (fault.task.core.kernel, pipes, fault.task.at.id)}
+            flag = fault.task.core.kernel, pipes, fault.task.at.id
+            causes = {(each, fault.kind == "deadlock") for each in (node, flag)}
             is_new = self._reported.isdisjoint(causes)
             self._reported |= causes
             if not is_new:
@@ -107,7 +108,10 @@ class Search:
             replay = Replay(cores, self._is_alone)
             yield from replay.faults()
             self.is_exhaustive &= replay.is_exhaustive
-            self.obstacle = self.obstacle or next((c.obstacle for c in cores if c.obstacle), None)
+            if not scenario.assumes_nothing or self._halves[0].is_launched:
+                self.obstacle = self.obstacle or next(
+                    filter(None, [c.obstacle for c in cores]), None
+                )
             if not self._is_alone and group[0][1].block == group[-1][1].block:
                 for argument, task, use in replay.shared_uses():
                     ledger.add(argument, task, use)

@@ -188,12 +188,16 @@ class Unrolling:
             yield PlacedTouch(touch, memory, 0, box, is_exact=False)
 
     def _use(self, touch: Touch) -> PlacedTouch:
-        extents, life = touch.extents, 0
+        extents, life, is_exact = touch.extents, 0, touch.is_exact
         memory = extents[0].memory
-        if len(extents) > 1 or (memory and memory.root and memory.root.op):
+        if len(extents) > 1 or not is_exact or (memory and memory.root and memory.root.op):
             root, life = self.world.allocation(touch.buffer)
-            (whole,) = self.kernel.footprints.of(root)
-            extents = [each for each in extents if each.memory == whole.memory]
-        if len(extents) != 1 or not touch.is_exact or not extents[0].memory:
+            memory = self.kernel.footprints.of(root)[0].memory
+            extents = [each for each in extents if each.memory == memory]
+        if len(extents) != 1 or not is_exact:
+            carried = self.kernel.carried_footprints
+            extents = carried.of(touch.buffer, touch.part)
+            is_exact = carried.is_exact(touch.buffer, touch.part)
+        if len(extents) != 1 or not is_exact or not memory:
             raise Lost
-        return PlacedTouch(touch, extents[0].memory, life, self.world.box(extents[0]))
+        return PlacedTouch(touch, memory, life, self.world.box(extents[0]))

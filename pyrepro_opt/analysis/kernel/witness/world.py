@@ -11,6 +11,7 @@ from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.places import Seat
 from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.boxes import Box, box_of
+from pyrepro_opt.analysis.kernel.witness.carried import is_followed
 from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, number
@@ -21,7 +22,7 @@ from pyrepro_opt.ir.effects import Read, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Structured
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import FloatType
+from pyrepro_opt.ir.types import FloatType, MemRefType
 
 __all__ = ["Lost", "World"]
 
@@ -42,6 +43,12 @@ class Lost(Exception):
     """A number is neither an input nor follows from the inputs."""
 
 
+def _known(number: int | None) -> int:
+    if number is None:
+        raise Lost
+    return number
+
+
 class World:
     def __init__(self, kernel: Kernel, scenario: Scenario, seat: Seat) -> None:
         self._kernel, self._scenario = kernel, scenario
@@ -50,6 +57,7 @@ class World:
         self._iterations: dict[object, int] = {}
         self._numbers: dict[Value, int | None] = {}
         self._buffers: dict[Value, tuple[Value, int]] = {}
+        self._addresses: dict[object, int | None] = {}
         self._births: dict[Value, int] = {}
         self._boxes: dict[Extent, Box] = {}
         self._depth = 0
@@ -71,8 +79,23 @@ class World:
             for pair in zip(edge.targets, edge.sources, strict=True)
         ]
         numbers = {t: self._try(s) for t, s in pairs if not memrefs([s])}
+        addresses = {t: self._address(s) for t, s in pairs if is_followed(t)}
         self._buffers |= {t: self.allocation(s) for t, s in pairs if memrefs([s])}
         self._numbers |= numbers
+        self._addresses.update(addresses.items())
+
+    def _address(self, buffer: Value) -> int | None:
+        """Where the allocation starts that its type counts its offset from."""
+        footprints = self._kernel.carried_footprints
+        extent, *others = footprints.of(buffer)
+        type = buffer.type
+        if others or not (footprints.is_exact(buffer) and isinstance(type, MemRefType)):
+            return None
+        try:
+            offset = type.strided.offset * extent.width if type.strided else 0
+            return self.value(extent.first) - offset
+        except Lost:
+            return None
 
     def allocation(self, buffer: Value) -> tuple[Value, int]:
         """The root that it is a view of, and which of the root's lives."""
@@ -112,6 +135,8 @@ class World:
 
     def _atom(self, atom: Atom) -> int:
         if atom.kind == "unknown":
+            if atom.subject in self._addresses:
+                return _known(self._addresses[atom.subject])
             if atom not in self._held:
                 self._held[atom] = self._unknown(atom)
                 if atom.loops:
@@ -142,9 +167,7 @@ class World:
             found = self._scenario.datum(atom)
         else:
             found = self._computed(subject)
-        if found is None:
-            raise Lost
-        return found
+        return _known(found)
 
     def _ask(self) -> None:
         self._scenario.was_asked = True
