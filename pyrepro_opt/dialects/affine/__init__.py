@@ -1,5 +1,7 @@
 """Index arithmetic and loops over affine maps."""
 
-from pyrepro_opt.dialects.affine import accesses, control, indices
+from pyrepro_opt.dialects.affine import indices
 
-__all__ = ["accesses", "control", "indices"]
+__all__ = ["indices"]
+
+DEFERRED = ("control", "accesses")

@@ -5,4 +5,4 @@ from pyrepro_opt.dialects.hal import affinity, devices, fences, targets, views
 __all__ = ["affinity", "devices", "fences", "targets", "views"]
 
 # Every Stream program names the modules above, but few name these, which are most of the dialect.
-DEFERRED = ("buffers", "channels", "commands", "executables", "interface", "queues", "tensors")
+DEFERRED = ("tensors", "executables", "interface", "buffers", "queues", "channels", "commands")

@@ -1,5 +1,7 @@
 """IREE's ops on whole tensors that a linalg loop nest cannot express."""
 
-from pyrepro_opt.dialects.iree_linalg_ext import indexing, mapped, ordering, transforms
+from pyrepro_opt.dialects.iree_linalg_ext import mapped
 
-__all__ = ["indexing", "mapped", "ordering", "transforms"]
+__all__ = ["mapped"]
+
+DEFERRED = ("indexing", "ordering", "transforms")

@@ -1,5 +1,7 @@
 """Conditionals and loops as ops with regions."""
 
-from pyrepro_opt.dialects.scf import branches, loops, parallel
+from pyrepro_opt.dialects.scf import loops
 
-__all__ = ["branches", "loops", "parallel"]
+__all__ = ["loops"]
+
+DEFERRED = ("branches", "parallel")
