@@ -1,9 +1,10 @@
 """An mlir-opt for asynchronous accelerator IR. docs/library.md describes these names."""
 
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.ir.attributes import Speller
-from pyrepro_opt.ir.loading import importing, load_module
+from pyrepro_opt.ir.loading import load_module
 
 if TYPE_CHECKING:
     from pyrepro_opt.api.arguments import kernel_arguments, read_kernel_arguments
@@ -36,11 +37,13 @@ load_module(f"{__name__}.lint")
 del globals()["lint"]
 
 
-def _show_by_syntax(attribute: Any, out: Any) -> str:
-    with importing():
-        from pyrepro_opt.text.syntax import syntax_of
+@cache
+def _syntax_module() -> Any:
+    return load_module(f"{__name__}.text.syntax")
 
-    return syntax_of(type(attribute)).show(attribute, out)
+
+def _show_by_syntax(attribute: Any, out: Any) -> Any:
+    return _syntax_module().syntax_of(type(attribute)).show(attribute, out)
 
 
 Speller.show_by_syntax = _show_by_syntax

@@ -6,6 +6,7 @@ from math import prod
 from typing import Self
 
 from pyrepro_opt.ir.attributes import Attribute, Speller, Type
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.floats import FORMATS
 
 MAX_RANK = 256
@@ -247,6 +248,7 @@ class UnrankedType(Type):
         return f"{self.keyword}<*x{out.show(self.element)}{space}>"
 
 
+@attribute_cache
 def element_of(type: Type) -> Type:
     """The element type of a shaped type; any other type is its own."""
     return type.element if isinstance(type, (ShapedType, UnrankedType)) else type
@@ -259,6 +261,7 @@ def with_element(type: Type, element: Type) -> Type:
     return type.with_element(element) if isinstance(type, ShapedType) else element
 
 
+@attribute_cache
 def bit_width(type: Type) -> int | None:
     """The width of a scalar type."""
     scalar = isinstance(type, IntegerType | IndexType | FloatType | ComplexType)

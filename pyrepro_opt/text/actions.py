@@ -72,10 +72,6 @@ class Actions:
         return key, word == "true"
 
 
-def _sizes(shape: str | None) -> tuple[int, ...]:
-    return tuple([DYNAMIC if "?" in size else integer(size.strip()) for size in _axes(shape)])
-
-
 def _axes(shape: str | None) -> list[str]:
     return shape.split("x")[:-1] if shape else []
 
@@ -117,7 +113,10 @@ class AttributeActions(Actions):
     def _ranked(self, shape: str | None) -> tuple[int, ...]:
         if shape and ("*" in shape or "[" in shape):
             raise ValueError(f"'{shape}' is not a shape of this type")
-        return _sizes(shape)
+        sizes = []
+        for size in _axes(shape):
+            sizes.append(DYNAMIC if "?" in size else integer(size.strip()))
+        return tuple(sizes)
 
     def complex(self, element: Type) -> Type:
         return ComplexType(element)

@@ -46,7 +46,7 @@ def scalar_bits(number: float, type: Type) -> int:
         if not 0 <= number < 1 << type.width:
             raise ValueError(f"these bits do not fit in {type}")
         return int(number)
-    if not isinstance(type, IntegerType | IndexType):
+    if not isinstance(type, (IndexType, IntegerType)):
         raise ValueError(f"a number cannot have the type {type}")
     if isinstance(number, float):
         raise ValueError(f"a float cannot have the type {type}")

@@ -9,7 +9,6 @@ list to find out which tokens belong to which directive.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 Captured = Any
@@ -96,9 +95,15 @@ class _Compound(TokenPattern):
 
     def __init__(self, *parts: TokenPattern) -> None:
         self.parts = parts
-        *self.bases, self.size = accumulate([part.size for part in parts], initial=0)
-        self.captures = any([part.captures for part in parts])  # noqa: C419
-        self.key = f"{self.mark}( {' '.join([part.key for part in parts])} )"
+        self.placed: list[tuple[TokenPattern, int]] = []
+        """Each part, with its first position among those of the whole."""
+        size, captures, keys = 0, False, []
+        for part in parts:
+            self.placed.append((part, size))
+            size += part.size
+            captures |= part.captures
+            keys.append(part.key)
+        self.size, self.captures, self.key = size, captures, f"{self.mark}( {' '.join(keys)} )"
 
 
 class Concatenation(_Compound):
@@ -119,8 +124,12 @@ class Concatenation(_Compound):
         return whole
 
     def capture_each(self, trace: Trace, base: int) -> tuple[Captured, ...]:
-        captured = [p.capture(trace, base + b) for p, b in zip(self.parts, self.bases, strict=True)]
-        return tuple([s for s, part in zip(captured, self.parts, strict=True) if part.captures])
+        captured = []
+        for part, offset in self.placed:
+            indices = part.capture(trace, base + offset)
+            if part.captures:
+                captured.append(indices)
+        return tuple(captured)
 
     def capture(self, trace: Trace, base: int) -> Captured:
         captured = self.capture_each(trace, base)
@@ -141,7 +150,7 @@ class Alternation(_Compound):
         )
 
     def capture(self, trace: Trace, base: int) -> Captured:
-        for part, offset in zip(self.parts, self.bases, strict=True):
+        for part, offset in self.placed:
             if trace.enters(part, base + offset):
                 return part.capture(trace, base + offset)
         return None

@@ -152,10 +152,12 @@ class _Compiler:
     def compile(self, term: Term, leads: bool = False) -> tuple[TokenPattern, list[Piece]]:
         """`leads` says that the term opens an optional group, so that it cannot be empty."""
         if term.kind == "sequence":
-            parts = [self.compile(part, leads and not i) for i, part in enumerate(term.parts)]
-            return Concatenation(*[p for p, _ in parts]), [
-                each for _, some in parts for each in some
-            ]
+            patterns, pieces = list[TokenPattern](), list[Piece]()
+            for part in term.parts:
+                pattern, more = self.compile(part, leads and not patterns)
+                patterns.append(pattern)
+                pieces += more
+            return Concatenation(*patterns), pieces
         if term.kind == "literal":
             return self.literal(term.text)
         if term.kind == "choice":
@@ -212,7 +214,7 @@ class _Compiler:
         else:
             raise TypeError(f"{self.declaration.name} uses the unknown directive '{term.text}'")
         if term.is_anchor:
-            only = directive.fields[0] if isinstance(directive, Listing | PropertyValue) else None
+            only = directive.fields[0] if isinstance(directive, (Listing, PropertyValue)) else None
             self.anchors.append(only.presence_test() if only else directive.is_present)
         pattern = SemanticAction(label.lower(), pattern_of(directive.grammar), directive.read)
         if isinstance(directive, PropertyValue) and isinstance(directive.field, UnitProperty):

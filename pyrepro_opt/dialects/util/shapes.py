@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyrepro_opt.dialects.util.ties import TIES, UNTIED, Tied
 from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.declared import DeclaredType
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.draft import Draft, Name
@@ -49,6 +50,7 @@ class ShapesResults(Op):
         return split_dims(self.results, getattr(self, self.dims_field))
 
 
+@attribute_cache
 def dim_count(type: Type) -> int:
     """How many sizes or dynamic dims go with a value of this type."""
     if isinstance(type, SizeAware):
