@@ -82,7 +82,7 @@ def integer(lexeme: str) -> int:
 
 
 _PLAIN = r"[\n !#-.0-z]"
-"""Most characters but braces, quotes and slashes. `re` runs through a listed set twice as fast."""
+"""Most characters but braces, quotes and slashes. `re` is slower to test a negated set."""
 _BRACE = compiled(rf"(?:{_PLAIN}++|\{{{_PLAIN}*+\}}|{STRING}|//[^\r\n]*+|[^{{}}])*+([{{}}]|\Z)")
 
 

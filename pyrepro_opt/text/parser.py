@@ -27,7 +27,8 @@ MAX_NESTING = 64
 _MOST_LINES = 4096
 """How many parses are kept for each default dialect. Lines that never repeat would fill memory."""
 
-_LABEL = "BLOCK (`(` (VALUE `:` TYPE LOCATION?),* `)`)? `:`"
+LABEL = "BLOCK (`(` (VALUE `:` TYPE LOCATION?),* `)`)? `:`"
+"""Its grammar, written as a directive's is."""
 _NEXT = r"%\w++ =|[}^]|[a-z_]\w*+\.\w|return\b|%[\w$.:%, -]++=|\"[\w.]++\"\(|\Z"
 _RESULTS = r"(?:%[^=#\n]*+= *+|(?!%))"  # A use can be `%a#1`, but a result cannot.
 _LINE = compiled(rf"({_RESULTS}()[^\n]{{1,2000}}+)(?<!\{{)\n *+(?:|{GAP})(?={_NEXT})")
@@ -191,10 +192,10 @@ class Parser(StatementReader):
 
     def _label(self, start: int, labels: LabelScope) -> tuple[Block, int]:
         names = self.names = []
-        _, tokens, end = self._tokens(_label_table(), start, "")
+        _, tokens, end = self._tokens(label_table(), start, "")
         parameters = []
         for place, token in enumerate(tokens):
-            if type(token) is Name:
+            if type(token) is Name:  # Then come `:`, a type, and a location or a mark.
                 _, its_type, following = tokens[place + 1 : place + 4]
                 parameters.append((token, its_type, None if type(following) is str else following))
         self._add_arguments(block := labels.define(tokens[0], start), parameters, names, start)
@@ -202,8 +203,8 @@ class Parser(StatementReader):
 
 
 @cache
-def _label_table() -> ParseTable:
-    return table_for(_LABEL, lambda: lark_grammar(pattern_of(_LABEL)), "start")
+def label_table() -> ParseTable:
+    return table_for(LABEL, lambda: lark_grammar(pattern_of(LABEL)), "start")
 
 
 def _successors(targets: Sequence[str], labels: LabelScope, start: int) -> list[Block]:

@@ -54,7 +54,7 @@ text, so a wrong guess costs time and changes nothing."""
 _whole_type = compiled(rf"{_NAME_AND_BODY}(?!\s*+[/<])").match
 _LONGEST_GUESS = 1000
 _MARKS = frozenset("()[]<>,:=?*+|")
-"""The characters that are a token whatever follows them. Half of all tokens are one of these."""
+"""The characters that are a token whatever follows them."""
 _name = cache(Name)
 
 _OVER_VALUES = {"[": "SUBSCRIPTS", "(": "BOUNDS"}
@@ -101,8 +101,8 @@ class Scanner:
         self.compares_names = False
         """Whether the statement has subscripts or bounds, where equal names are one operand."""
         self._types: dict[str, Type] = {}
+        """The types that were parsed, by their text."""
         self._attributes: dict[str, Attribute] = {}
-        """With `_types`, those that were parsed, by their text."""
         self._open_parses = 0
         self._closings: dict[int, int] | None = None
         self._table = table_of_file("attributes", "type", "attribute")

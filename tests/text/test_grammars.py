@@ -9,6 +9,7 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from lark import Lark, Token, Tree, UnexpectedInput
@@ -16,7 +17,9 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from pyrepro_opt import IRError, grammars, parse, to_text
 from pyrepro_opt.ir import registry
 from pyrepro_opt.text.lalr import lark_parser
-from pyrepro_opt.text.pattern import ABSENT
+from pyrepro_opt.text.notation import pattern_of
+from pyrepro_opt.text.parser import LABEL, label_table
+from pyrepro_opt.text.pattern import ABSENT, lark_grammar
 from pyrepro_opt.text.scanner import Scanner
 from pyrepro_opt.text.syntax import syntax_of
 from pyrepro_opt.text.table import END, NO_TOKEN, ParseTable, Unexpected, table_of_file
@@ -151,11 +154,15 @@ def test_grammars_over_scanned_tokens(name, met):
             assert tree == larks_tree(lark, start, keys), keys
 
 
-def test_the_syntax_of_every_op_type_and_attribute(met):
+def test_the_syntax_of_every_op_type_attribute_and_label(met):
     rng = random.Random(0)
     distinct = {id(each.table): each for name in registry.dialects() for each in syntaxes(name)}
     assert sum((table, "start") in met for table in distinct) > len(distinct) / 2
-    for syntax in distinct.values():
+    label = lark_grammar(pattern_of(LABEL))
+    for syntax in [
+        *distinct.values(),
+        SimpleNamespace(table=label_table(), grammar=label, text=LABEL),
+    ]:
         table, lark = syntax.table, lark_parser(syntax.grammar, ["start"])
         made_up = {random_statement(table, rng) for _ in range(5)}
         for keys in damaged(met.get((id(table), "start"), set()) | made_up):

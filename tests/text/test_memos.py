@@ -10,6 +10,7 @@ from pyrepro_opt.ir.diagnostics import Source
 from pyrepro_opt.ir.fields import Operand, Operands
 from pyrepro_opt.text import Directive, PrintOptions, print_document, read_document
 from pyrepro_opt.text.parser import Parser
+from pyrepro_opt.text.reader import read_with
 
 DIALECTS = sorted((Path(__file__).parents[2] / "testdata" / "dialects").glob("*.mlir"))
 SIZE = re.compile(r"(?<=<)[1-9]\d?(?=x)")
@@ -55,6 +56,14 @@ def test_lines_that_differ_only_in_their_names_are_parsed_once(monkeypatch):
     sums = "".join(f"  %a{n + 1} = arith.addi %a{n}, %a0 : i32\n" for n in range(50))
     parse(f"func.func @f(%a0: i32) {{\n{sums}  return\n}}\n")
     assert len(parses) == 3
+
+
+def test_lines_that_never_repeat_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr("pyrepro_opt.text.parser._MOST_LINES", 4)
+    text = "".join(f"%a{n} = arith.constant {n // 2} : index\n" for n in range(30))
+    read_with(parser := Parser(Source("x", text), memoize=True, allow_unregistered=False))
+    assert 0 < len(parser._parsed["builtin"]) <= 4
+    assert read(text, memoize=True) == read(text, memoize=False)
 
 
 @pytest.mark.parametrize(
