@@ -18,7 +18,7 @@ from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.checker import Given
 from pyrepro_opt.lint.engine import Outcome, check
-from pyrepro_opt.lint.findings import Finding, distinct
+from pyrepro_opt.lint.findings import Finding, Verdict, distinct
 from pyrepro_opt.lint.history import ancestors
 from pyrepro_opt.lint.reports import Report, detached, place_of
 from pyrepro_opt.lint.settings import Call, Settings, ignored_in
@@ -209,6 +209,8 @@ def _last_dumps(parts: Sequence[Part], dumps: Sequence[Linted]) -> Iterator[Lint
             before = name if name in latest or whole not in latest else whole
             earlier = latest.get(before)
             split_up |= {before} - {name}
+            if earlier and outcome.verdict is Verdict.NOT_ANALYSED:
+                outcome = _as_last_known(earlier, outcome)
             origin = _origin(title, is_first=earlier is None)
             found = ancestors(earlier.findings if earlier else (), outcome.findings)
             origins[name] = [
@@ -220,6 +222,13 @@ def _last_dumps(parts: Sequence[Part], dumps: Sequence[Linted]) -> Iterator[Lint
     for name, outcome in [each for each in latest.items() if each[0] not in split_up]:
         dated = [f.note(*origin) for f, origin in zip(outcome.findings, origins[name], strict=True)]
         yield Linted([], [outcome._replace(findings=tuple(dated))], 0)
+
+
+def _as_last_known(earlier: Outcome, unknown: Outcome) -> Outcome:
+    """A pass that lowers a function out of the linter's reach has not mended its faults."""
+    known = [each for each in earlier.findings if each.rule.severity == "error"]
+    gaps = [each for each in unknown.findings if each.rule is rules.NotAnalysed]
+    return unknown._replace(verdict=Verdict.of(known, False), findings=(*known, *gaps))
 
 
 def _origin(title: str, is_first: bool) -> str:

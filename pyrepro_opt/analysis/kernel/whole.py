@@ -82,6 +82,8 @@ class Kernel(Program):
     is_launched: bool
     """Whether the user has said how it is launched."""
     kind: str
+    is_before_sync: bool
+    """If so, all of its steps are on PIPE_S, which keeps them in the order of the text."""
     is_entry: bool
     is_mixed: bool
     sub_blocks: int

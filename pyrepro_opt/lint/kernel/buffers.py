@@ -10,7 +10,7 @@ from pyrepro_opt.analysis.kernel.footprints import roots_of, sources_of
 from pyrepro_opt.analysis.kernel.places import SUB_BLOCK, is_place
 from pyrepro_opt.analysis.kernel.program import Step
 from pyrepro_opt.analysis.kernel.whole import Kernel
-from pyrepro_opt.analysis.kernel.witness.search import inputs_in
+from pyrepro_opt.analysis.kernel.witness.search import budget_for, inputs_in
 from pyrepro_opt.analysis.numbers.integers import width_of
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.composites import LOST_TRANSPOSE, loses_transpose
@@ -131,6 +131,10 @@ class KernelOutOfBounds(rules.OutOfBounds, KernelRule):
             finding = cls.at(step.op, f"{does} outside of {where}, whatever the inputs are")
         elif found is None:
             finding = cls.may(step, f"{does} a part of {where} that is not known to stay inside it")
+            if kernel.is_launched:
+                size = budget_for([kernel]).size
+                why = f"this launch depends on unknown values, or has over {size:,} ops to play"
+                finding = finding.note(step.op, why)
         else:
             first, end, limit, *_ = found.values
             what = f"{'bytes' if reach.axis is None else 'indices'} {first}..{end}"

@@ -93,7 +93,7 @@ class KernelChecker(Checker, dialect=("hivm", "hacc", "global_kernel")):
         if halves[0] not in self._launches:
             launch, chip = Launch(halves, self.given), self.given.chips.get(halves[0])
             kernels = [ReadKernel(launch, role) for role in launch.roles]
-            facts = [KernelFacts(each, chip, launch.is_before_sync) for each in kernels]
+            facts = [KernelFacts(each, chip) for each in kernels]
             self._launches[halves[0]] = launch, facts
         return self._launches[halves[0]]
 
@@ -160,7 +160,7 @@ def _taken_on_trust(kernel: Kernel, launch: Launch) -> Iterator[str]:
         yield "arguments share no bytes"
     if any(arguments.values()) or kernel.function.walk(GetBlockNum):
         yield from launch.assumed
-    if launch.is_before_sync:
+    if kernel.is_before_sync:
         yield "work that has no sync yet runs in the order of the text"
     numbers = [each.origin for each in extents]
     numbers += [number for each in extents for axis in each.axes for number in axis[:2]]

@@ -44,8 +44,8 @@ _Counters = tuple[tuple[Atom, Symbolic], ...]
 _Decisions = dict[Symbolic, int]
 
 _MOST_SHORT_TRIPS = 8
-_MOST_WORK, _PROOF_COST = 150_000, 100
-"""In actions listed or played. Asking whether two accesses can meet counts as the second."""
+_MOST_WORK, _STATE_COST, _PROOF_COST = 150_000, 50, 100
+"""In actions listed or played. Saving a state, and asking if accesses meet, count as the others."""
 
 
 class _LongLoop(NamedTuple):
@@ -124,7 +124,8 @@ class _Proof:
         for scripts, decisions in ways:
             current = states
             for actions, loops in _in_step(scripts):
-                self._spend(len(current) * sum(map(len, actions)) + 1)
+                cost = sum(map(len, actions)) + _STATE_COST
+                self._spend(sum([cost + len(state.open) for state in current]))
                 current = {self._play.advance(state, actions) for state in current}
                 current = self._repeat(loops, decisions, current) if loops else current
             found |= current

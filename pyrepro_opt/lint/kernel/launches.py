@@ -30,6 +30,8 @@ class Role(NamedTuple):
     function: Function
     """With its callees' bodies, and the sizes of the arrays that are given."""
     kind: str
+    is_before_sync: bool
+    """Whether it means what the order of its text says, since no pass has synced it yet."""
 
 
 class Launch:
@@ -40,15 +42,13 @@ class Launch:
         inputs = {e.index: given.inputs[e] for e in _arguments(first) if e in given.inputs}
         copies = [sized(each, inlined(each), {**inputs, **_workspace(each)}) for each in halves]
         self.is_triton = all(map(_takes_grid, halves))
-        is_early = given.is_sync_to_come or any(map(_is_on_tensors, copies))
-        self.is_before_sync = is_early and all(map(_lacks_sync, copies))
         self.roles = [
-            Role(original, copy, machine.core_of(original) or machine.VECTOR)
-            for original, copy in zip(halves, copies, strict=True)
+            Role(each, copy, machine.core_of(each) or machine.VECTOR, _is_before_sync(copy, given))
+            for each, copy in zip(halves, copies, strict=True)
         ]
-        self.is_unsplit = launch.is_mixed_in_one(first) and not self.is_before_sync
+        self.is_unsplit = launch.is_mixed_in_one(first) and not self.roles[0].is_before_sync
         if self.is_unsplit:
-            self.roles.insert(0, Role(first, copies[0], machine.CUBE))
+            self.roles.insert(0, self.roles[0]._replace(kind=machine.CUBE))
         self.assumed: list[str] = []
         self.numbers: dict[Value, Symbolic] = {}
         """The arguments and the program ids, which are the same on all cores of a block."""
@@ -65,8 +65,8 @@ class Launch:
 
     def sub_blocks(self, role: Role) -> int:
         """A kernel that tells the vector cores of a block apart must be right on both."""
-        if role.kind == machine.CUBE or any(map(launch.is_over_sub_blocks, role.function.walk())):
-            return 1  # Such a loop does the work of both, one after the other.
+        if role.kind == machine.CUBE:
+            return 1
         if role.function.walk(scalar.GetSubBlockIdx):
             return machine.SUB_BLOCKS_PER_BLOCK
         return launch.sub_blocks_of(role.original)
@@ -158,13 +158,10 @@ def _has_grid(function: Function) -> bool:
     )
 
 
-def _lacks_sync(function: Function) -> bool:
-    has_any = any(isinstance(op, FlagOp | PipeBarrier) for op in function.walk())
-    return not has_any or launch.awaits_sync(function)
-
-
-def _is_on_tensors(function: Function) -> bool:
-    """Whether it has tensors still, or is as the Triton adapter wrote it."""
-    return "global_kernel" in function.attributes or any(
-        ANY_TENSOR.accepts(value.type) for op in function.walk() for value in op.operands
-    )
+def _is_before_sync(function: Function, given: Given) -> bool:
+    """A kernel on buffers that has no sync is faulty, unless a log shows that sync is to come."""
+    ops = function.walk()
+    is_on_tensors = any(ANY_TENSOR.accepts(value.type) for op in ops for value in op.operands)
+    if not (given.is_sync_to_come or is_on_tensors or "global_kernel" in function.attributes):
+        return False
+    return launch.awaits_sync(function) or not any(isinstance(e, FlagOp | PipeBarrier) for e in ops)

@@ -126,7 +126,8 @@ class KernelUninitializedRead(rules.UninitializedRead, KernelRule):
     @classmethod
     def find(cls, facts: KernelFacts) -> Iterator[Finding]:
         kernel, conflicts, written = facts.kernel, facts.hazards.conflicts, 0
-        for step in kernel.steps:
+        # Work on tensors writes buffers without saying so.
+        for step in () if kernel.is_before_sync else kernel.steps:
             for touch in kernel.touches.get(step, ()):
                 memory = touch.extents[0].memory
                 if touch.writes or len(touch.extents) > 1 or memory is None:

@@ -14,12 +14,14 @@ from pyrepro_opt.analysis.numbers.integers import Given, Integers, width_of
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, wrapped
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
+from pyrepro_opt.dialects.hivm.cores import cores_of
 from pyrepro_opt.dialects.hivm.dma import Transfer
-from pyrepro_opt.dialects.hivm.launch import is_half, is_mixed_in_one
+from pyrepro_opt.dialects.hivm.launch import is_half, is_mixed_in_one, is_over_sub_blocks
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.memref.views import Dim
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.kernel.exclusion import Exclusion
 from pyrepro_opt.lint.kernel.launches import Launch, Role
@@ -41,7 +43,7 @@ class _LaunchedIntegers(Integers):
 class ReadKernel(Kernel):
     def __init__(self, launch: Launch, role: Role) -> None:
         self._launch = launch
-        self.original, self.function, self.kind = role
+        self.original, self.function, self.kind, self.is_before_sync = role
         self.place, self.is_launched = launch.place, launch.is_given
         self.is_mixed = launch.is_unsplit or is_half(self.original)
         self.sub_blocks = launch.sub_blocks(role)
@@ -57,6 +59,9 @@ class ReadKernel(Kernel):
     def _given(self, value: Value) -> Symbolic | None:
         if (known := self._launch.numbers.get(value)) is not None:
             return known
+        loop = value.block.parent
+        if value.op is None and value.index == 0 and loop and is_over_sub_blocks(loop):
+            return SUB_BLOCK
         match op := value.op:
             case scalar.GetBlockIdx():
                 return self.place.block
@@ -93,12 +98,28 @@ class ReadKernel(Kernel):
     def _order_around_meeting(self, body: Body, op: Op, pipe: str) -> None:
         """The linter needs no such bound: it follows each access to its peers."""
 
+    def _compound(self, body: Body, op: Structured) -> None:
+        if is_over_sub_blocks(op):
+            self._one_trip(body, op)
+        else:
+            super()._compound(body, op)
+
+    def _one_trip(self, body: Body, loop: Op) -> None:
+        for op in [*loop.regions[0].entry.ops][:-1]:
+            if isinstance(op, Structured):
+                self._compound(body, op)
+            elif not op.is_pure and (self.core is None or self.core in cores_of(op)):
+                self._leaf(body, op)
+
     def _leaf(self, body: Body, op: Op) -> None:
+        if op.regions and is_over_sub_blocks(op):
+            self._one_trip(body, op)
+            return
         declared = list(op.effects())
         for effect in declared:
             if isinstance(effect, effects.Allocate):
                 self._append(Birth(body, op, effect.buffer))
-        if self._launch.is_before_sync:
+        if self.is_before_sync:
             self._in_order(body, op)
         else:
             self._inner_events(body, op, is_before=True)
@@ -138,9 +159,9 @@ class ReadKernel(Kernel):
                     self._append(InnerEvent(body, op, 0, is_before != is_lent, pipes, id))
 
     def _meet(self, body: Body, op: Op, effect: effects.SignalPeers | effects.WaitPeers) -> None:
-        if self._launch.is_before_sync and is_mixed_in_one(self.original):
+        if self.is_before_sync and is_mixed_in_one(self.original):
             return  # The order of the text holds between its two kinds of work too.
         peers = effect.peers if isinstance(effect, effects.SignalPeers) else None
-        pipe = machine.PIPE_S if self._launch.is_before_sync else machine.pipe_of(effect.on)
+        pipe = machine.PIPE_S if self.is_before_sync else machine.pipe_of(effect.on)
         self._append(meeting := Meeting(body, op, self.integers.of(effect.id), pipe, peers))
         self.meetings.append(meeting)

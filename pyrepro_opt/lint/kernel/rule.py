@@ -30,13 +30,13 @@ _MOST_HAZARDS = 64
 
 
 class KernelFacts:
-    def __init__(self, kernel: Kernel, chip: str | None, is_before_sync: bool) -> None:
+    def __init__(self, kernel: Kernel, chip: str | None) -> None:
         self.kernel, self.chip = kernel, chip
         self.hazards = Hazards(kernel)
         self.assumed: dict[str, None] = {}
         """A rule adds what it takes on trust."""
         self.composites = (
-            [] if is_before_sync else list(filter(is_composite, kernel.function.walk()))
+            [] if kernel.is_before_sync else list(filter(is_composite, kernel.function.walk()))
         )
         """The ops that the vendor's lowering turns into several."""
         self.is_ordered = False

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from pyrepro_opt.analysis.kernel.places import Seat
+from pyrepro_opt.analysis.kernel.program import Compound, Event, Step
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
-from pyrepro_opt.analysis.kernel.witness.search import Search, Topic, Witness, inputs_in
+from pyrepro_opt.analysis.kernel.witness.search import Search, Topic, Witness, blocks_of, inputs_in
+from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.dma import Transfer
 from pyrepro_opt.dialects.hivm.scalar import ATOMIC_TYPE_BITS, Control
 from pyrepro_opt.dialects.hivm.sync import LockOp
 from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.lint.findings import Finding
@@ -19,6 +23,7 @@ from pyrepro_opt.lint.kernel.rule import Doubt, GridFacts, KernelFacts, KernelRu
 from pyrepro_opt.lint.kernel.words import with_notes
 
 _NO_RUN = "no run that was tried shows it, and no proof rules it out"
+_MOST_SUBSTITUTIONS = 100_000
 _Rules = Sequence[type[KernelRule]]
 _Doubts = list[tuple[type[KernelRule], Doubt]]
 _Test = Callable[[Fault], bool]
@@ -32,12 +37,46 @@ def on_one_core(facts: KernelFacts, halves: Sequence[Kernel], checked: _Rules) -
     kernel = facts.kernel
     doubts = [(rule, each) for rule in checked for each in rule.doubts(facts)]
     is_alone = not (kernel.is_launched and kernel.meetings and len(halves) > 1)
-    search = Search([kernel] if is_alone else halves, is_alone)
+    played = [kernel] if is_alone else halves
+    search = Search(played, is_alone, _unlike_blocks(facts, played) if doubts else None)
 
     def is_wanted(fault: Fault) -> bool:
         return fault.task.core.kernel is kernel and (is_alone or not _is_between_cores(fault))
 
     return _settled(search, doubts, is_wanted, lambda _: True, checked)
+
+
+def _unlike_blocks(facts: KernelFacts, played: Sequence[Kernel]) -> list[int] | None:
+    """One of each kind of block, as far as the doubts on one core can tell them apart.
+
+    Most blocks of a large grid differ only in where they are in global memory.
+    """
+    kernel, place = facts.kernel, facts.kernel.place
+    if not place.is_fixed or any(each.meets_other_blocks for each in played):
+        return None
+    grid, ids = place.grid(1), {atom for each in place.ids for atom in each.unknowns}
+    doubted = {a.extent.memory for h in facts.unordered for a in (h.earlier_access, h.later_access)}
+    numbers: list[Symbolic] = []
+    for each, node in [(half, node) for half in played for node in half.nodes]:
+        if isinstance(node, Event | Meeting):
+            numbers.append(node.id)
+        elif isinstance(node, Compound):
+            numbers += filter(None, [body.guard for body in node.bodies])
+            numbers += [each.integers.trip_count(node.op)] if isinstance(node.op, For) else []
+        elif isinstance(node, Step) and each is kernel:
+            for _, extent, _ in node.accesses:
+                is_global = extent.memory and kernel.is_argument(extent.memory.root)
+                if not is_global or facts.first_unexamined or doubted & {extent.memory, None}:
+                    numbers += extent.numbers
+    varying = [each for each in dict.fromkeys(numbers) if ids.intersection(each.unknowns)]
+    # What has no polynomial may be made of an id, and hide that.
+    if inputs_in(*numbers) or len(varying) * grid.blocks > _MOST_SUBSTITUTIONS:
+        return blocks_of(grid)
+    kinds: dict[tuple[Symbolic, ...], int] = {}
+    for block in blocks_of(grid):
+        values = {atom: n for atom, n in place.at(Seat(grid, block)).items() if atom in ids}
+        kinds.setdefault(tuple([each.substitute(values) for each in varying]), block)
+    return list(kinds.values())
 
 
 def between_cores(facts: GridFacts, is_triton: bool, checked: _Rules) -> Iterator[Finding]:

@@ -39,10 +39,15 @@ class Witness(NamedTuple):
 
 
 class Search:
-    """Plays the cores of some kernels. With `is_alone`, no core hears from another."""
+    """Plays the cores of some kernels. With `is_alone`, no core hears from another.
 
-    def __init__(self, halves: Sequence[Kernel], is_alone: bool) -> None:
-        self._halves, self._is_alone = halves, is_alone
+    With `blocks`, those of a fixed grid stand for all, and races between blocks are not sought.
+    """
+
+    def __init__(
+        self, halves: Sequence[Kernel], is_alone: bool, blocks: Sequence[int] | None = None
+    ) -> None:
+        self._halves, self._is_alone, self._blocks = halves, is_alone, blocks
         self.witnesses: dict[tuple[Kind, Op | None], Witness] = {}
         self.hints: dict[Op | None, Witness] = {}
         """Faults that are not sure: they need inputs that the caller may never give."""
@@ -79,18 +84,19 @@ class Search:
                 return
 
     def _add(self, witness: Witness, doubts: set[Topic]) -> None:
-        """A flag that is out of step goes wrong at each later use, and counts once."""
+        """A flag that is out of step fails at each later use, and two ops can race both ways."""
         fault, node = witness.fault, witness.fault.task.at.node
         doubts.discard((fault.uses is not None, fault.op))
+        causes: set[Hashable] = set()
         if fault.kind in ("set twice", "left set", "past its count", "deadlock"):
             pipes = node.pipes if isinstance(node, Event) else None
             flag = fault.task.core.kernel, pipes, fault.task.at.id
             causes = {(each, fault.kind == "deadlock") for each in (node, flag)}
-            is_new = self._reported.isdisjoint(causes)
-            self._reported |= causes
-            if not is_new:
-                return
-        self.witnesses.setdefault((fault.kind, fault.op), witness)
+        elif fault.kind == "race between cores" and fault.other:
+            causes = {frozenset([node, fault.other.at.node])}
+        if self._reported.isdisjoint(causes):
+            self.witnesses.setdefault((fault.kind, fault.op), witness)
+        self._reported |= causes
 
     def _faults(
         self, scenario: Scenario, grid: Grid, budget: Budget, index: int
@@ -112,7 +118,7 @@ class Search:
                 self.obstacle = self.obstacle or next(
                     filter(None, [c.obstacle for c in cores]), None
                 )
-            if not self._is_alone and group[0][1].block == group[-1][1].block:
+            if not (self._is_alone or self._blocks) and group[0][1].block == group[-1][1].block:
                 for argument, task, use in replay.shared_uses():
                     ledger.add(argument, task, use)
         yield from ledger.faults()
@@ -121,7 +127,8 @@ class Search:
     def _groups(self, grid: Grid, index: int | None) -> Iterator[list[tuple[Kernel, Seat]]]:
         """The cores that are played together. With an `index`, one that is alone stands for all."""
         cores = [(kernel, sub) for kernel in self._halves for sub in range(kernel.sub_blocks)]
-        blocks = ([(k, Seat(grid, block, sub)) for k, sub in cores] for block in blocks_of(grid))
+        chosen = self._blocks or blocks_of(grid)
+        blocks = ([(k, Seat(grid, block, sub)) for k, sub in cores] for block in chosen)
         if self._is_alone and index is not None:
             block, core = divmod(index // 2 % (grid.blocks * len(cores)), len(cores))
             yield [(cores[core][0], Seat(grid, block, cores[core][1]))]
