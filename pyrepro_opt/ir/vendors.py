@@ -7,7 +7,7 @@ OLDER_DIALECTS = frozenset(
 )
 """Only bishengir-opt has these, so a file that uses one is in its version of MLIR."""
 
-PARTLY_DECLARED = frozenset({"hfusion"})
+PARTLY_DECLARED = frozenset({"hfusion", "mathExt"})
 """Their other ops and attributes pass through, as those of a dialect that we do not declare."""
 
 _NAMES = """
