@@ -24,7 +24,7 @@ from pyrepro_opt.dialects.memref.memory import Allocates
 from pyrepro_opt.dialects.tensor import parts, whole
 from pyrepro_opt.ir.effects import view_of
 from pyrepro_opt.ir.graph import Value
-from pyrepro_opt.ir.interfaces import Structured
+from pyrepro_opt.ir.interfaces import Call, Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.cores import Core, running
 from pyrepro_opt.run.interpreter import FAILURES, Frame, Machine, Semantics, blame
@@ -73,13 +73,11 @@ class KernelFrame(Frame):
         """What could go to either core stays with the one that has the region around it."""
         if isinstance(op, _OF_EACH_CORE):
             return cores.cores_of(op)
-        kinds = cores.cores_of(op) if _says_core(op) else cores.CORES
+        kinds = _kinds_of(op)
         if not isinstance(op, dma.Transfer | Structured):
             held = [self[value] for value in op.operands]
             homes = [self._local.get(each.buffer) for each in held if isinstance(each, MemRef)]
             kinds = tuple(filter(None, homes))[:1] or kinds
-        if isinstance(op, Structured) and kinds[0] not in self._cores:
-            return [current.kind]
         return kinds if len(kinds) == 1 else [current.kind]
 
     def _passed_over(self, op: Op, core: Core) -> Sequence[Any] | None:
@@ -89,7 +87,8 @@ class KernelFrame(Frame):
         ones. This core then computes them for itself, and leaves only the output to the cube.
         """
         if not isinstance(op, Work):
-            return None if op.dialect == "hivm" and not op.results else self._on_core(op, core)
+            is_needed = op.results or not (op.dialect == "hivm" or core.grid.has_meetings)
+            return self._on_core(op, core) if is_needed else None
         outputs = [self[value] for value in op.outputs]
         is_seen = any(isinstance(e, MemRef) and e.buffer in core.grid.shared for e in outputs)
         if core.grid.has_meetings or is_seen:
@@ -140,9 +139,10 @@ class KernelFrame(Frame):
         part, place = stand_ins[op.source], stand_ins[op.dest].box(*map(self.all, op.box))
         return (part.buffer, part.start) == (place.buffer, place.start)
 
-    def results_of(self, function: Op, arguments: Sequence[Any]) -> list[Any]:
+    def results_of(self, function: Function, arguments: Sequence[Any]) -> list[Any]:
+        """Runs it. A tensor that it returns is a copy."""
         values = self.run(function.regions[0], arguments)
-        types = function.signature.outputs  # type: ignore[attr-defined]
+        types = function.signature.outputs
         return [
             memref.read(function, self, value)
             if isinstance(value, MemRef) and not type.is_mutable
@@ -151,9 +151,12 @@ class KernelFrame(Frame):
         ]
 
 
-def _says_core(op: Op) -> bool:
+def _kinds_of(op: Op) -> Sequence[str]:
+    """A call or a region goes to one core as a whole only if it is marked so."""
+    if isinstance(op, Call) and (callee := op.defined_target()):
+        return [kind] if (kind := machine.core_of(callee)) else cores.CORES
     is_marked = attribute_of(op, "hivm.tcore_type", CORE_TYPE) is not None
-    return is_marked or not isinstance(op, Structured)
+    return cores.cores_of(op) if is_marked or not isinstance(op, Structured) else cores.CORES
 
 
 def _home_of(op: Allocates) -> str:

@@ -237,6 +237,24 @@ def test_a_mixed_kernel_in_one_function_runs_on_both_kinds_of_core(run):
         assert failure(run, unsplit(within_a_core))[0] == "race"
 
 
+@pytest.mark.parametrize("waits", [True, False])
+def test_both_vector_cores_of_an_unsplit_kernel_wait_for_the_cube(run, waits):
+    text = kernel(
+        "scope.scope : () -> () {",
+        "%s = memref.load %x[%c1] : gm<8xf32> memref.store %s, %y[%c4] : gm<8xf32>",
+        "scope.return } {hivm.tcore_type = #hivm.tcore_type<CUBE>}",
+        "h.sync_block_set[<CUBE>, <PIPE_S>, <PIPE_S>] flag = 0",
+        "h.sync_block_wait[<VECTOR>, <PIPE_S>, <PIPE_S>] flag = 0" * waits,
+        "%b = h.get_sub_block_idx -> i64 %i = arith.index_cast %b : i64 to index",
+        "%t = memref.load %y[%c4] : gm<8xf32> memref.store %t, %y[%i] : gm<8xf32>",
+        core="MIX",
+    )
+    if waits:
+        assert run(text) == [-3, -3, 0, 0, -3, 0, 0, 0]
+    else:
+        assert failure(run, text)[0] == "race"
+
+
 @pytest.mark.parametrize(("core", "expected"), [("MIX", [-4, -3]), ("AIV", [-4, 0])])
 def test_only_a_mixed_kernel_has_a_second_vector_core(run, core, expected):
     text = kernel(

@@ -193,3 +193,7 @@ def test_a_run_does_not_seem_to_vouch_for_sync_that_is_yet_to_come(opt):
     planned = [part for part in parts if "hivm-plan-memory" in part.title][-1]
     done = opt("--run", *SCALE_FLAGS, text=planned.source.text)
     assert (done.exit_code, "remark: @scale has no flags yet" in done.stderr) == (0, True)
+    timed = opt("--report=timeline", *SCALE_FLAGS, text=planned.source.text)
+    assert (timed.exit_code, "run inject-sync first" in timed.stderr) == (1, True)
+    timed = opt("--inject-sync", "--report=timeline", *SCALE_FLAGS, text=planned.source.text)
+    assert "PIPE_MTE2 of block 1" in timed.stdout + timed.stderr

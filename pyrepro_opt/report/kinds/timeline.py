@@ -21,7 +21,7 @@ from pyrepro_opt.report.content import (
     op_name,
     op_text,
 )
-from pyrepro_opt.report.inputs import completed
+from pyrepro_opt.report.inputs import Inputs, completed
 from pyrepro_opt.report.request import Request
 from pyrepro_opt.report.spans import Run, Stall, lane_of
 from pyrepro_opt.run.program import Program
@@ -34,7 +34,10 @@ def describe(request: Request) -> Report:
     program = Program(request.root, request.options._replace(schedule="in-order"))
     function = _entry(program, request.function)
     name, unit = f"@{function.symbol_name}", "cycles" if has_kernels else "ticks"
-    inputs = completed(function, request.inputs)
+    if caveat := program.caveat(function.symbol_name or ""):
+        raise IRError(caveat.location, caveat.message).note(Location(), "run inject-sync first")
+    is_launch = request.options.grid is not None
+    inputs = Inputs(list(request.inputs), []) if is_launch else completed(function, request.inputs)
     run = _run(program, function, inputs.values, has_kernels)
     path, stalls = run.critical_path(), _alike(run.stalls())
     blocks: list[Block] = [
