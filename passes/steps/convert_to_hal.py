@@ -3,6 +3,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 from pyrepro_opt.pipeline import option
 
@@ -39,5 +40,5 @@ class ConvertToHal(Lowering, name="convert-to-hal"):
 
     earliest = Stage.COMMANDS
 
-    def on_stream(self, stage: Stage) -> str:
+    def on_stream(self, op: Op, stage: Stage) -> str:
         return ",".join([*_CONVERT, *(_LINK if self.link else ()), _FINISH])

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 
 _TO_TENSORS = (
@@ -29,7 +30,7 @@ class ConvertToStream(Lowering, name="convert-to-stream"):
 
     earliest = Stage.FLOW
 
-    def on_stream(self, stage: Stage) -> str:
+    def on_stream(self, op: Op, stage: Stage) -> str:
         if stage > Stage.TENSORS:
             return ""
         return ",".join(_TO_TENSORS + _TO_ASYNC if stage is Stage.FLOW else _TO_ASYNC)

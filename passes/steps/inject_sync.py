@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering
 
 
@@ -9,7 +10,7 @@ class InjectSync(Lowering, name="inject-sync"):
 
     earliest = Stage.SCHEDULED
 
-    def on_stream(self, stage: Stage) -> str:
+    def on_stream(self, op: Op, stage: Stage) -> str:
         return "iree-stream-inject-sync"
 
     def on_kernels(self) -> str:

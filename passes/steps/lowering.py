@@ -16,7 +16,7 @@ class Lowering(Step):
     earliest: ClassVar[Stage]
     """The earliest stage of a Stream program that it takes."""
 
-    def on_stream(self, stage: Stage) -> str:
+    def on_stream(self, op: Op, stage: Stage) -> str:
         return ""
 
     def on_kernels(self) -> str:
@@ -25,7 +25,7 @@ class Lowering(Step):
     def expand(self, op: Op) -> list[Pass | Nested]:
         stage, _, has_kernels = expect_stage(op, self.earliest, self.name)
         pipelines = [
-            self.on_stream(stage) if stage else "",
+            self.on_stream(op, stage) if stage else "",
             self.on_kernels() if has_kernels else "",
         ]
         return [each for pipeline in pipelines for each in parse_pipeline(pipeline)]

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering
 
 
@@ -12,7 +13,7 @@ class RefineUsage(Lowering, name="refine-usage"):
 
     earliest = Stage.UNREFINED
 
-    def on_stream(self, stage: Stage) -> str:
+    def on_stream(self, op: Op, stage: Stage) -> str:
         if stage > Stage.UNSCHEDULED:
             return ""
         return ",".join(

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pyrepro_opt.analysis.stage import Stage
 from pyrepro_opt.ir.diagnostics import UsageError
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 from pyrepro_opt.pipeline import option
 
@@ -26,7 +27,7 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
 
     earliest = Stage.SCHEDULED
 
-    def on_stream(self, stage: Stage) -> str:
+    def on_stream(self, op: Op, stage: Stage) -> str:
         finish = [on_host("canonicalize,cse"), "iree-stream-defer-host-waits"]
         return ",".join(
             [

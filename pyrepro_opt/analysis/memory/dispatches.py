@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
+from pyrepro_opt.analysis.memory.indexing import is_read_in_step
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, maximum
 from pyrepro_opt.dialects.util.launches import Interface, Launcher, Subspanner
 from pyrepro_opt.dialects.util.storage import BYTE, paddings, stored_bits
 from pyrepro_opt.ir.effects import Elements, Index, Read, Write
-from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, ShapedType, TensorType
@@ -168,16 +168,4 @@ def is_in_step(load: BindingAccess, store: BindingAccess) -> bool:
     only into the one that is stored in its place."""
     if load.writes or not (load.op and store.op and load.pattern) or load.pattern != store.pattern:
         return False
-    tensors: list[Value] = [*load.op.results]
-    stores: list[tuple[Op, Value]] = []
-    for tensor in tensors:
-        for user, place in tensor.uses():
-            if any(isinstance(each, Write) for each in user.effects()):
-                stores.append((user, tensor))
-            elif user.keeps_places(place):
-                tensors += [each for each in user.results if each not in tensors]
-            else:
-                return False
-    # What another loop reads of the loaded bytes, it may read after they are overwritten.
-    makers = {tensor.op for _, tensor in stores}
-    return not stores or (len(makers) == 1 and any(op is store.op for op, _ in stores))
+    return is_read_in_step(load.op, store.op)

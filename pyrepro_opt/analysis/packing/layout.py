@@ -38,6 +38,7 @@ class Effort(Enum):
 
 
 _STEPS = {Effort.DEFAULT: 12_000, Effort.MAX: 12_000_000}
+_WASTEFUL, _STEPS_IF_WASTEFUL = 1.1, 240_000  # a tenth of the memory is worth a tenth of a second
 _STEPS_PER_BLOCK = 32  # about what an attempt takes if it meets no dead end
 _ATTEMPTS_PER_BLOCK = 10  # a small problem whose bound is out of reach ends early
 _LARGEST_SEARCH = 10_000  # the search's bit masks grow with the square of this
@@ -71,8 +72,9 @@ def pack(
     if baseline.height <= bound * alignment:
         return baseline
     units = _lowest_greedy(blocks, bound)
-    if units.height > bound and len(blocks) * _STEPS_PER_BLOCK <= _STEPS[effort]:
-        units = min(units, _search(blocks, bound, _STEPS[effort]), key=lambda found: found.height)
+    steps = max(_STEPS[effort], _STEPS_IF_WASTEFUL * (units.height > bound * _WASTEFUL))
+    if units.height > bound and len(blocks) * _STEPS_PER_BLOCK <= steps:
+        units = min(units, _search(blocks, bound, steps), key=lambda found: found.height)
     found = _measured(buffers, [offset * alignment for offset in units.offsets])
     return found if found.height < baseline.height else baseline
 

@@ -165,3 +165,12 @@ class PipelineLayout(DeclaredAttr, name="#hal.pipeline.layout"):
 
     def alias(self) -> str:
         return "pipeline_layout"
+
+
+def is_for_cpu(choice: Attribute | None) -> bool:
+    """Whether all code for whichever device it picks is known to be for a CPU."""
+    if isinstance(choice, DeviceSelect):
+        return all(map(is_for_cpu, choice.devices))
+    if isinstance(choice, DeviceTarget) and choice.executable_targets:
+        return all(each.backend in ("llvm-cpu", "vmvx") for each in choice.executable_targets)
+    return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyrepro_opt.dialects.iree_linalg_ext.base import (
@@ -12,7 +13,7 @@ from pyrepro_opt.dialects.iree_linalg_ext.base import (
     elements_of,
 )
 from pyrepro_opt.dialects.linalg.destination import shape_of
-from pyrepro_opt.dialects.linalg.structured import INS, MAPS, OUTS
+from pyrepro_opt.dialects.linalg.structured import INS, MAPS, OUTS, Maps
 from pyrepro_opt.ir.affine import AffineMap, Variable
 from pyrepro_opt.ir.attributes import UNIT, Attribute
 from pyrepro_opt.ir.constants import IntegerAttr
@@ -119,6 +120,14 @@ class Attention(Attending, name="iree_linalg_ext.attention"):
     """`softmax(scale * query . key + mask) . value`. A mask of i1 drops scores instead."""
 
     syntax = f"{Attending.LEAD} {clause('outs', 'output')} $body {ARROW}"
+
+    def loop_maps(self) -> Maps:
+        return self.indexing_maps
+
+    @property
+    def coupled_loops(self) -> Sequence[int]:
+        """A body that asks for its position would see another in a part of the loop."""
+        return [op.dim for op in self.walk(Index)]
 
 
 class OnlineAttention(Attending, name="iree_linalg_ext.online_attention"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from pyrepro_opt.ir.affine import AffineMap
 from pyrepro_opt.ir.effects import AtomicWrite, Effect, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
@@ -26,6 +27,15 @@ class DestinationStyle(Op):
     def is_atomic(self) -> bool:
         """Whether no other core can come between its reading and its writing of `outs`."""
         return False
+
+    def loop_maps(self) -> tuple[AffineMap, ...]:
+        """For each operand, the map from its loops to the indices. Empty if it does not say."""
+        return ()
+
+    @property
+    def coupled_loops(self) -> Sequence[int]:
+        """Those that index its results, but whose iterations depend on one another."""
+        return ()
 
     def reads_out(self, index: int) -> bool:
         """Whether what one of its `outs` held before matters."""

@@ -69,6 +69,7 @@ class Fill(Pointwise, name="linalg.fill"):
 class FillRng2D(Named, name="linalg.fill_rng_2d"):
     """Fills a matrix with pseudo-random numbers between two bounds, from a seed."""
 
+    coupled_loops = (0, 1)  # Each number comes from its position.
     indexing = "mn: _, _, _ -> mn"
 
     def compute(self, scalars: Scalars, *elements: Value) -> Value:

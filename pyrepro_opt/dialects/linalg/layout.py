@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pyrepro_opt.dialects.linalg.destination import DestinationStyle, shape_of
 from pyrepro_opt.dialects.linalg.structured import ARRAY
+from pyrepro_opt.ir.affine import AffineMap
 from pyrepro_opt.ir.constants import DenseArrayAttr
 from pyrepro_opt.ir.constraints import TENSOR
 from pyrepro_opt.ir.draft import Draft
@@ -129,6 +132,14 @@ class Softmax(DestinationStyle, name="linalg.softmax"):
 
     def reads_out(self, index: int) -> bool:
         return False
+
+    def loop_maps(self) -> tuple[AffineMap, ...]:
+        rank = len(shape_of(self.input))
+        return (AffineMap.picking(rank, range(rank)),) * 2
+
+    @property
+    def coupled_loops(self) -> Sequence[int]:
+        return (self.dimension,)
 
     def verify(self) -> None:
         super().verify()

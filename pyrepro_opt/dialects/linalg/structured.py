@@ -37,10 +37,6 @@ ARROW = "(`->` result-types($result_tensors)^)?"
 class LoopNest(DestinationStyle):
     """At each point of a box, it runs a scalar body on the elements that its maps pick."""
 
-    def loop_maps(self) -> Maps:
-        """For each operand, the map from the loops to its indices."""
-        raise NotImplementedError
-
     def scalar_body(self) -> Block:
         """The body, with an argument for each operand. An implied one is built for the caller."""
         return self.regions[0].entry

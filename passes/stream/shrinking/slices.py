@@ -1,0 +1,179 @@
+"""Writes a chain out, one slice after the other."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, number, unknown
+from pyrepro_opt.dialects.arith.integers import DivUI, SubI
+from pyrepro_opt.dialects.stream.async_ops import AsyncAlloca, AsyncOp, AsyncSplat
+from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.passes.stream.shrinking.chains import Chain
+from pyrepro_opt.passes.stream.shrinking.launching import Binding, Launcher, Operands, binding_of
+from pyrepro_opt.passes.stream.shrinking.sequence import Sequences, Step, Storage
+from pyrepro_opt.passes.stream.shrinking.sizes import computed, quotient
+from pyrepro_opt.passes.stream.shrinking.variants import Run
+from pyrepro_opt.passes.stream.shrinking.windows import Cut, PortCut, Window
+
+
+class _Stretch(NamedTuple):
+    start: Symbolic
+    length: Symbolic
+    most: Symbolic
+    """What no slice of a dynamic dimension is longer than, so that all can share memory."""
+
+
+def _over(size: Symbolic, by: Symbolic) -> Symbolic:
+    found = quotient(size, by)
+    assert found is not None
+    return found
+
+
+def write_slices(chain: Chain, slices: int, program: Sequences, launcher: Launcher) -> None:
+    steps = [
+        step
+        for step in program.steps[chain.first : chain.last + 1]
+        if step in chain.cuts or (step.is_blank and step.ports[0].storage in chain.windowed)
+    ]
+    writer = _SliceWriter(chain, Builder.before(steps[-1].op), launcher)
+    for part in writer.parts(slices):
+        for step in steps:
+            writer.write(step, part)
+    for step in reversed(steps):
+        for storage, _, _, result in step.ports:
+            if result and result.users:
+                result.replace_with(writer.names[storage])
+        step.op.erase()
+
+
+class _SliceWriter:
+    def __init__(self, chain: Chain, builder: Builder, launcher: Launcher) -> None:
+        assert chain.steps is not None
+        self._chain, self._steps, self._builder, self._launcher = (
+            chain,
+            chain.steps,
+            builder,
+            launcher,
+        )
+        self._taken = chain.takeovers()
+        self._homes = {source: result for result, source in self._taken.items()}
+        self.names: dict[Storage, Value] = {}
+        """The latest of each buffer that the slices write."""
+
+    def parts(self, slices: int) -> list[_Stretch]:
+        """Of the chain's steps."""
+        builder, total = self._builder, self._steps.constant
+        if total is not None:
+            ends = [total * at // slices for at in range(slices + 1)]
+            return [_Stretch(number(a), number(b - a), ZERO) for a, b in pairwise(ends)]
+
+        def share(count: Value) -> Value:
+            return builder.compute(DivUI, lhs=count, rhs=builder.index(slices), result=count.type)
+
+        whole = computed(self._steps, builder)
+        most = unknown(share(builder.sum(whole, slices - 1)))
+        cuts = [*[share(builder.product(whole, at)) for at in range(slices)], whole]
+        lengths = [builder.compute(SubI, lhs=b, rhs=a, result=a.type) for a, b in pairwise(cuts)]
+        return [_Stretch(unknown(a), unknown(n), most) for a, n in zip(cuts, lengths, strict=False)]
+
+    def _stretch(self, window: Window, part: _Stretch) -> _Stretch:
+        unit = _over(window.span, self._steps)
+        start, length = unit * part.start, unit * part.length
+        if not window.is_partition:
+            low = max(start.offset + window.first, 0)
+            high = min(start.offset + length.offset + window.beyond, window.pitch.offset)
+            start, length = number(low), number(max(high - low, 0))
+        return _Stretch(start, length, length if part.most == ZERO else unit * part.most)
+
+    def _size(self, storage: Storage, part: _Stretch) -> Value:
+        window = self._chain.windowed[storage]
+        size = _over(storage.size, window.pitch) * self._stretch(window, part).most
+        return computed(size, self._builder)
+
+    def write(self, step: Step, part: _Stretch) -> None:
+        cut = self._chain.cuts.get(step)
+        indices = self._stretch(cut.indices, part) if cut else None
+        if cut and indices and indices.length != ZERO:
+            self._dispatch(step, cut, part, indices)
+            return
+        for storage, place, _, _ in step.ports:
+            if place is None and storage in self._chain.windowed:
+                self.names[storage] = self._blank(step, storage, self._size(storage, part))
+
+    def _blank(self, step: Step, storage: Storage, size: Value) -> Value:
+        op, builder = step.op, self._builder
+        assert isinstance(op, AsyncOp)
+        builder.location = op.location
+        fields = {"affinity": op.affinity, "result": storage.root.type}
+        if isinstance(op, AsyncSplat):
+            return builder.create(AsyncSplat, value=op.value, result_size=size, **fields).result
+        return builder.create(AsyncAlloca, storage_size=size, **fields).result
+
+    def _dispatch(self, step: Step, cut: Cut, part: _Stretch, indices: _Stretch) -> None:
+        operands = Operands()
+        bindings = [self._binding(step, port, part) for port in range(len(step.ports))]
+        outer = () if cut.outer == ONE else (Run(0, *[operands.size(cut.outer)] * 2),)
+        for port, each in cut.ports.items():
+            run = self._run(step, port, each, part, indices, operands)
+            bindings[port] = bindings[port]._replace(view=((each.axis, (*outer, run)),))
+        assert step.body is not None
+        start = operands.start(indices.start, "loop") if step.body.needs_position(cut.axis) else 0
+        extent = operands.size(cut.indices.pitch) if outer else 0
+        runs = (*outer, Run(start, operands.size(indices.length), extent))
+        storages = [port.storage for port in step.ports]
+        pairs = [
+            (storages.index(b), storages.index(a))
+            for a, b in self._taken.items()
+            if {a, b} <= {*storages} and a.first == step.at
+        ]
+        shared = pairs[0] if pairs else None
+        results = self._launcher.launch(
+            step, bindings, self._builder, cut.axis, runs, operands, shared
+        )
+        for port, result in results.items():
+            self.names[storages[port]] = result
+
+    def _run(
+        self,
+        step: Step,
+        port: int,
+        cut: PortCut,
+        part: _Stretch,
+        indices: _Stretch,
+        operands: Operands,
+    ) -> Run:
+        """What the body takes along the axis that is cut, of the tensor that it is now bound to."""
+        start = indices.start * cut.reach.scale + cut.offset
+        size = operands.size(indices.length * cut.reach.scale + cut.reach.halo)
+        if window := self._chain.windowed.get(step.ports[port].storage):
+            held = self._stretch(window, part)
+            inside = start - _over(held.start, cut.inner)
+            return Run(inside.offset, size, operands.size(_over(held.length, cut.inner)))
+        role = (
+            "loop"
+            if start == indices.start and cut.window.is_partition
+            else (cut.reach, cut.offset)
+        )
+        return Run(
+            operands.start(start, role), size, operands.size(_over(cut.window.pitch, cut.inner))
+        )
+
+    def _binding(self, step: Step, port: int, part: _Stretch) -> Binding:
+        storage, place, _, _ = step.ports[port]
+        builder, old = self._builder, binding_of(step, port, self._builder)
+        if window := self._chain.windowed.get(storage):
+            size, row = self._size(storage, part), self._stretch(window, part).length
+            offset, length = [
+                computed(_over(each, window.pitch) * row, builder)
+                for each in (step.offset(port), step.length(port))
+            ]
+            resource = old.resource if place is None else self.names[storage]
+            return Binding(resource, size, offset, size if step.covers(port) else length)
+        if place is None and storage not in self.names:
+            source = self._taken.get(storage)
+            self.names[storage] = source.latest if source else self._blank(step, storage, old.size)
+        return old._replace(
+            resource=self.names.get(self._homes.get(storage, storage), old.resource)
+        )
