@@ -283,7 +283,7 @@ def _pass_through(step: Step, known: dict[Value, Storage]) -> None:
 
 
 def _is_step(op: Op) -> bool:
-    if isinstance(op, GlobalLoad) or op.is_pure or isinstance(op, Fallible):
+    if not op.regions and (op.is_pure or isinstance(op, GlobalLoad | Fallible)):
         return any(map(is_resource, op.operands)) or op.is_terminator
     return True
 
