@@ -248,6 +248,8 @@ class AndI(IntegerBinary, name="arith.andi"):
         a, b = terms.of(self.lhs), terms.of(self.rhs)
         if width_of(value) == 1:
             return terms.minimum(a, b)
+        if a.constant is not None and b.constant is not None:
+            return terms.of(a.constant & b.constant)
         for term, mask in ((a, b.constant), (b, a.constant)):
             if mask is not None and mask >= 0 and mask & mask + 1 == 0:
                 return term % (mask + 1)
@@ -271,6 +273,8 @@ class OrI(IntegerBinary, name="arith.ori"):
         a, b = terms.of(self.lhs), terms.of(self.rhs)
         if width_of(value) == 1:
             return terms.maximum(a, b)
+        if a.constant is not None and b.constant is not None:
+            return terms.of(a.constant | b.constant)
         for low, high in ((a, b), (b, a)):  # With no bit in common, it is their sum.
             if high.constant == 0 or (low.low >= 0 and low.high < high.divisor & -high.divisor):
                 return terms.truncated(a + b, value)
@@ -289,6 +293,8 @@ class XOrI(IntegerBinary, name="arith.xori"):
 
     def integer_formula(self, value: Value, terms: Terms[N]) -> N | None:
         a, b = terms.of(self.lhs), terms.of(self.rhs)
+        if a.constant is not None and b.constant is not None:
+            return terms.of(a.constant ^ b.constant)
         for term, other in ((a, b), (b, a)):
             if other.constant == 1:
                 return term + 1 - term % 2 * 2
