@@ -34,10 +34,13 @@ class Chain:
     """Tiles have 2, 4 or 6 times `unit` elements. With `overwrites`, an op's output may be a value
     that exists, which on memrefs changes that for all its names."""
 
-    def __init__(self, seed, ops=16, unit=8, tensors=False, overwrites=False, marks=False):
+    def __init__(
+        self, seed, ops=16, unit=8, tensors=False, overwrites=False, marks=False, nests=True
+    ):
         self.random, self.unit, self.length = random.Random(seed), unit, 64 * unit
         self.tensors, self.overwrites, self.marks = tensors, overwrites, marks
         self.lines, self.steps, self.count, self.depth = [], [], 0, 0
+        self.deepest = 3 if nests else 0
         pool = [self.load(self.random.choice((2, 4, 4, 6)) * unit) for _ in range(2)]
         self.block(ops, pool)
         for tile in pool[-2:]:
@@ -232,7 +235,7 @@ class Chain:
     def block(self, ops, pool):
         while ops > 0:
             size = 1
-            if self.depth < 3 and ops > 1 and self.random.random() < 0.3:
+            if self.depth < self.deepest and ops > 1 and self.random.random() < 0.3:
                 size = self.random.randint(2, min(ops, 8))
                 build = self.random.choice((self.branch, self.loop, self.loop, self.repeat))
                 handed = [self.pick(pool) for _ in range(self.random.choice((1, 1, 2, 3)))]

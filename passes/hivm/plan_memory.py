@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from math import inf
 from typing import NamedTuple
 
@@ -82,7 +83,8 @@ def plan(function: Function, root: Op, chip: str | None = None) -> bool:
     memories = memories_of(function, chip)
     if not _on_chip(function, memories):
         return False
-    shares_bytes = settle_carried_buffers(function)
+    has_room = cache(lambda: copies_that_fit(function, chip) is not None)
+    shares_bytes = settle_carried_buffers(function, has_room)
     addresses: dict[OnChipBuffer, list[int]] = {}
     for space in _spaces(function, _related(function, root), memories):
         wanted = {buffer: buffer.copies for buffer in space.buffers}

@@ -2,6 +2,7 @@
 
 import pytest
 from random_chains import Chain, check
+from vendors import ToolError, bishengir_opt, needs_ascend
 
 from pyrepro_opt import parse, to_text, transform
 from pyrepro_opt.ir.diagnostics import IRError
@@ -51,3 +52,18 @@ def test_asking_for_copies_changes_nothing(size, copies):
     before = to_text(document)
     assert [*copies_that_fit(*document.root.walk(Function)).values()] == [copies]
     assert to_text(document) == before
+
+
+@needs_ascend
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_the_largest_kernel_that_the_vendor_fits(seed):
+    """Without loops, since the vendor overlays what a loop starts from even if it is needed."""
+    for unit in range(4096, 0, -512):
+        kernel = Chain(seed, ops=8, unit=unit, nests=False)
+        try:
+            bishengir_opt(kernel.text(), "-hivm-plan-memory")
+        except ToolError as error:
+            assert "overflow" in str(error)
+        else:
+            break
+    check(kernel, transform(parse(kernel.text()), ["hivm-plan-memory", "hivm-inject-sync"]))

@@ -11,6 +11,8 @@ current tile, in buffers that the loop swaps.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.kernel.footprints import roots_of, sources_of
 from pyrepro_opt.analysis.kernel.program import Program
@@ -39,20 +41,21 @@ from pyrepro_opt.passes.hivm.memory.lifetimes import Lifetimes, members
 from pyrepro_opt.pipeline import count
 
 
-def settle_carried_buffers(function: Function) -> bool:
-    """Afterwards no loop hands on an on-chip buffer that it allocates.
+def settle_carried_buffers(function: Function, has_room: Callable[[], bool] = lambda: True) -> bool:
+    """Afterwards no iteration reads an on-chip buffer that an earlier one allocated.
 
-    Gives whether there was any. Buffers then share memory that did not, and may need more sync.
+    Gives whether any did. Buffers then share memory that did not, and may need more sync.
+    Two that are swapped both stay in use, so UB gets a copy in their place unless it `has_room`.
     """
     dominance = Dominance()
-    for op in function.walk(Structured):
-        _bypass_constant_ones(op, dominance)
+    for op in filter(_received, function.walk(Structured)):
+        _simplify(op, dominance)
     has_changed = False
     while borne := _loop_borne(function):
         has_changed, lifetimes = True, Lifetimes(Program(function))
         moved = _to_be_moved(borne, lifetimes)
         refusal = _aliasing(moved, lifetimes)
-        if any(_swap_if_better(each, lifetimes, must=bool(refusal)) for each in borne):
+        if any(_swap_if_better(each, lifetimes, bool(refusal), has_room) for each in borne):
             continue
         if refusal:
             raise refusal
@@ -83,17 +86,18 @@ def _is_inside(value: Value, op: Op) -> bool:
     return op in (value.op or _owner(value)).ancestors() or value.block.parent is op
 
 
-def _bypass_constant_ones(op: Structured, dominance: Dominance) -> None:
-    """A buffer that is only handed round is used directly, so that its views are known exactly."""
-    found = {}
+def _simplify(op: Structured, dominance: Dominance) -> None:
+    """A buffer that is only handed round is used directly, so that its views are known exactly.
+    One that is handed on twice over keeps one name."""
+    same: dict[Value, Value] = {}
+    seen: dict[tuple[object, ...], Value] = {}
     for value in _received(op):
         first, *others = [each for each in closure([value], sources_of) if not sources_of(each)]
-        if not others and dominance.dominates(first, op):
-            found[value] = first
-    for value, first in found.items():
-        value.replace_with(first)
-    if found:
-        drop_unused_handovers(op)
+        twin = seen.setdefault((value.block, *sources_of(value)), value)
+        same[value] = first if not others and dominance.dominates(first, op) else twin
+    for value, other in same.items():
+        value.replace_with(other)
+    drop_unused_handovers(op)
 
 
 def _loop_borne(function: Function) -> list[Value]:
@@ -102,7 +106,8 @@ def _loop_borne(function: Function) -> list[Value]:
         value
         for loop in function.walk(Structured)
         for value in (_received(loop) if loop.is_loop else ())
-        if (value in loop.carried if isinstance(loop, Loop) else value.op is None)
+        if value.users
+        and (value in loop.carried if isinstance(loop, Loop) else value.op is None)
         and any(is_fresh(root) and _is_inside(root, loop) for root in _later_roots(value, loop))
     ]
 
@@ -118,7 +123,9 @@ def _makers(value: Value) -> list[Value]:
     return sources_of(value) or (memrefs(value.op.operands) if value.op else [])
 
 
-def _swap_if_better(current: Value, lifetimes: Lifetimes, must: bool) -> bool:
+def _swap_if_better(
+    current: Value, lifetimes: Lifetimes, must: bool, has_room: Callable[[], bool]
+) -> bool:
     """Swapping makes no copy, so it also serves where a copy would part two names of a buffer."""
     loop = _owner(current)
     if not isinstance(loop, For):
@@ -132,10 +139,9 @@ def _swap_if_better(current: Value, lifetimes: Lifetimes, must: bool) -> bool:
         return False
     steps = [step for step in lifetimes.program.steps if step.pipe == PIPE_MTE2]
     is_fetched = any(a.extent.memory == ("ub", fresh) for step in steps for a in step.accesses)
-    can_copy = space_of(fresh.type) == "ub" and not is_fetched
-    if not must and (
-        can_copy or Tenants(lifetimes, [current]).can_take(Tenants(lifetimes, [fresh]))
-    ):
+    if not must and Tenants(lifetimes, [current]).can_take(Tenants(lifetimes, [fresh])):
+        return False
+    if not must and space_of(fresh.type) == "ub" and not (is_fetched and has_room()):
         return False
     _swap(loop, place, fresh.op, lifetimes)
     return True
