@@ -84,6 +84,14 @@ def test_a_gather_checks_its_indices():
         run(body, F)
 
 
+def test_dynamic_sizes_must_agree():
+    body = f"""%d = tensor.extract_slice %x[0, 0] [1, 4] [1, 1] : {F} to tensor<1x4xf32>
+      %s = tensor.cast %d : tensor<1x4xf32> to tensor<?x4xf32>
+      %r = hfusion.gather ins(%s, %n : tensor<?x4xf32>, {J}) outs(%o : {F}) axis = 1 -> {F}"""
+    with pytest.raises(IRError, match="to have the size 1"):
+        run(body, F, n=N % 4)
+
+
 MEMORY = "memref<2xi32>"
 GENERIC = f"""linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>,
     affine_map<(i) -> (i)>], iterator_types = ["parallel"]}} ins(%y, %x : {MEMORY}, {MEMORY})

@@ -12,12 +12,14 @@ import numpy as np
 
 from pyrepro_opt.dialects.hfusion import atomics, elementwise, structured, whole
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
+from pyrepro_opt.dialects.linalg.structured import LoopNest
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import element_of
 from pyrepro_opt.numerics.arrays import Array, dtype_of
 from pyrepro_opt.run.cores import running
 from pyrepro_opt.run.interpreter import Frame, semantics
+from pyrepro_opt.run.loops.space import loop_sizes
 from pyrepro_opt.run.memrefs import out_of_bounds
 from pyrepro_opt.run.semantics.hivm.elementwise import bits, converted
 from pyrepro_opt.run.semantics.hivm.transfers import COMBINERS, updated
@@ -26,9 +28,16 @@ from pyrepro_opt.run.semantics.memref import read, update, write
 from pyrepro_opt.run.values import show_array
 
 
+def _fitting(op: LoopNest, frame: Frame) -> list[Array]:
+    """Its operands. Raises ValueError unless their dynamic sizes agree."""
+    arrays = arrays_of(op.operands, frame)
+    loop_sizes(op.loop_maps(), arrays)
+    return arrays
+
+
 @computes(elementwise.Cast)
 def cast(op: elementwise.Cast, frame: Frame) -> Sequence[Array]:
-    (x, out), (source, target) = arrays_of(op.operands, frame), op.element_types()
+    (x, out), (source, target) = _fitting(op, frame), op.element_types()
     if op.round_mode == "hybrid":
         raise ValueError("cannot be run: how 'hybrid' rounds is not documented")
     new = converted(x, source, target, op.cast or "cast_signed", op.round_mode or "rint")
@@ -37,17 +46,17 @@ def cast(op: elementwise.Cast, frame: Frame) -> Sequence[Array]:
 
 @computes(structured.Gather)
 def gather(op: structured.Gather, frame: Frame) -> Sequence[Array]:
-    source, indices, _ = arrays_of(op.operands, frame)
+    source, indices, _ = _fitting(op, frame)
     size = source.shape[op.axis]
     if (wrong := indices[(indices < 0) | (indices >= size)]).size:
         raise out_of_bounds(op, f"element {wrong[0]} of {size}")
-    return [np.take_along_axis(source, indices, op.axis)]
+    return [np.take_along_axis(source, indices.astype(np.int64), op.axis)]
 
 
 @computes(structured.ReduceWithIndex)
 def reduce_with_index(op: structured.ReduceWithIndex, frame: Frame) -> Sequence[Array]:
-    (x, *given), (axis,) = arrays_of(op.inputs, frame), op.dimensions
-    outs = arrays_of(op.init, frame)
+    arrays, (axis,) = _fitting(op, frame), op.dimensions
+    (x, *given), outs = arrays[:-2], arrays[-2:]
     if not x.shape[axis]:
         return outs
     keys, choose = bits(x) if op.is_unsigned else x, np.argmax if op.is_max else np.argmin
