@@ -21,6 +21,7 @@ class RefineUsage(Lowering, name="refine-usage"):
                 "iree-stream-separate-bindings",
                 "iree-stream-refine-usage",
                 "iree-stream-elide-async-copies",
+                "iree-stream-update-arguments-in-place",
             ]
         )
 

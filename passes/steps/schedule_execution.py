@@ -69,5 +69,10 @@ def _pipeline(has_executables: bool, favor: str, slices: str | None) -> str:
     ]
     waves = f"iree-stream-schedule-concurrency{{favor={favor} tie-results}}"
     return ",".join(
-        [*changing_executables * has_executables, "iree-stream-schedule-execution", waves]
+        [
+            "iree-stream-hoist-checks",
+            *changing_executables * has_executables,
+            "iree-stream-schedule-execution",
+            waves,
+        ]
     )

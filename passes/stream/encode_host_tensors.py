@@ -15,11 +15,13 @@ from pyrepro_opt.ir.constants import DenseAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import ComplexType, TensorType
+from pyrepro_opt.ir.types import ComplexType, TensorType, bit_width
+from pyrepro_opt.passes.stream.builtins import dispatch_instead
 from pyrepro_opt.passes.stream.encoding.arithmetic import Arithmetic
 from pyrepro_opt.passes.stream.encoding.storage import TensorStorage, widened
 from pyrepro_opt.pipeline import Pass
 
+_WIDEST = 128
 Results = Sequence[Value] | None
 
 
@@ -71,13 +73,21 @@ def _whole_bytes(op: Op, storage: TensorStorage, elements: Value, at: Arithmetic
     return at.compute(DivUI, lhs=elements, rhs=at.index(BYTE // storage.bits))
 
 
-def _pattern(
+def _patterns(
     op: tensor.TensorSplat | tensor.TensorFill, storage: TensorStorage, at: Arithmetic
-) -> Value:
+) -> list[Value]:
+    """One that a device can fill with, or the two halves of an element of 16 bytes."""
+    if bit_width(op.value.type) == _WIDEST:
+        low, high = at.halves(op.value)
+        return [low] if low.constant and low.constant is high.constant else [low, high]
     pattern = at.pattern(op.value, storage)
     if not FILL_PATTERN.accepts(pattern.type):
-        raise op.error(f"repeats {op.value.type}, but a device fills with at most 64 bits")
-    return pattern
+        raise op.error(f"repeats {op.value.type}, but only {_WIDEST} bits at most can be repeated")
+    return [pattern]
+
+
+def _repeating(op: async_ops.AsyncSplat | async_ops.AsyncFill, patterns: list[Value]) -> Results:
+    return (dispatch_instead(op, patterns) if patterns[1:] else op).results
 
 
 @encode.register
@@ -106,9 +116,9 @@ def _constant(op: tensor.TensorConstant, at: Arithmetic) -> Results:
 
 @encode.register
 def _splat(op: tensor.TensorSplat, at: Arithmetic) -> Results:
-    value = _pattern(op, TensorStorage.of(op, op.result_encoding), at)
+    patterns = _patterns(op, TensorStorage.of(op, op.result_encoding), at)
     fields = _same(op, "affinity", "result", "result_size")
-    return at.create(async_ops.AsyncSplat, value=value, **fields).results
+    return _repeating(at.create(async_ops.AsyncSplat, value=patterns[0], **fields), patterns)
 
 
 @encode.register
@@ -128,16 +138,17 @@ def _slice(op: tensor.TensorSlice, at: Arithmetic) -> Results:
 @encode.register
 def _fill(op: tensor.TensorFill, at: Arithmetic) -> Results:
     storage = TensorStorage.of(op, op.target_encoding)
-    value, start = _pattern(op, storage, at), _offset(op, "target", op.start_indices, at)
+    patterns, start = _patterns(op, storage, at), _offset(op, "target", op.start_indices, at)
     length = _whole_bytes(op, storage, at.product(*op.lengths), at)
-    return at.create(
+    fill = at.create(
         async_ops.AsyncFill,
-        value=value,
+        value=patterns[0],
         target_offset=start,
         target_end=at.sum(start, length),
         target_length=length,
         **_same(op, "affinity", "target", "target_size"),
-    ).results
+    )
+    return _repeating(fill, patterns)
 
 
 @encode.register

@@ -44,7 +44,7 @@ class RefineUsage(Pass, name="iree-stream-refine-usage"):
             if isinstance(each, AsyncCast):
                 _resolve_cast(each)
             elif isinstance(each, AsyncSlice) and each.source.type is not each.result.type:
-                _copy_across_lifetimes(each)
+                copy_across_lifetimes(each)
         for function in aliases.functions:
             if not isinstance(function, ExternalFunction):  # It takes any lifetime for a `*`.
                 _update_signature(function)
@@ -80,7 +80,7 @@ def _resolve_cast(cast: AsyncCast) -> None:
     cast.replace_with([value])
 
 
-def _copy_across_lifetimes(op: AsyncSlice) -> None:
+def copy_across_lifetimes(op: AsyncSlice) -> None:
     """A slice cannot change the lifetime, but a copy into new memory can, and costs the same."""
     builder, size = Builder.before(op), op.result_size
     room = builder.create(

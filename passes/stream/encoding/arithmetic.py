@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pyrepro_opt.dialects import complex as complexes
 from pyrepro_opt.dialects.arith import casts
 from pyrepro_opt.dialects.arith.constant import Constant
-from pyrepro_opt.dialects.arith.integers import CeilDivUI, OrI, ShLI
+from pyrepro_opt.dialects.arith.integers import CeilDivUI, OrI, ShLI, ShRUI
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.dialects.util.storage import BYTE
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.ir.types import I8, INDEX, ComplexType, FloatType, IntegerType, bit_width
+from pyrepro_opt.ir.types import I8, I64, INDEX, ComplexType, FloatType, IntegerType, bit_width
 from pyrepro_opt.passes.stream.encoding.storage import TensorStorage
 
 
@@ -49,6 +49,16 @@ class Arithmetic(Builder):
         """How many elements come before the one at `indices`."""
         shape = merged(storage.tensor.shape, dims)
         return self.sum(*[self.product(at, *shape[axis + 1 :]) for axis, at in enumerate(indices)])
+
+    def halves(self, value: Value) -> list[Value]:
+        """The two `i64`s that a number of 128 bits is stored as."""
+        if isinstance(value.type, ComplexType):
+            fields = {"operand": value, "result": value.type.element}
+            parts = [self.compute(kind, **fields) for kind in (complexes.Re, complexes.Im)]
+            return [self.compute(casts.Bitcast, source=each, result=I64) for each in parts]
+        bits = self.compute(casts.Bitcast, source=value, result=IntegerType(128))
+        high = self.compute(ShRUI, lhs=bits, rhs=self.constant(IntegerAttr(64, IntegerType(128))))
+        return [self.compute(casts.TruncI, source=each, result=I64) for each in (bits, high)]
 
     def pattern(self, value: Value, storage: TensorStorage) -> Value:
         """The integer of one or more bytes that, repeated, is `value` in each element."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.memory.aliases import Aliases
@@ -57,7 +58,7 @@ class Group:
         self.takes_constant = False
         """Whether a constant is handed to it without a copy."""
         self.copies_to: list[tuple[Group, Op]] = []
-        self.copies_from: list[Group] = []
+        self.copies_from: list[tuple[Group, Op]] = []
 
     def allows(self, lifetime: str) -> bool:
         is_read_only = self.holds_upload or self.takes_constant
@@ -80,10 +81,10 @@ class Group:
                 target.lifetime = self.lifetime
                 yield target
 
-    def spread_backward(self) -> Iterable[Group]:
+    def spread_backward(self, along: type[Op] | tuple[type[Op], ...] = _COPIES) -> Iterable[Group]:
         """Gives its lifetime to the open groups that are copied to it, if they can have it."""
         assert self.lifetime is not None
-        for source in self.copies_from:
+        for source in [each for each, op in self.copies_from if isinstance(op, along)]:
             stays_inside = source.holds_upload and self.lifetime == "external"
             if source.lifetime is None and source.allows(self.lifetime) and not stays_inside:
                 source.lifetime = self.lifetime
@@ -110,7 +111,9 @@ def choose_lifetimes(aliases: Aliases) -> dict[Holder, str]:
 
 
 def _spread(groups: list[Group]) -> None:
-    for step in (Group.spread_forward, Group.spread_backward, Group.spread_forward):
+    # Whole copies come before slices: it is better to copy a row out of a cache than the cache.
+    whole = partial(Group.spread_backward, along=Copy)
+    for step in (Group.spread_forward, whole, Group.spread_backward, Group.spread_forward):
         for each in _LASTING:
             closure([group for group in groups if group.lifetime == each], step)
 
@@ -187,7 +190,7 @@ class _Grouping:
         if isinstance(op, _COPIES):
             source, target = self._group(op.operands[0]), self._group(op.results[0])
             source.copies_to.append((target, op))
-            target.copies_from.append(source)
+            target.copies_from.append((source, op))
 
 
 def _defined_by(op: Op) -> Sequence[Value]:
