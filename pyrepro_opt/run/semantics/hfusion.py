@@ -31,7 +31,10 @@ from pyrepro_opt.run.values import show_array
 def _fitting(op: LoopNest, frame: Frame) -> list[Array]:
     """Its operands. Raises ValueError unless their dynamic sizes agree."""
     arrays = arrays_of(op.operands, frame)
-    loop_sizes(op.loop_maps(), arrays)
+    sizes = loop_sizes(maps := op.loop_maps(), arrays)
+    # That check lets an empty operand pass, since a loop nest does nothing with one.
+    for index, (array, map) in enumerate(zip(arrays, maps, strict=True)):
+        expect_shape(f"operand #{index}", array, [each.evaluate(sizes) for each in map.results])
     return arrays
 
 
