@@ -152,7 +152,7 @@ class _Space(NamedTuple):
     def lay_out(self) -> AddressPlan | None:
         """Gives up copies of multi-buffers, one at a time, until all fits or none is left."""
         while not (layout := lay_out(self.buffers, self.free, self.lifetimes)):
-            spare = [buffer for buffer in self.buffers if buffer.copies > 1]
+            spare = [buffer for buffer in reversed(self.buffers) if buffer.copies > 1]
             if not spare:
                 return None
             groups = fullest(self.buffers, self.lifetimes, Joining.EXACT)

@@ -55,17 +55,17 @@ func.func @synced_again_after_an_overlay(%x: !gm, %y: !gm) {
 }
 
 // CHECK-LABEL: @copies_while_there_is_room
-// CHECK: pointer_cast(%c0_i64)
-// CHECK-NOT: annotation.mark
-// CHECK: pointer_cast(%c65536_i64, %c131072_i64)
+// CHECK: pointer_cast(%c0_i64, %c65536_i64)
 // CHECK-NEXT: annotation.mark
+// CHECK-NEXT: pointer_cast(%c131072_i64)
+// CHECK-NOT: annotation.mark
 func.func @copies_while_there_is_room(%x: !gm, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   scf.for %i = %c0 to %n step %c1 {
-    // expected-remark @+1 {{UB has no room for 2 copies of this buffer}}
     %u = memref.alloc() : !ub
     annotation.mark %u {hivm.multi_buffer = 2 : i32} : !ub
+    // expected-remark @+1 {{UB has no room for 2 copies of this buffer}}
     %v = memref.alloc() : !ub
     annotation.mark %v {hivm.multi_buffer = 2 : i32} : !ub
     hivm.hir.load ins(%x : !gm) outs(%u : !ub)
@@ -127,6 +127,23 @@ func.func @a_copy_where_the_op_cannot_work_in_place(%x: !gm, %y: !gm, %n: index)
     scf.yield %new : !ub
   }
   hivm.hir.store ins(%r : !ub) outs(%y : !gm)
+  return
+}
+
+// The first iteration changes the caller's buffer, which a copy would not.
+// CHECK-LABEL: @what_others_see_is_not_copied
+// CHECK-NOT: hivm.hir.copy
+// CHECK: iter_args(%[[OLD:[a-z0-9]+]] = %arg0,
+// CHECK-NEXT: vabs ins(%[[OLD]] : {{.*}}) outs(%[[OLD]] :
+func.func @what_others_see_is_not_copied(%u: !ub, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%old = %u) -> (!ub) {
+    hivm.hir.vabs ins(%old : !ub) outs(%old : !ub)
+    %new = memref.alloc() : !ub
+    hivm.hir.vabs ins(%old : !ub) outs(%new : !ub)
+    scf.yield %new : !ub
+  }
   return
 }
 

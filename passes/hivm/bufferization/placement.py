@@ -264,13 +264,15 @@ class Placement:
         ]
 
     def _inputs_like(self, op: Op, result: Value) -> list[Value]:
-        """What a loop carries comes first, so that an accumulator stays where it is."""
+        """What a loop carries comes first, so that an accumulator stays where it is. Of two tiles
+        it is the second, so that the first can be loaded again meanwhile."""
         inputs = tensors(op.in_place_inputs) if isinstance(op, Work) else []
         is_sure = DYNAMIC not in shape_of(result) or (isinstance(op, Work) and op.of_one_shape)
         fitting = [
             e for e in inputs if is_sure and e.type is result.type and self._places[e].is_whole
         ]
-        return sorted(fitting, key=lambda each: self._places[each].buffer.first.op is not None)
+        firsts = {each: self._places[each].buffer.first for each in reversed(fitting)}
+        return sorted(firsts, key=lambda each: firsts[each].op is not None)
 
     def _insertion(self, op: InsertSlice) -> None:
         whole = self._places[op.dest]

@@ -54,12 +54,15 @@ def settle_carried_buffers(function: Function, has_room: Callable[[], bool] = la
     while borne := _loop_borne(function):
         has_changed, lifetimes = True, Lifetimes(Program(function))
         moved = _to_be_moved(borne, lifetimes)
-        refusal = _aliasing(moved, lifetimes)
+        homes, refusal = {}, _aliasing(moved, lifetimes)
+        try:
+            homes = {value: _home_for(value) for value in moved}
+        except IRError as error:
+            refusal = error
         if any(_swap_if_better(each, lifetimes, bool(refusal), has_room) for each in borne):
             continue
         if refusal:
             raise refusal
-        homes = {value: _home_for(value) for value in moved}
         copies = [each for op in function.walk(Structured) for each in _isolate(op, homes)]
         for op in reversed(function.walk(Structured)):
             drop_unused_handovers(op)
@@ -126,7 +129,7 @@ def _makers(value: Value) -> list[Value]:
 def _swap_if_better(
     current: Value, lifetimes: Lifetimes, must: bool, has_room: Callable[[], bool]
 ) -> bool:
-    """Swapping makes no copy, so it also serves where a copy would part two names of a buffer."""
+    """Swapping makes no copy, so it also serves where the value can have no home."""
     loop = _owner(current)
     if not isinstance(loop, For):
         return False
@@ -217,7 +220,15 @@ def _aliasing(moved: list[Value], lifetimes: Lifetimes) -> IRError | None:
     lives = lifetimes.lives
     affected = {name: None for value in moved for name in lifetimes.heirs[value]}
     related = {each: None for name in affected for each in lifetimes.origins(name)}
+    # What the kernel did not allocate has other names: the caller's, or those of its address.
+    foreign = [
+        n for n in lives if space_of(n.type) != GLOBAL and not (is_fresh(n) or sources_of(n))
+    ]
+    foreign_writes = Tenants(lifetimes, foreign).life.writes
     for one in affected:
+        is_exposed = lives[one].writes or lives[one].needed & foreign_writes
+        if is_exposed and any(each in foreign for each in lifetimes.origins(one)):
+            return _unsettled(one).note(_owner(one), "it may start as a buffer that others can see")
         for other in related:
             points = lives[one].writes & lives[other].needed
             points |= lives[other].writes & lives[one].needed

@@ -3,7 +3,7 @@ buffers that the sides of a branch yield."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
@@ -59,6 +59,11 @@ class Group:
         repeats = bool(first.body.loops) and first.body.loops[:1] == last.body.loops[:1]
         return first.pipe != last.pipe or (repeats and earlier.steps[0].pipe != self.steps[-1].pipe)
 
+    def rank_as_input(self, op: Work) -> tuple[bool, int, float]:
+        """The lowest is the best to write over. No pipe waits for what the op's own pipe made.
+        Next come a multi-buffer, and what was loaded last, so that earlier loads can go ahead."""
+        return self.steps[0].pipe != op.pipe, -self.copies, -self.steps[0].position
+
     def busy(self, holds: bool) -> int:
         """The points at which it needs its bytes.
 
@@ -78,7 +83,7 @@ class Group:
 
 def grouped(buffers: Sequence[OnChipBuffer], lifetimes: Lifetimes, level: Joining) -> list[Group]:
     groups = {buffer: Group(buffer, lifetimes) for buffer in buffers}
-    for old, new in _candidates(buffers, lifetimes) if level else ():
+    for old, new in _candidates(groups, lifetimes) if level else ():
         one, other = groups[old], groups[new]
         if (
             one is not other
@@ -91,10 +96,10 @@ def grouped(buffers: Sequence[OnChipBuffer], lifetimes: Lifetimes, level: Joinin
 
 
 def _candidates(
-    buffers: Sequence[OnChipBuffer], lifetimes: Lifetimes
+    groups: Mapping[OnChipBuffer, Group], lifetimes: Lifetimes
 ) -> Iterator[tuple[OnChipBuffer, OnChipBuffer]]:
     holders: dict[Value, list[OnChipBuffer]] = {}
-    for buffer in buffers:
+    for buffer in groups:
         for name in buffer.names:
             holders.setdefault(name, []).append(buffer)
     for each in holders.values():
@@ -106,8 +111,8 @@ def _candidates(
 
     for op in lifetimes.accesses:
         if isinstance(op, Work) and (inputs := op.in_place_inputs):
-            # What the same pipe made is the first choice, since no other pipe waits for its bytes.
-            for old in sorted(behind(inputs), key=lambda each: each.steps[0].pipe != op.pipe):
+            ranks = {each: groups[each].rank_as_input(op) for each in behind(inputs)}
+            for old in sorted(ranks, key=ranks.__getitem__):
                 yield from [(old, new) for new in behind(op.outputs)]
 
 
