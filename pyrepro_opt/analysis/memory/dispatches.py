@@ -48,6 +48,8 @@ class BindingAccess(NamedTuple):
     subspan: Op | None = None
     op: Op | None = None
     """The load or the store."""
+    tensor: tuple[Symbolic, Symbolic] | None = None
+    """Where the tensor starts and ends, for a store to only a box of it."""
 
 
 def _anything(binding: int, subspan: Op | None = None) -> list[BindingAccess]:
@@ -156,7 +158,12 @@ class _Body:
         low, counts = start + first * bits // BYTE, tuple([n for n in box[1] if n.low < 1])
         pattern = bits, run if run == reach else tuple(steps)
         ends = {n == run: start + ((first + n) * bits).ceildiv(BYTE) for n in (reach, run)}
-        return [BindingAccess(writes, low, ends[exact], exact, counts, pattern) for exact in ends]
+        is_part = writes and box[1] != shape
+        tensor = (start, start + (pitch * bits).ceildiv(BYTE)) if is_part else None
+        return [
+            BindingAccess(writes, low, ends[exact], exact, counts, pattern, tensor=tensor)
+            for exact in ends
+        ]
 
     def _is_known(self, value: Symbolic) -> bool:
         """Whether the dispatch's operands settle it, and not data or a workgroup's place."""

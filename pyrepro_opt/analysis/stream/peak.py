@@ -8,25 +8,26 @@ Time goes in moments: one for each allocation, free, host access and wave of com
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints
+from pyrepro_opt.analysis.memory.dispatches import BindingAccess, DispatchFootprints
 from pyrepro_opt.analysis.memory.links import Holder, Link, links_of
-from pyrepro_opt.analysis.stream.occupancy import Occupancy, Tenant
+from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, minimum, number
+from pyrepro_opt.analysis.stream.occupancy import Occupancy, Tenant, Use
 from pyrepro_opt.analysis.stream.sizes import Settle, Sizes
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.stream.resource import ResourceAlloca
 from pyrepro_opt.dialects.stream.types import lifetime_of
+from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.dialects.util.launches import Launcher
 from pyrepro_opt.ir.effects import Allocate, Bytes, Free, Read, Write
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Function, Loop, with_callees
 from pyrepro_opt.ir.op import Op
-
-__all__ = ["Allocation", "MemoryPlan", "Peak", "Tenant", "memory_plan"]
 
 MAX_DEPTH, MAX_CALLS = 64, 20_000
 """Functions that each call the next twice make twice the calls with every one."""
@@ -35,6 +36,8 @@ MAX_DEPTH, MAX_CALLS = 64, 20_000
 @dataclass(eq=False)
 class Allocation:
     op: Op
+    resource: Value | None
+    """None for what a recursive call allocates."""
     devices: tuple[str, ...]
     """All that it may be on. The default device has the empty name."""
     lifetime: str
@@ -46,6 +49,21 @@ class Allocation:
     is_freed: bool = False
     buffers: list[Tenant] = field(default_factory=list)
     """What it holds over time."""
+
+
+class Place(NamedTuple):
+    allocation: Allocation
+    offset: int | None
+
+
+class Span(NamedTuple):
+    allocation: Allocation
+    low: int
+    high: int
+
+
+Held = Mapping[Global, list[Place]]
+"""Where the resource of each global may be."""
 
 
 class Peak(NamedTuple):
@@ -69,6 +87,11 @@ class Peak(NamedTuple):
 class MemoryPlan(NamedTuple):
     allocations: list[Allocation]
     moments: int
+    held: Held
+    """When the function returns."""
+    returned: set[Allocation]
+    inherited: dict[Op, list[Span]]
+    """What each command reads of the memory that globals held before the call."""
 
     def pools(self) -> list[tuple[str, str]]:
         """Each device and lifetime that has an allocation."""
@@ -96,33 +119,73 @@ class MemoryPlan(NamedTuple):
         return list(accumulate(changes[now] for now in range(self.moments)))
 
 
-def memory_plan(function: Function, dim: int | Settle | None = None) -> MemoryPlan:
+def memory_plan(
+    function: Function, dim: int | Settle | None = None, held: Held | None = None
+) -> MemoryPlan:
     """`dim` gives the function's integer arguments and its inputs' dimensions: one number for all,
-    or one for each."""
+    or one for each. `held` is what earlier functions left in globals, and does not count."""
     tracer = _Tracer(Sizes(function, dim if callable(dim) else lambda _: dim))
+    places = tracer.places
+    places.update((held or {}).items())
     tracer.call(function)
     last = tracer.now + 1
     for allocation, occupancy in tracer.contents.items():
-        allocation.buffers = occupancy.buffers
         if not allocation.is_freed:
             allocation.end = last
-            for buffer in occupancy.remaining():
-                buffer.end = last
-    return MemoryPlan(list(tracer.contents), last + 1)
+            occupancy.keep_until(last)
+        allocation.buffers = occupancy.buffers()
+    results = [each for end in function.returns() for each in end.operands]
+    return MemoryPlan(
+        list(tracer.contents),
+        last + 1,
+        {name: found for name, found in places.items() if isinstance(name, Global)},
+        {place.allocation for each in results for place in places.get(each, ())},
+        tracer.inherited,
+    )
 
 
-class _Where(NamedTuple):
-    allocation: Allocation
+def allocated_sums(function: Function, settle: Settle) -> list[Symbolic] | None:
+    """The bytes that are allocated before each free and at the end, so the peak is the largest.
+
+    None if a size depends on more than the unknowns that `settle` gives.
+    """
+    tracer = _Tracer(Sizes(function, settle), follows_commands=False)
+    tracer.call(function)
+    changes: list[tuple[float, bool, Symbolic]] = []
+    for each in tracer.contents:
+        if (size := tracer.formulas.get(each)) is None:
+            if each.size is None:
+                return None
+            size = number(each.size)
+        changes += (each.start, False, size), (each.end if each.is_freed else inf, True, size)
+    total, sums, has_risen = ZERO, {ZERO: None}, False
+    for _, is_free, size in sorted(changes, key=lambda change: change[0]):
+        if is_free and has_risen:
+            sums[total] = None
+        total, has_risen = total - size if is_free else total + size, not is_free
+    return list(sums)
+
+
+class _Access(NamedTuple):
+    resource: Value
     offset: int | None
+    length: int | None
+    writes: bool
+    is_placed: bool = True
+    margins: tuple[int, int] = (0, 0)
+    """How many bytes of the same tensor lie before it and after it."""
 
 
 class _Tracer:
-    def __init__(self, sizes: Sizes) -> None:
+    def __init__(self, sizes: Sizes, follows_commands: bool = True) -> None:
+        self.follows_commands = follows_commands
         self.sizes = sizes
         self.now = 0
         self.contents: dict[Allocation, Occupancy] = {}
-        self.places: dict[Holder | None, list[_Where]] = {}
+        self.places: dict[Holder | None, list[Place]] = {}
         """After control flow, a resource may be in one of several."""
+        self.formulas: dict[Allocation, Symbolic | None] = {}
+        self.inherited: dict[Op, list[Span]] = {}
         self.active: list[Function] = []
         self.calls = 0
         self.footprints = DispatchFootprints()
@@ -155,12 +218,16 @@ class _Tracer:
     ) -> None:
         """Goes round a loop again, if it hands on what it has allocated `since` a moment."""
         pairs = [(end, start) for end, start in zip(ends, starts, strict=True) if lifetime_of(end)]
-        places = [each for end, _ in pairs for each in self.places.get(end, ())]
-        for _ in pairs if any(each.allocation.start > since for each in places) else ():
+        handed_on = [each for end, _ in pairs for each in self._own(end)]
+        for _ in pairs if any(each.start > since for each in handed_on) else ():
             self._count(body[-1].terminator)
             self.places.update({start: self.places.get(end, []) for end, start in pairs})
             for block in body:
                 self._block(block)
+
+    def _own(self, resource: Value) -> list[Allocation]:
+        """Those of this call that it may lie in."""
+        return [each for each, _ in self.places.get(resource, ()) if each in self.contents]
 
     def _block(self, block: Block) -> None:
         for op in block.ops:
@@ -178,7 +245,8 @@ class _Tracer:
                     self._follow(links)
                 elif any(each.walk(ResourceAlloca) for each in with_callees([callee])):
                     self.now += 1  # Only a run knows how deep the recursion goes.
-                    self.contents[Allocation(op, ("",), "transient", None, self.now)] = Occupancy()
+                    unknown = Allocation(op, None, ("",), "transient", None, self.now)
+                    self.contents[unknown] = Occupancy()
             elif op.regions and not isinstance(op, WorkRegion):
                 self._regions(op)
                 self._follow(links)
@@ -205,14 +273,17 @@ class _Tracer:
                 self.now += 1
                 size = None if effect.size is None else self.sizes.at_most(effect.size)
                 devices = getattr(effect.on, "devices", ("",))
-                allocation = Allocation(op, devices, lifetime, size, self.now)
+                allocation = Allocation(op, effect.buffer, devices, lifetime, size, self.now)
+                if effect.size is not None:
+                    self.formulas[allocation] = self.sizes.formula(effect.size)
                 self.contents[allocation] = Occupancy()
-                self.places[effect.buffer] = [_Where(allocation, 0)]
-            elif isinstance(effect, Free) and effect.buffer in self.places:
+                self.places[effect.buffer] = [Place(allocation, 0)]
+            elif isinstance(effect, Free) and (freed := self._own(effect.buffer)):
                 self.now += 1
-                for allocation, _ in self.places[effect.buffer]:
+                for allocation in freed:
                     allocation.end, allocation.is_freed = self.now, True
-        self._waves(op)
+        if self.follows_commands:
+            self._waves(op)
 
     def _waves(self, op: Op) -> None:
         if isinstance(op, WorkRegion) and not op.is_concurrent:
@@ -222,35 +293,59 @@ class _Tracer:
         commands = [inner for inner in op.walk() if not inner.regions]
         found = [(each, inner) for inner in commands for each in self._accesses(inner)]
         self.now += bool(found)
-        for (resource, offset, length, writes), inner in sorted(found, key=lambda x: x[0][3]):
-            for where in self.places.get(resource, ()):
-                allocation, low = _moved(where, offset)
-                size = allocation.size or 0
-                low, high = (0, size) if low is None or length is None else (low, low + length)
-                if low < high and writes:
-                    self.contents[allocation].write(low, high, self.now, inner)
-                elif low < high:
-                    self.contents[allocation].read(low, high, self.now)
+        for access, inner in sorted(found, key=lambda pair: pair[0].writes):
+            for place in self.places.get(access.resource, ()):
+                self._touch(_moved(place, access.offset), access, inner)
 
-    def _accesses(self, op: Op) -> Iterator[tuple[Value, int | None, int | None, bool]]:
-        """Each resource that it touches, with the offset, the length and whether it writes."""
+    def _touch(self, place: Place, access: _Access, op: Op) -> None:
+        (allocation, low), (before, after) = place, access.margins
+        if low is None or access.length is None:
+            low, high, is_placed, before, after = 0, allocation.size or 0, False, 0, 0
+        else:
+            high, is_placed = low + access.length, access.is_placed
+        if low >= high:
+            return
+        use = Use(self.now, op, access.writes, is_placed)
+        if (occupancy := self.contents.get(allocation)) is None:
+            if is_placed and not access.writes:
+                self.inherited.setdefault(op, []).append(Span(allocation, low, high))
+        elif access.writes:
+            occupancy.write(low, high, use, range(low - before, high + after))
+        else:
+            occupancy.read(low, high, use)
+
+    def _accesses(self, op: Op) -> Iterator[_Access]:
         of = self.sizes.integers.of
         if isinstance(op, Launcher):
             footprint = self.footprints.of(op, of)
             declared = {(isinstance(each, Write), *each[:2]) for each in op.effects()}
             for (resource, part), accesses in zip(op.bound_ranges(), footprint, strict=True):
                 for each in accesses:
-                    length = (each.end or of(part.length or 0)) - each.start
                     if (each.writes, resource, part) in declared:
-                        start = of(part.offset) + each.start
-                        yield resource, start.constant, length.constant, each.writes
+                        yield _bound(resource, of(part.offset), of(part.length or 0), each)
             return
         for effect in op.effects():
             if isinstance(effect, Read | Write) and isinstance(effect.buffer, Value):
                 offset, size = effect.part if isinstance(effect.part, Bytes) else Bytes()
                 known = None if size is None else of(size).constant
-                yield effect.buffer, of(offset).constant, known, isinstance(effect, Write)
+                yield _Access(effect.buffer, of(offset).constant, known, isinstance(effect, Write))
 
 
-def _moved(where: _Where, by: int | None) -> _Where:
-    return where._replace(offset=None if by is None or where.offset is None else where.offset + by)
+def _bound(resource: Value, offset: Symbolic, size: Symbolic, access: BindingAccess) -> _Access:
+    """An access to the binding that has `size` bytes of the resource from `offset` on."""
+    start, end = access.start, access.end or size
+    first, last = access.tensor or (start, end)
+    margins = [max(each.constant or 0, 0) for each in (start - first, minimum(last, size) - end)]
+    is_empty = any(each.high < 1 for each in access.counts)
+    return _Access(
+        resource,
+        (offset + start).constant,
+        0 if is_empty else (end - start).constant,
+        access.writes,
+        access.end is not None,
+        (margins[0], margins[1]),
+    )
+
+
+def _moved(place: Place, by: int | None) -> Place:
+    return place._replace(offset=None if by is None or place.offset is None else place.offset + by)

@@ -15,7 +15,7 @@ from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.analysis.memory.links import Holder
 from pyrepro_opt.analysis.numbers.host import HostIntegers
 from pyrepro_opt.analysis.numbers.integers import width_of
-from pyrepro_opt.analysis.numbers.symbolic import Symbolic, number
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, number
 from pyrepro_opt.dialects.hal.views import BufferViewDim
 from pyrepro_opt.dialects.stream.resource import ResourceSize
 from pyrepro_opt.dialects.stream.sizes import size_of
@@ -27,8 +27,9 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
 from pyrepro_opt.ir.types import IndexType, IntegerType
 
-Settle = Callable[[Value], int | None]
-"""Gives an integer argument of the function, or a dimension of an input."""
+Settle = Callable[[Value], int | Symbolic | None]
+"""Gives an integer argument of the function, or a dimension of an input. With an unknown in place
+of a number, the sizes are formulas of that."""
 
 
 class Sizes:
@@ -38,10 +39,17 @@ class Sizes:
         self._passed: dict[Value, Symbolic] = {}
         """The arguments of the running callee, and the results of the calls that it made."""
         self._open: set[Value] = set()
+        self._variables: set[Atom] = set()
+        """The unknowns that `settle` gave."""
         self.integers = HostIntegers(self._given)
 
     def exactly(self, index: Index) -> int | None:
         return self.integers.of(index).constant
+
+    def formula(self, index: Index) -> Symbolic | None:
+        """None if it depends on more than the inputs."""
+        value = self.integers.of(index)
+        return value if self._variables.issuperset(value.unknowns) else None
 
     def at_most(self, index: Index) -> int | None:
         """The largest over all branches and iterations, if nothing else is open."""
@@ -67,7 +75,10 @@ class Sizes:
         if value in self._passed or value in self._open:
             return self._passed.get(value)
         if isinstance(op, BufferViewDim) or value in self._function.regions[0].entry.arguments:
-            return None if (given := self._settle(value)) is None else number(given)
+            if (given := self._settle(value)) is None:
+                return None
+            self._variables.update(number(given).unknowns)
+            return number(given)
         if isinstance(op, ResourceSize) and (size := size_of(op.operand)):
             return self.integers.of(size)
         if isinstance(op, OptimizationBarrier):
@@ -86,17 +97,16 @@ class Sizes:
         self._open.add(value)
         found = {each for name in self._links.upstream([value]) for each in self._own(name)}
         self._open.remove(value)
-        is_constant = len(found) == 1 and None not in found
-        return number(found.pop() or 0) if is_constant else None
+        return found.pop() if len(found) == 1 else None
 
-    def _own(self, name: Holder) -> list[int | None]:
+    def _own(self, name: Holder) -> list[Symbolic | None]:
         """What it holds besides what is handed to it."""
         sources = [link.source for link in self._links.sources(name)]
         if isinstance(name, Global):
-            initial = (
-                [name.initial_value.value] if isinstance(name.initial_value, IntegerAttr) else []
-            )
-            return [None] if None in sources else [*initial]
+            if None in sources:
+                return [None]
+            initial = name.initial_value
+            return [number(initial.value)] if isinstance(initial, IntegerAttr) else []
         if sources and None not in sources:
             return []
-        return [None if name in self._open else self.exactly(name)]
+        return [None if name in self._open else self.formula(name)]

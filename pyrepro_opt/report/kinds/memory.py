@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from pyrepro_opt.analysis.stage import Stage, expect_stage, host_functions
-from pyrepro_opt.analysis.stream.peak import Allocation, MemoryPlan, Peak, Tenant, memory_plan
+from pyrepro_opt.analysis.stream.occupancy import Tenant
+from pyrepro_opt.analysis.stream.peak import Allocation, MemoryPlan, Peak, memory_plan
 from pyrepro_opt.dialects.util.integers import AssumeInt
 from pyrepro_opt.ir.diagnostics import IRError, Location, counted
 from pyrepro_opt.ir.graph import Value
