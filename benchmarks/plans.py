@@ -24,6 +24,8 @@ from pyrepro_opt.dialects.stream.regions import CmdConcurrent
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = "mlp", "kv-decode", "two-devices"
+EXPORTED = {"paged": ("1x64xf32", "32x2x2x16x64xf32", "3xi64", "1xi64"), "smol135": ("1x1024xi64",)}
+"""The shapes that each is called with."""
 GENERATOR = ROOT / "tests/random_kernels.py"
 RANDOM_KERNELS, RANDOM_OPS = 30, 30
 RANDOM_FLAGS = [f"--custom-ops={GENERATOR}", "--input=4", "--input=3", "--input=1", "--input=0"]
@@ -61,6 +63,7 @@ class Plan(NamedTuple):
     total: int
     transient: int
     waves: int
+    dispatches: int
 
 
 def waves(op: Op) -> int:
@@ -71,32 +74,36 @@ def waves(op: Op) -> int:
     return max(inner, default=0) if isinstance(op, CmdConcurrent) else sum(inner)
 
 
-def plan(planner: Command, iree: Path, text: str) -> Plan:
+def measured(text: str, *inputs: str) -> Plan:
     """Of one call, once IREE has finished the Stream phase."""
-    text = output([iree, "--iree-stream-optimization-pipeline"], output(planner, text))
-    (call,) = report("memory", text)["functions"]
+    (call,) = report("memory", text, *inputs)["functions"]
     transient = max(pool["peak"] for pool in call["pools"] if pool["lifetime"] == "transient")
     functions = [op for op in parse(text).root.walk() if op.name == "util.func"]
-    return Plan(call["peak"], transient, sum(map(waves, functions)))
+    dispatches = sum(len(each.walk(CmdDispatch)) for each in functions)
+    return Plan(call["peak"], transient, sum(map(waves, functions)), dispatches)
 
 
-def memory(iree: Path) -> None:
+def memory(peers: Path) -> None:
+    iree, compiler = native(peers, "iree-opt"), native(peers, "iree-compile")
     examples = {name: (ROOT / f"testdata/examples/{name}.mlir").read_text() for name in EXAMPLES}
-    lean_job = MAIN_JOB.replace("schedule-execution", "schedule-execution{favor=memory}")
-    planners: dict[str, Command] = {
-        "IREE": [iree, IREE_MAIN_JOB],
-        "Ours": ["pyrepro-opt", MAIN_JOB],
-        "`favor=memory`": ["pyrepro-opt", lean_job],
-    }
-    header("Model", "Plan", "Peak bytes", "Transient, on one device", "Waves")
-    plans: dict[str, list[Plan]] = {who: [] for who in planners}
-    for name, text in {**models(), **examples}.items():
-        for who, planner in planners.items():
-            plans[who].append(made := plan(planner, iree, text))
+    header("Model", "Plan", "Peak bytes", "Transient, on one device", "Waves", "Dispatches")
+    plans: dict[str, list[Plan]] = {"IREE": [], "Ours": [], "`favor=memory`": []}
+    for name, text in {**models(), **models("exported"), **examples}.items():
+        job = MAIN_JOB.replace("refine-usage", "convert-to-stream,refine-usage")
+        lean_job = job.replace("schedule-execution", "schedule-execution{favor=memory}")
+        theirs: Command = [iree, IREE_MAIN_JOB]
+        if name in EXPORTED:
+            theirs = [compiler, "-", "--compile-from=flow", "--compile-to=stream"]
+        for who, planner in zip(
+            plans, (theirs, ["pyrepro-opt", job], ["pyrepro-opt", lean_job]), strict=True
+        ):
+            finished = output([iree, "--iree-stream-optimization-pipeline"], output(planner, text))
+            inputs = [f"--input={each}" for each in EXPORTED.get(name, ())]
+            plans[who].append(made := measured(finished, *inputs))
             row(name * (who == "IREE"), who, *(f"{figure:,}" for figure in made))
-    theirs = plans.pop("IREE")
+    baseline = plans.pop("IREE")
     for who, ours in plans.items():
-        row("Over IREE's, geometric mean", who, *shares(zip(ours, theirs, strict=True)))
+        row("Over IREE's, geometric mean", who, *shares(zip(ours, baseline, strict=True)))
 
 
 class Sync(NamedTuple):
@@ -153,7 +160,7 @@ def kernels(solver: Command) -> None:
 
 def main() -> None:
     peers = Path(sys.argv[1])
-    memory(native(peers, "iree-opt"))
+    memory(peers)
     kernels([native(peers, "bishengir-opt"), "-hivm-graph-sync-solver"])
 
 

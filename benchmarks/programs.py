@@ -166,7 +166,10 @@ def decimal_weights(count: int) -> Iterator[str]:
     yield f"]> : tensor<{count}xf32>\n"
 
 
-def models() -> dict[str, str]:
-    """Full-size models as iree-compile has them before refine-usage, with external weights."""
-    paths = sorted((Path(__file__).parent / "models").glob("*.mlir.gz"))
+def models(folder: str = "models") -> dict[str, str]:
+    """Full-size models as iree-compile has them before refine-usage, or "exported" ones at Flow.
+
+    Their weights are external.
+    """
+    paths = sorted((Path(__file__).parent / folder).glob("*.mlir.gz"))
     return {path.name.split(".")[0]: gzip.decompress(path.read_bytes()).decode() for path in paths}
