@@ -157,9 +157,16 @@ def may_meet(a: Extent, b: Extent, given: Sequence[Symbolic] = ()) -> bool:
         return False
     if (a.is_fixed and b.is_fixed) or not (given or _is_intricate(a) or _is_intricate(b)):
         return True
+    if _may_wrap_around(b.first - a.first):
+        return True
     (mine, in_mine), (theirs, in_theirs) = a.any_element(), b.any_element()
     touching = [mine + a.width - 1 - theirs, theirs + b.width - 1 - mine]
     return not is_impossible([*touching, *in_mine, *in_theirs], given)
+
+
+def _may_wrap_around(distance: Symbolic) -> bool:
+    """Whether it went through a cast that can overflow. The prover would search long, in vain."""
+    return any(each.kind == "mod" and each.high >= (1 << 32) - 1 for each in distance.atoms)
 
 
 def _is_intricate(extent: Extent) -> bool:
