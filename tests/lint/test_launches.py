@@ -141,6 +141,29 @@ def test_a_missing_closing_barrier_is_one_error():
     assert labels(TILES.replace(DRAIN, other_pipe)) == ["undrained"]
 
 
+def test_the_tiles_of_a_matrix_must_hold_what_a_launch_puts_there():
+    l1 = "memref<1x1x16x16xf32, #hivm.address_space<cbuf>>"
+    load = (
+        f"%l = hivm.hir.pointer_cast(%at) : {l1}\nhivm.hir.nd2nz ins(%to : !part) outs(%l : {l1})"
+    )
+    text = TILES.replace(DRAIN, f"{DRAIN}\n{load}\n{DRAIN}")
+    assert labels(text, **call()) == []
+    assert labels(text.replace("1x1x16x16", "1x1x4x16"), **call()) == ["shape-mismatch"]
+
+
+def test_a_launch_follows_a_buffer_that_a_loop_hands_on():
+    loop = f"""%c1 = arith.constant 1 : index
+%far = arith.constant 1024 : i64
+%v = hivm.hir.pointer_cast(%far) : !ub
+%last = scf.for %i = %c1 to %m step %c1 iter_args(%kept = %u) -> !ub {{
+scf.yield %v : !ub
+}}
+{FILL}
+{FILL.replace("%u", "%last")}"""
+    text = TILES.replace(FILL, loop)
+    assert (labels(text, **call(m=1)), labels(text, **call(m=2))) == (["race"], [])
+
+
 def test_the_chip_sets_the_size_of_on_chip_memory():
     high = TILES.replace("constant 0 : i64", "constant 204800 : i64")
     assert (labels(high), labels(high, chip="Ascend950")) == (["on-chip-overflow"], [])

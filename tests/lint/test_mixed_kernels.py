@@ -140,6 +140,24 @@ def test_one_cores_flag_does_not_order_the_halves_of_an_unsplit_kernel():
     assert labels(program(sync("set", "CUBE", 0), sync("wait", "VECTOR", 0))) == []
 
 
+def test_the_halves_of_an_unsplit_kernel_share_the_global_memory_that_it_allocates():
+    def program(*between):
+        whole = "memref<256xf32, #hivm.address_space<gm>>"
+        fresh = f"%w = memref_ext.alloc_workspace() : {whole}"
+        view = [each.replace("%x", "%w").replace("!gm", whole) for each in tile("%c0")]
+        return HEAD + function("f", "MIX", [fresh, *view, PRODUCE, *between, CONSUME])
+
+    assert labels(program(DRAIN)) == ["race"]
+    assert labels(program(sync("set", "CUBE", 0), sync("wait", "VECTOR", 0))) == []
+
+
+def test_a_store_to_a_bare_address_may_race_with_another_core():
+    address = "%w = hivm.hir.pointer_cast(%at) [%c256] : !gm"
+    view = [each.replace("%x", "%w") for each in tile("%c0")]
+    store = "hivm.hir.store ins(%u : !ub) outs(%t : !tile)"
+    assert labels(mixed([], [address, *view, store])) == ["race?"]
+
+
 def edited(rng):
     halves = ring(rng.randint(1, 4), rng.randint(1, 3), is_nested=rng.random() < 0.3)
     for _ in range(rng.randint(0, 2)):

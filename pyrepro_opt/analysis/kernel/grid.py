@@ -24,7 +24,7 @@ from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.scf.loops import For
 
 __all__ = [
-    "ArgumentUse",
+    "SharedUse",
     "Values",
     "may_meet_across_blocks",
     "may_meet_at",
@@ -40,7 +40,7 @@ _HOLD_ALL = machine.PIPE_S, machine.PIPE_ALL
 """A wait on one of these holds up every pipe."""
 
 
-class ArgumentUse(NamedTuple):
+class SharedUse(NamedTuple):
     kernel: Kernel
     step: Step
     touch: Touch
@@ -93,18 +93,19 @@ def unproved_counts(halves: Sequence[Kernel]) -> Iterator[Meeting]:
             yield signal
 
 
-def rivals(halves: Sequence[Kernel]) -> Iterator[tuple[ArgumentUse, ArgumentUse]]:
-    """Accesses to one argument that race if two cores make them to the same bytes, in no order."""
-    uses: dict[int, list[ArgumentUse]] = {}
+def rivals(halves: Sequence[Kernel]) -> Iterator[tuple[SharedUse, SharedUse]]:
+    """Accesses to global memory that race if two cores make them to the same bytes, in no order."""
+    uses: dict[Hashable, list[SharedUse]] = {}
+    anywhere: list[SharedUse] = []
     for kernel in halves:
         for step, touches in kernel.touches.items():
             for touch, extent in [(each, extent) for each in touches for extent in each.extents]:
-                memory = extent.memory
-                if memory and memory.root and kernel.is_argument(memory.root):
-                    uses.setdefault(memory.root.index, []).append(
-                        ArgumentUse(kernel, step, touch, extent)
-                    )
-    for group in uses.values():
+                use, memory = SharedUse(kernel, step, touch, extent), extent.memory
+                if memory is None and machine.space_of(touch.buffer.type) in (None, machine.GLOBAL):
+                    anywhere.append(use)
+                elif memory and (name := kernel.shared_name(memory)) is not None:
+                    uses.setdefault(name, []).append(use)
+    for group in [[*each, *anywhere] for each in uses.values()] or [anywhere]:
         distinct = {(u.extent, u.step.body, u.touch.writes, _phase(u)): u for u in group}.values()
         if any(use.touch.writes for use in distinct):
             for a, b in combinations_with_replacement(distinct, 2):
@@ -118,13 +119,13 @@ def _is_common(kernel: Kernel, atom: Atom) -> bool:
     return atom.counts_iterations or is_size or kernel.is_argument(atom.subject)
 
 
-def _phase(use: ArgumentUse) -> Hashable:
+def _phase(use: SharedUse) -> Hashable:
     """What decides, besides its bytes, whether other cores race with it."""
     step, touch, meetings = use.step, use.touch, use.kernel.meetings
     return step if meetings else step.pipe, touch.is_atomic, touch.locks
 
 
-def may_meet_in_block(a: ArgumentUse, b: ArgumentUse) -> bool:
+def may_meet_in_block(a: SharedUse, b: SharedUse) -> bool:
     return any(
         may_meet_at(a, b, {_SUB_BLOCK: mine}, {_SUB_BLOCK: theirs})
         for mine, theirs in _sub_blocks(a, b)
@@ -132,8 +133,8 @@ def may_meet_in_block(a: ArgumentUse, b: ArgumentUse) -> bool:
     )
 
 
-def may_meet_across_blocks(a: ArgumentUse, b: ArgumentUse) -> bool:
-    if a.extent.memory and a.extent.memory.root in a.kernel.workspaces:
+def may_meet_across_blocks(a: SharedUse, b: SharedUse) -> bool:
+    if a.extent.memory and a.kernel.is_of_one_block(a.extent.memory):
         return False
     return any(
         may_meet_at(*pair, {_SUB_BLOCK: my_sub}, theirs | {_SUB_BLOCK: their_sub})
@@ -143,7 +144,7 @@ def may_meet_across_blocks(a: ArgumentUse, b: ArgumentUse) -> bool:
     )
 
 
-def _is_behind_barrier(a: ArgumentUse, b: ArgumentUse) -> bool:
+def _is_behind_barrier(a: SharedUse, b: SharedUse) -> bool:
     """Whether all cores of the kernel meet between the two, outside of any loop or branch."""
     return a.kernel is b.kernel and any(
         signal.peers in (machine.SAME_KIND, machine.ALL_CORES)
@@ -175,7 +176,7 @@ def _is_handed_on(first: Node, source: str, second: Node, target: str) -> bool:
     return target in pipes
 
 
-def _sub_blocks(a: ArgumentUse, b: ArgumentUse) -> Iterator[tuple[int, int]]:
+def _sub_blocks(a: SharedUse, b: SharedUse) -> Iterator[tuple[int, int]]:
     return product(range(a.kernel.sub_blocks), range(b.kernel.sub_blocks))
 
 
@@ -191,7 +192,7 @@ def _another(atom: Atom) -> Symbolic:
     return unknown(None, atom.low, atom.high, atom.divisor)
 
 
-def may_meet_at(a: ArgumentUse, b: ArgumentUse, mine: Values, theirs: Values) -> bool:
+def may_meet_at(a: SharedUse, b: SharedUse, mine: Values, theirs: Values) -> bool:
     """On two cores, which have in common only the arguments, the place and what is put in."""
     my_facts, their_facts = (_facts(use) for use in (a, b))
     private: Values = {
@@ -220,7 +221,7 @@ def _differ_in_a_digit(a: Extent, b: Extent, given: Sequence[Symbolic]) -> bool:
     return differ(mine, theirs, strides, [*given, *in_mine, *in_theirs])
 
 
-def _facts(use: ArgumentUse) -> list[Symbolic]:
+def _facts(use: SharedUse) -> list[Symbolic]:
     # An id that is moved along its axis loses the bound that its own range gave it.
     place = use.kernel.place
     inside = [place.sizes[axis] - 1 - place.ids[axis] for axis in place.axes]

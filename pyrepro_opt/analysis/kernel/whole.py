@@ -7,7 +7,7 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.extents import Extent
+from pyrepro_opt.analysis.kernel.extents import Extent, Memory
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.places import Place
 from pyrepro_opt.analysis.kernel.program import Body, Event, Node, Program, Step
@@ -107,6 +107,15 @@ class Kernel(Program):
         """The arguments of which each block has a share of its own."""
         wholes = [op.workspace for op in self.function.walk(AllocWorkspace) if op.workspace]
         return {root for each in wholes for root in roots_of(each)}
+
+    def shared_name(self, memory: Memory) -> Hashable:
+        """What all cores that can reach a memory know it by. None if only this one can."""
+        if memory.root and self.is_argument(memory.root):
+            return memory.root.index
+        return memory.root if self.core and memory.space == machine.GLOBAL else None
+
+    def is_of_one_block(self, memory: Memory) -> bool:
+        return memory.root in self.workspaces or not self.is_argument(memory.root)
 
     def is_argument(self, value: object) -> bool:
         """Of this function or of its other half. Callees are inlined, so there are no others."""

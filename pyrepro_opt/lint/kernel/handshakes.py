@@ -19,7 +19,7 @@ from math import lcm
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.flags import Balance
-from pyrepro_opt.analysis.kernel.grid import ArgumentUse, Values, may_meet_at
+from pyrepro_opt.analysis.kernel.grid import SharedUse, Values, may_meet_at
 from pyrepro_opt.analysis.kernel.places import SUB_BLOCK, is_place
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node, Step
 from pyrepro_opt.analysis.kernel.whole import InnerEvent, Kernel, Meeting, guards_around
@@ -38,7 +38,7 @@ from pyrepro_opt.lint.kernel.knowledge import OLD, Access, Action, Play, State, 
 
 __all__ = ["unordered_pairs"]
 
-Pair = tuple[ArgumentUse, ArgumentUse]
+Pair = tuple[SharedUse, SharedUse]
 _Counters = tuple[tuple[Atom, Symbolic], ...]
 """What the sub-block index and the iteration numbers of the loops around are."""
 _Decisions = dict[Symbolic, int]

@@ -11,12 +11,14 @@ from pyrepro_opt.analysis.numbers.integers import Integers, width_of
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, number, unknown
 from pyrepro_opt.dialects.hivm import launch, machine, scalar
 from pyrepro_opt.dialects.hivm.sync import FlagOp, PipeBarrier
+from pyrepro_opt.dialects.hivm.work import integer_width, shape_of
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
 from pyrepro_opt.ir.constraints import ANY_TENSOR
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.effects import SignalPeers
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.types import DYNAMIC
 from pyrepro_opt.lint.checker import Given
 from pyrepro_opt.lint.kernel.copies import inlined, sized
 
@@ -40,7 +42,9 @@ class Launch:
     def __init__(self, halves: Sequence[Function], given: Given) -> None:
         first = halves[0]
         inputs = {e.index: given.inputs[e] for e in _arguments(first) if e in given.inputs}
-        copies = [sized(each, inlined(each), {**inputs, **_workspace(each)}) for each in halves]
+        copies = [
+            sized(each, inlined(each), {**inputs, **_workspace(each, inputs)}) for each in halves
+        ]
         self.is_triton = all(map(_takes_grid, halves))
         self.roles = [
             Role(each, copy, machine.core_of(each) or machine.VECTOR, _is_before_sync(copy, given))
@@ -116,13 +120,16 @@ def _arguments(function: Function) -> Sequence[Value]:
     return function.regions[0].entry.arguments
 
 
-def _workspace(function: Function) -> dict[int, ArraySize]:
+def _workspace(function: Function, inputs: Mapping[int, object]) -> dict[int, ArraySize]:
     """The size of a block's share, until the kernel itself works out where that lies."""
     size = launch.workspace_size(function) if function.walk(AllocWorkspace) else None
-    hidden = launch.hidden_arguments(function)
-    return {
-        at: ArraySize((size,), size) for at in hidden if size and hidden[at] == launch.WORKSPACE
-    }
+    for at, role in launch.hidden_arguments(function).items():
+        argument, given = _arguments(function)[at], inputs.get(at)
+        is_bytes = shape_of(argument) == (DYNAMIC,) and integer_width(argument) == 8
+        if size and is_bytes and role == launch.WORKSPACE:
+            size = min(size, given.bytes) if isinstance(given, ArraySize) else size
+            return {at: ArraySize((size,), size)}
+    return {}
 
 
 def _program_ids(

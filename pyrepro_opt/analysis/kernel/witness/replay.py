@@ -271,11 +271,11 @@ class Replay:
         task.number, pipe.last = pipe.steps, task
         kernel = core.unrolling.kernel
         for use in task.at.uses:
-            root, key = use.memory.root, (core, use.memory, use.life)
-            place: Hashable = key
-            if root and kernel.is_argument(root):
-                is_own = root in kernel.workspaces
-                place = (root.index, core.unrolling.seat.block) if is_own else root.index
+            place = kernel.shared_name(use.memory)
+            if place is None:
+                place = core, use.memory, use.life
+            elif kernel.is_of_one_block(use.memory):
+                place = place, use.life, core.unrolling.seat.block
             if freed := self._freed.get(place):
                 kind: Kind = "double free" if step in kernel.frees else "use after free"
                 self._found.append(Fault(kind, task, freed[0], (freed[1], use)))
