@@ -35,6 +35,8 @@ class Conflicts:
         self._later: dict[tuple[Extent, Compound, int | None], tuple[Extent, list[Symbolic]]] = {}
         self._meetings: dict[tuple[Extent, Extent, Compound | None, int | None], bool] = {}
         extents = {access.extent: None for step in program.steps for access in step.accesses}
+        self._written = {a.extent.memory for s in program.steps for a in s.accesses if a.writes}
+        self._written.add(None)
         self._bits = self._stretches(list(extents))
         self.masks = {
             step: self.masks_of(step.accesses, _stands_alone(step)) for step in program.steps
@@ -52,7 +54,9 @@ class Conflicts:
         self, accesses: Sequence[StepAccess]
     ) -> list[tuple[Sequence[StepAccess], tuple[Atom, ...]]]:
         """Accesses with their selectors: all together, unless that makes too many cases."""
-        together = tuple({each: None for a in accesses for each in self.selectors(a.extent)})
+        # What reads a memory that nothing writes meets nothing, in whichever case.
+        written = [a for a in accesses if a.writes or a.extent.memory in self._written]
+        together = tuple({each: None for a in written for each in self.selectors(a.extent)})
         if not together or settings(together) != [{}]:
             return [(accesses, together)]
         return [([access], self.selectors(access.extent)) for access in accesses]

@@ -30,6 +30,17 @@ def settings(selectors: Sequence[Atom]) -> list[dict[Atom, int]]:
     return [dict(zip(selectors, row, strict=True)) for row in rows]
 
 
+def _residues_agree(new: dict[Atom, int], known: dict[Atom, int]) -> bool:
+    """A number that is 2 modulo 4 is not odd."""
+    for a, b in product(new, known):
+        fine, coarse = (a, b) if a.high > b.high else (b, a)
+        size = int(coarse.high) + 1
+        divides = fine.kind == "mod" and (fine.high + 1) % size == 0
+        if divides and known[fine] % size != known[coarse] and fine.value % size == coarse.value:
+            return False
+    return True
+
+
 class Facts:
     """The values of some selectors: branch conditions, and residues of loop counters.
 
@@ -51,7 +62,8 @@ class Facts:
         """These facts, with each way to settle the selectors."""
         if selectors not in self._cases:
             rows = settings([each for each in selectors if each not in self.values])
-            self._cases[selectors] = [self.replaced(self.values | row) for row in rows]
+            ways = [self.values | row for row in rows if _residues_agree(row, self.values | row)]
+            self._cases[selectors] = [self.replaced(each) for each in ways]
         return self._cases[selectors]
 
     def value(self, number: Symbolic) -> int | None:
