@@ -157,3 +157,15 @@ def test_sync_that_is_left_without_addresses_draws_a_warning(module):
     assert [(each.severity, "no addresses" in each.message) for each in found] == [
         ("warning", True)
     ]
+
+
+def test_ids_that_take_turns_in_a_loop_of_unknown_step_are_understood_again(module):
+    loops = (
+        "%step = arith.muli %n, %c2 : index",
+        LOOP.replace("%c1", "%step"),
+        LOOP.replace("%i", "%j"),
+    )
+    document = transform(Document(module(kernel(*loops, new("ab"), *TILE, "}", "}"))), JOB)
+    once = to_text(document)
+    assert "arith.select" in once
+    assert to_text(transform(document, JOB)) == once

@@ -288,7 +288,7 @@ def test_sync_carries_the_location_of_the_op_that_needs_it(module):
                 "%t = tensor.empty() : tensor<8xf32>",
                 "%r = h.vabs ins[%t] outs[%t] -> tensor<8xf32>",
             ),
-            "bufferize",
+            "run refine-usage first",
         ),
     ],
 )

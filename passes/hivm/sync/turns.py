@@ -14,6 +14,7 @@ from pyrepro_opt.dialects.arith.comparisons import CmpI, Select
 from pyrepro_opt.dialects.arith.integers import MaxSI, MinSI
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, Literal, Variable, combine
+from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
@@ -95,6 +96,7 @@ class _Computation:
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
         self._made: dict[Atom | Value, Value] = {}
+        self._steps_made: dict[For, Value] = {}
 
     def value(self, number: Symbolic) -> Value:
         if number.constant is not None:
@@ -114,9 +116,22 @@ class _Computation:
     def _steps(self, loop: For, end: Value, rounding: str, symbols: list[Value]) -> AffineExpr:
         """How many of the loop's steps lie between its lower bound and `end`."""
         lower, upper, step = (
-            self._symbol(value, symbols, loop.is_unsigned) for value in (loop.lower, end, loop.step)
+            self._symbol(value, symbols, loop.is_unsigned)
+            for value in (loop.lower, end, self._step_of(loop))
         )
         return combine(rounding, upper - lower, step)
+
+    def _step_of(self, loop: For) -> Value:
+        """A step is positive. With that spelled out, the analysis knows the quotient again."""
+        step = loop.step
+        if step.constant_int is not None or loop.is_unsigned:
+            return step
+        if loop not in self._steps_made:
+            assert isinstance(step.type, IntegerType | IndexType)
+            one = self._builder.constant(IntegerAttr(1, step.type))
+            made = self._builder.create(MaxSI, lhs=step, rhs=one, result=step.type)
+            self._steps_made[loop] = made.results[0]
+        return self._steps_made[loop]
 
     def _apply(self, result: AffineExpr, symbols: list[Value]) -> Value:
         if isinstance(result, Variable):

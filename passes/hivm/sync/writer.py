@@ -107,9 +107,10 @@ class Writer:
                 builder = Builder(block, block.first, loop.location)
                 self._turns[link.slot] = compute(builder, link.slot, loops, self._program.integers)
             turn = self._turns[link.slot]
-            assert turn.op is not None
             ids = [self._constants.of(id) for id in link.ids]
-            self._ids[link] = pick(Builder.after(turn.op), turn, ids)
+            # In a loop with no more trips than ids, the turn is the loop's own index.
+            builder = Builder.after(turn.op) if turn.op else Builder.before(turn.block.ops[0])
+            self._ids[link] = pick(builder, turn, ids)
         return self._ids[link]
 
 
