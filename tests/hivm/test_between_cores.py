@@ -86,6 +86,12 @@ MANY = [
         consume(f"s{n}"),
     )
 ]
+OWN_HANDOVER = [
+    produce("s"),
+    ("AIC", "h.sync_block_set[<CUBE>, <PIPE_FIX>, <PIPE_S>] flag = 0"),
+    ("AIV", "h.sync_block_wait[<VECTOR>, <PIPE_FIX>, <PIPE_S>] flag = 0"),
+    consume("s"),
+]
 CASES = {
     "once": ([S, produce("s"), consume("s")], 1),
     "twice through one slot": ([S, *[produce("s"), consume("s")] * 2], 2),
@@ -95,6 +101,10 @@ CASES = {
     "one loop after the other": (
         [*loop(slot("s", "%i"), produce("s")), *loop(slot("s", "%i"), consume("s"))],
         20,
+    ),
+    "a loop after another handover": (
+        [S, T, produce("t"), consume("t"), *loop(produce("s"), consume("s"))],
+        21,
     ),
     "more handovers than ids": (MANY, 20),
 }
@@ -116,7 +126,7 @@ def result(document, trips):
     return program.call("k", X, X * 0, np.zeros((512, 16), np.float32), trips).arguments[1]
 
 
-@pytest.mark.parametrize("is_split", [True])
+@pytest.mark.parametrize("is_split", [True, False])
 @pytest.mark.parametrize("case", CASES)
 def test_each_product_reaches_the_vector_cores(synced, case, is_split):
     parts, products = CASES[case]
@@ -127,7 +137,7 @@ def test_each_product_reaches_the_vector_cores(synced, case, is_split):
     assert not [op for op in document.root.walk(FlagOp) if op.flag[:2] == ("PIPE_FIX", "PIPE_MTE2")]
 
 
-@pytest.mark.parametrize("is_split", [True])
+@pytest.mark.parametrize("is_split", [True, False])
 def test_data_can_go_there_and_back_in_each_iteration(synced, is_split):
     back = consume("s", store="%t_half"), square("%t", SLOT, "r"), consume("r")
     document = synced(loop(S, T, slot("r", "%c2"), produce("s"), *back), is_split)
@@ -143,11 +153,7 @@ def test_two_slots_let_the_cube_run_two_iterations_ahead(synced):
 
 
 def test_a_flag_that_is_there_counts_and_the_lacking_one_is_added(synced):
-    own = [
-        ("AIC", "h.sync_block_set[<CUBE>, <PIPE_FIX>, <PIPE_S>] flag = 0"),
-        ("AIV", "h.sync_block_wait[<VECTOR>, <PIPE_FIX>, <PIPE_S>] flag = 0"),
-    ]
-    document = synced(loop(S, produce("s"), *own, consume("s")), is_split=True)
+    document = synced(loop(S, *OWN_HANDOVER), is_split=True)
     assert [op.tpipe for op in document.root.walk(SyncBlockSet)].count("PIPE_FIX") == 1
     np.testing.assert_allclose(result(document, 3), X @ X * 3, rtol=1e-5)
 
@@ -157,6 +163,10 @@ def test_a_flag_that_is_there_counts_and_the_lacking_one_is_added(synced):
     [
         ([S, *loop(produce("s")), *loop(consume("s"), trips="%c8")], "the same trips"),
         ([S, T, produce("s"), consume("t", store="%s_half")], "both write"),
+        ([S, produce("s"), produce("s"), consume("s")], "no read is left"),
+        ([S, *[produce("s"), consume("s")] * 2, consume("s")], "more reads"),
+        ([S, *loop(produce("s")), consume("s")], "still to be read"),
+        ([S, T, *OWN_HANDOVER, *loop(produce("t")), consume("t")], "still to be read"),
     ],
 )
 def test_halves_whose_order_is_open_are_an_error(synced, parts, why):

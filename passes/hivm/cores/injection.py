@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from pyrepro_opt.dialects.arith.constant import Constant
 from pyrepro_opt.dialects.hivm.cores import cores_of
 from pyrepro_opt.dialects.hivm.launch import FFTS, hidden_arguments
 from pyrepro_opt.dialects.hivm.machine import (
@@ -39,7 +40,7 @@ def add_sync_between(cube: Function, vector: Function) -> None:
     try:
         body = interleave(kernel) if kernel.is_split else kernel.in_text_order(text)
     except IRError:
-        if own.sets:  # Then they say what the order is.
+        if all(own.may_order(*pair) for pair in kernel.meetings()):  # They say what the order is.
             return
         raise
     signals = SignalPlanner(kernel, own.serve).plan(body)
@@ -55,7 +56,7 @@ class _OwnFlags:
     def __init__(self, kernel: MixedKernel) -> None:
         self._kernel = kernel
         self._places: dict[Op, int] = {}
-        self.sets: list[tuple[str, Op, SignalPeers]] = []
+        self._sets: list[tuple[str, Op, SignalPeers]] = []
         self._waits: list[tuple[str, Op, WaitPeers]] = []
         self.ids: set[int] = set()
         for core, function in kernel.functions.items():
@@ -72,7 +73,7 @@ class _OwnFlags:
             if isinstance(effect, WaitPeers):
                 self._waits.append((core, op, effect))
             elif isinstance(effect, SignalPeers) and effect.peers in (HALVES, ALL_CORES):
-                self.sets.append((core, op, effect))
+                self._sets.append((core, op, effect))
 
     def serve(self, a: Touch, b: Touch, loop: Item | None) -> bool:
         """Whether one stands between the two. The linter proves that it pairs up as it should."""
@@ -85,6 +86,15 @@ class _OwnFlags:
         # In a split kernel the flags know better which of the two comes first.
         return self._lead(a, b) or (self._kernel.is_split and self._lead(b, a))
 
+    def may_order(self, one: Touch, other: Touch) -> bool:
+        """Whether there is a set behind either, and a wait before the other."""
+        at = self._places
+        return any(
+            any(core == a.core and at[a.step.op] < at[op] for core, op, _ in self._sets)
+            and any(core == b.core and at[op] < at[b.step.op] for core, op, _ in self._waits)
+            for a, b in ((one, other), (other, one))
+        )
+
     def _lead(self, a: Touch, b: Touch) -> bool:
         at, is_split = self._places, self._kernel.is_split
         return any(
@@ -96,7 +106,7 @@ class _OwnFlags:
     def _pairs(self, a: Touch, b: Touch) -> Iterator[tuple[Op, Op]]:
         """Each set on the first's pipe, with each wait for it that holds the second's."""
         of = self._kernel.integers.of
-        for core, signal, raised in self.sets:
+        for core, signal, raised in self._sets:
             # Sync within the core orders every pipe around a meeting, or around unknown work.
             is_any = isinstance(signal, SyncBlock) or a.step.pipe == PIPE_ALL
             if core == a.core and (is_any or raised.on == a.step.pipe):
@@ -178,5 +188,7 @@ def _name_flag_memory(function: Function) -> None:
     block = function.regions[0].entry
     for at, role in hidden_arguments(function).items():
         if role == FFTS and not function.walk(SetFftsBaseAddr):
-            builder = Builder(block, block.first, function.location)
+            # Other passes put constants at the top, before or after this one.
+            first = next(op for op in block.ops if not isinstance(op, Constant))
+            builder = Builder(block, first, function.location)
             builder.create(SetFftsBaseAddr, ffts_base_addr=block.arguments[at])

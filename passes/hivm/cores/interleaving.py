@@ -3,14 +3,15 @@
 Splitting a kernel loses which half did what first. But a half reads shared memory to get what the
 other wrote there, and writes nothing over data that is still to be read. Two loops with the same
 number of trips go round together if each trip hands something over. Where these rules do not
-settle the order of two accesses, any sync would be a guess, and that is an error.
+settle the order of two accesses, or no order keeps them, any sync would be a guess: an error.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import combinations
 
-from pyrepro_opt.analysis.kernel.program import Body, Compound
+from pyrepro_opt.analysis.kernel.program import Body, Compound, Step
 from pyrepro_opt.dialects.hivm.launch import WORKSPACE, hidden_arguments
 from pyrepro_opt.dialects.hivm.machine import CUBE, VECTOR
 from pyrepro_opt.dialects.hivm.work import Work
@@ -35,6 +36,8 @@ class _Interleaver:
         self._done: list[Touch] = []
         self._known = {CUBE: 0, VECTOR: 0}
         """How many of those each half comes after, because it read what the other wrote."""
+        self._served: set[Step] = set()
+        """The reads that get what the other half wrote."""
         cube = kernel.functions[CUBE]
         hidden, arguments = hidden_arguments(cube), cube.regions[0].entry.arguments
         self._workspaces = [arguments[at] for at, role in hidden.items() if role == WORKSPACE]
@@ -47,9 +50,50 @@ class _Interleaver:
                 left = {core: queue[1:] for core, queue in left.items()}
                 items.append(joint)
             else:
-                items.append(left[self._whose_turn(left)].pop(0))
+                core = self._whose_turn(left)
+                if lost := self._lost(core, left):
+                    raise _unsettled(*lost, "it may overwrite what is still to be read")
+                items.append(left[core].pop(0))
                 self._record(items[-1])
+        self._expect_readers(items)
         return JointBody(bodies, items)
+
+    def _lost(self, core: str, left: _Queues) -> tuple[Touch, Touch] | None:
+        """A write of its next item over one of its own, and a read that may have come between."""
+        item = left[core][0]
+        reads = [each for other in left[_OTHER[core]] for each in other.touches if not each.writes]
+        for write in [each for each in item.touches if each.writes]:
+            for read in [each for each in reads if self._meet(write, each)]:
+                unread = [each for each in self._unread_by(read) if self._is_over(each, write)]
+                if unread or self._is_repeated(write, item):
+                    return write, read
+        return None
+
+    def _is_repeated(self, write: Touch, item: Item) -> bool:
+        """Whether one run of the item may write these bytes twice."""
+        first = item.nodes[write.core].position
+        loops = [each for each in write.step.body.loops if each.position >= first]
+        return any(
+            self._is_over(each, write, loop)
+            for each in item.touches
+            for loop in (loops if each is write else [None, *loops])
+        )
+
+    def _is_over(self, earlier: Touch, later: Touch, loop: Compound | None = None) -> bool:
+        are_writes = earlier.writes and later.writes and not _are_atomic(earlier, later)
+        return are_writes and self._meet(earlier, later, loop)
+
+    def _expect_readers(self, items: list[Item]) -> None:
+        """A write that was put behind a read, and that none follows, may as well come before it."""
+        touches = [(at, touch) for at, item in enumerate(items) for touch in item.touches]
+        for at, write in [(at, each) for at, each in touches if each.writes]:
+            reads = [
+                (place, each)
+                for place, each in touches
+                if each.core != write.core and not each.writes and self._meet(write, each)
+            ]
+            if reads and (last := reads[-1])[0] < at and last[1].step in self._served:
+                raise _unsettled(write, last[1], "no read is left for what it writes")
 
     def _whose_turn(self, left: _Queues) -> str:
         """A half that awaits no data, and of two the one that overwrites none."""
@@ -62,7 +106,13 @@ class _Interleaver:
             ]
             if len(ready) != 1:
                 raise _unsettled(*awaits[CUBE][0], "each half reads what the other writes later")
-        return min(ready, key=lambda core: any(map(self._overwrites, heads[core].touches)))
+        return min(
+            ready,
+            key=lambda core: (
+                bool(self._lost(core, left)),
+                any(map(self._overwrites, heads[core].touches)),
+            ),
+        )
 
     def _awaited(self, item: Item, others: list[Item]) -> Iterator[tuple[Touch, Touch]]:
         """Its reads, each with a write of the other half that is to come and must come first."""
@@ -91,6 +141,8 @@ class _Interleaver:
 
     def _record(self, item: Item) -> None:
         for touch in item.touches:
+            if not touch.writes:
+                self._note_read(touch)
             for at, earlier in enumerate(self._done):
                 if earlier.core == touch.core or not earlier.writes or at < self._known[touch.core]:
                     continue
@@ -99,6 +151,17 @@ class _Interleaver:
                         raise _unsettled(touch, earlier, "both write the same bytes")
                     self._known[touch.core] = at + 1
             self._done.append(touch)
+
+    def _note_read(self, read: Touch) -> None:
+        """Of bytes that are written twice and read more often, either value may be read again."""
+        writes = [e for e in self._done if e.core != read.core and self._meet(e, read)]
+        if not writes:
+            return
+        self._served.add(read.step)
+        if not self._unread_by(read) and any(
+            self._is_over(*two) for two in combinations(writes, 2)
+        ):
+            raise _unsettled(read, writes[-1], "there are more reads of these bytes than writes")
 
     def _together(self, left: _Queues, counters: Counters) -> Item | None:
         """The next item of each half as one, if they are loops or branches that go in step."""
@@ -111,7 +174,8 @@ class _Interleaver:
         pairs = [(a, b) for a in cube.touches for b in vector.touches if self._meet(a, b)]
         if not pairs or any(self._awaits_more(core, left) for core in left):
             return None
-        repeated = self._repeated_handover(pairs, ours, theirs)
+        are_loops = ours.is_loop and theirs.is_loop
+        repeated = self._repeated_handover(pairs, cube, vector) if are_loops else None
         inner = self._in_step(ours, theirs, counters)
         if inner is None and repeated:
             raise _unsettled(*repeated, "their loops are not known to make the same trips")
@@ -130,16 +194,14 @@ class _Interleaver:
         )
 
     def _repeated_handover(
-        self, pairs: list[tuple[Touch, Touch]], ours: Compound, theirs: Compound
+        self, pairs: list[tuple[Touch, Touch]], cube: Item, vector: Item
     ) -> tuple[Touch, Touch] | None:
         """Two accesses that would lose data if one loop ended before the other began."""
-        if not (ours.is_loop and theirs.is_loop):
-            return None
-        writes = [(a, b, ours) for a, b in pairs if a.writes]
-        writes += [(b, a, theirs) for a, b in pairs if b.writes]
+        writes = [(a, b, cube) for a, b in pairs if a.writes]
+        writes += [(b, a, vector) for a, b in pairs if b.writes]
         is_mutual = len({write.core for write, other, _ in writes if not other.writes}) > 1
-        for write, other, loop in writes:
-            if is_mutual or (self._meet(write, write, loop) and not _are_atomic(write)):
+        for write, other, item in writes:
+            if is_mutual or self._is_repeated(write, item):
                 return other, write
         return None
 

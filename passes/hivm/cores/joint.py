@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.conflicts import Conflicts
@@ -94,6 +95,13 @@ class MixedKernel:
     @property
     def shares_memory(self) -> bool:
         return bool(self._touches)
+
+    def meetings(self) -> Iterator[tuple[Touch, Touch]]:
+        """Each access of the cube, with each of the vector cores that it may conflict with."""
+        touches = [touch for each in self._touches.values() for touch in each]
+        for a, b in product(*[[each for each in touches if each.core == core] for core in CORES]):
+            if self.meet(a, b):
+                yield a, b
 
     def items_in(self, core: str, body: Body, counters: Counters) -> Iterator[Item]:
         """Each op of a core's body that touches shared memory, with all that it holds."""
