@@ -1,6 +1,7 @@
 """Triton kernels run from their grid: the adapter's output, and each of the vendor's dumps."""
 
 import math
+import os
 import re
 import subprocess
 from functools import cache
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 import vendors
 
-from pyrepro_opt import IRError, UsageError, load, parse
+from pyrepro_opt import IRError, UsageError, lint, load, parse
 from pyrepro_opt.api.sources import split
 from pyrepro_opt.ir.diagnostics import Source
 
@@ -197,3 +198,26 @@ def test_a_run_does_not_seem_to_vouch_for_sync_that_is_yet_to_come(opt):
     assert (timed.exit_code, "run inject-sync first" in timed.stderr) == (1, True)
     timed = opt("--inject-sync", "--report=timeline", *SCALE_FLAGS, text=planned.source.text)
     assert "PIPE_MTE2 of block 1" in timed.stdout + timed.stderr
+
+
+@vendors.needs_ascend
+@pytest.mark.parametrize("kernel", [atomic_colstats, matmul_bias_gelu])
+def test_the_documented_way_back_to_the_vendor_keeps_a_kernel_right(kernel, tmp_path):
+    manual = (TESTDATA.parent / "docs" / "sync.md").read_text()
+    (tmp_path / "replan.sh").write_text(re.search(r"(?s)```sh\n(# replan.sh\n.*?)```", manual)[1])
+    (tmp_path / "source.mlir").write_text(source_of(kernel))
+    folders = [str(vendors.find(tool).parent) for tool in ("bishengir-opt", "pyrepro-opt")]
+    subprocess.run(
+        ["sh", "replan.sh", "source.mlir"],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": os.pathsep.join([*folders, *os.get_exec_path()])},
+        check=True,
+        timeout=vendors.MOST_SECONDS,
+    )
+    back, (grid, inputs, _) = (tmp_path / "back.mlir").read_text(), kernel()
+    assert "set_flag" in back
+    check(kernel, back)
+    findings = lint(back, grid=grid, inputs=inputs).findings
+    assert [
+        each.rule for each in findings if each.diagnostic.severity == "error" or not each.is_certain
+    ] == []
