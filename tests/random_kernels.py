@@ -22,10 +22,14 @@ MACRO = (
 )
 ARITH = {
     "addi": operator.add,
+    "subi": operator.sub,
     "muli": operator.mul,
+    "minsi": min,
+    "maxsi": max,
     "remui": operator.mod,
     "cmpi eq,": operator.eq,
     "cmpi ne,": operator.ne,
+    "cmpi slt,": operator.lt,
     "cmpi sgt,": operator.gt,
 }
 
@@ -52,41 +56,20 @@ def run(steps, state):
         step(state)
 
 
-class Kernel:
-    """With `planned`, buffers have addresses, some of which overlap. Else they are allocated.
+class Listing:
+    """The lines and the steps. `keeps` is asked about each part, which goes if it says no."""
 
-    `keeps` is asked about each op and buffer, which is left out if it says no.
-    """
+    def __init__(self, seed, keeps):
+        self.random, self.keeps = random.Random(seed), keeps
+        self.lines, self.steps, self.constants, self.count = [], [], {}, 0
 
-    def __init__(self, seed, ops=20, planned=True, keeps=lambda: True):
-        self.random, self.planned, self.keeps = random.Random(seed), planned, keeps
-        self.lines, self.steps, self.constants = [], [], {}
-        self.count, self.top, self.whiles = 0, 0, 0
-        self.wide = self.buffer(8, 32)
-        count, first = self.random.randint(2, 5), self.buffer()
-        self.block(ops, [first, *(self.buffer_or(first) for _ in range(count - 1))], [], 0)
-
-    def text(self, drained=False):
-        """With `drained`, every op is complete before the next starts."""
-        barrier = "\nhivm.hir.pipe_barrier[<PIPE_ALL>]" * drained
-        body = [line + barrier * (" ins(" in line or "memref.store" in line) for line in self.lines]
-        used = set(re.findall(r"%c\w+", " ".join(body)))
-        constants = [
+    def constants_in(self, lines):
+        used = set(re.findall(r"%c\w+", " ".join(lines)))
+        return [
             f"{name} = arith.constant {value} : {name.partition('_')[2]}"
             for name, value in self.constants.items()
             if name in used
         ]
-        arguments = f"%x: {ARRAY}, %y: {ARRAY}, %n: index, %m: index, %p: i1, %q: i1"
-        head = f"func.func @kernel({arguments}) attributes {{hacc.entry}} {{"
-        return "\n".join([head, *constants, *body, "return", "}"])
-
-    def expected(self, x, y, n, m, p, q):
-        """The two arrays, as a launch with these arguments must leave them."""
-        state = {"%x": x.copy(), "%y": y.copy(), "%n": n, "%m": m, "%p": p, "%q": q}
-        state |= self.constants | {"ub": np.zeros(self.top // 4, np.float32), "trip": 0}
-        with np.errstate(over="ignore", invalid="ignore"):
-            run(self.steps, state)
-        return state["%x"], state["%y"]
 
     def name(self):
         self.count += 1
@@ -107,7 +90,7 @@ class Kernel:
         return name
 
     def arith(self, op, a, b):
-        b = self.constant(b)
+        b = self.constant(b) if isinstance(b, int) else b
         return self.define(f"arith.{op} {a}, {b} : index", ARITH[op], a, b)
 
     def op(self, name, inputs, output, compute=np.copy):
@@ -119,12 +102,49 @@ class Kernel:
         )
 
     @contextmanager
-    def optional(self):
+    def optional(self, is_kept=None):
         """Takes back what is added inside, unless it is to be kept."""
-        is_kept, lines, steps = self.keeps(), len(self.lines), len(self.steps)
+        is_kept = self.keeps() if is_kept is None else is_kept
+        lines, steps = len(self.lines), len(self.steps)
         yield is_kept
         if not is_kept:
             del self.lines[lines:], self.steps[steps:]
+
+    @contextmanager
+    def region(self, opening):
+        """Gives the list in which the region's steps gather."""
+        outer, self.steps = self.steps, []
+        self.lines.append(f"{opening} {{")
+        yield self.steps
+        self.lines.append("}")
+        self.steps = outer
+
+
+class Kernel(Listing):
+    """With `planned`, buffers have addresses, some of which overlap. Else they are allocated."""
+
+    def __init__(self, seed, ops=20, planned=True, keeps=lambda: True):
+        super().__init__(seed, keeps)
+        self.planned, self.top, self.whiles = planned, 0, 0
+        self.wide = self.buffer(8, 32)
+        count, first = self.random.randint(2, 5), self.buffer()
+        self.block(ops, [first, *(self.buffer_or(first) for _ in range(count - 1))], [], 0)
+
+    def text(self, drained=False):
+        """With `drained`, every op is complete before the next starts."""
+        barrier = "\nhivm.hir.pipe_barrier[<PIPE_ALL>]" * drained
+        body = [line + barrier * (" ins(" in line or "memref.store" in line) for line in self.lines]
+        arguments = f"%x: {ARRAY}, %y: {ARRAY}, %n: index, %m: index, %p: i1, %q: i1"
+        head = f"func.func @kernel({arguments}) attributes {{hacc.entry}} {{"
+        return "\n".join([head, *self.constants_in(body), *body, "return", "}"])
+
+    def expected(self, x, y, n, m, p, q):
+        """The two arrays, as a launch with these arguments must leave them."""
+        state = {"%x": x.copy(), "%y": y.copy(), "%n": n, "%m": m, "%p": p, "%q": q}
+        state |= self.constants | {"ub": np.zeros(self.top // 4, np.float32), "trip": 0}
+        with np.errstate(over="ignore", invalid="ignore"):
+            run(self.steps, state)
+        return state["%x"], state["%y"]
 
     def buffer_or(self, other, copies=1):
         with self.optional() as is_kept:
@@ -234,15 +254,6 @@ class Kernel:
                 with self.optional():
                     self.work(pool, indices)
             ops -= size
-
-    @contextmanager
-    def region(self, opening):
-        """Gives the list in which the region's steps gather."""
-        outer, self.steps = self.steps, []
-        self.lines.append(f"{opening} {{")
-        yield self.steps
-        self.lines.append("}")
-        self.steps = outer
 
     def branch(self, ops, pool, indices, depth):
         taken, otherwise = self.random.randint(1, ops), []

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import click
 from random_programs import FEATURES
-from trials import KernelTrial, ProgramTrial
+from trials import ProgramTrial, kernel_trial
 
 
 def attempt(trial):
@@ -36,7 +36,7 @@ def show_reduced(trial):
 def main(count, first, jobs, without, vendors, no_reduce):
     features = tuple(each for each in FEATURES if each not in without)
     trials = [
-        KernelTrial(seed, vendors) if seed % 2 else ProgramTrial(seed, vendors, features)
+        kernel_trial(seed, vendors) if seed % 2 else ProgramTrial(seed, vendors, features)
         for seed in range(first, first + count)
     ]
     failed = defaultdict(list)

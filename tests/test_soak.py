@@ -5,7 +5,14 @@ import soak
 import trials
 from click.testing import CliRunner
 from random_programs import FEATURES, Program
-from trials import KernelTrial, ProgramTrial, expect_right_answers
+from trials import (
+    KernelTrial,
+    MixedTrial,
+    ProgramTrial,
+    SplitTrial,
+    VectorTrial,
+    expect_right_answers,
+)
 
 from pyrepro_opt import parse
 
@@ -22,6 +29,26 @@ def test_planned_program_is_right(seed):
 def test_planned_kernel_is_right(seed):
     trial = KernelTrial(seed)
     trial.check(trial.generate())
+
+
+@pytest.mark.parametrize("seed", [4, 11, 20, 28])
+def test_planned_kernel_with_masked_tails_is_right(seed):
+    trial = VectorTrial(seed)
+    trial.check(trial.generate())
+
+
+# In 38, the cube's loop is ready while the vector cores have a store to make before theirs.
+# In 65, a loop's own index picks among two ids, for a buffer that has four places.
+@pytest.mark.parametrize(
+    "trial", [*map(MixedTrial, (4, 14, 21)), *map(SplitTrial, (4, 14, 21, 38, 65))], ids=repr
+)
+def test_planned_mixed_kernel_is_right(trial):
+    trial.check(trial.generate())
+
+
+def test_mixed_kernel_without_sync_between_its_cores_is_caught(monkeypatch):
+    monkeypatch.setattr(trials, "STEPS", ["hivm-inject-sync", "reuse-allocations"])
+    assert "race" in str(SplitTrial(4).failure())
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -69,5 +96,5 @@ def test_command_prints_a_kernel_that_lacks_sync_in_reduced_form(monkeypatch, ca
 
 
 def test_command_counts_what_passes():
-    result = CliRunner().invoke(soak.main, ["1", "--first=101", "--jobs=1"])
+    result = CliRunner().invoke(soak.main, ["1", "--first=105", "--jobs=1"])
     assert (result.exit_code, result.output) == (0, "// 1 of 1 passed\n")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import vendors
 from random_programs import Program
-from trials import STEPS, KernelTrial, ProgramTrial, through
+from trials import STEPS, KernelTrial, MixedTrial, ProgramTrial, SplitTrial, VectorTrial, through
 
 from pyrepro_opt import load, parse, parse_file
 
@@ -99,6 +99,13 @@ def test_model_goes_from_iree_and_back_to_machine_code(stage, tmp_path):
 @pytest.mark.parametrize("seed", range(1, 21, 2))
 def test_kernel_that_ascend_lowers_agrees_with_the_oracle(seed):
     trial = KernelTrial(seed, uses_vendors=True)
+    trial.check(trial.generate())
+
+
+@vendors.needs_ascend
+@pytest.mark.parametrize("kind", [VectorTrial, MixedTrial, SplitTrial])
+def test_kernel_on_a_grid_that_ascend_lowers_or_splits_agrees_with_the_oracle(kind):
+    trial = kind(4, uses_vendors=True)
     trial.check(trial.generate())
 
 

@@ -3,16 +3,18 @@
 import random
 import re
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 
 import callers
 import numpy as np
 import random_kernels
 import vendors
+from random_grids import MixedKernel, VectorKernel
 from random_programs import FEATURES, Program
 from reduction import Parts, reduce
 
-from pyrepro_opt import lint, load, parse, to_text, transform
+from pyrepro_opt import IRError, lint, load, parse, to_text, transform
 
 STEPS = ["refine-usage", "schedule-execution", "inject-sync", "reuse-allocations"]
 LEAN_STEPS = [each + "{favor=memory}" * (each == "schedule-execution") for each in STEPS]
@@ -51,8 +53,8 @@ def through(document, pipeline):
     return text, parse(text)
 
 
-def expect_no_lint_error(document):
-    for finding in lint(document).findings:
+def expect_no_lint_error(document, **launch):
+    for finding in lint(document, **launch).findings:
         assert finding.diagnostic.severity != "error", finding.diagnostic.message
 
 
@@ -146,3 +148,76 @@ class KernelTrial(Trial):
         if self.uses_vendors:
             with stage("the plan in the Ascend compiler"):
                 launch.check(parse(vendors.lower_synced_kernel(plan)), self.seed)
+
+
+class GridTrial(Trial):
+    """A kernel in Triton's style. Its plan must not depend on how often, or in which order, the
+    last steps run."""
+
+    def check_plan(self, kernel, text):
+        with stage("planning"):
+            plan, document = through(parse(text), STEPS)
+        self.check_launch(kernel, document)
+        with stage("planning again"):
+            assert through(parse(plan), STEPS)[0] == plan, "the plan changes"
+        with stage("planning in the other order"):
+            scheduled, _ = through(parse(text), STEPS[:2])
+            assert through(parse(scheduled), STEPS[:2])[0] == scheduled, "the schedule changes"
+            assert through(parse(scheduled), STEPS[:1:-1])[0] == plan, "the plan differs"
+        return plan
+
+    def check_launch(self, kernel, document):
+        with stage("running the plan"):
+            program = load(document, grid=kernel.grid, schedule="adversarial", seed=self.seed)
+            seen = program.call("kernel", *map(copy, kernel.inputs)).arguments
+            for number, wanted in enumerate(kernel.expected()):
+                np.testing.assert_array_equal(seen[number], wanted)
+        with stage("linting the plan"):
+            expect_no_lint_error(document, grid=kernel.grid, inputs=kernel.inputs)
+
+
+class VectorTrial(GridTrial):
+    def generate(self, omitted=frozenset()):
+        return VectorKernel(self.seed, omitted)
+
+    def check(self, kernel):
+        try:
+            transform(parse(kernel.text()), "reuse-allocations")
+        except IRError:
+            return  # It does not fit even as it stands.
+        plan = self.check_plan(kernel, kernel.text())
+        if self.uses_vendors:
+            with stage("the plan in the Ascend compiler"):
+                self.check_launch(kernel, parse(vendors.lower_synced_kernel(plan)))
+
+
+class MixedTrial(GridTrial):
+    def generate(self, omitted=frozenset()):
+        return MixedKernel(self.seed, omitted)
+
+    def check(self, kernel):
+        plan = self.check_plan(kernel, kernel.text())
+        if self.uses_vendors:
+            with stage("the plan, split by the Ascend compiler"):
+                self.check_launch(kernel, parse(vendors.split_mixed_kernel(plan)))
+
+
+class SplitTrial(MixedTrial):
+    """The halves give the right numbers, or an error says that they leave their order open."""
+
+    def check(self, kernel):
+        if kernel.hides_order:
+            return super().check(kernel)
+        halves = vendors.split_mixed_kernel(kernel.text()) if self.uses_vendors else kernel.halves()
+        try:
+            self.check_plan(kernel, halves)
+        except Failure as failure:
+            must_be_read = kernel.is_plain and "scf.while" not in halves
+            if must_be_read or "their order is not known" not in str(failure):
+                raise
+
+
+def kernel_trial(seed, uses_vendors=False):
+    """Odd seeds take the kinds of kernel in turn."""
+    kinds = KernelTrial, VectorTrial, MixedTrial, SplitTrial
+    return kinds[seed // 2 % len(kinds)](seed, uses_vendors)

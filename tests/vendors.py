@@ -90,3 +90,7 @@ def lower_synced_kernel(text):
         "hivm-lower-to-loops,hivm-decompose-op,hivm-enable-multi-buffer,hivm-lift-lowest-stride"
     )
     return bishengir_opt(text, f"--pass-pipeline=builtin.module(func.func({passes}))")
+
+
+def split_mixed_kernel(text):
+    return bishengir_opt(text, "--hivm-split-mix-kernel")
