@@ -53,6 +53,11 @@ util.func public @f() {
   util.return
 }
 """
+DYNAMIC = SLAB.replace("@f()", "@f(%view: !hal.buffer_view)").replace(
+    "%c256 = arith.constant 256 : index",
+    "%n = hal.buffer_view.dim<%view : !hal.buffer_view>[0] : index\n"
+    "%k = arith.constant 256 : index\n%c256 = arith.muli %n, %k : index",
+)
 
 
 def line(entry):

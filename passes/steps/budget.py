@@ -11,15 +11,13 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.peak import memory_plan
-from pyrepro_opt.ir.diagnostics import IRError, listening
+from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.stream.shrinking.choosing import Chooser
 from pyrepro_opt.passes.stream.shrinking.sequence import USUAL_DIM
 from pyrepro_opt.passes.stream.slice_chains import USUAL_SLICES, with_generators_repeated
 from pyrepro_opt.passes.stream.verify_memory_budget import VerifyMemoryBudget
-from pyrepro_opt.pipeline.base import statistics
-from pyrepro_opt.pipeline.manager import PassManager
-from pyrepro_opt.pipeline.strings import parse_pipeline
+from pyrepro_opt.pipeline.manager import tried
 
 _MOST_SLICES = 32
 
@@ -38,7 +36,7 @@ def within_budget(root: Op, most: int, dim: int | None, pipeline: Pipeline) -> s
     trials: list[_Trial] = []
 
     def fits(passes: str) -> bool:
-        planned = _after(root, f"{passes},inject-sync,reuse-allocations")
+        planned = tried(root, f"{passes},inject-sync,reuse-allocations")
         trials.append(_Trial(_peak(planned, dim), passes, planned))
         return trials[-1].peak <= most
 
@@ -65,7 +63,7 @@ def within_budget(root: Op, most: int, dim: int | None, pipeline: Pipeline) -> s
 
 def _slicings(root: Op, dim: int) -> Iterator[tuple[int, str, bool]]:
     """Falling estimates, with their options, and whether each is the least in so many slices."""
-    program = with_generators_repeated(_after(root, "iree-stream-forward-stores"), dim)
+    program = with_generators_repeated(tried(root, "iree-stream-forward-stores"), dim)
     least = float("inf")
     for most_slices in (USUAL_SLICES, _MOST_SLICES):
         plans = [each for each in Chooser(program, most_slices).plans() if each.peak < least]
@@ -76,16 +74,6 @@ def _slicings(root: Op, dim: int) -> Iterator[tuple[int, str, bool]]:
                 f"limit={plan.peak} most-slices={most_slices} dim={dim}",
                 plan is plans[-1],
             )
-
-
-def _after(root: Op, passes: str) -> Op:
-    copy, counting = root.clone(), statistics.set(None)
-    try:
-        with listening(lambda _: None):
-            PassManager(verify_each=False).run(parse_pipeline(passes), copy)
-    finally:
-        statistics.reset(counting)
-    return copy
 
 
 def _peak(planned: Op, dim: int | None) -> int:

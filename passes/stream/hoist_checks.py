@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from pyrepro_opt.analysis.stream.splits import has_side_effects
 from pyrepro_opt.dialects.stream.families import Streamable
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.globals import GlobalStore
@@ -7,7 +8,6 @@ from pyrepro_opt.ir.effects import Observable
 from pyrepro_opt.ir.graph import Block, order_key
 from pyrepro_opt.ir.interfaces import Fallible, Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.passes.stream.scheduling.partitions import has_side_effects
 from pyrepro_opt.pipeline import Pass, count
 
 

@@ -45,13 +45,15 @@ def verify(ir: Document | Op) -> None:
 
 def transform(document: Document, pipeline: str | Sequence[str | Pass]) -> Document:
     """Runs a pipeline string, or a list of those and passes, in place. Returns `document`."""
+    PassManager().run(stages_of(pipeline, document.root), document.root)
+    return document
+
+
+def stages_of(pipeline: str | Sequence[str | Pass], root: Op) -> list[Stage]:
     stages: list[Stage] = []
     for item in [pipeline] if isinstance(pipeline, str) else pipeline:
-        stages += (
-            top_level(parse_pipeline(item), document.root) if isinstance(item, str) else [item]
-        )
-    PassManager().run(stages, document.root)
-    return document
+        stages += top_level(parse_pipeline(item), root) if isinstance(item, str) else [item]
+    return stages
 
 
 def to_text(document: Document, *, generic: bool = False, debuginfo: bool = False) -> str:

@@ -89,7 +89,7 @@ class Driver:
             succeeded = all([self._checked(part) for part in parts])  # noqa: C419
         self._write(succeeded)
         if self.reporter:
-            self.reporter.finish(succeeded)
+            succeeded &= self.reporter.finish(succeeded)
         self.passes.report()
         return 0 if succeeded else 1
 
@@ -113,6 +113,8 @@ class Driver:
     def _reporter(self) -> Reporter | None:
         if self.flags.interleave and self.flags.report != "kernel-args":
             raise UsageError("--interleave needs --report=kernel-args")
+        if self.flags.baseline and self.flags.report != "memory":
+            raise UsageError("--baseline needs --report=memory")
         if self.flags.report is None:
             if self.flags.report_file is not None:
                 raise UsageError("--report-file needs --report")
@@ -178,7 +180,8 @@ class Driver:
             document = self._read(source)
         if self.flags.verify_roundtrip:
             self._verify_roundtrip(document)
-        if self.passes.run(document) is False and not self.flags.verify_diagnostics:
+        watchers = self.reporter.watchers() if self.reporter else []
+        if self.passes.run(document, watchers) is False and not self.flags.verify_diagnostics:
             emit(Diagnostic("remark", Location(), "the pipeline found nothing to do"))
         is_whole = not (part.title and self.flags.grid) or self._can_launch(document)
         if self.flags.compare and is_whole:

@@ -97,6 +97,9 @@ reporting, expecting = Section("Reports"), Section("Checking results")
 @reporting.value("--report", metavar="NAME", help="One of memory, sync, timeline, kernel-args.")
 @reporting.value("--report-file", metavar="FILE", help="Write it to a .json or .html file.")
 @reporting.value(
+    "--baseline", metavar="OLD.json", type=FILE, help="Fail if memory grew since that report."
+)
+@reporting.value(
     "--interleave", metavar="KERNEL=N,...", multiple=True, help="Where kernel-args puts outputs."
 )
 @watching.value(

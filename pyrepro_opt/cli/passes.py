@@ -38,7 +38,7 @@ class Passes:
         if flags.mlir_print_ir_after_change and not self.after:
             self.after = None
 
-    def run(self, document: Document) -> bool | None:
+    def run(self, document: Document, watchers: Sequence[Instrument] = ()) -> bool | None:
         """Whether the steps changed the IR. None if the pipeline has no step."""
         flags, root = self.flags, document.root
         stages = top_level(_recorded(document) if flags.run_reproducer else self.stages, root)
@@ -47,7 +47,7 @@ class Passes:
         path = flags.mlir_pass_pipeline_crash_reproducer
         saved = reproducer(document, stages) if path else ""
         checker = _pass_checker(document, flags) if flags.check_passes else None
-        manager = PassManager(self._instruments(document), flags.verify_each)
+        manager = PassManager([*watchers, *self._instruments(document)], flags.verify_each)
         manager.check = checker.around if checker else None
         if flags.dump_pass_pipeline:
             manager.on_expansion = lambda step, some: _show(f"{step}: {','.join(map(str, some))}\n")

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
-from pyrepro_opt.ir.diagnostics import NOWHERE, IRError, UsageError
+from pyrepro_opt.ir.diagnostics import NOWHERE, IRError, UsageError, listening
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.verifier import verify
-from pyrepro_opt.pipeline.base import Nested, Pass, Stage, Step
+from pyrepro_opt.pipeline.base import Nested, Pass, Stage, Step, statistics
+from pyrepro_opt.pipeline.strings import parse_pipeline
 
 Instrument = Callable[[Pass, Op], AbstractContextManager[object]]
 """Gives a context to enter around one run of a pass, or of a whole step, on an op."""
@@ -76,6 +77,17 @@ class PassManager:
                     verify(op)
             except IRError as error:
                 raise error.note(NOWHERE, f"the pass {each.name} left the IR like this") from None
+
+
+def tried(root: Op, passes: str) -> Op:
+    """A copy after some passes, of whose warnings and statistics the user sees nothing."""
+    copy, counting = root.clone(), statistics.set(None)
+    try:
+        with listening(lambda _: None):
+            PassManager(verify_each=False).run(parse_pipeline(passes), copy)
+    finally:
+        statistics.reset(counting)
+    return copy
 
 
 def top_level(stages: Sequence[Stage], root: Op) -> Sequence[Stage]:

@@ -87,6 +87,16 @@ def integers_given(function: Function, given: Sequence[Any]) -> dict[Value, int]
     return found
 
 
+def axes_of(function: Function) -> dict[Value, tuple[int, int]]:
+    """The values that are a dimension of just one argument, with its position and the axis."""
+    found: dict[Value, set[tuple[int, int]]] = {}
+    for argument in function.regions[0].entry.arguments:
+        for op in _users(argument):
+            if isinstance(op, BufferViewDim):
+                found.setdefault(op.results[0], set()).add((argument.index, op.index))
+    return {value: axes.pop() for value, axes in found.items() if len(axes) == 1}
+
+
 def _about(function: Function, argument: Value, what: str) -> IRError:
     name = f"argument {argument.index} of @{function.symbol_name}"
     return IRError(function.location, f"{name} {what}")

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.ir.interfaces import Call, Function, Symbol
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.interpreter import RunOptions
+
+if TYPE_CHECKING:
+    from pyrepro_opt.report.memory.replanning import Unscheduled
 
 
 class Request(NamedTuple):
@@ -19,6 +22,8 @@ class Request(NamedTuple):
     options: RunOptions = RunOptions()
     interleave: Sequence[str] = ()
     """Where kernels take their outputs, each as `KERNEL=POSITION,...`."""
+    unscheduled: Unscheduled | None = None
+    """What has watched the pipeline that made the IR."""
 
     def functions(self) -> list[Function]:
         """The one that was named, or else all that have a name and a body."""

@@ -1,12 +1,6 @@
 from xml.etree.ElementTree import fromstring
 
-from report_inputs import EXAMPLES, MAIN_JOB, SLAB, SYNCED, line
-
-DYNAMIC = SLAB.replace("@f()", "@f(%view: !hal.buffer_view)").replace(
-    "%c256 = arith.constant 256 : index",
-    "%n = hal.buffer_view.dim<%view : !hal.buffer_view>[0] : index\n"
-    "%k = arith.constant 256 : index\n%c256 = arith.muli %n, %k : index",
-)
+from report_inputs import DYNAMIC, EXAMPLES, MAIN_JOB, SLAB, SYNCED, line
 
 
 def function(document):

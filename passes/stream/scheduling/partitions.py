@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from pyrepro_opt.analysis.stream.splits import can_run_together, has_side_effects
 from pyrepro_opt.dialects.stream.async_ops import AsyncBarrier, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Placed, Streamable
 from pyrepro_opt.dialects.stream.resource import ResourceSubview
 from pyrepro_opt.dialects.stream.types import is_resource
-from pyrepro_opt.dialects.util.globals import GlobalStore
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.graph import Block
 from pyrepro_opt.ir.interfaces import Structured
@@ -32,10 +32,7 @@ class Partition:
         self.ops: list[Op] = []
 
     def suits(self, affinity: Attribute | None) -> bool:
-        ours = self.affinity
-        if ours is affinity or ours is None or affinity is None:
-            return True
-        return bool(affinity.is_executable_with(ours))  # type: ignore[attr-defined]
+        return can_run_together(self.affinity, affinity)
 
     def add(self, op: Op) -> None:
         ours, theirs = self.affinity, _affinity(op)
@@ -223,13 +220,3 @@ class _Partitioner:
 
 def _affinity(op: Op) -> Attribute | None:
     return op.affinity if isinstance(op, Placed) else None
-
-
-def has_side_effects(op: Op) -> bool:
-    """A store to a global is not one: no device sees it."""
-    if op.is_terminator or isinstance(op, GlobalStore):
-        return False
-    if isinstance(op, Structured):
-        inside = (inner for region in op.regions for block in region.blocks for inner in block.ops)
-        return any(isinstance(each, GlobalStore) or has_side_effects(each) for each in inside)
-    return not op.is_removable()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 
 from pyrepro_opt.analysis.closure import closure
+from pyrepro_opt.analysis.stream.splits import has_side_effects
 from pyrepro_opt.dialects.stream.async_ops import AsyncBarrier, AsyncOp, AsyncTransfer
 from pyrepro_opt.dialects.stream.families import Streamable, Timeline, writes_for_caller
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
@@ -25,7 +26,7 @@ from pyrepro_opt.passes.stream.scheduling.guards import (
     block_until_done,
     guard,
 )
-from pyrepro_opt.passes.stream.scheduling.partitions import Partition, has_side_effects
+from pyrepro_opt.passes.stream.scheduling.partitions import Partition
 
 Unit = Op | Partition
 

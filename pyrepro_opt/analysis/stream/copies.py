@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
 from pyrepro_opt.analysis.memory.links import Holder, overwritten_by
@@ -42,6 +43,16 @@ class _Usage:
     """Whether a mutable global may hold it from one call to the next."""
 
 
+class Obstacle(NamedTuple):
+    """Why a copy and its source cannot be one memory."""
+
+    writer: Op | None
+    """It writes one while the other is needed. None for the caller, between calls."""
+    writes_source: bool = False
+    is_borrowed: bool = False
+    """Whether the other is needed by more than the ops that can be seen to use it."""
+
+
 class Copies:
     def __init__(self, aliases: Aliases, copies: Iterable[Op]) -> None:
         self._aliases = aliases
@@ -65,6 +76,18 @@ class Copies:
         if not (self._aliases.leads_to_write(result) or self._may_be_written_after(copy)):
             return True
         return not (old.writes & new.live or new.writes & old.live)
+
+    def obstacle(self, copy: Op) -> Obstacle | None:
+        """None if the memory could move on, or be shared."""
+        source, result = copy.operands[0], copy.results[0]
+        if self.is_last_use(copy, source) or self.can_share(copy):
+            return None
+        for written, other in ((result, source), (source, result)):
+            live = self._usage(other).live
+            for writer in self._aliases.set_of(written).writers:
+                if self._liveness.during(writer) & live:
+                    return Obstacle(writer, written is source, live == EVERYWHERE)
+        return Obstacle(None)
 
     def share(self, copy: Op) -> None:
         """Replaces the copy with its first operand."""

@@ -90,8 +90,8 @@ class MemoryPlan(NamedTuple):
     held: Held
     """When the function returns."""
     returned: set[Allocation]
-    inherited: dict[Op, list[Span]]
-    """What each command reads of the memory that globals held before the call."""
+    reads: dict[Op, list[Span]]
+    """What each command is known to read, transient memory apart."""
 
     def pools(self) -> list[tuple[str, str]]:
         """Each device and lifetime that has an allocation."""
@@ -140,7 +140,7 @@ def memory_plan(
         last + 1,
         {name: found for name, found in places.items() if isinstance(name, Global)},
         {place.allocation for each in results for place in places.get(each, ())},
-        tracer.inherited,
+        tracer.reads,
     )
 
 
@@ -185,7 +185,7 @@ class _Tracer:
         self.places: dict[Holder | None, list[Place]] = {}
         """After control flow, a resource may be in one of several."""
         self.formulas: dict[Allocation, Symbolic | None] = {}
-        self.inherited: dict[Op, list[Span]] = {}
+        self.reads: dict[Op, list[Span]] = {}
         self.active: list[Function] = []
         self.calls = 0
         self.footprints = DispatchFootprints()
@@ -306,12 +306,11 @@ class _Tracer:
         if low >= high:
             return
         use = Use(self.now, op, access.writes, is_placed)
-        if (occupancy := self.contents.get(allocation)) is None:
-            if is_placed and not access.writes:
-                self.inherited.setdefault(op, []).append(Span(allocation, low, high))
-        elif access.writes:
+        if is_placed and not access.writes and allocation.lifetime != "transient":
+            self.reads.setdefault(op, []).append(Span(allocation, low, high))
+        if (occupancy := self.contents.get(allocation)) and access.writes:
             occupancy.write(low, high, use, range(low - before, high + after))
-        else:
+        elif occupancy:
             occupancy.read(low, high, use)
 
     def _accesses(self, op: Op) -> Iterator[_Access]:
