@@ -26,7 +26,7 @@ th { color: var(--faint); font-weight: 500; white-space: nowrap }
 th, td { text-align: left; vertical-align: top; padding: 3px 20px 3px 0;
   border-bottom: 1px solid var(--rule) }
 .number { text-align: right; white-space: nowrap }
-.note { color: var(--faint); font-size: 12px }
+td div { overflow-wrap: break-word } .note { color: var(--faint); font-size: 12px }
 .rows { max-height: 70vh; overflow: auto }
 svg { width: 100%; font-size: 11px } svg text { fill: var(--faint) }
 .plot { fill: var(--plot) } .grid { stroke: var(--rule) }

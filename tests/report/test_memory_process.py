@@ -96,6 +96,12 @@ def test_a_weight_that_no_global_keeps_counts_only_while_loading():
     assert figures(text)[:5] == [0, 256, 128, 0, 640 + 512]
 
 
+def test_what_a_later_initializer_replaces_does_not_stay():
+    text = MODEL.replace("%p, @packed : !c", "%p, @packed : !c\nutil.global.store %p, @weight : !c")
+    text = text.replace("private @weight", "private mutable @weight")
+    assert figures(text)[:5] == [0, 256, 128, 0, 640 + 512]
+
+
 def test_a_weight_that_others_can_get_at_is_not_idle():
     assert figures(MODEL.replace("private @weight", "public @weight"))[3] == 0
 

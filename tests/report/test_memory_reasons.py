@@ -75,7 +75,7 @@ def test_a_copy_of_an_argument_stays_for_its_writer():
 
 @pytest.mark.parametrize(
     ("written", "other", "words"),
-    [("%c", "%b", "while the source is still needed"), ("%b", "%c", "overwrites the source")],
+    [("%c", "%b", "while the source is still needed"), ("%b", "%c", "writes to the source")],
 )
 def test_a_copy_stays_if_one_side_is_written_while_the_other_is_needed(written, other, words):
     data = planned(

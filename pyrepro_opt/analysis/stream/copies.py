@@ -51,6 +51,8 @@ class Obstacle(NamedTuple):
     writes_source: bool = False
     is_borrowed: bool = False
     """Whether the other is needed by more than the ops that can be seen to use it."""
+    is_certain: bool = False
+    """Whether only views and ties lead to what the writer writes, and no choice, call or global."""
 
 
 class Copies:
@@ -69,25 +71,32 @@ class Copies:
     def can_share(self, copy: Op) -> bool:
         """Whether the copy's first operand can replace its result, although it lives on."""
         old, new = self._usage(copy.operands[0]), self._usage(result := copy.results[0])
-        # The caller may write to its memory between calls, and look at it after any later one.
-        is_changeable = lifetime_of(result) != "constant"
-        if is_changeable and ((old.is_outside and new.is_kept) or (old.is_kept and new.is_outside)):
+        if self._parts_caller_from_global(copy):
             return False
         if not (self._aliases.leads_to_write(result) or self._may_be_written_after(copy)):
             return True
         return not (old.writes & new.live or new.writes & old.live)
 
     def obstacle(self, copy: Op) -> Obstacle | None:
-        """None if the memory could move on, or be shared."""
+        """None if the memory could move on or be shared, or if no one write is to blame."""
         source, result = copy.operands[0], copy.results[0]
         if self.is_last_use(copy, source) or self.can_share(copy):
             return None
-        for written, other in ((result, source), (source, result)):
-            live = self._usage(other).live
-            for writer in self._aliases.set_of(written).writers:
-                if self._liveness.during(writer) & live:
-                    return Obstacle(writer, written is source, live == EVERYWHERE)
-        return Obstacle(None)
+        if self._parts_caller_from_global(copy):
+            return Obstacle(None)
+        aliases, liveness = self._aliases, self._liveness
+        for name, other in ((result, source), (source, result)):
+            live, reached = self._usage(other).live, set(aliases.downstream([name]))
+            for writer in aliases.set_of(name).writers:
+                written = self._written[writer]
+                # What is live everywhere is so even before the copy makes it.
+                is_after = name is result or live != EVERYWHERE or _is_before(copy, writer)
+                if liveness.during(writer) & live and is_after and not reached.isdisjoint(written):
+                    is_certain = aliases.base(name).value in [
+                        aliases.base(e).value for e in written
+                    ]
+                    return Obstacle(writer, name is source, live == EVERYWHERE, is_certain)
+        return None
 
     def share(self, copy: Op) -> None:
         """Replaces the copy with its first operand."""
@@ -118,6 +127,12 @@ class Copies:
         if self._aliases.leads_to_write(copy.operands[0]):
             old.live_for_write |= needed
         return True
+
+    def _parts_caller_from_global(self, copy: Op) -> bool:
+        """The caller may write to its memory between calls, and look at it after any later one."""
+        old, new = self._usage(copy.operands[0]), self._usage(result := copy.results[0])
+        crosses = (old.is_outside and new.is_kept) or (old.is_kept and new.is_outside)
+        return crosses and lifetime_of(result) != "constant"
 
     def _may_be_written_after(self, copy: Op) -> bool:
         return bool(self._liveness.during(copy) & self._usage(copy.operands[0]).live_for_write)
@@ -168,6 +183,11 @@ class Copies:
             return None in sources
         is_exported = any(isinstance(each, Value) and is_resource(each) for each in sources)
         return is_exported and not all(map(_is_only_returned, aliases.downstream([name])))
+
+
+def _is_before(op: Op, later: Op) -> bool:
+    holder = later.ancestor_in(op.block) if op.block else None
+    return holder is not None and op.is_before(holder)
 
 
 def _is_written_as_external(name: Holder) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.occupancy import Tenant
-from pyrepro_opt.analysis.stream.peak import Allocation, Held, MemoryPlan, memory_plan
+from pyrepro_opt.analysis.stream.peak import Allocation, MemoryPlan, Place, memory_plan
 from pyrepro_opt.dialects.stream.parameter import Fetch, FromParameter, FromParameters
 from pyrepro_opt.dialects.stream.regions import WorkRegion
 from pyrepro_opt.dialects.util.buffers import BufferConstant
@@ -17,6 +18,7 @@ from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, 
 from pyrepro_opt.ir.attributes import StringAttr
 from pyrepro_opt.ir.effects import Bytes
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import with_callees
 from pyrepro_opt.ir.op import Op
 
 
@@ -46,18 +48,24 @@ class Loading:
 
     def __init__(self, root: Op) -> None:
         self.plans: list[MemoryPlan] = []
-        self.held: Held = {}
+        self.held: dict[Global, list[Place]] = {}
         self.peak: int | None = 0
         """With what earlier initializers left. None if a size is not known."""
         self._parts: dict[Allocation, list[Resident]] = {}
+        self._holders: Counter[Allocation] = Counter()
+        """How many globals hold each."""
+        self._bytes = self._unknown_sizes = 0
         functions = list(host_functions(root))
         for initializer in [each for each in functions if not each.symbol_name]:
             before = self.size
-            self.plans.append(plan := memory_plan(initializer, held=self.held))
+            accesses = [
+                op for each in with_callees([initializer]) for op in each.walk(GlobalAccess)
+            ]
+            held = {v: self.held[v] for op in accesses if (v := op.target()) in self.held}
+            self.plans.append(plan := memory_plan(initializer, held=held))
             peak = plan.peak()
             is_known = peak.is_known and None not in (before, self.peak)
             self.peak = max(self.peak or 0, (before or 0) + peak.size) if is_known else None
-            self.held = plan.held
             self._keep(plan)
         in_use = {
             op.target()
@@ -79,8 +87,7 @@ class Loading:
     @property
     def size(self) -> int | None:
         """Of all that stays."""
-        sizes = [each.size for each in self._parts]
-        return None if None in sizes else sum(filter(None, sizes))
+        return None if self._unknown_sizes else self._bytes
 
     def is_idle(self, resident: Resident) -> bool:
         """Whether nothing but an initializer can get at it, or at anything in its allocation."""
@@ -109,7 +116,22 @@ class Loading:
             if allocation in holders or allocation.lifetime == "constant":
                 self._parts[allocation] = list(_parts_of(allocation, holders.get(allocation, {})))
         self._trace_sources(plan)
-        self._parts = {each: parts for each, parts in self._parts.items() if each in holders}
+        replaced = [place.allocation for each in plan.held for place in self.held.get(each, ())]
+        for allocation in [place.allocation for places in plan.held.values() for place in places]:
+            self._count(allocation, 1)
+        for allocation in replaced:
+            self._count(allocation, -1)
+        self.held.update(plan.held)
+        for allocation in (*plan.allocations, *replaced):
+            if not self._holders[allocation]:
+                self._parts.pop(allocation, None)
+
+    def _count(self, allocation: Allocation, change: int) -> None:
+        was_held = bool(self._holders[allocation])
+        self._holders[allocation] += 0 if allocation.is_freed else change
+        sign = bool(self._holders[allocation]) - was_held
+        self._bytes += sign * (allocation.size or 0)
+        self._unknown_sizes += sign * (allocation.size is None)
 
     def _trace_sources(self, plan: MemoryPlan) -> None:
         """Hands the weights that each command reads on to all that it writes."""

@@ -3,6 +3,7 @@ commands of a finished plan."""
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Literal, NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
@@ -14,7 +15,7 @@ from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.globals import GlobalStore
 from pyrepro_opt.dialects.util.values import OptimizationBarrier
 from pyrepro_opt.ir.attributes import Attribute
-from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Call, Structured, function_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import bit_width
@@ -43,49 +44,67 @@ class Split(NamedTuple):
     """The later command's function or submission, or what stands between the two commands."""
 
 
-def split_between(earlier: Op, later: Op) -> Split | None:
-    """None if two commands are in one submission, or if no rule is seen to part them."""
-    first, second = _submission(earlier), _submission(later)
-    if first is None or second is None or first is second:
+class Splits:
+    def __init__(self) -> None:
+        self._blocks: dict[Block, _Order] = {}
+
+    def between(self, earlier: Op, later: Op) -> Split | None:
+        """None if two commands are in one submission, or if no rule is seen to part them."""
+        first, second = _submission(earlier), _submission(later)
+        if first is None or second is None or first is second or first.block is None:
+            return None
+        if (function := function_of(second)) and function is not function_of(first):
+            return Split("function", function)
+        if first.block is not second.block:
+            apart = [op for op in second.ancestors() if op not in first.ancestors()]
+            apart += [op for op in first.ancestors() if op not in second.ancestors()]
+            return Split("control-flow", apart[0] if apart else first.block.terminator)
+        if not can_run_together(first.affinity, second.affinity):
+            return Split("device", second)
+        if first.block not in self._blocks:
+            self._blocks[first.block] = _Order(first.block.ops)
+        return self._blocks[first.block].split(first, second)
+
+
+class _Order:
+    """Of the ops in a block. Each int is a set of them, with a bit for each position."""
+
+    def __init__(self, ops: list[Op]) -> None:
+        self._ops = ops
+        self._bits = bits = {op: 1 << position for position, op in enumerate(ops)}
+        self._needs, self._needed_by = dict.fromkeys(ops, 0), dict.fromkeys(ops, 0)
+        makers = {op: [v.op for v in op.used_values() if v.op and v.op in bits] for op in ops}
+        for op in ops:
+            for maker in makers[op]:
+                self._needs[op] |= bits[maker] | self._needs[maker]
+        for op in reversed(ops):
+            for maker in makers[op]:
+                self._needed_by[maker] |= bits[op] | self._needed_by[op]
+        self._on: Counter[Attribute | None] = Counter()
+        """The submissions, by affinity."""
+        self._on_host = self._with_effects = 0
+        for op in ops:
+            if isinstance(op, CmdExecute):
+                self._on[op.affinity] += bits[op]
+                continue
+            self._on_host |= bits[op] * bool(isinstance(op, HostLoad | Call) or op.walk(CmdExecute))
+            self._with_effects |= bits[op] * any(map(_is_the_programs_effect, op.walk()))
+
+    def split(self, first: CmdExecute, second: CmdExecute) -> Split | None:
+        others = [ops for on, ops in self._on.items() if not can_run_together(first.affinity, on)]
+        if found := self._needed_by[first] & self._needs[second] & (self._on_host | sum(others)):
+            return Split("dependence", self._earliest(found))
+        if found := max(self._bits[second] - 2 * self._bits[first], 0) & self._with_effects:
+            inside = self._earliest(found).walk()
+            return Split("side-effect", next(filter(_is_the_programs_effect, inside)))
         return None
-    if (function := function_of(second)) and function is not function_of(first):
-        return Split("function", function)
-    if first.block is not second.block:
-        apart = [op for op in second.ancestors() if op not in first.ancestors()]
-        apart += [op for op in first.ancestors() if op not in second.ancestors()]
-        assert first.block is not None
-        return Split("control-flow", apart[0] if apart else first.block.terminator)
-    if not can_run_together(first.affinity, second.affinity):
-        return Split("device", second)
-    between = _between(first, second)
-    for op in _on_the_way(first, second, between):
-        if isinstance(op, CmdExecute):
-            if not can_run_together(first.affinity, op.affinity):
-                return Split("dependence", op)
-        elif isinstance(op, HostLoad | Call) or op.walk(CmdExecute):
-            return Split("dependence", op)
-    effects = (inner for op in between for inner in op.walk() if _is_the_programs_effect(inner))
-    return next((Split("side-effect", each) for each in effects), None)
+
+    def _earliest(self, ops: int) -> Op:
+        return self._ops[(ops & -ops).bit_length() - 1]
 
 
 def _submission(command: Op) -> CmdExecute | None:
     return next((op for op in command.ancestors() if isinstance(op, CmdExecute)), None)
-
-
-def _between(first: Op, second: Op) -> list[Op]:
-    assert first.block is not None
-    ops = first.block.ops
-    return ops[ops.index(first) + 1 : ops.index(second)]
-
-
-def _on_the_way(first: Op, second: Op, between: list[Op]) -> list[Op]:
-    """Those that need a result of the first op, and have one that the second needs."""
-    after = {first}
-    for op in between:
-        if any(value.op in after for value in op.used_values()):
-            after.add(op)
-    needed = set(closure([second], lambda op: [v.op for v in op.used_values() if v.op in after]))
-    return [op for op in between if op in needed]
 
 
 def _is_the_programs_effect(op: Op) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pyrepro_opt.analysis.stream.loading import Loading
 from pyrepro_opt.analysis.stream.occupancy import Tenant
 from pyrepro_opt.analysis.stream.peak import Allocation, MemoryPlan, Peak
+from pyrepro_opt.analysis.stream.splits import Splits
 from pyrepro_opt.ir.attributes import quoted
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.op import Op
@@ -39,8 +40,11 @@ class Buffers:
         self._largest_first = sorted(self._peaks.items(), key=lambda item: -item[1].size)
         self._homes = {buffer: each for each in plan.allocations for buffer in each.buffers}
         self._numbers = {each: index for index, each in enumerate(plan.allocations)}
+        splits = Splits()
         self._reasons: dict[tuple[Tenant, int], list[Reason]] = {
-            (each, peak.moment): list(reasons(each, self._homes[each], peak.moment, plan, copies))
+            (each, peak.moment): list(
+                reasons(each, self._homes[each], peak.moment, plan, copies, splits)
+            )
             for peak in self._peaks.values()
             for each in peak.buffers()
         }
@@ -76,8 +80,8 @@ class Buffers:
             size, moment = each.size or 0, self._peaks[each.devices[0], each.lifetime].moment
             title = (
                 f"{size_text(size)} of {each.lifetime} memory on {device_text(each.devices)},"
-                f" from line {line_of(each.op)}: {len(each.buffers)} buffers, orange at the peak"
-            )
+                f" from line {line_of(each.op)}: {len(each.buffers)} buffers"
+            ) + ", orange at the peak" * (each.start <= moment <= each.end)
             boxes = [self._box(buffer, moment) for buffer in each.buffers]
             yield Slab(title, size, boxes, range(each.start, each.end + 1), moment)
             if each.end - each.start > 3 * _CLOSE_UP and each.start <= moment <= each.end:

@@ -12,7 +12,7 @@ from pyrepro_opt.analysis.stream.copies import Copies
 from pyrepro_opt.analysis.stream.occupancy import Tenant, Use
 from pyrepro_opt.analysis.stream.peak import Allocation, MemoryPlan
 from pyrepro_opt.analysis.stream.residence import stays_in_reach
-from pyrepro_opt.analysis.stream.splits import split_between
+from pyrepro_opt.analysis.stream.splits import Split, Splits
 from pyrepro_opt.dialects.stream.async_ops import AsyncClone, AsyncSlice, AsyncTransfer
 from pyrepro_opt.dialects.stream.regions import CmdExecute
 from pyrepro_opt.dialects.stream.types import lifetime_of
@@ -66,17 +66,17 @@ class KeptCopies:
         if (obstacle := copies.obstacle(copy)) is None:
             return None
         if obstacle.writer is None:
-            return Reason("copy", "It is a copy, since the caller has one and a global the other.")
-        writer = layer_text(obstacle.writer)
+            return Reason("copy", "It is a copy, so that a global and the caller share no memory.")
+        writes = f"{layer_text(obstacle.writer)} {'writes' if obstacle.is_certain else 'may write'}"
         if obstacle.writes_source:
-            text = f"It is a copy, since {writer} overwrites the source while this is needed."
+            text = f"It is a copy, since {writes} to the source while this is needed."
         elif obstacle.is_borrowed:
             text = (
-                f"It is a copy, since {writer} writes to it and the source must stay as it is:"
+                f"It is a copy, since {writes} to it and the source must stay as it is:"
                 " that is a constant, or is seen from outside, as an argument is."
             )
         else:
-            text = f"It is a copy, since {writer} writes to it while the source is still needed."
+            text = f"It is a copy, since {writes} to it while the source is still needed."
         return Reason("copy", text, obstacle.writer)
 
 
@@ -89,22 +89,23 @@ def writer_of(buffer: Tenant, now: int) -> Op:
 
 
 def reasons(
-    buffer: Tenant, home: Allocation, now: int, plan: MemoryPlan, copies: KeptCopies
+    buffer: Tenant, home: Allocation, now: int, plan: MemoryPlan, copies: KeptCopies, splits: Splits
 ) -> Iterator[Reason]:
     yield from _needs(buffer, now)
     if not home.is_freed and buffer.end == home.end:
-        holders = [name for name, places in plan.held.items() if home in [a for a, _ in places]]
+        holders = (name for name, places in plan.held.items() if home in dict(places))
         if home in plan.returned:
             yield Reason("result", "The call returns it.")
-        elif holders:
-            yield Reason("global", f"The global @{holders[0].sym_name} keeps it.", holders[0])
+        elif holder := next(holders, None):
+            yield Reason("global", f"The global @{holder.sym_name} keeps it.", holder)
         else:
             yield Reason("unfreed", "No op frees it.")
     if copy := copies.reason(buffer.maker):
         yield copy
     readers = [use for use in buffer.uses if not use.writes and use.is_placed]
-    if readers and readers[-1].moment >= now:
-        yield from _split(buffer.maker, readers[-1].op)
+    is_needed = readers and readers[-1].moment >= now
+    if is_needed and (split := splits.between(buffer.maker, readers[-1].op)):
+        yield _split(split)
 
 
 def _needs(buffer: Tenant, now: int) -> Iterator[Reason]:
@@ -130,9 +131,7 @@ def _need(kind: str, use: Use, verb: str, when: str) -> Reason:
     return Reason(kind, f"{layer_text(use.op)} {does} it {when}.", use.op)
 
 
-def _split(writer: Op, reader: Op) -> Iterator[Reason]:
-    if (split := split_between(writer, reader)) is None:
-        return
+def _split(split: Split) -> Reason:
     name = f"the {split.op.name} on line {line_of(split.op)}"
     match split.cause:
         case "function":
@@ -143,7 +142,7 @@ def _split(writer: Op, reader: Op) -> Iterator[Reason]:
             why = "is on another device or queue"
         case "dependence":
             name = "work on another device" if isinstance(split.op, CmdExecute) else name
-            why = f"waits for {name}, which waits for the first"
+            why = f"waits for {name}, which waits for its writer"
         case "side-effect":
             why = f"comes after {name}, and no work moves across a side effect"
-    yield Reason("split", f"It outlasts its submission: its last reader {why}.", split.op)
+    return Reason("split", f"It outlasts its submission: its last reader {why}.", split.op)
