@@ -18,6 +18,7 @@ from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function, with_callees
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.checker import CannotAnalyse, Checker
 from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.kernel import buffers, flags, lifetimes, races, shapes, witnesses
@@ -85,6 +86,9 @@ class KernelChecker(Checker, dialect=("hivm", "hacc", "global_kernel")):
             except IRError as error:
                 at = [op for op in function.walk() if op.location == error.diagnostic.location]
                 gap = CannotAnalyse(at[0] if at else function, error.diagnostic.message)
+            if any(each.is_certain and each.rule is rules.Deadlock for each in findings):
+                # No run gets past it, so none could settle the doubts.
+                findings = [each for each in findings if each.is_certain]
             self._results[function] = findings, gap
         return self._results[function]
 
