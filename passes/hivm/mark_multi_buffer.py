@@ -91,7 +91,10 @@ def _with_views(op: Allocates, loop: Op) -> list[Op]:
 
 
 def _wanted(program: Program) -> dict[Allocates, int]:
-    """A second copy hides a transfer behind an iteration's work. A longer one needs more."""
+    """A second copy hides a transfer behind an iteration's work. A longer one needs more.
+
+    An iteration that holds a loop is taken to be long enough.
+    """
     work: dict[Compound, Counter[str]] = {}
     transfers: dict[tuple[Allocates, Compound], int] = Counter()
     handed_on = _handed_on(program)
@@ -103,10 +106,10 @@ def _wanted(program: Program) -> dict[Allocates, int]:
                 made_in = program.integers.loops_around(op.memref.block)
                 if made_in[-1:] == (loop.op,) and op.memref not in handed_on:
                     transfers[op, loop] += cost.busy + cost.latency
-    wanted = {}
+    wanted, outer = {}, {loop for step in program.steps for loop in step.body.loops[:-1]}
     for (op, loop), cycles in transfers.items():
         if (turn := turn_of(op, program.integers)) is not None:
-            is_long = cycles > 1.25 * max(work[loop].values())
+            is_long = loop not in outer and cycles > 1.25 * max(work[loop].values())
             wanted[op] = int(min(_MOST_COPIES if is_long else 2, turn.high + 1))
     return wanted
 

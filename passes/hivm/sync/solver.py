@@ -72,14 +72,23 @@ class Solver:
         all_flags = False
         while (answer := self.hazards.before(step, pipes, scope, all_flags=all_flags)).hazards:
             nearest = max(answer.hazards, key=_nearness)
-            if nearest in tried:  # Its wait lies behind many others.
-                assert not all_flags, "the sync for a hazard must order it"
-                all_flags = True
-            else:
+            if nearest not in tried:
                 tried.add(nearest)
                 self._fix(nearest)
+            elif not all_flags:  # Its wait lies behind many others.
+                all_flags = True
+            else:
+                self._add(self._right_before(nearest))
         _credit(step, answer)
         return answer
+
+    def _right_before(self, hazard: Hazard) -> Sync:
+        """For a hazard whose better sync lies along more paths than a walk can follow."""
+        step, pipes = hazard.later, (hazard.earlier.pipe, hazard.later.pipe)
+        if _ANY in (hazard.earlier.bit, step.bit) or hazard.earlier.bit == step.bit:
+            return AddedBarrier(self.hazards, step.pipe if pipes[0] == pipes[1] else PIPE_ALL, step)
+        previous = self._program.nodes[int(step.head.position) - 1].within(step.body)
+        return FlagPair(self.hazards, pipes, step.body, previous, step.head)
 
     def _fix(self, hazard: Hazard) -> None:
         earlier, later = hazard.earlier, hazard.later

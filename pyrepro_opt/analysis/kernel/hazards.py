@@ -46,6 +46,9 @@ _SCALAR, _ANY = BIT[PIPE_S], BIT[PIPE_ALL]
 _IN_ORDER = sum(BIT[pipe] for pipe in IN_ORDER_PIPES)
 _SHORT = 48
 """Passing this many nodes one by one costs about as much as looking for a jump."""
+_MOST_TRAILS = 64
+"""Past so many at one join, a trail forgets its flags and facts. It then finds more hazards, never
+fewer, and stands for all later ones. Else the residues of a deep nest would multiply."""
 
 
 class Hazard(NamedTuple):
@@ -375,7 +378,10 @@ class _Walk:
             self._answer.used[node.owner] = None
 
     def _pass_join(self, node: Compound | Begin, trail: _Trail) -> None:
-        if not _is_new(trail, self._seen[node]):
+        seen = self._seen[node]
+        if len(seen) >= _MOST_TRAILS and not any(each.covers(trail) for each in seen):
+            trail.flags, trail.facts = {}, self._hazards.paths.nothing
+        if not _is_new(trail, seen):
             return
         scope = self._scope
         for target, facts, repeated in self._hazards.paths.back(node, trail.facts):
