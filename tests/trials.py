@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
@@ -12,9 +13,14 @@ import random_kernels
 import vendors
 from random_grids import MixedKernel, VectorKernel
 from random_programs import FEATURES, Program
+from random_programs.networks import Network
+from random_programs.networks.tensors import USUAL_DIM
 from reduction import Parts, reduce
 
 from pyrepro_opt import IRError, lint, load, parse, to_text, transform
+from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.stream.peak import memory_plan
+from pyrepro_opt.pipeline.base import statistics
 
 STEPS = ["refine-usage", "schedule-execution", "inject-sync", "reuse-allocations"]
 LEAN_STEPS = [each + "{favor=memory}" * (each == "schedule-execution") for each in STEPS]
@@ -56,6 +62,23 @@ def through(document, pipeline):
 def expect_no_lint_error(document, **launch):
     for finding in lint(document, **launch).findings:
         assert finding.diagnostic.severity != "error", finding.diagnostic.message
+
+
+def expect_proved_clean(document):
+    report = lint(document)
+    for finding in report.findings:
+        assert finding.rule.severity != "error", finding.diagnostic.message
+    for name, verdict in report.verdicts:
+        assert verdict.value == "proved clean", f"{name} is {verdict.value}"
+
+
+@contextmanager
+def counting(figures):
+    token = statistics.set(figures)
+    try:
+        yield
+    finally:
+        statistics.reset(token)
 
 
 @dataclass(frozen=True)
@@ -111,6 +134,49 @@ class ProgramTrial(Trial):
                 compare(callers.plan_in_iree(plan, program), program.expected)
             with stage("HAL in IREE"):
                 compare(callers.hal_in_iree(hal, program), program.expected)
+
+
+@dataclass(frozen=True)
+class NetworkTrial(Trial):
+    def generate(self, omitted=frozenset()):
+        return Network(self.seed, omitted, suits_iree=self.uses_vendors)
+
+    def check(self, network):
+        """Gives what the passes counted, for all settings together."""
+        chance, figures = random.Random(f"budget {self.seed}"), Counter()
+        with stage("converting"):
+            refined, _ = through(parse(network.text), "convert-to-stream,refine-usage")
+        usual = self.check_plan(network, refined, f"dim={USUAL_DIM}", figures)
+        least = self.check_plan(network, refined, f"favor=memory dim={USUAL_DIM}", figures)
+        if least < usual and chance.random() < 0.4:
+            most = chance.randrange(least // 2, usual)
+            try:
+                peak = self.check_plan(network, refined, f"max-bytes={most} dim={USUAL_DIM}", figures)
+            except Failure as failure:
+                if most >= least or "no schedule fits" not in str(failure):
+                    raise
+            else:
+                with stage("keeping the budget"):
+                    assert peak <= most, f"it takes {peak} bytes of {most}"
+        return figures
+
+    def check_plan(self, network, refined, options, figures):
+        """Gives its peak of transient bytes."""
+        with stage(f"planning with {options}"), counting(figures):
+            steps = [f"schedule-execution{{{options}}}", "inject-sync", "reuse-allocations"]
+            plan, document = through(parse(refined), steps)
+        with stage(f"running the plan of {options}"):
+            expect_right_answers(document, network, self.seed)
+        with stage(f"linting the plan of {options}"):
+            expect_proved_clean(document)
+        with stage(f"measuring the plan of {options}"):
+            (main,) = [each for each in host_functions(document.root) if each.symbol_name == "main"]
+            peak = memory_plan(main, USUAL_DIM).peak(lifetime="transient")
+            assert peak.is_known, "a size is not known"
+        if self.uses_vendors:
+            with stage(f"the plan of {options} in IREE"):
+                compare(callers.plan_in_iree(plan, network), network.expected)
+        return peak.size
 
 
 class Launch:
