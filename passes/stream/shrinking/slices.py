@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, number, unknown
-from pyrepro_opt.dialects.arith.integers import DivUI, SubI
+from pyrepro_opt.dialects.arith.integers import DivUI, MinUI, SubI
 from pyrepro_opt.dialects.stream.async_ops import AsyncAlloca, AsyncOp, AsyncSplat
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.rewriter import Builder
@@ -69,14 +69,18 @@ class _SliceWriter:
             ends = [total * at // slices for at in range(slices + 1)]
             return [_Stretch(number(a), number(b - a), ZERO) for a, b in pairwise(ends)]
 
-        def share(count: Value) -> Value:
-            return builder.compute(DivUI, lhs=count, rhs=builder.index(slices), result=count.type)
+        def apply(kind: type[DivUI | MinUI | SubI], lhs: Value, rhs: Value) -> Value:
+            return builder.compute(kind, lhs=lhs, rhs=rhs, result=lhs.type)
 
-        whole = computed(self._steps, builder)
-        most = unknown(share(builder.sum(whole, slices - 1)))
-        cuts = [*[share(builder.product(whole, at)) for at in range(slices)], whole]
-        lengths = [builder.compute(SubI, lhs=b, rhs=a, result=a.type) for a, b in pairwise(cuts)]
-        return [_Stretch(unknown(a), unknown(n), most) for a, n in zip(cuts, lengths, strict=False)]
+        # Written as minima, the lengths are easily proved to stay within the windows.
+        whole, found = computed(self._steps, builder), []
+        most = apply(DivUI, builder.sum(whole, slices - 1), builder.index(slices))
+        for at in range(slices):
+            start = apply(MinUI, builder.product(most, at), whole) if at else builder.index(0)
+            length = apply(MinUI, most, apply(SubI, whole, start)) if at else most
+            found.append((start, length))
+        longest = unknown(most)
+        return [_Stretch(unknown(start), unknown(length), longest) for start, length in found]
 
     def _stretch(self, window: Window, part: _Stretch) -> _Stretch:
         unit = _over(window.span, self._steps)
