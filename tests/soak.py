@@ -1,6 +1,6 @@
 """Takes generated programs and kernels through the main job, and holds each to a numpy oracle.
 
-Even seeds are Flow programs, and odd ones are kernels.
+Even seeds are Flow programs, of which every eighth is a network. Odd ones are kernels.
 """
 
 import sys
@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import click
 from random_programs import FEATURES
-from trials import ProgramTrial, kernel_trial
+from trials import NetworkTrial, ProgramTrial, kernel_trial
 
 
 def attempt(trial):
@@ -31,14 +31,18 @@ def show_reduced(trial):
 @click.option("--first", type=click.IntRange(0), default=0, help="The first seed.")
 @click.option("--jobs", type=click.IntRange(1), help="How many processes; by default, one a core.")
 @click.option("--without", type=click.Choice(FEATURES), multiple=True, help="Leave out a feature.")
+@click.option("--networks", is_flag=True, help="Make every seed a network.")
 @click.option("--vendors", is_flag=True, help="Also give each plan to IREE or the Ascend compiler.")
 @click.option("--no-reduce", is_flag=True, help="Print no small program for each kind of failure.")
-def main(count, first, jobs, without, vendors, no_reduce):
+def main(count, first, jobs, without, networks, vendors, no_reduce):
     features = tuple(each for each in FEATURES if each not in without)
-    trials = [
-        kernel_trial(seed, vendors) if seed % 2 else ProgramTrial(seed, vendors, features)
-        for seed in range(first, first + count)
-    ]
+
+    def trial_for(seed):
+        if networks or seed % 16 == 0:
+            return NetworkTrial(seed, vendors)
+        return kernel_trial(seed, vendors) if seed % 2 else ProgramTrial(seed, vendors, features)
+
+    trials = [*map(trial_for, range(first, first + count))]
     failed = defaultdict(list)
     with ProcessPoolExecutor(jobs) as pool:
         for trial, outcome in zip(trials, pool.map(attempt, trials, chunksize=10), strict=True):

@@ -151,7 +151,9 @@ class NetworkTrial(Trial):
         if least < usual and chance.random() < 0.4:
             most = chance.randrange(least // 2, usual)
             try:
-                peak = self.check_plan(network, refined, f"max-bytes={most} dim={USUAL_DIM}", figures)
+                peak = self.check_plan(
+                    network, refined, f"max-bytes={most} dim={USUAL_DIM}", figures
+                )
             except Failure as failure:
                 if most >= least or "no schedule fits" not in str(failure):
                     raise

@@ -26,7 +26,7 @@ class ForwardStores(Pass, name="iree-stream-forward-stores", on=Module):
         launcher = Launcher(op, "placed")
         while moves := _moves_at_peak(Sequences(op)):
             for move in moves:
-                _apply(move, launcher)
+                apply(move, launcher)
                 count("copies removed")
         launcher.drop_unused()
 
@@ -56,7 +56,8 @@ def _moves_at_peak(program: Sequences) -> list[_Move]:
     for step in program.heaviest():
         if program.loads[step.at] < program.lean_peak:
             break
-        if (move := _move_of(step, program)) and busy.isdisjoint(_users(move)):
+        move = move_of(step)
+        if move and _pays(move, program) and busy.isdisjoint(_users(move)):
             moves.append(move)
             busy.update(_users(move))
     return moves
@@ -66,7 +67,8 @@ def _users(move: _Move) -> list[Step]:
     return sorted({*move.source.users, *move.target.users}, key=lambda step: step.at)
 
 
-def _move_of(copy: Step, program: Sequences) -> _Move | None:
+def move_of(copy: Step) -> _Move | None:
+    """If the step only copies a tensor into a box of a buffer, where all its users can find it."""
     if len(copy.ports) != 2 or not isinstance(copy.op, AsyncDispatch) or not (box := _box_of(copy)):
         return None
     source, target = (port.storage for port in sorted(copy.ports, key=lambda e: bool(e.result)))
@@ -79,23 +81,20 @@ def _move_of(copy: Step, program: Sequences) -> _Move | None:
     places = {}
     for step in source.users:
         if step is not copy and not isinstance(step.op, AsyncAlloca):
-            is_late_write = step.at > copy.at and any(
-                e.result and e.storage is source for e in step.ports
-            )
+            writes = any(step.ports[at].storage is source for at in step.written)
+            is_late_write = writes and step.at > copy.at
             if is_late_write or step in others or not (place := _place_of(step, source, box)):
                 return None
             places[step] = place
+    return _Move(copy, source, target, places)
+
+
+def _pays(move: _Move, program: Sequences) -> bool:
+    """The larger buffer takes the tensor's place for all of its life. A transfer that uses the
+    tensor becomes a dispatch, and only one such makes up for the copy that goes."""
+    _, source, target, places = move
     added = sum(not isinstance(step.op, AsyncDispatch) for step in places)
-    return (
-        _Move(copy, source, target, places)
-        if added <= 1 and _pays(program, copy, source, target)
-        else None
-    )
-
-
-def _pays(program: Sequences, copy: Step, source: Storage, target: Storage) -> bool:
-    """The larger buffer takes the tensor's place for all of its life."""
-    return all(
+    return added <= 1 and all(
         program.loads[at] - source.bytes + target.bytes < program.lean_peak
         for at in range(source.first, source.last + 1)
         if not target.first <= at <= target.last
@@ -149,10 +148,8 @@ def _leaves_alone(step: Step, copy: Step, target: Storage, box: _Box) -> bool:
 
 def _place_of(step: Step, source: Storage, box: _Box) -> _Place | None:
     """The step must use whole slabs of the box, in the box's shape or with some axes merged."""
-    (port, *others), body = (
-        [at for at, e in enumerate(step.ports) if e.storage is source],
-        step.body,
-    )
+    port, *others = [at for at, each in enumerate(step.ports) if each.storage is source]
+    body = step.body
     if others or body is None or not step.shape(port) or body.bound[port].type.dynamic_rank:
         return None
     bound, (start, _, _), inner = body.bound[port], box.runs[0], box.runs[1:]
@@ -173,7 +170,9 @@ def _place_of(step: Step, source: Storage, box: _Box) -> _Place | None:
     pitch = box.width * prod([extent for *_, extent in inner])
     place = _Place(port, (start + offset // slab) * pitch, length // slab * pitch, view)
     split = [(axis, each) for axis, each in view if len(each) > 1]
-    return _with_split(body, place, *split[0]) if len(split) == 1 else None if split else place
+    if not split:
+        return place
+    return _with_split(body, place, *split[0]) if len(split) == 1 else None
 
 
 def _regrouped(shape: tuple[int, ...], runs: list[Run]) -> View | None:
@@ -216,7 +215,7 @@ def _axes_along(body: Body, axis: int) -> dict[int, int] | None:
     return axes
 
 
-def _apply(move: _Move, launcher: Launcher) -> None:
+def apply(move: _Move, launcher: Launcher) -> None:
     """Goes through the users of both buffers, and hands the larger from each writer to the next."""
     target, users = move.target, _users(move)
     blank, builder = target.users[0], Builder.before(users[0].op)

@@ -33,7 +33,7 @@ class WriteInPlace(Pass, name="iree-stream-write-in-place", on=Module):
         # From the last on, so that no op is replaced before those that use it.
         for step in sorted(chosen, key=lambda each: -each.at):
             if program.loads[step.at] > peak:
-                _tie(step, launcher)
+                tie(step, launcher)
         launcher.drop_unused()
 
 
@@ -53,7 +53,7 @@ def _follows_other_readers(step: Step, port: int) -> bool:
     return others.issubset(reached)
 
 
-def _tie(step: Step, launcher: Launcher) -> None:
+def tie(step: Step, launcher: Launcher) -> None:
     builder = Builder.before(step.op)
     bindings = [binding_of(step, port, builder) for port in range(len(step.ports))]
     step.op.replace_with([*launcher.launch(step, bindings, builder, shared=step.tie).values()])

@@ -2,11 +2,13 @@
 
 Bytes that a dispatch stores through one subspan may be loaded through another only if each
 element is read at the index where it is written, and may not be stored through another at all.
-numpy loads all before it stores, so it would give the expected numbers either way.
+Through the same subspan, an element may also be read by a reduction of its own row, since one
+workgroup has all of that. numpy loads all before it stores, so it would give the expected numbers
+either way.
 
-Almost always the subspans lie apart, which one comparison of their ends shows. If a load does meet
-a store, the dispatch is undone and run again, and `lineage` follows each such element from its
-load to the places where what is computed from it is stored.
+Almost always the subspans lie apart, which one comparison of their ends shows, or what is loaded is
+only updated where it is. If a load does meet a store, the dispatch is undone and run again, and
+`lineage` follows each such element from its load to where what is computed from it is stored.
 """
 
 from __future__ import annotations
@@ -19,12 +21,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyrepro_opt.device import Buffer, Region
+from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorStore
+from pyrepro_opt.dialects.linalg.destination import DestinationStyle
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.numerics.arrays import Array
 from pyrepro_opt.run.interpreter import Machine
-from pyrepro_opt.run.lineage import MIXED, UNTOUCHED, Lineage, Tag
+from pyrepro_opt.run.lineage import MIXED, UNTOUCHED, Lineage, Tag, places_of
 
 
 class BoundTensor(NamedTuple):
@@ -59,7 +63,7 @@ class _Tiles:
     """All that a dispatch loads, or all that it stores, through one subspan."""
 
     def __init__(self, first: Tile) -> None:
-        self.subspan, self.bits = first.subspan, first.bits
+        self.subspan, self.shape, self.bits = first.subspan, first.shape, first.bits
         self.tiles: list[Tile] = []
         self._start, self._stop = first.region.footprint.start, first.region.footprint.stop
         self._addresses: Array | None = None
@@ -75,7 +79,7 @@ class _Tiles:
         return is_near and tile.subspan.buffer is self.subspan.buffer
 
     def under(self, tile: Tile) -> Array:
-        """For each element of `tile`, the address of the one of ours that it shares bits with."""
+        """For each element of `tile`, the tag of the one of ours that it shares bits with."""
         if self._addresses is None:
             each = [own.addresses().ravel() for own in self.tiles]
             self._addresses = each[0] if len(each) == 1 else np.concatenate(each)
@@ -83,15 +87,17 @@ class _Tiles:
         ours, theirs = self._addresses, tile.addresses()
         first = np.searchsorted(ours, theirs - self.bits, "right")
         count = np.searchsorted(ours, theirs + tile.bits, "left") - first
-        return np.where(
-            count == 1, ours.take(first, mode="clip"), np.where(count, MIXED, UNTOUCHED)
-        )
+        number = (ours.take(first, mode="clip") - 8 * self.subspan.offset) // self.bits
+        indices = [number // prod(self.shape[at + 1 :]) % n for at, n in enumerate(self.shape)]
+        places = places_of(indices, self.shape)
+        return np.where(count == 1, places, np.where(count, MIXED, UNTOUCHED))
+
+    def meets(self, tile: Tile) -> bool:
+        return self.may_meet(tile) and bool((self.under(tile) != UNTOUCHED).any())
 
     def met_by(self, other: _Tiles) -> Iterator[Tile]:
         """The tiles of another subspan that share bits with this one."""
-        for tile in other.tiles if other.subspan != self.subspan else ():
-            if self.may_meet(tile) and (self.under(tile) != UNTOUCHED).any():
-                yield tile
+        return filter(self.meets, other.tiles if other.subspan != self.subspan else ())
 
 
 class _Log:
@@ -122,16 +128,17 @@ def _add(by_subspan: dict[BoundTensor, _Tiles], tile: Tile) -> None:
 
 
 class _Replay:
-    """A second run, which tags each loaded element that lies where `target` is stored."""
+    """A second run, which tags each element of some loads that lies where `target` is stored."""
 
-    def __init__(self, target: _Tiles) -> None:
-        self._target = target
+    def __init__(self, target: _Tiles, is_own: bool) -> None:
+        """`is_own` picks the loads through the target's subspan, or those through all others."""
+        self._target, self._is_own = target, is_own
         self.lineage = Lineage()
         self._stored: list[tuple[Tile, Tag]] = []
 
     def load(self, tile: Tile, array: Array) -> Array:
         array = array.copy()  # A later store must not show through it.
-        if tile.subspan != self._target.subspan and self._target.may_meet(tile):
+        if (tile.subspan == self._target.subspan) == self._is_own and self._target.may_meet(tile):
             tag = Tag(self._target.under(tile).reshape(array.shape), tile.op)
             return self.lineage.tagged(array, tag)  # type: ignore[no-any-return]
         return array
@@ -146,21 +153,23 @@ class _Replay:
         for tile, tag in self._stored:
             if tile.subspan != self._target.subspan:
                 elsewhere.append((tile, tag))
-            elif _lines_up(tag, tile):
+            elif self._lines_up(tag, tile):
                 in_place |= tag.readers
             else:
                 return tile, tag
         # A second result may use the elements too: in the same loop nest, or at the same indices.
-        for tile, tag in elsewhere:
+        for tile, tag in () if self._is_own else elsewhere:
             is_shared = tag.readers and tag.readers <= in_place
-            if not (is_shared or any(_lines_up(tag, each) for each in self._target.tiles)):
+            if not (is_shared or any(self._lines_up(tag, each) for each in self._target.tiles)):
                 return tile, tag
         return None
 
-
-def _lines_up(tag: Tag, tile: Tile) -> bool:
-    read, written = tag.addresses.ravel(), tile.addresses().ravel()
-    return read.size == written.size and bool(((read == written) | (read == UNTOUCHED)).all())
+    def _lines_up(self, tag: Tag, tile: Tile) -> bool:
+        read, written = tag.places.ravel(), self._target.under(tile).ravel()
+        if read.size != written.size:
+            return False
+        is_within = (read | written == read) & (read != MIXED) if self._is_own else read == written
+        return bool((is_within | (read == UNTOUCHED)).all())
 
 
 class DispatchRaces:
@@ -168,9 +177,13 @@ class DispatchRaces:
         self._machine = machine
         self.listener: _Log | _Replay = _Log()
         """What each load and store of the running dispatch reports to."""
+        self._followed: set[tuple[object, ...]] = set()
 
-    def check(self, dispatch: Op, run: Callable[[], None]) -> None:
-        """Calls `run`, which runs every workgroup, and raises IRError if they race."""
+    def check(self, dispatch: Op, run: Callable[[], None], is_tiled: bool) -> None:
+        """Calls `run`, which runs every workgroup, and raises IRError if they race.
+
+        A body that `is_tiled` has only its workgroup's part in a tensor, and may read that freely.
+        """
         self.listener = log = _Log()
         try:
             run()
@@ -182,24 +195,62 @@ class DispatchRaces:
                     raise _race(dispatch, f"{what} bindings or subspans", notes)
             for stored in log.stores.values():
                 if loads := [tile for each in log.loads.values() for tile in stored.met_by(each)]:
-                    log.undo()
-                    self._replay(dispatch, run, stored, loads)
+                    self._replay(dispatch, run, log, stored, loads)
+                if not is_tiled and (loads := self._overwritten_loads(log, stored)):
+                    self._replay(dispatch, run, log, stored, loads)
         finally:
             self.listener = _Log()
 
+    def _overwritten_loads(self, log: _Log, stored: _Tiles) -> list[Tile]:
+        """Those through the stores' own subspan. Many layers or slices run one body in place, so
+        each body is followed only once for each layout of its tiles."""
+        loads = log.loads[stored.subspan].tiles if stored.subspan in log.loads else []
+        if all(_is_only_updated(tile.op.results[0]) for tile in loads):
+            return []
+        layout = tuple([(e.op, e.shape, repr(e.slices)) for e in (*loads, *stored.tiles)])
+        if layout in self._followed:
+            return []
+        self._followed.add(layout)
+        return [*filter(stored.meets, loads)]
+
     def _replay(
-        self, dispatch: Op, run: Callable[[], None], stored: _Tiles, loads: Sequence[Tile]
+        self, dispatch: Op, run: Callable[[], None], log: _Log, stored: _Tiles, loads: list[Tile]
     ) -> None:
-        self.listener = replay = _Replay(stored)
+        log.undo()
+        is_own = loads[0].subspan == stored.subspan
+        self.listener = replay = _Replay(stored, is_own)
         with replay.lineage.following(self._machine):
             run()
         if found := replay.misplaced():
+            self._followed.clear()  # A later call must stop here again.
             load = next(tile for tile in loads if tile.op is found[1].load)
-            store = next(_alone(load).met_by(stored))
-            what = f"loads {_shared(load, store)} through one binding or subspan and stores them"
-            why = "but does not read each element at the index where it writes it"
+            store = next(filter(_alone(load).meets, stored.tiles))
+            what = _OVER_ITS_INPUT if is_own else _THROUGH_ANOTHER
             notes = [(load.op, "this is the load"), (store.op, "this is the store")]
-            raise _race(dispatch, f"{what} through another, {why}", notes)
+            raise _race(dispatch, f"loads {_shared(load, store)} {what}", notes)
+
+
+_THROUGH_ANOTHER = (
+    "through one binding or subspan and stores them through another,"
+    " but does not read each element at the index where it writes it"
+)
+_OVER_ITS_INPUT = (
+    "and stores its result over them,"
+    " but does not read each element only at its own index or in a reduction of its own row"
+)
+
+
+def _is_only_updated(tensor: Value) -> bool:
+    """Whether ops only take it as their destination, as a scatter does, until it is stored."""
+    return all(
+        (isinstance(user, DispatchTensorStore) and isinstance(tensor.op, DestinationStyle))
+        or (
+            isinstance(user, DestinationStyle)
+            and tensor not in user.ins
+            and all(map(_is_only_updated, user.results))
+        )
+        for user in tensor.users
+    )
 
 
 def _alone(tile: Tile) -> _Tiles:

@@ -43,7 +43,7 @@ class Workgroup:
                 self._machine.call(body, arguments)
 
         try:
-            self._machine.state(DispatchRaces).check(op, run)
+            self._machine.state(DispatchRaces).check(op, run, self.is_asked_for_by(body))
         except IRError as error:
             if error.diagnostic.location != op.location:
                 error.note(op, "in this dispatch")

@@ -10,6 +10,7 @@ the product.
     functions.py     initializers, private functions, and public ones with their buffers
     module.py        globals, the order of the text, and the switches for all of these
     program.py       a module and its calls
+    networks/        another kind of program: chains of layers on larger tensors
 """
 
 from random_programs.module import FEATURES

@@ -1,9 +1,9 @@
-"""A dispatch that gets one memory twice, at the async, command and HAL levels."""
+"""A dispatch that gets one memory twice or writes over its input, at each level."""
 
 import numpy as np
 import pytest
 
-from pyrepro_opt import IRError, load, parse, transform
+from pyrepro_opt import IRError, Verdict, lint, load, parse, transform
 
 T = "tensor<4x4xf32>"
 X = np.arange(16, dtype=np.float32).reshape(4, 4)
@@ -18,14 +18,17 @@ def box(row, rows):
     return f"offsets = [{row}, 0], sizes = [{rows}, 4], strides = [1, 1]"
 
 
+ACCESS = {"%in": "readonly", "%out": "writeonly", "%other": "writeonly", "%both": "readwrite"}
+
+
 def read(name, source="%in", row=0, rows=4):
     access = f"iree_tensor_ext.dispatch.tensor.load {source}, {box(row, rows)}"
-    return f"{name} = {access} : {binding('readonly')} -> tensor<{rows}x4xf32>\n"
+    return f"{name} = {access} : {binding(ACCESS[source])} -> tensor<{rows}x4xf32>\n"
 
 
 def write(name, target="%out", row=0, rows=4):
     access = f"iree_tensor_ext.dispatch.tensor.store {name}, {target}, {box(row, rows)}"
-    return f"{access} : tensor<{rows}x4xf32> -> {binding('writeonly')}\n"
+    return f"{access} : tensor<{rows}x4xf32> -> {binding(ACCESS[target])}\n"
 
 
 def generic(name, ins, outs=(SAME,), body="%v = arith.addf %a0, %a0 : f32", init="%e", type=T):
@@ -52,7 +55,7 @@ def extracting(indices):
     return read("%x") + generic("%y", [], body=body) + write("%y")
 
 
-def program(body, level, other=64, shift=0, groups=1, one_binding=False):
+def document_of(body, level, other=64, shift=0, groups=1, one_binding=False):
     """%in and %out start `shift` bytes apart. %other starts at the byte `other`."""
     size = "!stream.resource<external>{%size}"
     if level == "async":
@@ -87,6 +90,7 @@ def program(body, level, other=64, shift=0, groups=1, one_binding=False):
           %out = stream.binding.subspan {"%b0" if one_binding else "%b1"}[%shift]
             : !stream.binding -> {binding("writeonly")}
           %other = stream.binding.subspan %b2[%far] : !stream.binding -> {binding("writeonly")}
+          %both = stream.binding.subspan %b0[%c0] : !stream.binding -> {binding("readwrite")}
           %e = tensor.empty() : {T}
           %zeros = arith.constant dense<0.0> : tensor<4xf32>
           {body}
@@ -104,12 +108,12 @@ def program(body, level, other=64, shift=0, groups=1, one_binding=False):
       util.return %v : !hal.buffer_view
     }}
     }}""")
-    return load(transform(document, "convert-to-hal") if level == "hal" else document)
+    return transform(document, "convert-to-hal") if level == "hal" else document
 
 
 def after(body, level="command", **options):
     both = np.concatenate([X, 0 * X])
-    return np.split(program(body, level, **options).call("main", both).arguments[0], 2)
+    return np.split(load(document_of(body, level, **options)).call("main", both).arguments[0], 2)
 
 
 DOUBLED = read("%x") + generic("%y", [("%x", SAME, T)]) + write("%y")
@@ -232,3 +236,115 @@ def test_two_stores_that_meet_are_a_race():
     with pytest.raises(IRError, match=r"race: .* stores bytes \[48, 64\) .* twice"):
         after(body, other=48)
     assert np.all(after(body, other=64))
+
+
+V, ONES = "tensor<4xf32>", f"%k = arith.constant dense<1.0> : {T}\n"
+FILLED = f"""%zero = arith.constant 0.0 : f32
+  %f = linalg.fill ins(%zero : f32) outs(%e : {T}) -> {T}\n"""
+SORTED = f"""%y = iree_linalg_ext.sort dimension(0) outs(%x : {T}) {{
+  ^bb0(%a: f32, %b: f32):
+    %is_first = arith.cmpf ogt, %a, %b : f32
+    iree_linalg_ext.yield %is_first : i1
+  }} -> {T}\n"""
+SCATTERED = f"""%at = arith.constant dense<[3, 2, 1, 0]> : tensor<4xi32>
+  %y = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
+      ins(%k, %at : {T}, tensor<4xi32>) outs(%x : {T}) {{
+  ^bb0(%a: f32, %b: f32):
+    %sum = arith.addf %a, %b : f32
+    iree_linalg_ext.yield %sum : f32
+  }} -> {T}\n"""
+SCANNED = f"""%y, %total = iree_linalg_ext.scan dimension(1) inclusive(true)
+      ins(%k : {T}) outs(%x, %zeros : {T}, {V}) {{
+  ^bb0(%a: f32, %b: f32):
+    %sum = arith.addf %a, %b : f32
+    iree_linalg_ext.yield %sum : f32
+  }} -> {T}, {V}\n"""
+
+
+def matmul(name, left, right, init="%f"):
+    return f"{name} = linalg.matmul ins({left}, {right} : {T}, {T}) outs({init} : {T}) -> {T}\n"
+
+
+def plus(other, map=SAME, type=T):
+    return generic("%y", [("%x", SAME, T), (other, map, type)], body=ADD)
+
+
+def over_input(ops):
+    return read("%x", "%both") + ONES + FILLED + ops + write("%y", "%both")
+
+
+def then_doubled(ops):
+    return ops.replace("%y", "%m") + generic("%y", [("%m", SAME, T)])
+
+
+def verdict(body, level="command"):
+    return dict(lint(document_of(body, level)).verdicts)["@main"]
+
+
+SOFTMAX = f"%y = linalg.softmax dimension(1) ins(%x : {T}) outs(%e : {T}) -> {T}\n"
+TOTAL = f"""%none = arith.constant dense<0.0> : tensor<f32>
+  %t = linalg.reduce {{ arith.addf }} ins(%x : {T}) outs(%none : tensor<f32>)
+    dimensions = [0, 1]\n"""
+SAFE_OVER_INPUT = {
+    "elementwise": (plus("%k"), X + 1),
+    "norm": (SUMS + plus("%s", ROW, V), X + X.sum(1, keepdims=True)),
+    "softmax": (SOFTMAX, np.exp(X) / np.exp(X).sum(1, keepdims=True)),
+    "epilogue": (matmul("%m", "%k", "%k") + plus("%m"), X + 4),
+    "accumulator": (matmul("%y", "%k", "%k", "%x"), X + 4),
+    "accumulator, doubled": (then_doubled(matmul("%y", "%k", "%k", "%x")), 2 * X + 8),
+    "sort": (SORTED, X[::-1]),
+    "sort, doubled": (then_doubled(SORTED), 2 * X[::-1]),
+    "scatter": (SCATTERED, X + 1),
+    "scatter, doubled": (then_doubled(SCATTERED), 2 * X + 2),
+    "scan": (SCANNED, 0 * X + [1, 2, 3, 4]),
+}
+RACING_OVER_INPUT = {
+    "left operand": matmul("%y", "%x", "%k"),
+    "right operand": matmul("%y", "%k", "%x"),
+    "operand and accumulator": matmul("%y", "%x", "%k", "%x"),
+    "operand and residual": matmul("%m", "%x", "%k") + plus("%m"),
+    "transposed": generic("%y", [("%x", SWAPPED, T)]),
+    "reversed": generic("%y", [("%x", "(i, 3 - j)", T)]),
+    "gathered": extracting("%j, %i").removeprefix(read("%x")).removesuffix(write("%y")),
+    "sum of another row": SUMS + plus("%s", COLUMN, V),
+    "sum of a column": SUMS.replace(f"-> {SAME}", f"-> {SWAPPED}", 1) + plus("%s", ROW, V),
+    "row by parts": TOTAL
+    + plus("%t", "()", "tensor<f32>").replace("%y", "%m")
+    + SUMS.replace("%x", "%m")
+    + plus("%s", ROW, V),
+    "accumulator, transposed": matmul("%m", "%k", "%k", "%x") + generic("%y", [("%m", SWAPPED, T)]),
+}
+
+
+@pytest.mark.parametrize("name", SAFE_OVER_INPUT)
+def test_a_result_may_replace_what_is_read_in_place_or_by_rows(name):
+    ops, expected = SAFE_OVER_INPUT[name]
+    np.testing.assert_allclose(after(over_input(ops))[0], expected, rtol=1e-5)
+    assert verdict(over_input(ops)) is Verdict.CLEAN
+
+
+@pytest.mark.parametrize("name", RACING_OVER_INPUT)
+@pytest.mark.parametrize("level", ["command", "hal"])
+def test_a_result_may_not_replace_what_other_workgroups_read(name, level):
+    body = over_input(RACING_OVER_INPUT[name])
+    with pytest.raises(IRError, match=r"race: .* loads bytes \[0, 64\) .* its result over them"):
+        after(body, level)
+    assert verdict(body, level) is Verdict.MAY
+
+
+def test_a_part_may_be_updated_from_another_unless_they_overlap():
+    def moved(to):
+        return read("%x", "%both", 0, 2) + write("%x", "%both", to, 2)
+
+    assert (after(moved(2))[0] == X[[0, 1, 0, 1]]).all()
+    with pytest.raises(IRError, match=r"race: .* loads bytes \[16, 32\)"):
+        after(moved(1))
+    assert (verdict(moved(2)), verdict(moved(1))) == (Verdict.CLEAN, Verdict.FAULTY)
+
+
+def test_a_workgroup_may_read_its_own_tile_in_any_order():
+    row = "tensor<1x4xf32>"
+    turned = generic("%y", [("%x", "(i, 3 - j)", row)], init="%x", type=row)
+    body = GROUP + read("%x", "%both", "%g", 1) + turned + write("%y", "%both", "%g", 1)
+    assert (after(body, groups=4)[0] == 2 * X[:, ::-1]).all()
+    assert verdict(body) is Verdict.CLEAN

@@ -7,7 +7,7 @@ before the slices, and so do all that lead to it.
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, reduce
 from itertools import accumulate
 from math import prod
 
@@ -60,12 +60,13 @@ class Chain:
         if not (self.first and step.is_regular and isinstance(step.op, AsyncOp)):
             return False
         is_here = isinstance(end, AsyncOp) and step.op.affinity is end.affinity
-        if not is_here or any(e.storage in self._writers for e in step.ports if not e.result):
+        # Its later slices would see what the earlier slices of a later step have written.
+        is_overtaken = any(e.storage in self._writers for e in step.ports if not e.result)
+        if is_overtaken or not is_here:
             return False
-        written = [at for at, port in enumerate(step.ports) if port.result]
-        if not (step.is_blank or self._take(step, written)):
+        if not (step.is_blank or self._take(step)):
             return False
-        for at in written:
+        for at in step.written:
             storage, place, _, _ = step.ports[at]
             self._writers.setdefault(storage, []).append((step, at))
             if place is None and (window := self.needs.get(storage)) and self._is_inner(storage):
@@ -78,62 +79,73 @@ class Chain:
     def _is_inner(self, storage: Storage) -> bool:
         return storage.is_private and storage.last <= self.last
 
-    def _take(self, step: Step, written: list[int]) -> bool:
-        storages = [step.ports[at].storage for at in written]
+    def _take(self, step: Step) -> bool:
+        """Cuts it as later steps ask for its results, or leaves it whole."""
+        storages = [step.ports[at].storage for at in step.written]
         asked = [self.needs[each] for each in storages if each in self.needs]
         if None in asked:
             return self._leave_whole(step)
-        windows = [each for each in asked if each] or self._choices(step)
-        for window in windows[:1] if asked else windows:
-            for each in windows[1:] if asked else ():
-                window = window.joined(each) or window
-            is_inner = all(map(self._is_inner, storages))
-            wanted = window if is_inner else window.covering()
-            cut = self._slicing.cut_for(step, wanted) if wanted else None
-            if cut and self._agrees(step, cut, written) and (asked or self._shares(step, cut)):
-                self._add(step, cut)
-                return True
-        return not asked and step.at < self.last and self._leave_whole(step)
+        if asked:
+            window = reduce(lambda a, b: a.joined(b) or a, filter(None, asked))
+            return self._add(step, self._cut(step, window))
+        if step.at == self.last:
+            return self._add(step, self._cut(step, self._wanted))
+        # No later step of the chain reads its results, but one may read what it reads.
+        for window in windows_of(step) if step.body else ():
+            if (cut := self._cut(step, window)) and self._shares_input(step, cut):
+                return self._add(step, cut)
+        return self._leave_whole(step)
 
-    def _choices(self, step: Step) -> list[Window]:
-        """For a step whose results no later one of the chain reads."""
-        return [self._wanted] if step.at == self.last else [*windows_of(step)] if step.body else []
+    def _cut(self, step: Step, window: Window) -> Cut | None:
+        """One that agrees with the chain. What outlives the chain must be computed in full."""
+        is_inner = all(self._is_inner(step.ports[at].storage) for at in step.written)
+        wanted = window if is_inner else window.covering()
+        cut = self._slicing.cut_for(step, wanted) if wanted else None
+        if cut is None or self._common_steps(cut) == ONE:
+            return None
+        return (
+            cut
+            if all(self._serves(step, at, cut.ports[at].window) for at in step.written)
+            else None
+        )
+
+    def _common_steps(self, cut: Cut) -> Symbolic:
+        return common_factor(self.steps or cut.indices.span, cut.indices.span)
 
     def _leave_whole(self, step: Step) -> bool:
         self.needs |= dict.fromkeys([port.storage for port in step.ports])
         return True
 
-    def _shares(self, step: Step, cut: Cut) -> bool:
+    def _shares_input(self, step: Step, cut: Cut) -> bool:
         """Whether it reads something in the slices in which later steps do."""
         asked = [(self.needs.get(step.ports[at].storage), e.window) for at, e in cut.ports.items()]
-        return step.at == self.last or any(old and old.joined(new) for old, new in asked)
+        return any(old and old.moves_with(new) for old, new in asked)
 
-    def _agrees(self, step: Step, cut: Cut, written: list[int]) -> bool:
-        if common_factor(self.steps or cut.indices.span, cut.indices.span) == ONE:
+    def _serves(self, step: Step, port: int, window: Window) -> bool:
+        """The one window of a buffer must hold what its readers ask, and suit each writer."""
+        storage = step.ports[port].storage
+        asked, later = self.needs.get(storage, window), self._writers.get(storage, [])
+        if asked is None or not (joined := asked.joined(window)):
             return False
-        for at in written:
-            storage, window = step.ports[at].storage, cut.ports[at].window
-            asked, later = self.needs.get(storage, window), self._writers.get(storage, [])
-            # The one window of a buffer must serve its readers and each of its writers.
-            joined = asked and asked.joined(window)
-            if not joined or joined[:4] != window[:4] or not fits_rows(step, at, window):
-                return False
-            if later and (not asked or asked[:4] != window[:4]):
-                return False
-            if not all(_are_apart((step, at), each) for each in later):
-                return False
-        return True
+        return (
+            joined.has_same_bytes(window)
+            and fits_rows(step, port, window)
+            and (not later or asked.has_same_bytes(window))
+            and all(_are_apart((step, port), each) for each in later)
+        )
 
-    def _add(self, step: Step, cut: Cut) -> None:
-        self.cuts[step] = cut
-        self.steps = common_factor(self.steps or cut.indices.span, cut.indices.span)
+    def _add(self, step: Step, cut: Cut | None) -> bool:
+        if cut is None:
+            return False
+        self.cuts[step], self.steps = cut, self._common_steps(cut)
         for at, port in enumerate(step.ports):
             window = cut.ports[at].window if at in cut.ports else None
             asked = self.needs.get(port.storage, window)
-            is_regular = window and asked and fits_rows(step, at, window)
-            self.needs[port.storage] = (
-                asked.joined(window) if is_regular and asked and window else None
-            )
+            if window and asked and fits_rows(step, at, window):
+                self.needs[port.storage] = asked.joined(window)
+            else:
+                self.needs[port.storage] = None
+        return True
 
     def takeovers(self) -> dict[Storage, Storage]:
         """Results that can lie in an input, since each slice is done with its part of that."""
@@ -143,16 +155,14 @@ class Chain:
             window = self.needs.get(output)
             if others or step not in self.cuts or not (window and window.is_partition):
                 continue
-            unfit = {e.storage for e in step.ports} - {
-                step.ports[at].storage for at in step.overwritable(port)
-            }
+            overwritable = {step.ports[at].storage for at in step.overwritable(port)}
+            unfit = {each.storage for each in step.ports} - overwritable
+            unfit.update(found.values(), self._writers)
             for storage, need in self.needs.items():
-                is_dying = (
-                    storage.is_private and storage.first < self.first and storage.last <= step.at
-                )
+                is_input = storage.is_private and storage.first < self.first
+                is_free = is_input and storage.last <= step.at and storage not in unfit
                 is_alike = (storage.size, storage.root.type) == (output.size, output.root.type)
-                is_free = storage not in unfit and storage not in (*found.values(), *self._writers)
-                if is_dying and is_alike and is_free and need and need[:4] == window[:4]:
+                if is_free and is_alike and need and need.has_same_bytes(window):
                     found[output] = storage
                     break
         return found

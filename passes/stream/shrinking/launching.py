@@ -68,6 +68,15 @@ class Operands:
         return Passed(self.numbers.setdefault((number, role), len(self.numbers)))
 
 
+def _places(bindings: Sequence[Binding], shared: tuple[int, int] | None) -> dict[int, int]:
+    """For each port, its binding in the new dispatch. Fresh results come last."""
+    ports = range(len(bindings))
+    homes = {shared[1]: shared[0]} if shared else {}
+    own = [at for at in ports if at not in homes]
+    own.sort(key=lambda at: not isinstance(bindings[at].resource, Value))
+    return {at: own.index(homes.get(at, at)) for at in ports}
+
+
 class Launcher:
     def __init__(self, root: Op, suffix: str) -> None:
         self._root, self._suffix = root, suffix
@@ -87,34 +96,28 @@ class Launcher:
         """Gives the result for each port that is written. The `shared` ports get one binding."""
         op, body, numbers = step.op, step.body, operands.numbers if operands else {}
         assert body is not None and isinstance(op, AsyncOp)
-        own = [at for at in range(len(bindings)) if not shared or at != shared[1]]
-        own.sort(key=lambda at: not isinstance(bindings[at].resource, Value))
-        places = {
-            at: own.index(at if at in own else shared[0] if shared else at)
-            for at in range(len(bindings))
-        }
+        places = _places(bindings, shared)
+        own = sorted([at for at in places if not shared or at != shared[1]], key=places.__getitem__)
         given = [bindings[at] for at in own if isinstance(bindings[at].resource, Value)]
         passed = tuple([role is None for _, role in numbers])
         views = tuple([each.view for each in bindings])
         variant = Variant(
             body, views, tuple(places.values()), len(own) - len(given), axis, runs, passed
         )
-        written = sorted(
-            [at for at, port in enumerate(step.ports) if port.result], key=places.__getitem__
-        )
+        written = sorted(step.written, key=places.__getitem__)
         values = [computed(number, builder) for number, _ in numbers]
-        old = (op.workload, op.passed_numbers()) if isinstance(op, AsyncDispatch) else ((), ())
+        sizes = [value for value, is_size in zip(values, passed, strict=True) if is_size]
+        workload, uniforms = (
+            (op.workload, op.passed_numbers()) if isinstance(op, AsyncDispatch) else ((), ())
+        )
         targets = [bindings[own[places[at]]] for at in written]
         builder.location = op.location
         dispatch = builder.create(
             AsyncDispatch,
             affinity=op.affinity,
             entry_points=(self._entry_point(variant, op),),
-            workload=[
-                *old[0],
-                *[value for value, is_size in zip(values, passed, strict=True) if is_size],
-            ],
-            resource_operands=[*[each.resource for each in given], *old[1], *values],
+            workload=[*workload, *sizes],
+            resource_operands=[*[each.resource for each in given], *uniforms, *values],
             resource_operand_sizes=[each.size for each in given],
             resource_operand_offsets=[each.offset for each in given],
             resource_operand_ends=[builder.sum(each.offset, each.length) for each in given],
@@ -145,11 +148,9 @@ class Launcher:
 
     def drop_unused(self) -> None:
         """Erases each executable whose last dispatch is gone. IREE cannot compile such a one."""
-        ops = (
-            [op for each in host_functions(self._root) for op in each.walk()]
-            if self._replaced
-            else []
-        )
+        if not self._replaced:
+            return
+        ops = [op for each in host_functions(self._root) for op in each.walk()]
         used = {name.path[0] for op in ops for name in references(op)}
         for old in self._replaced:
             is_own = isinstance(old, Executable) and old.parent is self._root and not old.is_public

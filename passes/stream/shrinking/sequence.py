@@ -54,6 +54,9 @@ class Storage:
         self.hidden_from = float("inf") if bytes else -1
         """From this step on it may have names that are not known."""
 
+    def dies_at(self, step: Step) -> bool:
+        return self.is_private and self.last == step.at
+
     def escape(self, at: int) -> None:
         self.is_private, self.hidden_from = False, min(self.hidden_from, at)
 
@@ -79,6 +82,11 @@ class Step:
         """Whether it is work, and all that it touches is as its ports say."""
 
     @property
+    def written(self) -> list[int]:
+        """The ports that have results."""
+        return [at for at, port in enumerate(self.ports) if port.result]
+
+    @property
     def is_blank(self) -> bool:
         """Whether it only makes a buffer, of which any part could be made in the same way."""
         return isinstance(self.op, AsyncAlloca) or (
@@ -91,7 +99,8 @@ class Step:
         op = self.op
         if isinstance(op, AsyncUpdate | AsyncCopy) and self.is_regular:
             length = self.length(0).constant
-            return self._program.copying_body(length, gcd(length, _WORD)) if length else None
+            width = gcd(_WORD, length or 0, self.offset(0).divisor, self.offset(1).divisor)
+            return self._program.copying_body(length, width) if length else None
         if isinstance(op, AsyncDispatch) and self.is_regular and len(op.kernels()) == 1:
             body = self._program.body_of(op.exports()[0])
             is_written = [bool(port.result) for port in self.ports]
@@ -152,11 +161,11 @@ class Step:
     @cached_property
     def tie(self) -> tuple[int, int] | None:
         """An input that dies here, and the result that could take its place."""
-        for written in [at for at, port in enumerate(self.ports) if port.result]:
-            if any(e.storage.last == self.at and e.storage.is_private for e in self.ports):
-                for read in self.overwritable(written):
-                    if self.ports[read].storage.last == self.at:
-                        return read, written
+        dying = [at for at, port in enumerate(self.ports) if port.storage.dies_at(self)]
+        for written in self.written if dying else ():
+            for read in self.overwritable(written):
+                if read in dying:
+                    return read, written
         return None
 
 
@@ -208,13 +217,12 @@ class Sequences:
         ties = _ties(op)
         parts = _parts(op)
         places = [place for place, each in enumerate(op.operands) if is_resource(each)]
-        for place in sorted(
-            places, key=lambda each: not isinstance(op, AsyncDispatch) and each in ties
-        ):
-            value = op.operands[place]
-            storage = known.get(value) or known.setdefault(
-                value, Storage(value, self._size(value), 0, step.at)
-            )
+        if not isinstance(op, AsyncDispatch):
+            places.sort(key=ties.__contains__)  # A copying body takes its source first.
+        for place in places:
+            if (value := op.operands[place]) not in known:
+                known[value] = Storage(value, self._size(value), 0, step.at)
+            storage = known[value]
             maker = storage.root.op
             if storage.bytes and isinstance(maker, AsyncOp) and maker.affinity is not op.affinity:
                 storage.escape(step.at)
@@ -223,9 +231,8 @@ class Sequences:
             yield Port(storage, place, parts.get(place, Bytes()), ties.get(place))
         for result in [e for e in op.results if is_resource(e) and e not in ties.values()]:
             size = self._size(result)
-            is_own = lifetime_of(result) != "constant" and (
-                op.only_reads_operands or is_fresh(result)
-            )
+            is_new = op.only_reads_operands or is_fresh(result)
+            is_own = is_new and lifetime_of(result) != "constant"
             step.is_regular &= is_own
             self.storages.append(Storage(result, size, nominal(size, self.dim) * is_own, step.at))
             yield Port(self.storages[-1], None, Bytes(0, size_of(result)), result)

@@ -51,12 +51,8 @@ def write_slices(chain: Chain, slices: int, program: Sequences, launcher: Launch
 class _SliceWriter:
     def __init__(self, chain: Chain, builder: Builder, launcher: Launcher) -> None:
         assert chain.steps is not None
-        self._chain, self._steps, self._builder, self._launcher = (
-            chain,
-            chain.steps,
-            builder,
-            launcher,
-        )
+        self._chain, self._steps = chain, chain.steps
+        self._builder, self._launcher = builder, launcher
         self._taken = chain.takeovers()
         self._homes = {source: result for result, source in self._taken.items()}
         self.names: dict[Storage, Value] = {}
@@ -97,6 +93,7 @@ class _SliceWriter:
         return computed(size, self._builder)
 
     def write(self, step: Step, part: _Stretch) -> None:
+        self._name_whole_results(step)
         cut = self._chain.cuts.get(step)
         indices = self._stretch(cut.indices, part) if cut else None
         if cut and indices and indices.length != ZERO:
@@ -105,6 +102,19 @@ class _SliceWriter:
         for storage, place, _, _ in step.ports:
             if place is None and storage in self._chain.windowed:
                 self.names[storage] = self._blank(step, storage, self._size(storage, part))
+
+    def _name_whole_results(self, step: Step) -> None:
+        """A slice that lies in the padding writes nothing, but later steps read the buffer."""
+        for port, (storage, place, _, result) in enumerate(step.ports):
+            if not result or storage in self.names or storage in self._chain.windowed:
+                continue
+            if place is not None:
+                self.names[storage] = step.op.operands[place]
+            elif source := self._taken.get(storage):
+                self.names[storage] = source.latest
+            else:
+                size = binding_of(step, port, self._builder).size
+                self.names[storage] = self._blank(step, storage, size)
 
     def _blank(self, step: Step, storage: Storage, size: Value) -> Value:
         op, builder = step.op, self._builder
@@ -126,18 +136,20 @@ class _SliceWriter:
         start = operands.start(indices.start, "loop") if step.body.needs_position(cut.axis) else 0
         extent = operands.size(cut.indices.pitch) if outer else 0
         runs = (*outer, Run(start, operands.size(indices.length), extent))
-        storages = [port.storage for port in step.ports]
-        pairs = [
-            (storages.index(b), storages.index(a))
-            for a, b in self._taken.items()
-            if {a, b} <= {*storages} and a.first == step.at
-        ]
-        shared = pairs[0] if pairs else None
+        shared = self._shared_ports(step)
         results = self._launcher.launch(
             step, bindings, self._builder, cut.axis, runs, operands, shared
         )
         for port, result in results.items():
-            self.names[storages[port]] = result
+            self.names[step.ports[port].storage] = result
+
+    def _shared_ports(self, step: Step) -> tuple[int, int] | None:
+        """An input, and the result that takes its memory, if the step has both."""
+        storages = [port.storage for port in step.ports]
+        for result, source in self._taken.items():
+            if result.first == step.at and source in storages:
+                return storages.index(source), storages.index(result)
+        return None
 
     def _run(
         self,
@@ -155,11 +167,8 @@ class _SliceWriter:
             held = self._stretch(window, part)
             inside = start - _over(held.start, cut.inner)
             return Run(inside.offset, size, operands.size(_over(held.length, cut.inner)))
-        role = (
-            "loop"
-            if start == indices.start and cut.window.is_partition
-            else (cut.reach, cut.offset)
-        )
+        is_loops_own = start == indices.start and cut.window.is_partition
+        role = "loop" if is_loops_own else (cut.reach, cut.offset)
         return Run(
             operands.start(start, role), size, operands.size(_over(cut.window.pitch, cut.inner))
         )
@@ -175,9 +184,5 @@ class _SliceWriter:
             ]
             resource = old.resource if place is None else self.names[storage]
             return Binding(resource, size, offset, size if step.covers(port) else length)
-        if place is None and storage not in self.names:
-            source = self._taken.get(storage)
-            self.names[storage] = source.latest if source else self._blank(step, storage, old.size)
-        return old._replace(
-            resource=self.names.get(self._homes.get(storage, storage), old.resource)
-        )
+        home = self._homes.get(storage, storage)
+        return old._replace(resource=self.names.get(home, old.resource))

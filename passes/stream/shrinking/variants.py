@@ -228,9 +228,8 @@ class _Writer:
         shape, _ = separated(self._shape([op.box.sizes[at] for at in axes_of(op)], reach))
         fields = {"source": subspan.results[0], "source_dims": subspan.operands[2:]}
         type = TensorType(shape, element_of(op.result.type))
-        return self._create(DispatchTensorLoad, op, result=type, **fields, **self._box(op)).results[
-            0
-        ]
+        load = self._create(DispatchTensorLoad, op, result=type, **fields, **self._box(op))
+        return load.results[0]
 
     def _part_of(self, value: Value, reach: Reach) -> Value:
         """Of an empty or a constant tensor."""
@@ -243,11 +242,10 @@ class _Writer:
             return self._create(Empty, op, dynamic_sizes=dims, result=type).results[0]
         start = self._number(self._variant.runs[-1].start)
         starts: list[Index] = [0] * len(shape)
-        starts[reach.axis] = (
-            start * reach.scale
-            if isinstance(start, int)
-            else self._builder.product(start, reach.scale)
-        )
+        if isinstance(start, int):
+            starts[reach.axis] = start * reach.scale
+        else:
+            starts[reach.axis] = self._builder.product(start, reach.scale)
         box = Sliced.box_fields(Elements(tuple(starts), tuple(sizes), (1,) * len(shape)))
         source = self._make(value, None)
         return self._create(ExtractSlice, op, source=source, result=type, **box).results[0]

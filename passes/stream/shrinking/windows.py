@@ -17,6 +17,7 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.memory.indexing import Reach
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic
 from pyrepro_opt.ir.effects import known
+from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.stream.shrinking.bodies import Transfer, axes_of
 from pyrepro_opt.passes.stream.shrinking.sequence import Step
 from pyrepro_opt.passes.stream.shrinking.sizes import quotient
@@ -42,13 +43,21 @@ class Window(NamedTuple):
         """Only constants can be held against the ends of a row."""
         return self.is_partition or None not in (self.pitch.constant, self.span.constant)
 
+    def moves_with(self, other: Window) -> bool:
+        return (self.pitch, self.span) == (other.pitch, other.span)
+
+    def has_same_bytes(self, other: Window) -> bool:
+        return self.moves_with(other) and (self.first, self.beyond) == (other.first, other.beyond)
+
     def joined(self, other: Window) -> Window | None:
         """The least that holds both, if they move in step."""
-        if self[:2] != other[:2]:
+        if not self.moves_with(other):
             return None
         grain = lcm(self.grain, other.grain)
         first, beyond = min(self.first, other.first), max(self.beyond, other.beyond)
-        return Window(*self[:2], first - first % grain, beyond + -beyond % grain, grain)
+        return self._replace(
+            first=first // grain * grain, beyond=aligned(beyond, grain), grain=grain
+        )
 
     def covering(self) -> Window | None:
         """Widened so that the slices leave nothing out."""
@@ -66,6 +75,10 @@ class PortCut(NamedTuple):
     """Where on the axis its loads or its store start."""
     reach: Reach
     window: Window
+
+    def is_like(self, other: PortCut | None) -> bool:
+        """Whether one view of the binding serves both."""
+        return other is not None and other._replace(reach=self.reach) == self
 
 
 class Cut(NamedTuple):
@@ -130,10 +143,7 @@ def _with_ports(step: Step, cut: Cut, grain: int) -> Cut | None:
         uses = step.body.uses(port, cut.axis)
         if any(reach for _, reach in uses):
             found, *others = [reach and _port_cut(step, port, cut, op, reach) for op, reach in uses]
-            if not found or any(
-                each is None or each[:3] != found[:3] or each.window != found.window
-                for each in others
-            ):
+            if not found or not all(map(found.is_like, others)):
                 return None
             if bound.stores:
                 found = found._replace(window=found.window._replace(grain=grain))

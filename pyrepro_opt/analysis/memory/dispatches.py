@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.memory.indexing import is_read_in_step
+from pyrepro_opt.analysis.memory.indexing import is_read_in_step, is_safe_over, leads_to
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, maximum
 from pyrepro_opt.dialects.util.launches import Interface, Launcher, Subspanner
@@ -20,7 +20,14 @@ from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, ShapedType, TensorType
 
-__all__ = ["BindingAccess", "DispatchFootprints", "Subspan", "is_in_step", "subspans_of"]
+__all__ = [
+    "BindingAccess",
+    "DispatchFootprints",
+    "Subspan",
+    "is_in_step",
+    "overwrites_its_input",
+    "subspans_of",
+]
 
 
 class Subspan(NamedTuple):
@@ -176,3 +183,14 @@ def is_in_step(load: BindingAccess, store: BindingAccess) -> bool:
     if load.writes or not (load.op and store.op and load.pattern) or load.pattern != store.pattern:
         return False
     return is_read_in_step(load.op, store.op)
+
+
+def overwrites_its_input(load: BindingAccess, store: BindingAccess) -> bool:
+    """For two accesses of one subspan: whether the store replaces a box of the same shape, which
+    other workgroups may still have to read. A body that picks its workgroup's part has no pattern.
+    """
+    if load.writes or not (load.op and store.op and load.pattern) or load.pattern != store.pattern:
+        return False
+    if load.start == store.start:
+        return not is_safe_over(load.op, store.op)
+    return load.is_exact and store.is_exact and leads_to(load.op, store.op)

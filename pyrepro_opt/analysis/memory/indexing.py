@@ -7,20 +7,29 @@ it says which part of each load a part of the result needs.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from functools import partial
 from typing import NamedTuple
 
 from pyrepro_opt.dialects.arith.scalar import Scalar
 from pyrepro_opt.dialects.linalg.destination import DestinationStyle, shape_of
 from pyrepro_opt.dialects.linalg.structured import Index, Maps, loop_sources
-from pyrepro_opt.dialects.tensor.parts import Extract
+from pyrepro_opt.dialects.tensor.parts import Extract, Insert, InsertSlice
+from pyrepro_opt.dialects.tensor.whole import Dim
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, Binary, Variable
 from pyrepro_opt.ir.effects import Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, TensorType
 
-__all__ = ["Reach", "Trace", "is_read_by_rows", "is_read_in_step", "trace"]
+__all__ = [
+    "Reach",
+    "Trace",
+    "is_read_by_rows",
+    "is_read_in_step",
+    "is_safe_over",
+    "leads_to",
+    "trace",
+]
 
 
 class _Loops(NamedTuple):
@@ -53,22 +62,70 @@ def is_read_by_rows(load: Op, store: Op) -> bool:
 
     Only reductions of the row, and work on single elements, may read it. A matmul's left operand
     is also read by rows, but again for each column of the result, so it does not count.
+
+    A code generator picks one reduction, and shares its other loops out among the workgroups. So
+    all in the body must have the same rows, or a workgroup might get only a part of one.
     """
     rank = len(shape_of(load.results[0]))
-
-    def keeps_rows(user: Op, place: int) -> bool:
-        if not (loops := _loops_of(user)) or 0 in loops.coupled:
-            return False
-        maps = loops.operands[place], *loops.results
-        counts = [len(list(takewhile(_is_own_loop, enumerate(each.results)))) for each in maps]
-        is_prefix = counts == [len(each.results) for each in maps]
-        return is_prefix and min(counts) > 0 and maps[0].dims <= rank
-
-    return _flows_only(load, store, keeps_rows)
+    nests = [loops for op in _leading_to(store) if (loops := _loops_of(op))]
+    rows = {(each.operands[0].dims, _row_loops(each)) for each in nests if _row_loops(each)}
+    has_one_kind_of_row = len(rows) <= 1 and all(dims == rank for dims, _ in rows)
+    return has_one_kind_of_row and _flows_only(load, store, partial(_keeps_rows, rank))
 
 
-def _is_own_loop(indexed: tuple[int, AffineExpr]) -> bool:
-    return indexed[1] is Variable(indexed[0])
+def is_safe_over(load: Op, store: Op) -> bool:
+    """Whether a store may overwrite a load of the same box, through one read-write subspan.
+
+    That is so if the tensor is read in step or by rows, or is an op's destination, as a scatter's
+    is. What does not lead to this store is no concern of it.
+    """
+    feeding = _leading_to(store)
+    tensors: list[Value] = [*load.results]
+    for tensor in tensors:
+        for user, place in tensor.uses():
+            outer = user.ancestor_in(store.block) if store.block else None
+            if outer in feeding and not isinstance(user, Dim):
+                if not (user.keeps_places(place) or _is_destination(user, place)):
+                    return is_read_by_rows(load, store)
+                tensors += [each for each in user.results if each not in tensors]
+    return True
+
+
+def leads_to(load: Op, store: Op) -> bool:
+    return load in _leading_to(store)
+
+
+def _is_destination(user: Op, place: int) -> bool:
+    if isinstance(user, DestinationStyle):
+        return place >= len(user.ins)
+    return isinstance(user, Insert | InsertSlice) and place == user.operands.index(user.dest) > 0
+
+
+def _leading_to(store: Op) -> set[Op]:
+    """The ops whose results it needs."""
+    found, pending = set[Op](), [store]
+    while pending:
+        makers = {value.op for value in pending.pop().used_values() if value.op} - found
+        found |= makers
+        pending += makers
+    return found
+
+
+def _row_loops(loops: _Loops) -> frozenset[int]:
+    """Those that it reduces, or whose iterations depend on one another."""
+    kept = {each.position for index in loops.results[0].results for each in index.variables()}
+    return frozenset(range(loops.results[0].dims)).difference(kept).union(loops.coupled)
+
+
+def _keeps_rows(rank: int, user: Op, place: int) -> bool:
+    """Whether that operand and the results are indexed by the first loops, and in their order."""
+    if not (loops := _loops_of(user)) or 0 in loops.coupled:
+        return False
+    maps = loops.operands[place], *loops.results
+    return maps[0].dims <= rank and all(
+        each.results and each is AffineMap.picking(each.dims, range(len(each.results)))
+        for each in maps
+    )
 
 
 def _flows_only(load: Op, store: Op, is_allowed: Callable[[Op, int], bool]) -> bool:
@@ -117,29 +174,30 @@ def trace(stored: Sequence[Value], axis: int) -> Trace | None:
     pending: list[tuple[Value, Reach | None]] = [(each, Reach(axis)) for each in stored]
     seen = set(pending)
     for value, reach in pending:
-        needs: list[tuple[Value, Reach | None]] | None = []
         op = value.op
-        if op and reach and (loops := _loops_of(op)):
+        if op is None or op.block is not stored[0].block:
+            continue
+        if reach and (loops := _loops_of(op)):
             needs = _needs(op, loops, loops.results[value.index].results[reach.axis], found)
             if needs is None or not reach.is_plain:
                 return None
-        elif op and op.block is stored[0].block:
+        else:
             found.sources.setdefault(value, set()).add(reach)
             needs = [(each, None) for inner in op.walk() for each in inner.operands]
-        pending += [each for each in needs or () if each not in seen]
-        seen.update(needs or ())
+        pending += [each for each in needs if each not in seen]
+        seen.update(needs)
     return found
 
 
 def _needs(
     op: Op, loops: _Loops, index: AffineExpr, found: Trace
 ) -> list[tuple[Value, Reach | None]] | None:
+    """What the op needs of each tensor that it uses, to run a part of the loop `index`."""
     if not isinstance(index, Variable) or index.position in loops.coupled:
         return None
     loop = index.position
-    if found.loops.setdefault(op, loop) != loop or any(
-        index not in m.results for m in loops.results
-    ):
+    indexes_each_result = all(index in each.results for each in loops.results)
+    if found.loops.setdefault(op, loop) != loop or not indexes_each_result:
         return None
     for place, map in enumerate(loops.operands):
         axes = [axis for axis, each in enumerate(map.results) if index in set(each.variables())]

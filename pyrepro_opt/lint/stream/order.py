@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from pyrepro_opt.analysis.memory.dispatches import BindingAccess, is_in_step
+from pyrepro_opt.analysis.memory.dispatches import BindingAccess, is_in_step, overwrites_its_input
 from pyrepro_opt.analysis.timeline.checks import why_unknown
 from pyrepro_opt.analysis.timeline.findings import Hazard, Note, Unordered
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode
@@ -18,7 +18,7 @@ from pyrepro_opt.lint.stream.rule import StreamRule, Words, at_other, does, orig
 
 
 class OwnRace(NamedTuple):
-    """A dispatch stores bytes that it also uses through another binding or subspan."""
+    """A dispatch stores bytes that its other workgroups use."""
 
     access: BufferAccess
     spans: tuple[ByteRange, ByteRange]
@@ -28,7 +28,8 @@ class OwnRace(NamedTuple):
 
 def own_races(accesses: Sequence[BufferAccess], overlap: Callable[..., Truth]) -> Iterator[Hazard]:
     """A dispatch's workgroups run in any order, so what it stores through one subspan it may use
-    through another only if it loads each element just where it stores it."""
+    through another only if it loads each element just where it stores it. Through the same
+    subspan it may also reduce the element's row."""
     written = {each.ref.buffer for each in accesses if each.mode is Mode.WRITE}
     touched = {
         cause: (access, span)
@@ -39,8 +40,10 @@ def own_races(accesses: Sequence[BufferAccess], overlap: Callable[..., Truth]) -
     }
     for load, store in combinations(sorted(touched, key=lambda each: each.writes), 2):
         (reader, a), (writer, b) = touched[load], touched[store]
+        if not store.writes or reader.ref.buffer is not writer.ref.buffer:
+            continue
         is_own = (load.binding, load.subspan) == (store.binding, store.subspan)
-        if is_own or not store.writes or reader.ref.buffer is not writer.ref.buffer:
+        if is_own and not overwrites_its_input(load, store):
             continue
         truth = overlap(a, b, (*reader.guards(a), *writer.guards(b)))
         if truth is Truth.NO or (a.start == b.start and is_in_step(load, store)):

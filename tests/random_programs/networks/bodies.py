@@ -56,29 +56,32 @@ class Body:
             self.lines.append(f"{name}s = flow.dispatch.tie_shape {name} : {type}{tensor.dims}")
         return name + "s" * bool(tensor.dims), type + tensor.dims
 
-    def load(self, tensor, starts=None, sizes=None, binding=None):
+    def load(self, tensor, starts=None, sizes=None, binding=None, shape=None):
+        """`shape` may lack axes of the box that have one element."""
         starts, sizes = starts or [0] * len(tensor.shape), sizes or tensor.shape
         name, type = binding or self.bind(tensor, "readonly")
-        loaded = self.block.define(
-            sizes, tensor.element, lambda v, array: array[_box(starts, sizes, v)], tensor
-        )
+
+        def part(values, whole):
+            return whole[_box(starts, sizes, values)].reshape(settled(shape or sizes, values))
+
+        loaded = self.block.define(shape or sizes, tensor.element, part, tensor)
         box = _box_text(starts, sizes)
         self.lines.append(f"{loaded} = {EXT}.tensor.load {name}, {box} : {type} -> {loaded.type}")
         return loaded
 
-    def store(self, value, into=None, starts=None, binding=None):
+    def store(self, value, into=None, starts=None, sizes=None, binding=None):
         """The result is new, or else is tied to `into`."""
-        starts = starts or [0] * len(value.shape)
+        starts, sizes = starts or [0] * len(value.shape), sizes or value.shape
 
         def written(values, part, whole):
             whole = whole.copy()
-            whole[_box(starts, value.shape, values)] = part
+            whole[_box(starts, sizes, values)] = part.reshape(settled(sizes, values))
             return whole
 
         target = into or value
         result = self.block.define(target.shape, target.element, written, value, target)
         name, type = binding or self.bind(target, "readwrite" if into else "writeonly")
-        box = _box_text(starts, value.shape)
+        box = _box_text(starts, sizes)
         self.lines.append(f"{EXT}.tensor.store {value}, {name}, {box} : {value.type} -> {type}")
         self.results.append((result, f"{into}{into.dims}" if into else result.shaped))
         return result
@@ -180,7 +183,10 @@ class Body:
             "}",
             "builtin.module {",
             f"func.func {name}({listed([*self.inputs, *numbers, *self.outputs])}) {{",
-            *[f"{n} = {EXT}.workload.ordinal {n}_passed, {at} : index" for at, n in enumerate(sizes)],
+            *[
+                f"{n} = {EXT}.workload.ordinal {n}_passed, {at} : index"
+                for at, n in enumerate(sizes)
+            ],
             *self.lines,
             "return",
             *"}}}",

@@ -6,10 +6,8 @@ One that cannot take a tensor of that shape gives None, before it has added anyt
 import numpy as np
 
 from random_programs.networks.bodies import Body, Extract, Position, Read, Window
-from random_programs.networks.tensors import is_static, weight
+from random_programs.networks.tensors import MOST_ELEMENTS, is_static, weight
 from random_programs.networks.wiring import margins, pad, splat
-
-MOST_ELEMENTS = 6000
 
 
 def loops_over(shape):
@@ -103,6 +101,18 @@ def crop(block, x):
         starts = [*starts[:axis], block.random.randint(0, size - sizes[axis]), *starts[axis + 1 :]]
         terms.append(Read(body.load(x, starts, sizes, binding), [*loops]))
     return finish(body, *body.nest(loops, terms, [*loops], x.element), {})
+
+
+def pick(block, x):
+    """One index along an axis, which the load leaves out."""
+    axis = block.random.randrange(len(x.shape))
+    if len(x.shape) < 3 or not is_static(size := x.shape[axis]):
+        return None
+    before, after, body = x.shape[:axis], x.shape[axis + 1 :], Body(block)
+    starts = [*[0] * len(before), block.random.randrange(size), *[0] * len(after)]
+    loaded = body.load(x, starts, [*before, 1, *after], shape=before + after)
+    loops = loops_over(loaded.shape)
+    return finish(body, *body.nest(loops, [Read(loaded, [*loops])], [*loops], x.element), {})
 
 
 def broadcast(block, x):

@@ -23,10 +23,12 @@ LAYERS = {
     layers.transpose: 1,
     layers.broadcast: 1,
     layers.crop: 1,
+    layers.pick: 1,
     layers.mask: 1,
     layers.tied: 1,
     wiring.pad: 2,
     wiring.concatenate: 3,
+    wiring.stack: 1,
     wiring.reshape: 3,
     wiring.take_rows: 1,
     wiring.give_back: 0.5,
@@ -34,6 +36,10 @@ LAYERS = {
     wiring.loop: 0.5,
 }
 """How often each is chosen."""
+_OVERWRITING = [layers.elementwise, layers.norm, layers.softmax, layers.reduction]
+_COPYING = [wiring.pad, wiring.concatenate, wiring.stack]
+ENDINGS = [[], [[layers.broadcast], _OVERWRITING], [[layers.broadcast], _COPYING]]
+"""A pass changes only what is at the peak. The last layers may put there what it looks for."""
 ELEMENTS = ["i32"] * 4 + ["i8", "i16", "i64"]
 SIZES = [1, 2, 3, 4, 6, 7, 8, 8, 11, 12, 13, 16, 16]
 DIMENSIONS = [0, 1, 2, 3, 5, 9, 13, 16]
@@ -51,11 +57,21 @@ class Network:
         # With half of the layers off, the others meet each other far more often.
         self.layers = {each: n for each, n in LAYERS.items() if random.random() < 0.55}
         self.layers[layers.elementwise] = LAYERS[layers.elementwise]
-        self.mixes_widths, is_summed_up = random.random() < 0.25, random.random() < 0.6
+        ending = random.choice(ENDINGS)
+        self.mixes_widths, is_summed_up = random.random() < 0.25, random.random() < 0.6 or ending
         dimensions = DIMENSIONS[suits_iree:]  # Its runtime cannot map an empty buffer.
         sizes = [{name: random.choice(dimensions) for name in "nm"} for _ in range(2)]
-        self.main = Block(self, [self.argument(self.first_shape(), random.choice(ELEMENTS))])
-        self.add_layers(self.main, random.randint(3, 9))
+        self.main = Block(
+            self,
+            [
+                self.argument(
+                    self.first_shape(is_static=_COPYING in ending), random.choice(ELEMENTS)
+                )
+            ],
+        )
+        self.add_layers(self.main, random.randint(1, 5) if ending else random.randint(3, 9))
+        for choices in ending:
+            self.add_layer(self.main, dict.fromkeys(choices, 1), random.getrandbits(32))
         last = self.main.tensors[-1]
         self.results += layers.summary(self.main, last) if is_summed_up else [last]
         self.text = self.link()
@@ -64,25 +80,28 @@ class Network:
             values.update(each)
             self.add_call(values)
 
-    def first_shape(self):
+    def first_shape(self, is_static):
         random = self.random
         shape = random.choices(SIZES, k=random.choice([1, 2, 2, 2, 3, 3, 3, 4]))
         if random.random() < 0.4:
             shape[-2:] = [max(shape)] * 2
         if len(shape) == 4:
             shape[:2] = random.choices([1, 2, 3, 4], k=2)
-        for name in random.choice(["", "", "", "", "", "n", "n", "nn", "nm"]):
+        for name in "" if is_static else random.choice(["", "", "", "", "n", "n", "nn", "nm"]):
             shape[random.choice([0, *range(len(shape))])] = Dynamic(name)
         return shape
 
     def add_layers(self, block, count):
-        """Each draws its own random numbers, so that leaving one out changes the others little."""
         for seed in [self.random.getrandbits(32) for _ in range(count)]:
-            self.random, results = Random(seed), None if self.parts.keeps() else []
-            while results is None:
-                (layer,) = self.random.choices([*self.layers], [*self.layers.values()])
-                results = layer(block, block.tensors[-1])
-            block.tensors += results
+            self.add_layer(block, self.layers, seed)
+
+    def add_layer(self, block, weights, seed):
+        """It draws its own random numbers, so that leaving it out changes the others little."""
+        self.random = Random(seed)
+        for layer in self.random.choices([*weights], [*weights.values()], k=8 * self.parts.keeps()):
+            if (results := layer(block, block.tensors[-1])) is not None:
+                block.tensors += results
+                return
 
     def name(self, prefix="%v"):
         return f"{prefix}{next(self.numbers)}"

@@ -6,6 +6,7 @@ from math import prod
 
 import numpy as np
 
+MOST_ELEMENTS = 6000
 USUAL_DIM = 12
 """What a dynamic dimension counts as, where tensors are weighed."""
 

@@ -5,7 +5,14 @@ from math import prod
 import numpy as np
 
 from random_programs.networks.bodies import Body
-from random_programs.networks.tensors import Block, is_static, listed, settled, weight
+from random_programs.networks.tensors import (
+    MOST_ELEMENTS,
+    Block,
+    is_static,
+    listed,
+    settled,
+    weight,
+)
 
 
 def splat(block, shape, element):
@@ -28,14 +35,16 @@ def margins(block, shape, axes=None):
     return starts, padded
 
 
-def copy_into(block, source, target, starts):
+def copy_into(block, source, target, starts, sizes=None):
     body = Body(block)
-    body.store(body.load(source), target, starts)
+    body.store(body.load(source), target, starts, sizes)
     return body.dispatch()[0]
 
 
 def pad(block, x, axes=None):
     starts, shape = margins(block, x.shape, axes)
+    if not axes and weight(shape) > MOST_ELEMENTS:
+        return None
     return [copy_into(block, x, splat(block, shape, x.element), starts)]
 
 
@@ -64,13 +73,15 @@ def _indices(numbers):
 def concatenate(block, x):
     """Now and then the second part overwrites the end of the first."""
     axis = block.random.randrange(len(x.shape))
-    if not is_static(x.shape[axis]) or weight(x.shape) > 3000:
+    if not is_static(x.shape[axis]) or 2 * weight(x.shape) > MOST_ELEMENTS:
         return None
 
     def others(tensor):
         return tensor.element, tensor.shape[:axis], tensor.shape[axis + 1 :], len(tensor.shape)
 
-    fitting = block.earlier(lambda e: e != x and others(e) == others(x) and is_static(e.shape[axis]))
+    fitting = block.earlier(
+        lambda e: e != x and others(e) == others(x) and is_static(e.shape[axis])
+    )
     other = fitting or (x if block.chance(0.5) else block.network.argument(x.shape, x.element))
     first, second = block.random.sample([x, other], 2)
     start = first.shape[axis] - block.chance(0.15)
@@ -80,6 +91,20 @@ def concatenate(block, x):
     for part, at in block.random.sample([(first, 0), (second, start)], 2):
         put = update if axis == 0 and block.chance(0.5) else copy_into
         whole = put(block, part, whole, [at * (each == axis) for each in range(len(shape))])
+    return [whole]
+
+
+def stack(block, x):
+    """Along a new axis, which the stores leave out."""
+    if len(x.shape) > 3 or 3 * weight(x.shape) > MOST_ELEMENTS:
+        return None
+    axis = block.random.randint(0, len(x.shape))
+    before, after = x.shape[:axis], x.shape[axis:]
+    other = block.earlier(lambda each: (each.shape, each.element) == (x.shape, x.element)) or x
+    whole = splat(block, [*before, block.random.choice([2, 3]), *after], x.element)
+    for at, part in enumerate([x, other]):
+        starts = [*[0] * len(before), at, *[0] * len(after)]
+        whole = copy_into(block, part, whole, starts, [*before, 1, *after])
     return [whole]
 
 
