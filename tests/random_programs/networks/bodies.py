@@ -123,7 +123,9 @@ class Body:
         def meaning(values):
             sizes = settled(loops.values(), values)
             grid = dict(zip(loops, np.indices(sizes, sparse=True), strict=True))
-            arrays = [_elements(each, grid, values).astype(init.dtype) for each in used]
+            arrays = [
+                np.array(_elements(e, grid, values), ndmin=1).astype(init.dtype) for e in used
+            ]
             combined = reduce(np.multiply if is_folded else lambda a, b: 3 * a + b, arrays)
             order = [[*loops].index(each) for each in out]
             combined = np.moveaxis(np.broadcast_to(combined, sizes), order, range(len(out)))
