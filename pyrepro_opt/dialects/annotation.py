@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from pyrepro_opt.ir.declared import Wrapped
 from pyrepro_opt.ir.effects import Effect, Observable
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty
 from pyrepro_opt.ir.kinds import STRING, ArrayOf
 from pyrepro_opt.ir.op import Op
+
+Wrapped("#annotation.filter_passes", STRING)
 
 
 class Mark(Op, name="annotation.mark"):
@@ -21,6 +24,8 @@ class Mark(Op, name="annotation.mark"):
         "$src attr-dict (`keys` `=` $keys^)? (`values` `=` `[` $values^ `:` type($values) `]`)?"
         " `:` type($src)"
     )
+
+    variant_properties = ("effects",)
 
     def effects(self) -> Iterable[Effect]:
         yield Observable()

@@ -13,7 +13,7 @@ from pyrepro_opt.ir.types import IntegerType
 _HOST_HELPERS = """
     tiling_function infer_output_shape_function infer_workspace_shape_function
     infer_sync_block_lock_num_function infer_sync_block_lock_init_function
-    get_tiling_struct_size_function infer_task_type_function
+    get_tiling_struct_size_function infer_task_type_function infer_vf_mode_function
 """
 
 FUNCTION_KIND = Wrapped("#hacc.function_kind", Enum("HOST DEVICE"))
@@ -51,7 +51,7 @@ for _name in ("rename_func", *_HOST_HELPERS.split()):
 declare_markers(
     "hacc",
     "block_dim cached_io dummy_func export_as_dag external_function_path hivmc_compatible_print"
-    " no_io_alias",
+    " no_io_alias noinline simt_module",
 )
 
 

@@ -65,6 +65,10 @@ class Op(Node):
     repeated for an op that is alike in those. It is only ever a matter of speed."""
     has_even_operands: ClassVar[bool] = False
     """Whether its variadic operands are all as long, so that no sizes are written."""
+    variant_properties: ClassVar[tuple[str, ...]] = ()
+    """Attributes that another compiler's variant has as properties. It reads them either way."""
+    lacks_last_operand_with: ClassVar[str] = ""
+    """A property that marks another compiler's variant, whose sizes leave the last field out."""
 
     fields: ClassVar[dict[str, Field[Any]]]
     operand_fields: ClassVar[list[OperandField[Any]]]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 OLDER_DIALECTS = frozenset(
-    {"annotation", "hacc", "hfusion", "hivm", "mathExt", "memref_ext", "scope"}
+    {"annotation", "ave", "hacc", "hfusion", "hivm", "mathExt", "memref_ext", "scope"}
 )
 """Only bishengir-opt has these, so a file that uses one is in its version of MLIR."""
 
-PARTLY_DECLARED = frozenset({"hfusion", "mathExt"})
+PARTLY_DECLARED = frozenset({"hfusion", "mathExt", "vector"})
 """Their other ops and attributes pass through, as those of a dialect that we do not declare."""
 
 _NAMES = """
@@ -18,9 +18,11 @@ _NAMES = """
     pdl_interp polynomial ptr quant rocdl rocm scf scope shape smt sparse_tensor spirv stablehlo
     stream symbol tensor tm_tensor torch torch_c tosa transform ub util vector vhlo vm vmvx
     x86vector xegpu
+    ascend_dpx gluon hivm_regbaseintrins hmap nvws proton proton_gpu triton_nvgpu tt ttg ttgext tti
+    ttng
 """
 VENDOR_DIALECTS = OLDER_DIALECTS | frozenset(_NAMES.split())
-"""All that iree-opt or bishengir-opt registers. Any other prefix is more likely a typo."""
+"""All that iree-opt or either bishengir-opt registers. Any other prefix is likely a typo."""
 
 ALIASES = {
     "#iree_codegen.compilation_info": "compilation",

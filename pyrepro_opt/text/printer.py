@@ -190,7 +190,8 @@ class Printer(AliasSpeller):
             properties[key] = op.property_fields[key].kind.converted(properties[key], to_older=True)
         if op.has_bounds and not op.has_even_operands:
             sizes = tuple([end - start for start, end in pairwise(op.bounds)])
-            properties[SEGMENT_SIZES] = DenseArrayAttr(I32, sizes)
+            is_short = op.lacks_last_operand_with in properties
+            properties[SEGMENT_SIZES] = DenseArrayAttr(I32, sizes[:-1] if is_short else sizes)
         # MLIR meets the regions first, and so numbers their aliases first.
         regions = ", ".join([self.region(region, shows_empty=True) for region in op.regions])
         signature = FunctionType(types_of(op.operands), types_of(op.results)).spell(self)

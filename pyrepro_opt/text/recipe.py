@@ -221,7 +221,8 @@ def generic_bounds(kind: type[Op], draft: Draft, count: int) -> tuple[int, ...]:
     if kind.has_even_operands:
         return kind.share_evenly("operands", count)
     sizes = draft.properties.pop(SEGMENT_SIZES, None) or draft.attributes.pop(SEGMENT_SIZES, None)
-    groups = len(kind.operand_fields)
+    is_short = kind.lacks_last_operand_with in draft.properties
+    groups = len(kind.operand_fields) - is_short
     if not isinstance(sizes, DenseArrayAttr) or (sizes.element, len(sizes.values)) != (I32, groups):
         raise ValueError(f"needs '{SEGMENT_SIZES}', an array<i32> of {groups}")
-    return tuple(accumulate(sizes.values, initial=0))
+    return tuple(accumulate([*sizes.values, *[0] * is_short], initial=0))

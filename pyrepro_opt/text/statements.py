@@ -169,6 +169,8 @@ class StatementReader(AttributeReader):
         draft.regions["regions"], draft.successors["successors"] = regions or [], successors or []
         bounds = generic_bounds(kind, draft, len(names))
         if kind is not ForeignOp:
+            for key in draft.properties.keys() & kind.variant_properties:
+                draft.attributes[key] = draft.properties.pop(key)
             if unknown := [key for key in draft.properties if key not in kind.property_fields]:
                 raise ValueError(f"has no property '{unknown[0]}'")
             self.is_older |= any(kind.property_fields[k].only == "older" for k in draft.properties)

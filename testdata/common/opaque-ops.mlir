@@ -15,7 +15,7 @@ llvm.func @twice(%x: i32) -> i32 {
 // Values, blocks and aliases are renamed. An unused opaque op stays, and two equal ones stay two.
 // CHECK-LABEL: @renamed
 // CHECK: %0 = arith.addi %arg1, %arg1
-// CHECK: %1 = vector.transfer_read %arg0[%0], %arg2 {permutation_map = #map}
+// CHECK: %1 = vector.load %arg0[%0] {permutation_map = #map}
 // CHECK-NEXT: : memref<8xf32>, vector<4xf32>
 // CHECK: %2 = vector.splat %arg2
 // CHECK: %3 = vector.splat %arg2
@@ -25,7 +25,7 @@ llvm.func @twice(%x: i32) -> i32 {
 // CHECK: llvm.br ^bb1(%4#1 : f32)
 func.func @renamed(%memory: memref<8xf32>, %i: index, %pad: f32) -> f32 {
   %place = arith.addi %i, %i : index
-  %row = vector.transfer_read %memory[%place], %pad {permutation_map = #identity}
+  %row = vector.load %memory[%place] {permutation_map = #identity}
       : memref<8xf32>, vector<4xf32>
   %a = vector.splat %pad : vector<4xf32>
   %b = vector.splat %pad : vector<4xf32>

@@ -58,7 +58,7 @@ PRE_RELU_MODE = _enum("fixpipe_pre_relu_mode", "NO_RELU NORMAL_RELU LEAKY_RELU P
 REDUCE_OP = _enum(
     "reduce_op",
     "sum prod max min max_with_index_left max_with_index_right min_with_index_left"
-    " min_with_index_right any all xori ori andi none",
+    " min_with_index_right any all xori ori andi none max_with_index min_with_index",
 )
 ROUND_MODE = _enum("round_mode", "rint round floor ceil trunc odd truncwithoverflow")
 SUB_BLOCK = _enum("sub_block", "x")
@@ -70,6 +70,7 @@ SYNC_BLOCK_MODE = _enum(
     "sync_block_mode", "ALL_CUBE ALL_VECTOR ALL_SUB_VECTOR BARRIER_CUBE BARRIER_VECTOR ALL"
 )
 UNIT_FLAG = _enum("unit_flag", "DISABLED RESERVED ENABLED_WITHOUT_UPDATE ENABLED_WITH_UPDATE")
+UNSIGNED_MODE = _enum("unsigned_mode", "si2si si2ui ui2si ui2ui")
 VF_MODE = _enum("vf_mode", "SIMD SIMT MIX")
 
 for _core in ("aic", "aiv", "mix_aic", "mix_aiv", "host"):
@@ -83,7 +84,8 @@ declare_markers(
     func_dyn_memref_args insert_slice_source_index is_distributed max_preload_num multi_buffer
     parallel_loop part_of_mix preload_local_buffer preload_num preload_workspace storage_aligned
     stride_align_dims stride_align_value_in_byte sync_block_lock_with_subblock tile_mix_cube_num
-    unlikely_condition
+    unlikely_condition backup_function has_alias_scopes mem_unique remain_in_l0c shared_memory
+    skip_stride_align_for_vload vector_function
     """,
 )
 UNLIKELY = "hivm.unlikely_condition"

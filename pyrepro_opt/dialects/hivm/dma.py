@@ -10,6 +10,7 @@ from pyrepro_opt.dialects.hivm.attributes import (
     CORE_TYPE,
     DMA_MODE,
     DUAL_DST_MODE,
+    EVICTION_POLICY,
     PAD_MODE,
     PRE_QUANT_MODE,
     PRE_RELU_MODE,
@@ -142,13 +143,15 @@ class Load(Padding, Prefills, name="hivm.hir.load"):
     right_padding_num = OptionalOperand()
     init_condition = OptionalOperand()
     may_implicit_transpose_with_last_axis = OptionalProperty(BOOL)
+    eviction_policy = OptionalProperty(EVICTION_POLICY)
     core_type = OptionalProperty(CORE_TYPE, key="tcoretype")
 
     syntax = (
         f"{INS_OUTS} attr-dict{settings('pad_mode')}"
         f"{typed_settings('pad_value', 'left_padding_num')}{settings('init_out_buffer')}"
         f"{typed_settings('right_padding_num', 'init_condition')}"
-        f"{settings('may_implicit_transpose_with_last_axis', 'core_type')}{ARROW}"
+        f"{settings('may_implicit_transpose_with_last_axis', 'eviction_policy', 'core_type')}"
+        + ARROW
     )
     pipe = PIPE_MTE2
     routes = "gm>ub gm>cbuf gm>ca gm>cb gm>cc gm>zero"

@@ -59,6 +59,11 @@ class Elementwise(Work):
         return integer_width(first) in self.scalar_widths and BUFFER.accepts(first.type)
 
     @property
+    def is_unsigned(self) -> bool:
+        """Whether it takes signless integers as unsigned, which only the 950 can be told to."""
+        return not getattr(self, "is_signed", True)
+
+    @property
     def permutation(self) -> tuple[int, ...]:
         """What becomes of `transpose`: the vendor's scalar loops leave it out."""
         return () if self.is_scalar_loop else self.transpose
@@ -274,6 +279,10 @@ class VMul(_Instruction, name="hivm.hir.vmul"):
 class VDiv(_Division, _Binary, name="hivm.hir.vdiv"):
     """The quotient."""
 
+    is_signed = Property(BOOL, default=True, stored=False, key="isSigned")
+    is_precise = Property(BOOL, default=False, stored=False, key="isHP")
+
+    syntax = _syntax(f"{TEMP_BUFFER} (`isSigned` `=` $is_signed^)? (`isHP` `=` $is_precise^)?")
     scalars = (0, 1)
     elements = f"i64 {FLOATS}"
 
@@ -283,11 +292,17 @@ class VDiv(_Division, _Binary, name="hivm.hir.vdiv"):
         return super().has_several_steps and not repeats
 
 
-class VMax(_Instruction, name="hivm.hir.vmax"):
+class _Extreme(_Instruction):
+    is_signed = Property(BOOL, default=True, stored=False)
+
+    syntax = _syntax(TEMP_BUFFER + settings("is_signed"))
+
+
+class VMax(_Extreme, name="hivm.hir.vmax"):
     """The greater input."""
 
 
-class VMin(_Instruction, name="hivm.hir.vmin"):
+class VMin(_Extreme, name="hivm.hir.vmin"):
     """The lesser input."""
 
 
@@ -305,6 +320,14 @@ class VMod(_Division, name="hivm.hir.vmod"):
     arity = 2
     scalars = (1,)
     scalar_widths = (32, 64)
+
+
+class VModUi(_Division, name="hivm.hir.vmodui"):
+    """The remainder of a division of unsigned integers. Only the 950 has it."""
+
+    arity = 2
+    scalars = (1,)
+    is_signed = False
 
 
 class VAnd(_Bitwise, _Instruction, name="hivm.hir.vand"):
@@ -330,6 +353,7 @@ class VShr(_Shift, name="hivm.hir.vshr"):
     """Shifts right, keeping the sign. The vendor's lowering drops `round`."""
 
     round = OptionalProperty(BOOL)
+    is_signed = Property(BOOL, default=True, stored=False)
 
     syntax = _syntax(f"{TEMP_BUFFER} (`round` `:` $round^)?")
 
@@ -346,8 +370,9 @@ class VCmp(Elementwise, name="hivm.hir.vcmp"):
     """Compares its inputs."""
 
     compare_mode = Property(COMPARE_MODE, default="eq")
+    is_signed = Property(BOOL, default=True, stored=False)
 
-    syntax = _syntax(settings("compare_mode"))
+    syntax = _syntax(settings("compare_mode", "is_signed"))
     arity = 2
     scalars = (1,)
 
@@ -468,7 +493,8 @@ class VCast(_Buffered, name="hivm.hir.vcast"):
     def detour(self) -> FloatType | None:
         """The type that it goes through, where no one instruction converts. Each step rounds."""
         source, target = self.conversion
-        return _DETOURS.get((source, target))
+        detour = _DETOURS.get((source, target))
+        return None if detour and is_register_based(self) else detour
 
     @property
     def is_composite(self) -> bool:
@@ -483,6 +509,6 @@ class VCast(_Buffered, name="hivm.hir.vcast"):
 
     def verify_elements(self) -> None:
         modes = _round_modes().get(self.conversion, [])
-        if self.round_mode not in modes:
+        if self.round_mode not in modes and not is_register_based(self):
             how = f" by {self.round_mode}, only by {', '.join(modes)}" if modes else ""
             raise self.error(f"cannot convert {' to '.join(self.conversion)}{how}")

@@ -149,6 +149,12 @@ def _as_bits(number: int, bits: tuple[int, ...]) -> dict[int, bool]:
     return {bit: bool(number >> place & 1) for place, bit in enumerate(bits)}
 
 
+class Anchor(Control, name="hivm.hir.anchor"):
+    """Marks a place, at which the 950's compiler may later put sync between cores."""
+
+    id = Property(Int())
+
+
 class SetMaskNorm(Control, name="hivm.hir.set_mask_norm"):
     """Puts the vector mask in its normal mode, one bit a lane."""
 

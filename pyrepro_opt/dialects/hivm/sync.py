@@ -139,6 +139,10 @@ class SyncBlockSet(PeerFlagOp, name="hivm.hir.sync_block_set"):
 class SyncBlockWait(PeerFlagOp, name="hivm.hir.sync_block_wait"):
     """Holds back later work of a pipe until other cores have raised the flag."""
 
+    sync_instr_mode = OptionalProperty(SYNC_BLOCK_INSTR_MODE, key="tsync_instr_mode")
+
+    syntax = f"{PeerFlagOp.syntax}{settings('sync_instr_mode')}"
+
     def effects(self) -> Iterable[Effect]:
         yield WaitPeers(self.flag_id, on=self.pipe)
 

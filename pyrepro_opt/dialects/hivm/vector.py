@@ -119,12 +119,21 @@ class VReduce(Work, name="hivm.hir.vreduce"):
     indices = OptionalOperand(BUFFER)
     arith = Property(REDUCE_OP)
     reduce_dims = Property(IntArray())
+    unsigned_src = OptionalProperty(BOOL)
+    tie_break_left = OptionalProperty(BOOL)
 
     syntax = (
         f"attr-dict $arith{clause('ins', 'src')}{optional_clause('indices')}{clause('outs', 'dst')}"
-        f"{TEMP_BUFFER} `reduce_dims` `=` $reduce_dims{ARROW}"
+        f"{TEMP_BUFFER}{settings('unsigned_src', 'tie_break_left')}"
+        f" `reduce_dims` `=` $reduce_dims{ARROW}"
     )
     elements = f"i1 i8 ui8 ui16 ui32 ui64 {NUMBERS}"
+    lacks_last_operand_with = "unsigned_src"
+
+    @property
+    def prefers_left(self) -> bool:
+        """Whether the first of several equal elements wins. The 950 has a setting for it."""
+        return not self.arith.endswith("right") and self.tie_break_left is not False
 
     @property
     def is_scalar_loop(self) -> bool:
@@ -134,7 +143,7 @@ class VReduce(Work, name="hivm.hir.vreduce"):
         if width:
             return width >= 16
         (axis,), rank = self.reduce_dims, len(shape_of(self.src))
-        if self.arith.endswith("right") and axis == rank - 1:
+        if not self.prefers_left and axis == rank - 1:
             return True
         ranked = [value for value in self.operands if len(shape_of(value)) == rank]
         return _flattened_rank(ranked, axis) > 2
@@ -148,6 +157,8 @@ class VReduce(Work, name="hivm.hir.vreduce"):
     def verify(self) -> None:
         super().verify()
         _expect_flat(self, self.temp_buffer)
+        if self.indices and self.unsigned_src is not None:
+            raise self.error("cannot have both the 910B's 'indices' and the 950's 'unsigned_src'")
         count = 2 if "with_index" in self.arith else 1
         if len(self.dst) != count:
             raise self.error(f"needs {counted(count, 'output')} for {self.arith}")
@@ -207,17 +218,20 @@ class VFlip(_Unary, name="hivm.hir.vflip"):
 
 
 class Cumulative(_Unary):
+    temp_buffer = OptionalOperand(MEMREF)
     cum_dims = Property(IntArray())
     reverse = Property(BOOL)
 
-    syntax = f"attr-dict{INS_OUTS} `cum_dims` `=` $cum_dims `reverse` `=` $reverse{ARROW}"
+    syntax = (
+        f"attr-dict{INS_OUTS}{TEMP_BUFFER} `cum_dims` `=` $cum_dims `reverse` `=` $reverse{ARROW}"
+    )
     elements = NUMBERS
 
     @property
     def is_scalar_loop(self) -> bool:
         """The vector unit adds whole rows, so it cannot run along one."""
         axis = self.cum_dims[0]
-        is_along_rows = _long_axes(self.operands, axis)[-1] == axis
+        is_along_rows = _long_axes([self.src, self.dst], axis)[-1] == axis
         return integer_width(self.src) == 64 or (is_along_rows and not is_register_based(self))
 
     def verify(self) -> None:
@@ -233,6 +247,18 @@ class VCumSum(Cumulative, name="hivm.hir.vcumsum"):
 
 class VCumProd(Cumulative, name="hivm.hir.vcumprod"):
     """The running product along an axis."""
+
+
+class RunningExtreme(Cumulative):
+    propagate_nan = Property(BOOL, default=True, stored=False)
+
+
+class VCumMax(RunningExtreme, name="hivm.hir.vcummax"):
+    """The running maximum along an axis. Only the 950 has it."""
+
+
+class VCumMin(RunningExtreme, name="hivm.hir.vcummin"):
+    """The running minimum along an axis. Only the 950 has it."""
 
 
 class VPad(_Unary, name="hivm.hir.vpad"):
@@ -389,16 +415,17 @@ class VSort(Work, name="hivm.hir.vsort"):
 
 
 class VGather(Work, name="hivm.hir.vgather"):
-    """Picks elements along the last axis, by index."""
+    """Picks elements by index, along the last axis or the 950's `gather_axis`."""
 
     src = Operand(BUFFER)
     indices = Operand(BUFFER)
     dst = Operand(BUFFER)
     temp_buffer = OptionalOperand(MEMREF)
+    gather_axis = OptionalProperty(Int())
 
     syntax = (
         f"attr-dict{clause('ins', 'src')}{clause('indices', 'indices')}{clause('outs', 'dst')}"
-        f"{TEMP_BUFFER}{ARROW}"
+        f"{TEMP_BUFFER}{settings('gather_axis')}{ARROW}"
     )
     elements = _GATHERABLE
     fills_outputs = True
@@ -407,6 +434,8 @@ class VGather(Work, name="hivm.hir.vgather"):
         super().verify()
         self.expect_elements([self.indices], "i32")
         self.expect_one_rank([self.src, self.indices, self.dst])
+        if self.gather_axis not in (None, -1):
+            self.expect_axes("gather_axis", [self.gather_axis or 0], len(shape_of(self.src)))
 
 
 class VGatherMask(Work, name="hivm.hir.vgathermask"):

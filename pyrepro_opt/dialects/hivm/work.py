@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
-from pyrepro_opt.dialects.hivm.machine import PIPE_S, PIPE_V, READ_SPACES, WRITTEN_SPACES
+from pyrepro_opt.dialects.hivm.machine import (
+    PIPE_S,
+    PIPE_V,
+    READ_SPACES,
+    WRITTEN_SPACES,
+    is_register_based,
+)
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constraints import ANY_MEMREF, ANY_TENSOR, TENSOR, Where
@@ -208,8 +214,10 @@ class Work(Op):
             self.expect_elements(self.operands[:1], self.elements)
 
     def expect_elements(self, values: Iterable[Value], allowed: str) -> None:
+        """The lists are the 910B's. A chip with vector registers takes many more."""
         for value in values:
-            if str(element := element_of(value.type)) not in allowed.split():
+            element = element_of(value.type)
+            if str(element) not in allowed.split() and not is_register_based(self):
                 raise self.error(f"cannot take {element}, only {', '.join(allowed.split())}")
 
     def expect_one_element(self, values: Iterable[Value | None]) -> None:

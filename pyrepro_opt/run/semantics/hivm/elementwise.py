@@ -26,6 +26,7 @@ def inputs_of(op: ops.Elementwise, data: Data) -> list[Array]:
             for axis, (size, full) in enumerate(zip(array.shape, shape, strict=True)):
                 if size != full and not (size == 1 and axis in op.broadcast):
                     raise ValueError(f"has an input of {list(array.shape)} for {list(shape)}")
+        array = bits(array) if op.is_unsigned and array.dtype.kind == "i" else array
         inputs.append(np.broadcast_to(array, shape))
     return inputs
 
@@ -90,11 +91,13 @@ def divide(op: ops.VDiv, data: Data) -> None:
     (a, b), element = inputs_of(op, data), element_of(op.dst[0].type)
     if isinstance(element, FloatType):
         data.put(np.asarray(a / b))
+    elif a.dtype.kind == "u":
+        data.put(np.asarray(a // b))
     else:  # The vendor's loop makes zero of 0 / 0, so that a padded tail does no harm.
         data.put(np.asarray(integers.divsi(element, a, np.where(a == 0, 1, b))))
 
 
-@computes(ops.VMod)
+@computes(ops.VMod, ops.VModUi)
 def remainder(op: ops.VMod, data: Data) -> None:
     (a, b), element = inputs_of(op, data), element_of(op.dst[0].type)
     data.put(np.asarray(integers.remsi(element, a, b) if a.dtype.kind == "i" else np.fmod(a, b)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def _winner(op: ops.VReduce, x: Array, axis: int) -> Array:
     A NaN wins in the vendor's vector code. In its scalar loop no comparison with a NaN holds, and
     none after it either, since the best value stays NaN: the winner before the first NaN remains.
     """
-    is_max, is_left = op.arith.startswith("max"), op.arith.endswith("left")
+    is_max, is_left = op.arith.startswith("max"), op.prefers_left
     choose, seen = np.argmax if is_max else np.argmin, np.ones(x.shape, bool)
     if op.is_scalar_loop and x.dtype.kind == "f":
         seen = ~np.logical_or.accumulate(np.isnan(x), axis)
@@ -51,6 +52,7 @@ def _winner(op: ops.VReduce, x: Array, axis: int) -> Array:
 @computes(ops.VReduce)
 def reduce(op: ops.VReduce, data: Data) -> None:
     x = data[op.src]
+    x = x.view(f"u{x.itemsize}") if op.unsigned_src and x.dtype.kind == "i" else x
     if "with_index" in op.arith:
         (axis,) = op.reduce_dims
         at = _winner(op, x, axis)
@@ -79,7 +81,12 @@ def flip(op: ops.VFlip, data: Data) -> None:
 
 @computes(ops.Cumulative)
 def cumulative(op: ops.Cumulative, data: Data) -> None:
-    running = np.cumsum if isinstance(op, ops.VCumSum) else np.cumprod
+    running: Callable[[Array, int], Array] = (
+        np.cumprod if isinstance(op, ops.VCumProd) else np.cumsum
+    )
+    if isinstance(op, ops.RunningExtreme):
+        choices = (np.maximum, np.minimum) if op.propagate_nan else (np.fmax, np.fmin)
+        running = choices[isinstance(op, ops.VCumMin)].accumulate
     backwards = op.cum_dims if op.reverse else ()
     data.put(np.flip(running(np.flip(data[op.src], backwards), op.cum_dims[0]), backwards))
 
@@ -136,8 +143,8 @@ def sort(op: ops.VSort, data: Data) -> None:
 
 @computes(ops.VGather)
 def gather(op: ops.VGather, data: Data) -> None:
-    x = data[op.src]
-    data.put(np.take_along_axis(x, data.checked(data[op.indices], x.shape[-1]), -1))
+    x, axis = data[op.src], data.number(op.gather_axis, default=-1)
+    data.put(np.take_along_axis(x, data.checked(data[op.indices], x.shape[axis]), axis))
 
 
 @computes(ops.VGatherMask)

@@ -1,0 +1,8 @@
+"""Values in vector registers. The Ascend 950's compiler outlines its vector work in these ops.
+
+Those that it uses are declared. The others pass through as foreign ops.
+"""
+
+from pyrepro_opt.dialects.vector import registers, transfers
+
+__all__ = ["registers", "transfers"]
