@@ -1,39 +1,28 @@
 from __future__ import annotations
 
-from pyrepro_opt.analysis.kernel.footprints import turn_of
+from dataclasses import dataclass
+
 from pyrepro_opt.analysis.numbers.integers import Integers
-from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
-from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.interfaces import Function
-from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.passes.hivm.memory.buffers import forget_multi_buffering
-from pyrepro_opt.passes.hivm.sync.turns import count_turns, pick
-from pyrepro_opt.pipeline import Pass, count
+from pyrepro_opt.passes.hivm.chips import CHIP_HELP, working_for
+from pyrepro_opt.passes.hivm.sync.selects import spell_out
+from pyrepro_opt.pipeline import Pass, count, option
 
 
+@dataclass(frozen=True)
 class EnableMultiBuffer(Pass, name="hivm-enable-multi-buffer", on=Function):
     """Turns a `pointer_cast` of several addresses into a select by the number of the iteration."""
 
+    chip: str | None = option(None, CHIP_HELP)
+
     def run(self, function: Function) -> None:
+        with working_for(self.chip, function, self.name):
+            self._run(function)
+
+    def _run(self, function: Function) -> None:
         integers = Integers()
         for op in function.walk(PointerCast):
             if len(op.addrs) > 1:
-                _lower(op, integers)
+                spell_out(op, integers)
                 count("multi-buffers")
-
-
-def _lower(op: PointerCast, integers: Integers) -> None:
-    loops, turn = integers.loops_around(op.memref.block), turn_of(op, integers)
-    slot = (turn or ZERO) % len(op.addrs)
-    if loops and turn is None:
-        raise op.error("can take turns only in a nest of 'scf.for' loops")
-    builder = Builder.before(op)
-    fields = {"dynamic_sizes": op.dynamic_sizes, "memref": op.memref.type}
-    due = op.addrs if slot.constant is None else [op.addrs[slot.constant]]
-    copies = [builder.create(PointerCast, addrs=[each], **fields).memref for each in due]
-    forget_multi_buffering(op.memref)
-    if copies[1:]:
-        nest = [loop for loop in loops if isinstance(loop, For)]
-        copies = [pick(builder, count_turns(builder, nest, len(copies)), copies)]
-    op.replace_with(copies)

@@ -1,15 +1,19 @@
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from pyrepro_opt.analysis.kernel.program import is_kernel
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.passes.hivm.chips import CHIP_HELP, working_for
 from pyrepro_opt.passes.hivm.decomposition import decompose
 from pyrepro_opt.passes.hivm.sync.injection import add_sync
 from pyrepro_opt.passes.hivm.sync.provisional import has_sync, unplaced_buffers
-from pyrepro_opt.pipeline import Pass
+from pyrepro_opt.pipeline import Pass, option
 
 
+@dataclass(frozen=True)
 class InjectSync(Pass, name="hivm-inject-sync", on=Function):
     """Adds the flags and barriers that a kernel lacks, for every trip count.
 
@@ -17,7 +21,13 @@ class InjectSync(Pass, name="hivm-inject-sync", on=Function):
     op that the vendor would decompose is first replaced by its parts, which need sync too.
     """
 
+    chip: str | None = option(None, CHIP_HELP)
+
     def run(self, function: Function) -> None:
+        with working_for(self.chip, function, self.name):
+            self._run(function)
+
+    def _run(self, function: Function) -> None:
         if not is_kernel(function):
             return
         was_planned = not unplaced_buffers(function) and bool(function.walk(PointerCast))

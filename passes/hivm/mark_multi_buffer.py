@@ -3,8 +3,9 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from pyrepro_opt.analysis.kernel.footprints import roots_of, turn_of
+from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.program import Compound, Program, Step, is_kernel
+from pyrepro_opt.analysis.kernel.turns import turn_of
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_S
 from pyrepro_opt.dialects.hivm.work import memrefs
@@ -17,6 +18,7 @@ from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I32
+from pyrepro_opt.passes.hivm.chips import CHIP_HELP, working_for
 from pyrepro_opt.passes.hivm.memory.buffers import MULTI_BUFFER, forget_multi_buffering, marked
 from pyrepro_opt.passes.hivm.memory.lifetimes import Lifetimes
 from pyrepro_opt.passes.hivm.scheduling.costs import cost_of
@@ -35,9 +37,13 @@ class MarkMultiBuffer(Pass, name="hivm-mark-multi-buffer", on=Function):
     tile before. A mark that is there is never lowered, and a kernel with flags is left alone.
     """
 
-    chip: str | None = option(None, "The chip whose memory sizes apply, in place of the target's.")
+    chip: str | None = option(None, CHIP_HELP)
 
     def run(self, function: Function) -> None:
+        with working_for(self.chip, function, self.name):
+            self._run(function)
+
+    def _run(self, function: Function) -> None:
         if not is_kernel(function) or (program := Program(function)).events:
             return
         if _sink_allocations(program):
@@ -46,7 +52,7 @@ class MarkMultiBuffer(Pass, name="hivm-mark-multi-buffer", on=Function):
         raised = {op: copies for op, copies in _wanted(program).items() if copies > given[op]}
         for op, copies in raised.items():
             _mark(op, copies)
-        fitting = (fitting_copies(function, self.chip) if raised else None) or {}
+        fitting = (fitting_copies(function) if raised else None) or {}
         for op, copies in raised.items():
             if (kept := max(fitting.get(op.memref, 1), given[op])) < copies:
                 _mark(op, kept)

@@ -20,6 +20,7 @@ from pyrepro_opt.ir.graph import Block, Region, order_key
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.passes.hivm.chips import CHIP_HELP, working_for
 from pyrepro_opt.passes.hivm.scheduling.ordering import best_order
 from pyrepro_opt.passes.hivm.scheduling.room import fitting_copies
 from pyrepro_opt.passes.hivm.scheduling.tasks import Task, producers, runs_of
@@ -35,9 +36,13 @@ class OverlapPipes(Pass, name="hivm-overlap-pipes", on=Function):
     flags or barriers keeps its order, as does one whose buffers would no longer fit.
     """
 
-    chip: str | None = option(None, "The chip whose memory sizes apply, in place of the target's.")
+    chip: str | None = option(None, CHIP_HELP)
 
     def run(self, function: Function) -> None:
+        with working_for(self.chip, function, self.name):
+            self._run(function)
+
+    def _run(self, function: Function) -> None:
         if not is_kernel(function) or has_sync(function):
             return
         program = Program(function)
@@ -51,12 +56,12 @@ class OverlapPipes(Pass, name="hivm-overlap-pipes", on=Function):
 
     def _reorder(self, function: Function, runs: list[tuple[list[Task], list[Task]]]) -> bool:
         """Work that starts earlier holds its buffers longer. If they fit worse, this undoes it."""
-        if (fitting := fitting_copies(function, self.chip)) is None:
+        if (fitting := fitting_copies(function)) is None:
             return False
         blocks = {block: block.ops for run, _ in runs if (block := run[0].op.block)}
         for run, order in runs:
             _rearrange(run, order)
-        now = fitting_copies(function, self.chip)
+        now = fitting_copies(function)
         if now is not None and all(now[each] >= fitting[each] for each in fitting):
             count("ops moved", sum(a is not b for each in runs for a, b in zip(*each, strict=True)))
             return True

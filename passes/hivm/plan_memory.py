@@ -13,16 +13,17 @@ from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hacc import runs_on_host
-from pyrepro_opt.dialects.hivm.machine import Memory, UnknownChipError, memories_of, space_of
+from pyrepro_opt.dialects.hivm.machine import Memory, memories_of, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.dialects.memref.memory import Allocates, Dealloc
 from pyrepro_opt.ir.constants import IntegerAttr
-from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, counted, emit
+from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, counted, emit
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I32
+from pyrepro_opt.passes.hivm.chips import CHIP_HELP, working_for
 from pyrepro_opt.passes.hivm.decomposition import decompose
 from pyrepro_opt.passes.hivm.memory.buffers import (
     MULTI_BUFFER,
@@ -43,6 +44,7 @@ from pyrepro_opt.passes.hivm.memory.layout import (
 from pyrepro_opt.passes.hivm.memory.lifetimes import Lifetimes
 from pyrepro_opt.passes.hivm.sync.injection import add_sync
 from pyrepro_opt.passes.hivm.sync.provisional import has_sync, unplaced_buffers, withdraw
+from pyrepro_opt.passes.hivm.sync.selects import spell_out_beyond_the_vendor
 from pyrepro_opt.passes.hivm.sync.writer import Constants
 from pyrepro_opt.pipeline import Pass, count, option
 
@@ -58,32 +60,33 @@ class PlanMemory(Pass, name="hivm-plan-memory"):
     sync, since their parts need buffers.
     """
 
-    chip: str | None = option(None, "The chip whose memory sizes apply, in place of the target's.")
+    chip: str | None = option(None, CHIP_HELP)
 
     def run(self, op: Op) -> None:
+        with working_for(self.chip, op, self.name):
+            self._run(op)
+
+    def _run(self, op: Op) -> None:
         for function in op.walk(Function):
             is_due = withdraw(function)
             if is_kernel(function) and decompose(function):
                 is_due |= has_sync(function)
             if unplaced_buffers(function) and not runs_on_host(function):
                 was_synced = is_due or _is_synced(function)
-                try:
-                    is_due |= plan(function, op, self.chip) and was_synced
-                except UnknownChipError as error:
-                    raise UsageError(f"{self.name}: {error}") from None
+                is_due |= plan(function, op) and was_synced
             if is_due:
                 add_sync(function)
 
 
-def plan(function: Function, root: Op, chip: str | None = None) -> bool:
+def plan(function: Function, root: Op) -> bool:
     """Gives its on-chip buffers addresses, clear of those of its callers and callees in `root`.
 
     True if some share bytes, which brings new hazards.
     """
-    memories = memories_of(function, chip)
+    memories = memories_of(function)
     if not _on_chip(function, memories):
         return False
-    has_room = cache(lambda: copies_that_fit(function, chip) is not None)
+    has_room = cache(lambda: copies_that_fit(function) is not None)
     shares_bytes = settle_carried_buffers(function, has_room)
     addresses: dict[OnChipBuffer, list[int]] = {}
     for space in _spaces(function, _related(function, root), memories):
@@ -102,6 +105,7 @@ def plan(function: Function, root: Op, chip: str | None = None) -> bool:
     constants = Constants(function)
     for buffer, each in addresses.items():
         _place(buffer.op, [constants.of(address) for address in each])
+    spell_out_beyond_the_vendor(function)
     return shares_bytes
 
 
@@ -113,12 +117,12 @@ def _is_synced(function: Function) -> bool:
     return bool(program.events) or not any(hazards.before(step).hazards for step in program.steps)
 
 
-def copies_that_fit(function: Function, chip: str | None = None) -> dict[Value, int] | None:
+def copies_that_fit(function: Function) -> dict[Value, int] | None:
     """How many addresses a plan would give each on-chip allocation, with the marks as they stand.
 
     The function stays as it is. None if even single buffers are hard to fit, or cannot be.
     """
-    memories, clones = memories_of(function, chip), dict[Value, Value]()
+    memories, clones = memories_of(function), dict[Value, Value]()
     *_, root = function, *function.ancestors()
     trial, shell = function.clone(clones), Block()
     shell.append(trial)

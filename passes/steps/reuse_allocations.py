@@ -23,7 +23,7 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
     )
     dim: int | None = option(None, "The value that `max-bytes` takes for each dynamic dimension.")
     effort: Literal["default", "max"] = option("default", "`max` searches seconds for a layout.")
-    chip: str | None = option(None, "The chip whose memory sizes a kernel has, as `--chip` says.")
+    chip: str | None = option(None, "The chip that a kernel is for, as `--chip` says.")
 
     earliest = Stage.SCHEDULED
 

@@ -29,7 +29,7 @@ class ScheduleExecution(Lowering, name="schedule-execution"):
     )
     dim: int | None = option(None, "The size that each dynamic dimension is taken to have.")
     overlap: bool = option(True, "`false` leaves a kernel's order and buffers as they are.")
-    chip: str | None = option(None, "The chip whose memory sizes a kernel has, as `--chip` says.")
+    chip: str | None = option(None, "The chip that a kernel is for, as `--chip` says.")
 
     earliest = Stage.UNSCHEDULED
 

@@ -53,7 +53,7 @@ output, fixing = Section("Output"), Section("Fixing")
     help="7, 8x64xf32 or @x.npy: lint such a call.",
 )
 @reading.value("--grid", metavar="X[,Y[,Z]]", help="Lint a kernel's launch on this grid.")
-@reading.value("--chip", metavar="NAME", help="Take on-chip sizes from it, not from the module.")
+@reading.value("--chip", metavar="NAME", help="The chip to judge for, not the module's target.")
 @reading.value("--function", metavar="NAME", help="Which function gets the inputs.")
 @reading.value(
     "-j", "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes; one for each core."

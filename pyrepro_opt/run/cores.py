@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -13,9 +13,7 @@ from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import launch
 from pyrepro_opt.dialects.hivm import machine as hivm
 from pyrepro_opt.dialects.hivm.sync import PeerFlagOp
-from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.effects import Flag
-from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.interpreter import Machine
@@ -89,8 +87,6 @@ class Core:
         self.coroutine = coroutine
         self.control_bits: dict[int, bool] = {}
         """Those of the control register that an op has set or cleared."""
-        self.visits: dict[Value, int] = defaultdict(int)
-        """How often each multi-buffer outside of counted loops has taken its turn."""
         self._memories: dict[str, Buffer] = {}
         self._flags: dict[str, device.Flag] = {}
         self._peer_flags: dict[int, PeerFlag] = {}
@@ -128,7 +124,7 @@ class Core:
     ) -> Task:
         """Submits work on `amount` bytes, or multiply-adds, to a pipe."""
         pipe = self.pipe_for(pipe)
-        if pipe in hivm.IN_ORDER_PIPES and pipe in self._latest:
+        if pipe in self.grid.chip.in_order_pipes and pipe in self._latest:
             after = [*after, self._latest[pipe]]
         start_up, total = hivm.cycles(pipe, amount)
         task = self.pipes.issue(
@@ -205,10 +201,7 @@ class Grid:
     def __init__(self, machine: Machine, function: Function, blocks: int) -> None:
         self.machine = machine
         self.blocks = blocks
-        try:
-            self.memories = hivm.memories_of(function, machine.options.chip)
-        except ValueError as error:
-            raise UsageError(str(error)) from None
+        self.chip, self.memories = hivm.chip_of(function), hivm.memories_of(function)
         self.functions = launch.halves_of(function)
         if len({each.signature.inputs for each in self.functions}) > 1:
             raise function.error("takes other arguments than the other half of its kernel")

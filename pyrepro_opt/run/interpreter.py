@@ -85,7 +85,7 @@ class RunOptions(NamedTuple):
     on_print: Callable[[Op, str], None] = lambda op, text: None
     """Called with what a debugging op prints."""
     chip: str | None = None
-    """The chip whose memories a kernel has, in place of its module's target."""
+    """The chip that a kernel runs on, in place of its module's target."""
     max_steps: int = MAX_STEPS
     """How many blocks one call of a program may enter, so that an endless loop is an error."""
     grid: Grid | None = None
@@ -144,10 +144,12 @@ class Frame(dict[Value, Any]):
     A loop overwrites them, so work that runs later must take what it needs when it is submitted.
     """
 
-    __slots__ = ("machine",)
+    __slots__ = ("machine", "trips")
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
+        self.trips: dict[Op, int] = {}
+        """How many iterations each loop has ended in this call."""
 
     def all(self, items: Iterable[Value | int | None]) -> list[Any]:
         """The values of a list, in which a plain int stands for itself."""

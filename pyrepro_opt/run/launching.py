@@ -11,10 +11,10 @@ import numpy as np
 
 from pyrepro_opt.dialects.hacc import runs_on_host
 from pyrepro_opt.dialects.hivm import launch
-from pyrepro_opt.dialects.hivm.machine import space_of
+from pyrepro_opt.dialects.hivm.machine import UnknownChipError, space_of, targeting
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.diagnostics import Diagnostic
-from pyrepro_opt.ir.interfaces import Call, Function
+from pyrepro_opt.ir.diagnostics import Diagnostic, UsageError
+from pyrepro_opt.ir.interfaces import Call, Function, with_callees
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 from pyrepro_opt.run.cores import Core, Grid, running
@@ -91,9 +91,15 @@ def launch_kernel(machine: Machine, function: Function, arguments: Sequence[Any]
     """Runs a kernel on every core to its end, and returns the first core's results."""
     if runs_on_host(function) or function.is_external:
         return machine.call(function, arguments)
-    if (sizes := machine.options.grid) is not None:
-        return _on_grid(sizes, machine, function, arguments)
-    return _run(Grid(machine, function, machine.options.cores), function, lambda block: arguments)
+    options = machine.options
+    functions = with_callees(launch.halves_of(function)) if options.chip else ()
+    try:
+        with targeting(functions, options.chip):
+            if options.grid is not None:
+                return _on_grid(options.grid, machine, function, arguments)
+            return _run(Grid(machine, function, options.cores), function, lambda block: arguments)
+    except UnknownChipError as error:
+        raise UsageError(str(error)) from None
 
 
 def _on_grid(

@@ -91,7 +91,7 @@ def test_memories_come_from_the_spec_then_the_target_then_the_default(module):
     root = module(f"module attributes {{dlti.target_system_spec = {spec}, {target}}} {{}}")
     assert machine.memories_of(root)["ub"] == ("UB", 1024, 32)
     assert machine.memories_of(root)["cbuf"].size == 1 << 20
-    assert machine.memories_of(root, "Ascend950PR_9589")["cc"].size == 256 << 10
+    assert machine.chip_named("Ascend950PR_9589").memories["cc"].size == 256 << 10
     assert machine.memories_of(module("module {}"))["ub"].size == 192 << 10
 
 

@@ -30,7 +30,7 @@ def test_the_tightest_plan_keeps_the_results(seed):
     kernel = Chain(seed, marks=seed % 2)
     passes = ["hivm-inject-sync", "hivm-plan-memory"][:: 1 if seed % 3 else -1]
     document = tightest_plan(kernel, passes)
-    assert "memref.alloc" not in to_text(document)
+    assert "memref.alloc(" not in to_text(document)
     check(kernel, document)
 
 

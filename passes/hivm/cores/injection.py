@@ -16,6 +16,7 @@ from pyrepro_opt.dialects.hivm.machine import (
     PIPE_ALL,
     PIPE_MTE2,
     PIPE_S,
+    chip_of,
 )
 from pyrepro_opt.dialects.hivm.scalar import SetFftsBaseAddr
 from pyrepro_opt.dialects.hivm.sync import PipeBarrier, SyncBlock, SyncBlockSet, SyncBlockWait
@@ -47,7 +48,8 @@ def add_sync_between(cube: Function, vector: Function) -> None:
     for signal, id in _with_ids(signals, [id for id in FREE_PEER_FLAG_IDS if id not in own.ids]):
         _write(signal, id)
     for function in dict.fromkeys((cube, vector) if signals else ()):
-        _name_flag_memory(function)
+        if chip_of(function).has_flags_in_memory:
+            _name_flag_memory(function)
 
 
 class _OwnFlags:

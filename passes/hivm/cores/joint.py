@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.kernel.conflicts import Conflicts
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory
 from pyrepro_opt.analysis.kernel.program import HEAVIEST, Body, Compound, Node, Program, Step
-from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.kernel.turns import KernelIntegers
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm.cores import CORES, cores_of
 from pyrepro_opt.dialects.hivm.machine import CUBE, VECTOR
@@ -60,7 +60,7 @@ class MixedKernel:
             a: b for a, b in pairs if a is not b and a.type is b.type
         }
         self._registers = {kind: unknown(None, 0) for kind in (GetBlockIdx, GetBlockNum)}
-        self.integers = Integers(self._given, HEAVIEST)
+        self.integers = KernelIntegers(self._given, HEAVIEST)
         programs = {each: Program(each, self.integers) for each in (cube, vector)}
         self.programs = {core: programs[each] for core, each in self.functions.items()}
         self._touches = self._shared_touches()

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from math import inf, lcm
 
-from pyrepro_opt.analysis.kernel.footprints import turn_of
 from pyrepro_opt.analysis.kernel.program import Program, Step
+from pyrepro_opt.analysis.kernel.turns import turn_of
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.machine import Memory
 from pyrepro_opt.dialects.hivm.work import memrefs

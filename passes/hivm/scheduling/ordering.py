@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from pyrepro_opt.dialects.hivm.machine import IN_ORDER_PIPES, PIPE_S
+from pyrepro_opt.dialects.hivm.machine import PIPE_S
 from pyrepro_opt.passes.hivm.scheduling.tasks import Task
 
 
@@ -28,7 +28,7 @@ class _Pipes:
         start = max([self._free[pipe], self._free[PIPE_S]])
         for earlier in task.awaits:
             is_running = self._ends[earlier] > self._free[pipe]
-            needs_barrier = earlier.costs[-1].pipe == pipe and pipe not in IN_ORDER_PIPES
+            needs_barrier = earlier.costs[-1].pipe == pipe and pipe not in task.in_order_pipes
             end = self.done[pipe] if is_running and needs_barrier else self._ends[earlier]
             start = max(start, end)
         return start

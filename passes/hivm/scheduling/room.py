@@ -18,16 +18,16 @@ _ALIGNMENT = 512
 """The coarsest that any memory has."""
 
 
-def fitting_copies(function: Function, chip: str | None) -> dict[Value, int] | None:
+def fitting_copies(function: Function) -> dict[Value, int] | None:
     """As `copies_that_fit`, but with no trial plan if the buffers fill half a memory at most."""
     copies = {op.memref: marked(op.memref, MULTI_BUFFER) or 1 for op in unplaced_buffers(function)}
     totals: dict[str | None, float] = defaultdict(float)
     for buffer, number in copies.items():
         totals[space_of(buffer.type)] += number * _bytes_of(buffer)
-    memories, root = memories_of(function, chip), [function, *function.ancestors()][-1]
+    memories, root = memories_of(function), [function, *function.ancestors()][-1]
     is_roomy = all(2 * totals[space] <= memory.size for space, memory in memories.items())
     is_alone = not function.walk(PointerCast) and not root.walk(Call)
-    return copies if not copies or (is_roomy and is_alone) else copies_that_fit(function, chip)
+    return copies if not copies or (is_roomy and is_alone) else copies_that_fit(function)
 
 
 def _bytes_of(buffer: Value) -> float:

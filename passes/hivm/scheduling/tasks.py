@@ -25,6 +25,7 @@ class Task:
         self.op = op
         steps = [node for node in nodes if isinstance(node, Step)]
         self.costs = [cost_of(step, program) for step in steps]
+        self.in_order_pipes = program.chip.in_order_pipes
         self.is_unlikely = isinstance(nodes[0], Compound) and nodes[0].is_unlikely
         accesses = [access for step in steps for access in step.accesses]
         self._reads, self._writes, _, _ = conflicts.masks_of(accesses)

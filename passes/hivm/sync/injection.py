@@ -11,11 +11,13 @@ from pyrepro_opt.passes.hivm.sync.links import AddedBarrier
 from pyrepro_opt.passes.hivm.sync.macros import complete_macros
 from pyrepro_opt.passes.hivm.sync.matmuls import overlap_matmuls
 from pyrepro_opt.passes.hivm.sync.provisional import marking
+from pyrepro_opt.passes.hivm.sync.selects import spell_out_beyond_the_vendor
 from pyrepro_opt.passes.hivm.sync.solver import Solver
 from pyrepro_opt.passes.hivm.sync.writer import Constants, Writer
 
 
 def add_sync(function: Function) -> None:
+    spell_out_beyond_the_vendor(function)
     constants = Constants(function)
     complete_macros(function, constants)
     with marking(function):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.kernel.program import Compound, Program
+from pyrepro_opt.analysis.kernel.turns import is_plain_nest
 from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.arith.casts import IndexCast
 from pyrepro_opt.dialects.hivm.cube import L0_FLAGS, MmadL1
@@ -34,7 +35,8 @@ def overlap_matmuls(program: Program, constants: Constants) -> None:
         done = program.integers.iteration(loops[-1].op) * len(ops) if loops else ZERO
         for index, op in enumerate(ops):
             half, builder = (done + index) % 2, Builder.before(op)
-            if can_compute(half, nest := [loop.op for loop in loops], program.integers):
+            nest = [loop.op for loop in loops]
+            if is_plain_nest(nest) and can_compute(half, nest, program.integers):
                 number = compute(builder, half, nest, program.integers)
                 turn = builder.create(IndexCast, source=number, result=I64).result
             else:

@@ -172,7 +172,11 @@ class Solver:
             is_residue = slot.atom is not None and slot.atom.kind == "mod"
             loops = [each.op for each in body.loops]
             has_ids = is_residue and slot.high < len(FREE_EVENT_IDS)
-            if has_ids and can_compute(slot, loops, self._program.integers):
+            if (
+                has_ids
+                and not body.is_in_a_test
+                and can_compute(slot, loops, self._program.integers)
+            ):
                 return slot
         return ZERO
 

@@ -5,38 +5,55 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import inf
 
-from pyrepro_opt.analysis.kernel.footprints import turn_in
+from pyrepro_opt.analysis.kernel.turns import is_plain_nest, place_in_nest, running_count
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.affine.indices import Apply
 from pyrepro_opt.dialects.arith.casts import IndexCast, IndexCastUI
 from pyrepro_opt.dialects.arith.comparisons import CmpI, Select
 from pyrepro_opt.dialects.arith.integers import MaxSI, MinSI
-from pyrepro_opt.dialects.scf.loops import For
+from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, Literal, Variable, combine
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I1, INDEX, IndexType, IntegerType
+from pyrepro_opt.passes.hivm.sync.counters import read_counter
 
 _LARGEST_FACTOR = 1 << 31
 """Larger ones come from the wrapping of unsigned numbers, which an affine map cannot follow."""
 
 
 def can_compute(number: Symbolic, loops: Sequence[Op], integers: Integers) -> bool:
-    """Whether `compute` can build it at the start of the innermost of these loops that it
-    varies in."""
-    return _is_affine(number, loops) or bool(_counted_nest(number, loops, integers))
+    """Whether `compute` can build it at the start of the body of the innermost of these loops
+    that it varies in."""
+    return _is_affine(number, loops) or any(
+        found(number, loops, integers) for found in (_counted_nest, _counted_loop)
+    )
 
 
 def _counted_nest(number: Symbolic, loops: Sequence[Op], integers: Integers) -> list[For]:
     """The loops through which it counts the iterations, modulo its range, if it does."""
-    varying = [at for at, loop in enumerate(loops) if number.varies_in(loop)]
-    nest = loops[: varying[-1] + 1] if varying and number.high < inf else []
-    turn = turn_in(nest, integers)
-    is_counted = turn is not None and turn % (int(number.high) + 1) == number
+    nest = _varying_nest(number, loops)
+    if not (nest and is_plain_nest(nest)):
+        return []
+    is_counted = place_in_nest(nest, integers) % (int(number.high) + 1) == number
     return [loop for loop in nest if is_counted and isinstance(loop, For)]
+
+
+def _counted_loop(number: Symbolic, loops: Sequence[Op], integers: Integers) -> Op | None:
+    """The loop whose running count it is, modulo its range."""
+    nest = _varying_nest(number, loops)
+    if not (nest and all(isinstance(each, For | While) for each in nest)):
+        return None
+    is_counted = running_count(nest[-1], integers) % (int(number.high) + 1) == number
+    return nest[-1] if is_counted else None
+
+
+def _varying_nest(number: Symbolic, loops: Sequence[Op]) -> Sequence[Op]:
+    varying = [at for at, loop in enumerate(loops) if number.varies_in(loop)]
+    return loops[: varying[-1] + 1] if varying and number.high < inf else []
 
 
 def _is_affine(number: Symbolic, loops: Sequence[Op]) -> bool:
@@ -82,7 +99,11 @@ def compute(builder: Builder, number: Symbolic, loops: Sequence[Op], integers: I
     """An index that holds the number."""
     if _is_affine(number, loops):
         return _Computation(builder).value(number)
-    return count_turns(builder, _counted_nest(number, loops, integers), int(number.high) + 1)
+    if nest := _counted_nest(number, loops, integers):
+        return count_turns(builder, nest, int(number.high) + 1)
+    loop = _counted_loop(number, loops, integers)
+    assert loop is not None
+    return read_counter(builder, loop, int(number.high) + 1)
 
 
 def count_turns(builder: Builder, nest: Sequence[For], modulus: int) -> Value:

@@ -103,7 +103,7 @@ class Writer:
             if link.slot not in self._turns:
                 loops = [each.op for each in link.body.loops]
                 loop = [each for each in loops if link.slot.varies_in(each)][-1]
-                block = loop.regions[0].entry
+                block = loop.regions[-1].entry
                 builder = Builder(block, block.first, loop.location)
                 self._turns[link.slot] = compute(builder, link.slot, loops, self._program.integers)
             turn = self._turns[link.slot]

@@ -7,6 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Axis, Extent, Memory, span
+from pyrepro_opt.analysis.kernel.turns import turn_of
 from pyrepro_opt.analysis.numbers.integers import Integers, in_turn
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, choose, number, unknown
 from pyrepro_opt.dialects.arith.comparisons import Select
@@ -19,10 +20,9 @@ from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Part, Place, StridedElements, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
-from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 
-__all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of", "turn_in", "turn_of"]
+__all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of"]
 
 ANYWHERE = span(None, unknown(), unknown())
 _HEAVIEST = 64
@@ -37,25 +37,6 @@ class _Window(NamedTuple):
     """Where its allocation starts."""
     axes: tuple[int, ...] | None = None
     """The extent's axis for each dimension. None if the extent only bounds the memref."""
-
-
-def turn_of(op: Op, integers: Integers) -> Symbolic | None:
-    """The number that picks the address of a multi-buffer, as the vendor's compiler counts.
-
-    That is the place of the iteration in the nest of loops, if they all are `scf.for`s.
-    """
-    assert op.block is not None
-    return turn_in(integers.loops_around(op.block), integers)
-
-
-def turn_in(loops: Sequence[Op], integers: Integers) -> Symbolic | None:
-    """How many iterations of the innermost loop came before, if all ran as often as they now do."""
-    turn = ZERO
-    for loop in loops:
-        if not isinstance(loop, For):
-            return None
-        turn = turn * integers.trip_count(loop) + integers.iteration(loop)
-    return turn if loops else None
 
 
 def roots_of(value: Value) -> list[Value]:

@@ -36,14 +36,13 @@ from pyrepro_opt.analysis.kernel.program import (
     StepAccess,
 )
 from pyrepro_opt.analysis.kernel.shortcuts import StepIndex, SyncIndex, last_in
-from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, IN_ORDER_PIPES, PIPE_ALL, PIPE_S
+from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, PIPE_ALL, PIPE_S
 from pyrepro_opt.ir.op import Op
 
 __all__ = ["EVERY_PIPE", "Answer", "Hazard", "Hazards", "Scope"]
 
 EVERY_PIPE = sum(BIT.values())
 _SCALAR, _ANY = BIT[PIPE_S], BIT[PIPE_ALL]
-_IN_ORDER = sum(BIT[pipe] for pipe in IN_ORDER_PIPES)
 _SHORT = 48
 """Passing this many nodes one by one costs about as much as looking for a jump."""
 _MOST_TRAILS = 64
@@ -92,6 +91,7 @@ class Hazards:
 
     def __init__(self, program: Program) -> None:
         self.program = program
+        self._in_order = sum(BIT[pipe] for pipe in program.chip.in_order_pipes)
         self.paths = Paths(program)
         self.conflicts = Conflicts(program)
         self.balance = Balance(program, self.paths)
@@ -168,7 +168,7 @@ class Hazards:
         """
         conflicts, answer = self.conflicts, Answer()
         masks = conflicts.masks[step] if accesses is None else conflicts.masks_of(accesses)
-        pipes &= conflicts.rivals(step, masks) & ~(step.bit & _IN_ORDER)
+        pipes &= conflicts.rivals(step, masks) & ~(step.bit & self._in_order)
         if not pipes:
             return answer
         reach, touched = _SCALAR | step.bit & ~_ANY, masks.reads | masks.writes

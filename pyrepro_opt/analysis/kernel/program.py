@@ -8,13 +8,22 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import ANYWHERE, Footprints
+from pyrepro_opt.analysis.kernel.turns import KernelIntegers
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, at_least, equal
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm.attributes import UNLIKELY
 from pyrepro_opt.dialects.hivm.cores import cores_of
 from pyrepro_opt.dialects.hivm.cube import MmadL1
-from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_ALL, PIPE_S, PIPES, pipe_of, space_of
+from pyrepro_opt.dialects.hivm.machine import (
+    GLOBAL,
+    PIPE_ALL,
+    PIPE_S,
+    PIPES,
+    chip_of,
+    pipe_of,
+    space_of,
+)
 from pyrepro_opt.dialects.hivm.sync import SyncBlock
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.dialects.scf.branches import If, IndexSwitch
@@ -170,6 +179,11 @@ class Body:
         if owner and owner.is_loop:
             self.loops += (owner,)
 
+    @property
+    def is_in_a_test(self) -> bool:
+        """Whether it lies in the test of a `while`, which runs once more than the body."""
+        return any(self.begin.position < loop.bodies[-1].begin.position for loop in self.loops)
+
     def __iter__(self) -> Iterator[Node]:
         node = self.begin.next
         while node is not self.end:
@@ -204,7 +218,8 @@ class Program:
     ) -> None:
         self.function = function
         self.core = core
-        self.integers = integers or Integers(heaviest=HEAVIEST)
+        self.chip = chip_of(function)
+        self.integers = integers or KernelIntegers(heaviest=HEAVIEST)
         self.footprints = Footprints(self.integers)
         self.nodes: list[Node] = []
         """All that stand for the function's own text, by position."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from math import inf
+from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import (
     LARGEST_CYCLE,
@@ -30,12 +31,18 @@ from pyrepro_opt.ir.interfaces import Loop, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import IndexType, IntegerType, bit_width
 
-__all__ = ["Given", "Integers", "in_turn", "width_of"]
+__all__ = ["EarlierRuns", "Given", "Integers", "in_turn", "width_of"]
 
 Given = Callable[[Value], Symbolic | None]
 
 _MOST_TERMS, _HUGE = 256, 1 << 256  # Past these a polynomial says nothing useful, and costs time.
 _HEAVIEST_IN_A_CYCLE = 24
+
+
+class EarlierRuns(NamedTuple):
+    """What the unknown of `Integers.earlier_iterations` stands for."""
+
+    loop: Op
 
 
 class Integers:
@@ -53,7 +60,7 @@ class Integers:
         self._given, self._heaviest = given, heaviest
         self._known: dict[Value, Symbolic] = {}
         self._heavy: dict[Symbolic, Symbolic] = {}
-        self._iterations: dict[Op, Symbolic] = {}
+        self._iterations: dict[Op | EarlierRuns, Symbolic] = {}
         self._loops: dict[Block, tuple[Op, ...]] = {}
         self._carried: dict[Op, dict[Value, Symbolic]] = {}
 
@@ -113,6 +120,13 @@ class Integers:
             loops = (*self.loops_around(loop.block), loop)
             self._iterations[loop] = unknown(loop, 0, last, 1, loops, most) if last else ZERO
         return self._iterations[loop]
+
+    def earlier_iterations(self, loop: Op) -> Symbolic:
+        """How many iterations the loop made in all of its runs before this one."""
+        if (subject := EarlierRuns(loop)) not in self._iterations:
+            assert loop.block is not None
+            self._iterations[subject] = unknown(subject, 0, inf, 1, self.loops_around(loop.block))
+        return self._iterations[subject]
 
     def trip_count(self, loop: Loop) -> Symbolic:
         """How often a loop that counts runs its body. If it does not, this may be negative."""

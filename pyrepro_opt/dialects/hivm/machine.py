@@ -1,9 +1,10 @@
-"""The facts of an Ascend AI core: its pipes, its event ids and its memories."""
+"""The facts of an Ascend AI core: its pipes, its flags, its memories, and how chips differ."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from pyrepro_opt.dialects.hacc import TARGET
@@ -18,8 +19,6 @@ PIPE_MTE1, PIPE_MTE2, PIPE_MTE3 = "PIPE_MTE1", "PIPE_MTE2", "PIPE_MTE3"
 PIPES = (PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX)
 PIPE_ALL = "PIPE_ALL"
 """A barrier on it drains every pipe."""
-IN_ORDER_PIPES = (PIPE_S, PIPE_M)
-"""Two ops on any other pipe overlap unless a barrier parts them. The matmul library orders M."""
 
 EVENT_IDS = range(8)
 """The ids of each ordered pair of pipes."""
@@ -68,7 +67,26 @@ class Memory(NamedTuple):
     alignment: int
 
 
-def _chip(ub: int, l1: int, l0c: int) -> dict[str, Memory]:
+class Chip(NamedTuple):
+    """All that differs between families of chips. They have the same pipes and the same flags."""
+
+    memories: Mapping[str, Memory]
+    """By address space."""
+    in_order_pipes: tuple[str, ...] = (PIPE_S, PIPE_M)
+    """Ops on any other pipe overlap unless a barrier parts them. The matmul library orders M."""
+    shared_spaces: tuple[str, ...] = ()
+    """The on-chip memories that the other kind of core has a path to: `fixpipe` writes to UB, and
+    a vector core's `copy` to L1. Without them, the two kinds meet only in global memory."""
+    has_vector_registers: bool = False
+    """If so it has a compiler of its own, which runs fewer vector ops as scalar loops."""
+    has_running_counters: bool = False
+    """Whether a multi-buffer turns with each iteration of its loop, however that was reached. If
+    not, its turn is worked out from the indices and the bounds of a nest of `scf.for`s."""
+    has_flags_in_memory: bool = True
+    """Whether the flags between the cores of a block lie at the ffts address."""
+
+
+def _memories(ub: int, l1: int, l0c: int) -> dict[str, Memory]:
     return {
         "ub": Memory("UB", ub * _KIB, 32),
         "cbuf": Memory("L1", l1 * _KIB, 32),
@@ -78,53 +96,79 @@ def _chip(ub: int, l1: int, l0c: int) -> dict[str, Memory]:
     }
 
 
+_910B = Chip(_memories(ub=192, l1=512, l0c=128))
+_310B = Chip(
+    _memories(ub=256, l1=1024, l0c=128),
+    in_order_pipes=(PIPE_S, PIPE_M, PIPE_V),
+    shared_spaces=("ub", "cbuf"),
+    has_vector_registers=True,
+    has_running_counters=True,
+)
+_950 = _310B._replace(memories=_memories(ub=248, l1=512, l0c=256), has_flags_in_memory=False)
 DEFAULT_CHIP = "Ascend910B"
 CHIPS = {
-    DEFAULT_CHIP: _chip(ub=192, l1=512, l0c=128),
-    "Ascend910_93": _chip(ub=192, l1=512, l0c=128),
-    "Ascend910_95": _chip(ub=248, l1=512, l0c=256),
-    "Ascend950": _chip(ub=248, l1=512, l0c=256),
-    "Ascend310B": _chip(ub=256, l1=1024, l0c=128),
+    DEFAULT_CHIP: _910B,
+    "Ascend910_93": _910B,
+    "Ascend910_95": _950,
+    "Ascend950": _950,
+    "Ascend310B": _310B,
 }
-"""Each family's memories, by address space. A chip's name starts with its family's."""
-_REGISTER_BASED = ("Ascend910_95", "Ascend950", "Ascend310B")
+"""By family. A chip's name starts with its family's."""
+_TARGET_KEY, _SPEC_KEY = "hacc.target", "dlti.target_system_spec"
 
 
 class UnknownChipError(ValueError):
     pass
 
 
-def chip_named(name: str) -> Mapping[str, Memory]:
-    for family, memories in CHIPS.items():
+def chip_named(name: str) -> Chip:
+    for family, chip in CHIPS.items():
         if name.startswith(family):
-            return memories
+            return chip
     raise UnknownChipError(f"the chip '{name}' is of no known family: {', '.join(CHIPS)}")
 
 
-def memories_of(op: Op, chip: str | None = None) -> Mapping[str, Memory]:
-    """The on-chip memories around `op`, by address space.
-
-    They are those of `chip`, or else of the target spec or the target of the enclosing module.
-    """
-    if chip:
-        return chip_named(chip)
+def chip_of(op: Op) -> Chip:
+    """That of the nearest target around `op`. Only `memories_of` heeds a target spec."""
     for holder in (op, *op.ancestors()):
-        spec = holder.attributes.get("dlti.target_system_spec")
-        target = attribute_of(holder, "hacc.target", TARGET)
-        if spec or target:
+        if target := attribute_of(holder, _TARGET_KEY, TARGET):
             try:
-                memories = chip_named(target or DEFAULT_CHIP)
-            except ValueError as error:
+                return chip_named(target)
+            except UnknownChipError as error:
                 raise holder.error(f"has an unknown target: {error}") from None
-            bits = {key: int(n) for key, n in re.findall(r'"(\w+)",\s*(\d+)', str(spec))}
-            return {space: _as_specified(memory, bits) for space, memory in memories.items()}
     return CHIPS[DEFAULT_CHIP]
 
 
+@contextmanager
+def targeting(functions: Iterable[Op], chip: str | None) -> Iterator[None]:
+    """Meanwhile the functions are for that chip, whatever their module says."""
+    before = {each: each.attributes.get(_TARGET_KEY) for each in functions} if chip else {}
+    for function in before:
+        set_target(function, chip or "")
+    try:
+        yield
+    finally:
+        for function, target in before.items():
+            function.set_attribute(_TARGET_KEY, target)
+
+
+def set_target(function: Op, chip: str) -> None:
+    chip_named(chip)
+    function.set_attribute(_TARGET_KEY, TARGET.encode(chip))
+
+
+def memories_of(op: Op) -> Mapping[str, Memory]:
+    """The on-chip memories around `op`, by address space: as a target spec or a target says."""
+    for holder in (op, *op.ancestors()):
+        if (spec := holder.attributes.get(_SPEC_KEY)) or _TARGET_KEY in holder.attributes:
+            bits = {key: int(n) for key, n in re.findall(r'"(\w+)",\s*(\d+)', str(spec))}
+            memories = chip_of(holder).memories
+            return {space: _as_specified(memory, bits) for space, memory in memories.items()}
+    return CHIPS[DEFAULT_CHIP].memories
+
+
 def is_register_based(op: Op) -> bool:
-    """Whether its module is for a chip with vector registers, which has a compiler of its own."""
-    targets = [attribute_of(holder, "hacc.target", TARGET) for holder in op.ancestors()]
-    return any(target and target.startswith(_REGISTER_BASED) for target in targets)
+    return chip_of(op).has_vector_registers
 
 
 def _as_specified(memory: Memory, bits: Mapping[str, int]) -> Memory:

@@ -11,7 +11,7 @@ from pyrepro_opt.analysis.kernel.places import SUB_BLOCK, is_place
 from pyrepro_opt.analysis.kernel.program import Step
 from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.search import budget_for, inputs_in
-from pyrepro_opt.analysis.numbers.integers import width_of
+from pyrepro_opt.analysis.numbers.integers import EarlierRuns, width_of
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.composites import LOST_TRANSPOSE, loses_transpose
 from pyrepro_opt.dialects.hivm.elementwise import Elementwise
@@ -195,6 +195,8 @@ def _is_chosen_by_caller(kernel: Kernel, *numbers: Symbolic) -> bool:
     atoms = [atom for number in numbers for atom in number.unknowns]
     if inputs_in(*numbers) or any(is_place(a) and a.value != SUB_BLOCK for a in atoms):
         return True
+    if any(isinstance(atom.subject, EarlierRuns) for atom in atoms):
+        return True
     ends = []
     for loop in [atom.subject for atom in atoms if atom.counts_iterations]:
         if not isinstance(loop, For):
@@ -215,7 +217,7 @@ class _Placement(NamedTuple):
 
 def _placements(facts: KernelFacts) -> Iterator[_Placement]:
     kernel = facts.kernel
-    memories = memories_of(kernel.original, facts.chip)
+    memories = memories_of(kernel.function)
     for op, effect in [(o, each) for o in kernel.function.walk() for each in o.effects()]:
         if not isinstance(effect, Place | Allocate):
             continue

@@ -95,9 +95,9 @@ class KernelChecker(Checker, dialect=("hivm", "hacc", "global_kernel")):
     def _launch(self, function: Function) -> tuple[Launch, list[KernelFacts]]:
         halves = halves_of(function)
         if halves[0] not in self._launches:
-            launch, chip = Launch(halves, self.given), self.given.chips.get(halves[0])
+            launch = Launch(halves, self.given)
             kernels = [ReadKernel(launch, role) for role in launch.roles]
-            facts = [KernelFacts(each, chip) for each in kernels]
+            facts = [KernelFacts(each) for each in kernels]
             self._launches[halves[0]] = launch, facts
         return self._launches[halves[0]]
 
@@ -136,7 +136,7 @@ def _expect_known(kernel: Kernel, is_alone: bool) -> None:
         if isinstance(meeting.op, SyncBlock):
             raise CannotAnalyse(meeting.op, "it is not known which half this barrier will be in")
     # On the chips with vector registers, the halves hand tiles over in on-chip memory.
-    for step in kernel.steps if not is_alone and is_register_based(kernel.original) else ():
+    for step in kernel.steps if not is_alone and is_register_based(kernel.function) else ():
         spaces = {each.extent.memory.space for each in step.accesses if each.extent.memory}
         if any(owner_of(space) != kernel.kind for space in spaces - {"", GLOBAL}):
             raise CannotAnalyse(step.op, f"'{step.op.name}' uses the memory of another core")

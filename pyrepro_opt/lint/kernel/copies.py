@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from pyrepro_opt.analysis.inputs import ArraySize
 from pyrepro_opt.dialects.builtin import Module
+from pyrepro_opt.dialects.hivm.machine import set_target
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function, Return
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, StridedLayout
@@ -20,6 +21,12 @@ def _copied(function: Function) -> Function:
         for name, attribute in outer.attributes.items():
             module.set_attribute(name, attribute)
     block.insert(copy := function.clone(), None)
+    return copy
+
+
+def for_chip(original: Function, function: Function, chip: str) -> Function:
+    copy = _copied(original) if function is original else function
+    set_target(copy, chip)
     return copy
 
 

@@ -20,7 +20,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.types import DYNAMIC
 from pyrepro_opt.lint.checker import Given
-from pyrepro_opt.lint.kernel.copies import inlined, sized
+from pyrepro_opt.lint.kernel.copies import for_chip, inlined, sized
 
 _AXES = "xyz"
 
@@ -45,6 +45,8 @@ class Launch:
         copies = [
             sized(each, inlined(each), {**inputs, **_workspace(each, inputs)}) for each in halves
         ]
+        if chip := given.chips.get(first):
+            copies = [for_chip(*pair, chip) for pair in zip(halves, copies, strict=True)]
         self.is_triton = all(map(_takes_grid, halves))
         self.roles = [
             Role(each, copy, machine.core_of(each) or machine.VECTOR, _is_before_sync(copy, given))

@@ -8,6 +8,7 @@ from math import inf
 
 from pyrepro_opt.analysis.kernel.places import SUB_BLOCK
 from pyrepro_opt.analysis.kernel.program import Body, Step
+from pyrepro_opt.analysis.kernel.turns import KernelIntegers
 from pyrepro_opt.analysis.kernel.whole import Birth, InnerEvent, Kernel, Meeting, Touch
 from pyrepro_opt.analysis.kernel.witness.search import inputs_in
 from pyrepro_opt.analysis.numbers.integers import Given, Integers, width_of
@@ -27,7 +28,7 @@ from pyrepro_opt.lint.kernel.exclusion import Exclusion
 from pyrepro_opt.lint.kernel.launches import Launch, Role
 
 
-class _LaunchedIntegers(Integers):
+class _LaunchedIntegers(KernelIntegers):
     """What follows from the launch alone wraps as its type says, so an overflow shows."""
 
     def _fitted(self, term: Symbolic, result: Value) -> Symbolic:
@@ -49,7 +50,7 @@ class ReadKernel(Kernel):
         self.sub_blocks = launch.sub_blocks(role)
         self.touches, self.frees, self.meetings = {}, {}, []
         self._exclusion = Exclusion(self.function)
-        integers = _LaunchedIntegers if launch.is_given else Integers
+        integers = _LaunchedIntegers if launch.is_given else KernelIntegers
         core = self.kind if launch.is_unsplit else None
         super().__init__(self.function, integers(self._given), core)
         self.is_entry = is_entry(self.original)

@@ -30,8 +30,8 @@ _MOST_HAZARDS = 64
 
 
 class KernelFacts:
-    def __init__(self, kernel: Kernel, chip: str | None) -> None:
-        self.kernel, self.chip = kernel, chip
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
         self.hazards = Hazards(kernel)
         self.assumed: dict[str, None] = {}
         """A rule adds what it takes on trust."""

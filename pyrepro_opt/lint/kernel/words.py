@@ -36,7 +36,7 @@ def memory_name(memory: Memory | None) -> str:
         return "memory"
     if memory.root is not None:
         return buffer_name(memory.root)
-    on_chip = CHIPS[DEFAULT_CHIP].get(memory.space)
+    on_chip = CHIPS[DEFAULT_CHIP].memories.get(memory.space)
     return on_chip.name if on_chip else memory.space
 
 

@@ -148,7 +148,7 @@ def _memory(hazard: Hazard) -> str:
     if memory.root is not None:
         maker = memory.root.op
         return op_text(maker) if maker else f"argument {memory.root.index}"
-    on_chip = CHIPS[DEFAULT_CHIP].get(memory.space)
+    on_chip = CHIPS[DEFAULT_CHIP].memories.get(memory.space)
     return on_chip.name if on_chip else memory.space
 
 

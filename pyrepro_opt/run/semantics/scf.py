@@ -56,6 +56,7 @@ def counted_loop(op: For, frame: Frame) -> Sequence[Any]:
     frame.expect_steps(op, counters := op.steps(lower, upper, step))
     for counter in _own(op, counters):
         carried = frame.run(op.body, [wrap(counter, type), *carried])  # type: ignore[arg-type]
+        frame.trips[op] = frame.trips.get(op, 0) + 1
     return carried
 
 
@@ -67,6 +68,7 @@ def conditional_loop(op: While, frame: Frame) -> Sequence[Any]:
         if not goes_on:
             return values
         carried = frame.run(op.after, values)
+        frame.trips[op] = frame.trips.get(op, 0) + 1
 
 
 def _points(op: Nest, frame: Frame) -> Iterable[tuple[int, ...]]:

@@ -16,7 +16,7 @@ from pyrepro_opt.analysis.kernel.whole import InnerEvent, Meeting
 from pyrepro_opt.analysis.kernel.witness.boxes import common_bytes
 from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, PlacedTouch, Unrolling
 from pyrepro_opt.dialects.hivm import machine
-from pyrepro_opt.dialects.hivm.machine import IN_ORDER_PIPES, PIPE_ALL, PIPE_S, PIPES
+from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_S, PIPES
 from pyrepro_opt.ir.op import Op
 
 __all__ = ["Fault", "Kind", "Replay", "Task", "race"]
@@ -293,7 +293,7 @@ class Replay:
     ) -> None:
         box, touch, core = use.box, use.touch, task.core
         for (pipe, writes), records in history.items():
-            is_in_order = pipe is task.pipe and pipe.name in IN_ORDER_PIPES
+            is_in_order = pipe is task.pipe and pipe.name in core.kernel.chip.in_order_pipes
             if is_in_order or not (writes or touch.writes):
                 continue
             for back, (other, theirs) in enumerate(reversed(records), start=1):

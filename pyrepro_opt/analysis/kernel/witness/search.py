@@ -17,6 +17,7 @@ from pyrepro_opt.analysis.kernel.witness.ledger import Ledger
 from pyrepro_opt.analysis.kernel.witness.replay import Fault, Kind, Replay
 from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario, scenarios
 from pyrepro_opt.analysis.kernel.witness.unrolling import Budget, Unrolling
+from pyrepro_opt.analysis.numbers.integers import EarlierRuns
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.hivm.launch import Grid
 from pyrepro_opt.ir.op import Op
@@ -155,4 +156,5 @@ def blocks_of(grid: Grid) -> list[int]:
 def inputs_in(*numbers: Symbolic) -> list[Atom]:
     """What they depend on, but for the core's place in the grid and iteration numbers."""
     atoms = [atom for number in numbers for atom in number.unknowns]
+    atoms = [each for each in atoms if not isinstance(each.subject, EarlierRuns)]
     return [atom for atom in atoms if not (atom.counts_iterations or is_place(atom))]

@@ -159,6 +159,7 @@ class Unrolling:
                 if not self._holds(node.bodies[1]):
                     break
             yield from self._body(node.bodies[-1], (*iterations, iteration))
+        world.leave(op, iteration)
         if iteration == 0:
             self.choice = Choice(node, None, self.choice)
 

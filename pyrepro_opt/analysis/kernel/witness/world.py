@@ -13,7 +13,7 @@ from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.boxes import Box, box_of
 from pyrepro_opt.analysis.kernel.witness.carried import is_followed
 from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
-from pyrepro_opt.analysis.numbers.integers import Integers
+from pyrepro_opt.analysis.numbers.integers import EarlierRuns, Integers
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, number
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.hivm.machine import PIPE_S
@@ -55,6 +55,7 @@ class World:
         self._held = kernel.place.at(seat)
         self._varying: dict[object, list[Atom]] = {}
         self._iterations: dict[object, int] = {}
+        self._ended: dict[Op, int] = {}
         self._numbers: dict[Value, int | None] = {}
         self._buffers: dict[Value, tuple[Value, int]] = {}
         self._addresses: dict[object, int | None] = {}
@@ -63,9 +64,14 @@ class World:
         self._depth = 0
 
     def enter(self, loop: Op, iteration: int) -> None:
+        if iteration == 0:
+            self._iterations[EarlierRuns(loop)] = self._ended.get(loop, 0)
         self._iterations[loop] = iteration
         for atom in self._varying.pop(loop, ()):
             del self._held[atom]
+
+    def leave(self, loop: Op, trips: int) -> None:
+        self._ended[loop] = self._ended.get(loop, 0) + trips
 
     def give_birth(self, buffer: Value) -> None:
         self._births[buffer] = self._births.get(buffer, 0) + 1

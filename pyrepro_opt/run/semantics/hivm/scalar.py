@@ -10,7 +10,7 @@ import numpy as np
 from pyrepro_opt.device import Flag
 from pyrepro_opt.dialects.hivm import scalar, sync
 from pyrepro_opt.dialects.hivm.launch import is_over_sub_blocks
-from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_S, space_of
+from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_S, chip_of, space_of
 from pyrepro_opt.dialects.memref.views import memref_type
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.dialects.tensor.slicing import merged
@@ -28,20 +28,19 @@ from pyrepro_opt.run.values import show_array
 
 
 def in_turn(op: Op, addresses: Sequence[Value], frame: Frame) -> int:
-    """The address of a multi-buffer in this iteration, counted through all loops around it."""
+    """The address of a multi-buffer in this iteration."""
+    around = op.ancestors() if len(addresses) > 1 else ()
+    loops = [e for e in around if isinstance(e, Structured) and e.is_loop]
+    loops = [each for each in loops if not is_over_sub_blocks(each)]
+    nest = [each for each in loops if isinstance(each, For)]
     number, weight = 0, 1
-    for loop in op.ancestors() if len(addresses) > 1 else ():
-        if is_over_sub_blocks(loop):
-            continue
-        if isinstance(loop, For):
+    if loops and (nest != loops or chip_of(op).has_running_counters):
+        number = frame.trips.get(loops[0], 0)
+    else:
+        for loop in nest:
             counter, lower, upper, step = frame.all([loop.counter, *loop.operands[:3]])
             number += weight * ((counter - lower) // step)
             weight *= -((lower - upper) // step)
-        elif isinstance(loop, Structured) and loop.is_loop:
-            visits = this_core().visits
-            number = visits[op.results[0]]
-            visits[op.results[0]] += 1
-            break
     return int(frame[addresses[number % len(addresses)]])
 
 
