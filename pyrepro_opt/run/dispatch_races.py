@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyrepro_opt.device import Buffer, Region
+from pyrepro_opt.dialects.iree_linalg_ext.indexing import Scatter
 from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorStore
 from pyrepro_opt.dialects.linalg.destination import DestinationStyle
 from pyrepro_opt.ir.diagnostics import IRError
@@ -206,6 +207,9 @@ class DispatchRaces:
         each body is followed only once for each layout of its tiles."""
         loads = log.loads[stored.subspan].tiles if stored.subspan in log.loads else []
         if all(_is_only_updated(tile.op.results[0]) for tile in loads):
+            return []
+        # A scatter's store names all of its destination, but only some rows are written.
+        if all(isinstance(tile.op.operands[0].op, Scatter) for tile in stored.tiles):
             return []
         layout = tuple([(e.op, e.shape, repr(e.slices)) for e in (*loads, *stored.tiles)])
         if layout in self._followed:

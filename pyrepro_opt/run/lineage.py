@@ -223,7 +223,7 @@ def _computed(op: Op, frame: Frame, tags: dict[Value, Tag], results: Sequence[An
             return [tags[destination].places]
     if isinstance(op, Softmax):
         return [_rows(_places(op.input, frame, tags), (op.dimension,))]
-    if isinstance(op, DestinationStyle) and tags.keys().isdisjoint(op.ins):
+    if isinstance(op, DestinationStyle) and tags.keys() <= set(op.outs):
         # It works within its destination, as a sort does, so all of that is one row.
         return [_joined(_places(each, frame, tags), None) for each in op.outs]
     return [np.asarray(MIXED)] * len(results)

@@ -293,10 +293,12 @@ SAFE_OVER_INPUT = {
     "accumulator": (matmul("%y", "%k", "%k", "%x"), X + 4),
     "accumulator, doubled": (then_doubled(matmul("%y", "%k", "%k", "%x")), 2 * X + 8),
     "sort": (SORTED, X[::-1]),
+    "sort of its input": (SORTED.replace("outs(", f"ins(%x : {T}) outs("), X[::-1]),
     "sort, doubled": (then_doubled(SORTED), 2 * X[::-1]),
     "scatter": (SCATTERED, X + 1),
     "scatter, doubled": (then_doubled(SCATTERED), 2 * X + 2),
     "scan": (SCANNED, 0 * X + [1, 2, 3, 4]),
+    "scan of its input": (SCANNED.replace("%k", "%x"), X.cumsum(1)),
 }
 RACING_OVER_INPUT = {
     "left operand": matmul("%y", "%x", "%k"),
@@ -348,3 +350,11 @@ def test_a_workgroup_may_read_its_own_tile_in_any_order():
     body = GROUP + read("%x", "%both", "%g", 1) + turned + write("%y", "%both", "%g", 1)
     assert (after(body, groups=4)[0] == 2 * X[:, ::-1]).all()
     assert verdict(body) is Verdict.CLEAN
+
+
+def test_a_scatter_may_take_its_updates_from_other_rows():
+    row = "tensor<1x4xf32>"
+    ops = SCATTERED.replace("[3, 2, 1, 0]", "3").replace("4xi32", "1xi32")
+    ops = read("%u", "%both", 1, 1) + ops.replace(f"%k, %at : {T}", f"%u, %at : {row}")
+    assert (after(over_input(ops))[0] == [*X[:3], X[3] + X[1]]).all()
+    assert verdict(over_input(ops)) is Verdict.CLEAN

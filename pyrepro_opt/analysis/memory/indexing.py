@@ -97,7 +97,9 @@ def leads_to(load: Op, store: Op) -> bool:
 
 def _is_destination(user: Op, place: int) -> bool:
     if isinstance(user, DestinationStyle):
-        return place >= len(user.ins)
+        # A sort or a scan, which has no loop maps, may name its destination as its input too.
+        is_named_twice = user.operands[place] in user.outs and not user.loop_maps()
+        return place >= len(user.ins) or is_named_twice
     return isinstance(user, Insert | InsertSlice) and place == user.operands.index(user.dest) > 0
 
 
