@@ -6,7 +6,8 @@ sync in the IR then orders the two, just as after the split.
 
 Until it is bufferized, its halves meet in tensors that `to_tensor` made of the workspace. One half
 stores "to the tensor", and the other loads from its own `to_tensor`, which may stand long before
-the wait. So such a tensor is no copy: its value here is the memref, read at each use.
+the wait. So such a tensor is no copy: its value here is the memref, read at each use. On the 950
+they meet in buffers on chip instead, which are the first to get an address space.
 """
 
 from __future__ import annotations
@@ -44,13 +45,15 @@ _OF_EACH_CORE = (sync.FlagOp, sync.PipeBarrier, sync.SyncBlock, scalar.Control)
 class KernelFrame(Frame):
     """Runs one function on one core, or on a cube core and a vector core."""
 
-    __slots__ = ("_cores", "_local")
+    __slots__ = ("_copied", "_cores", "_local")
 
     def __init__(self, machine: Machine, own: Sequence[Core]) -> None:
         super().__init__(machine)
         self._cores = {core.kind: core for core in own}
         self._local: dict[Buffer, str] = {}
         """The memory that the function has allocated, and the kind of core that will have it."""
+        self._copied: set[Buffer] = set()
+        """The part of it that `to_tensor` copies: all that has no address space yet."""
 
     def execute(self, op: Op) -> Sequence[Any] | None:
         core = running.get()
@@ -98,7 +101,7 @@ class KernelFrame(Frame):
     def _on_core(self, op: Op, core: Core) -> Sequence[Any] | None:
         if not core.is_in_order or isinstance(op, Structured | Mark) or op.is_terminator:
             return super().execute(op)
-        if isinstance(op, ToTensor) and self[op.memref].buffer not in self._local:
+        if isinstance(op, ToTensor) and self[op.memref].buffer not in self._copied:
             return [self[op.memref]]
         if stand_ins := {v: self[v] for v in op.used_values() if self._is_memory(v)}:
             try:
@@ -108,6 +111,8 @@ class KernelFrame(Frame):
         results = super().execute(op)
         if isinstance(op, Allocates) and results:
             self._local[results[0].buffer] = _home_of(op) if core.grid.is_unsplit else core.kind
+            if not machine.space_of(op.memref.type):
+                self._copied.add(results[0].buffer)
         return results
 
     def _is_memory(self, value: Value) -> bool:

@@ -208,9 +208,16 @@ _TRANSPARENT: dict[type[Cast], type[Cast]] = {
 """For a cast, the cast before it whose work it can do as well."""
 
 
+def _is_marked(op: Cast) -> bool:
+    """Whether it or the cast before it has settings that a new op would lose."""
+    return any(isinstance(each, Cast) and each.has_own_rounding for each in (op, op.source.op))
+
+
 @pattern(*_TRANSPARENT)
 def shorten_cast_chain(op: Cast, rewriter: Rewriter) -> bool:
     inner = op.source.op
+    if _is_marked(op):
+        return False
     if isinstance(inner, _TRANSPARENT[type(op)]):
         # A promise about the value in between says nothing about the one before it.
         return _become(op, rewriter, type(op), source=inner.source)
@@ -221,7 +228,7 @@ def shorten_cast_chain(op: Cast, rewriter: Rewriter) -> bool:
 
 @pattern(TruncI)
 def narrow_before_extending(op: TruncI, rewriter: Rewriter) -> bool:
-    if not isinstance(inner := op.source.op, ExtSI | ExtUI):
+    if not isinstance(inner := op.source.op, ExtSI | ExtUI) or _is_marked(op):
         return False
     if width_of(inner.source) > width_of(op.result):
         return _become(op, rewriter, TruncI, source=inner.source)

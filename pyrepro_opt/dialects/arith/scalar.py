@@ -57,6 +57,12 @@ class Scalar(Op):
         results = function(*self.settings(), *operands)
         return tuple(results) if len(self.results) > 1 else (results,)
 
+    @property
+    def has_own_rounding(self) -> bool:
+        """Whether the Ascend 950's compiler has marked this conversion with the settings of a
+        `vcast`. It then rounds and saturates as those say, whatever the op would."""
+        return "round_mode" in self.attributes and len(self.operands) == 1
+
     def settings(self) -> tuple[Any, ...]:
         """What its function takes before the operands."""
         return (element_of(self.operands[0].type),)
@@ -69,6 +75,8 @@ class Scalar(Op):
         return None
 
     def fold(self) -> Sequence[Value | Attribute] | None:
+        if self.attributes and self.has_own_rounding:
+            return None
         if simple := self.simplified():
             return (simple,)
         constants: list[Attribute] = []

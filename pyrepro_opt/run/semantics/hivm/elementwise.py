@@ -9,7 +9,11 @@ from typing import Any
 import numpy as np
 
 from pyrepro_opt.dialects.hivm import elementwise as ops
+from pyrepro_opt.dialects.hivm.attributes import attribute_of
+from pyrepro_opt.dialects.hivm.machine import is_register_based
 from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.kinds import BOOL
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I32, FloatType, bit_width, element_of
 from pyrepro_opt.numerics import floats, integers
 from pyrepro_opt.numerics.arrays import Array, dtype_of
@@ -178,9 +182,34 @@ def converted(x: Array, source: Type, target: Type, cast: str, mode: str) -> Arr
     return _converted(x, source, target, dtype, mode).view(stored)
 
 
+def converted_as_marked(
+    op: Op, x: Array, result: Type, mode: str, is_unsigned: tuple[bool, bool]
+) -> Array:
+    """A conversion on the 950, where attributes say whether it saturates, and may add that its
+    source or its result is unsigned."""
+    if mode not in _ROUNDINGS and mode != "truncwithoverflow":
+        raise ValueError(f"cannot round by '{mode}'")
+    source, target = element_of(op.operands[0].type), element_of(result)
+    signs = str(op.attributes.get("unsigned_mode") or op.attributes.get("hivm.unsigned_mode"))
+    dtype = stored = dtype_of(target)
+    if x.dtype.kind == "i" and (is_unsigned[0] or "<ui2" in signs):
+        x = bits(x)
+    if dtype.kind == "i" and (is_unsigned[1] or "2ui>" in signs):
+        dtype = np.dtype(f"u{dtype.itemsize}")
+    saturates = attribute_of(op, "enable_saturate", BOOL)
+    if x.dtype.kind in "iu" and dtype.kind in "iu" and not saturates:
+        return x.astype(stored)
+    mode = "trunc" if mode == "truncwithoverflow" else mode
+    return _converted(x, source, target, dtype, mode).view(stored)
+
+
 @computes(ops.VCast)
 def cast(op: ops.VCast, data: Data) -> None:
     (x,), source, target = inputs_of(op, data), *(element_of(v[0].type) for v in (op.src, op.dst))
+    if "enable_saturate" in op.attributes and op.cast != "bitcast" and is_register_based(op):
+        is_unsigned = op.cast == "cast_unsigned"
+        data.put(converted_as_marked(op, x, target, op.round_mode, (is_unsigned, is_unsigned)))
+        return
     if op.detour and op.cast != "bitcast":
         x, source = _converted(x, source, op.detour, dtype_of(op.detour), op.round_mode), op.detour
     data.put(converted(x, source, target, op.cast, op.round_mode))
