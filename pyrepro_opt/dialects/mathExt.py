@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from pyrepro_opt.dialects.arith.floats import FloatBinary
 from pyrepro_opt.dialects.math import Function
+
+
+class DivFHp(FloatBinary, name="mathExt.divfhp"):
+    """A quotient that is rounded rightly, which the 950's plain division is not."""
+
+    function = "divf"
+
+    def settings(self) -> tuple[Any, ...]:
+        return *super().settings(), None
 
 
 class ILogB(Function, name="mathExt.ilogb"):

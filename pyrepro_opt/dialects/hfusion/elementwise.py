@@ -56,7 +56,7 @@ _UNARY_FN = enum("unary_fn", f"relu rec vnot ilogb lgamma nearbyint {_MATH}")
 _BINARY_FN = enum("binary_fn", " ".join(_BINARY))
 _COMPARE_FN = enum("compare_fn", " ".join(_COMPARISONS))
 _TYPE_FN = enum("type_fn", "cast_signed cast_unsigned bitcast")
-_ROUND_MODE = enum("round_mode", "rint round floor ceil trunc odd truncwithoverflow hybrid")
+ROUND_MODE = enum("round_mode", "rint round floor ceil trunc odd truncwithoverflow hybrid")
 
 
 class Nest(Implied):
@@ -151,7 +151,7 @@ class Select(Pointwise, Nest, name="hfusion.select"):
 class Cast(Converting, name="hfusion.cast"):
     """Converts each element as `hivm.hir.vcast` does. To its own type, it rounds to a whole."""
 
-    round_mode = OptionalProperty(_ROUND_MODE)
+    round_mode = OptionalProperty(ROUND_MODE)
     enable_overflow = OptionalProperty(BOOL)
 
     input_count = 1

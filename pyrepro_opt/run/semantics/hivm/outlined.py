@@ -9,7 +9,11 @@ import numpy as np
 
 from pyrepro_opt.dialects.arith import casts, integers
 from pyrepro_opt.dialects.arith.scalar import Scalar
+from pyrepro_opt.dialects.builtin import UnrealizedCast
+from pyrepro_opt.dialects.hfusion.elementwise import ROUND_MODE
+from pyrepro_opt.dialects.hivm.attributes import attribute_of
 from pyrepro_opt.dialects.hivm.machine import PIPE_V
+from pyrepro_opt.dialects.vector.registers import lanes_of
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import VectorType, element_of
@@ -29,7 +33,19 @@ class _VectorUnit(Frame):
         if isinstance(op, integers.Divides) and isinstance(op.results[0].type, VectorType):
             dividend, divisor = self.all(op.operands)
             return op.evaluate(dividend, np.where(divisor == 0, np.ones_like(divisor), divisor))
+        if isinstance(op, UnrealizedCast) and _regroups_lanes(op):
+            return [np.concatenate(self.all(op.inputs))[: lanes_of(op.outputs[0])[0]]]
         return super().execute(op)
+
+
+def _regroups_lanes(op: UnrealizedCast) -> bool:
+    """Whether it joins registers into one vector, or takes the first register of one. That is how
+    the compiler fits an interleave to its registers."""
+    values = (*op.inputs, *op.outputs)
+    if len(op.outputs) != 1 or any(len(lanes_of(each)) != 1 for each in values):
+        return False
+    *given, wanted = (lanes_of(each)[0] for each in values)
+    return sum(given) >= wanted and len({element_of(each.type) for each in values}) == 1
 
 
 def call_vector_function(op: Op, function: Function, frame: Frame) -> Sequence[Any]:
@@ -59,7 +75,7 @@ def call_vector_function(op: Op, function: Function, frame: Frame) -> Sequence[A
 def marked_conversion(op: Scalar, frame: Frame) -> Sequence[Any]:
     """A cast of `arith`, or a `math.round`, that stands for a `vcast` and bears its settings."""
     source, result = op.operands[0], op.results[0]
-    mode = str(op.attributes["round_mode"]).rstrip(">").rpartition("<")[2]
+    mode = attribute_of(op, "round_mode", ROUND_MODE) or str(op.attributes["round_mode"])
     x = as_array(frame[source], element_of(source.type))
     is_unsigned = isinstance(op, casts.ExtUI | casts.UIToFP), isinstance(op, casts.FPToUI)
     return [like(converted_as_marked(op, x, result.type, mode, is_unsigned), [frame[source]])]
