@@ -20,6 +20,7 @@ _TO_ASYNC = (
     on_host("iree-stream-materialize-copy-on-write"),
     "iree-stream-drop-unread-globals",
     "iree-stream-elide-async-copies",
+    "iree-stream-sink-weights",
     on_host("canonicalize,iree-stream-emplace-allocations"),
     "symbol-dce",  # IREE cannot finish an executable that nothing dispatches.
 )
