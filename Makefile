@@ -31,6 +31,7 @@ bench: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python benchmarks/speed.py $(PEERS)
 	$(BIN)/python benchmarks/plans.py $(PEERS)
 	$(BIN)/python benchmarks/triton.py $(PEERS)
+	$(BIN)/python benchmarks/reducing.py
 
 soak: $(VENV)/installed
 	$(BIN)/python tests/soak.py $(PROGRAMS) $(SOAK_FLAGS)

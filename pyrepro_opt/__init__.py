@@ -19,18 +19,19 @@ if TYPE_CHECKING:
     from pyrepro_opt.ir.rewriter import Builder
     from pyrepro_opt.lint.findings import Finding, Verdict
     from pyrepro_opt.pipeline import Pass, option
+    from pyrepro_opt.reducer.library import reduce
 
 __version__ = "0.1.0"
 __all__ = [
     "Block", "Builder", "Diagnostic", "Document", "Finding", "IRError", "Op", "Pass", "Region",
     "UsageError", "Value", "Verdict", "compare", "fix", "kernel_arguments", "lint", "listening",
-    "load", "memory_report", "option", "parse", "parse_file", "read_kernel_arguments", "to_text",
-    "transform", "verify",
+    "load", "memory_report", "option", "parse", "parse_file", "read_kernel_arguments", "reduce",
+    "to_text", "transform", "verify",
 ]  # fmt: skip
 
 _HOMES = (
     "ir.diagnostics", "ir.graph", "ir.rewriter", "pipeline", "api.library", "lint.findings",
-    "api.linting", "api.fixing", "api.arguments", "api.memory",
+    "api.linting", "api.fixing", "api.arguments", "api.memory", "reducer.library",
 )  # fmt: skip
 
 # The first import of a subpackage binds its name here, and `lint` is to mean the function.
@@ -54,6 +55,7 @@ def __getattr__(name: str) -> object:
     # Importing the package costs little, so that the commands load only what they use.
     if name in __all__:
         for home in _HOMES:
-            if found := getattr(load_module(f"{__name__}.{home}"), name, None):
+            found = getattr(load_module(f"{__name__}.{home}"), name, None)
+            if found and found.__module__.startswith(__name__):  # Not `functools.reduce`.
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

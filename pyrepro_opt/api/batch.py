@@ -64,7 +64,7 @@ def _walk(top: str, settings_of: Callable[[Path], Settings]) -> Iterator[str]:
 
 def run_all(jobs: Sequence[Job], processes: int | None = None) -> list[Result]:
     """The results in the order of the jobs."""
-    processes = min(processes or _cores(), len(jobs))
+    processes = min(processes or cores(), len(jobs))
     if processes > 1 and (pool := _pool(processes)):
         with pool:
             return _run_in(pool, jobs)
@@ -105,7 +105,7 @@ def _follow_parent() -> None:
     Thread(target=end_with_parent, daemon=True).start()
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from pyrepro_opt.cli.terminal import say
-from pyrepro_opt.ir.diagnostics import IRError, Location, UsageError, plain
+from pyrepro_opt.cli.terminal import render, say
+from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, UsageError, plain
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Nested, Pass, Stage, Step
@@ -23,6 +23,15 @@ if TYPE_CHECKING:
 
 _REPRODUCER = "mlir_reproducer"
 _DEFAULT_PATH = "pyrepro-reproducer.mlir"
+CALL_FLAGS = (
+    "function", "inputs", "grid", "chip", "repeat", "custom_ops", "parameters", "schedule", "seed",
+    "cores", "max_steps",
+)  # fmt: skip
+"""What `--check-passes` and `pyrepro-reduce` take to call a program."""
+_READING_FLAGS = (
+    "load_dialect_plugin", "load_pass_plugin",
+    "allow_unregistered_dialect", "allow_missing_symbols",
+)  # fmt: skip
 
 
 class Passes:
@@ -41,7 +50,7 @@ class Passes:
     def run(self, document: Document, watchers: Sequence[Instrument] = ()) -> bool | None:
         """Whether the steps changed the IR. None if the pipeline has no step."""
         flags, root = self.flags, document.root
-        stages = top_level(_recorded(document) if flags.run_reproducer else self.stages, root)
+        stages = top_level(_taken(document) if flags.run_reproducer else self.stages, root)
         if flags.dump_pass_pipeline:
             _show(f"Pass Manager with {len(stages)} passes:\n{Nested(root.name, stages)}\n")
         path = flags.mlir_pass_pipeline_crash_reproducer
@@ -62,21 +71,26 @@ class Passes:
                     reproducer(checker.last_good, checker.unchecked),
                 )
             if path:
-                outcome = self._save(saved, path)
-                if isinstance(error, IRError):
-                    error.note(Location(), outcome)
+                for note in self._save(saved, path):
+                    if isinstance(error, IRError):
+                        error.note(Location(), note)
+                    elif not isinstance(error, UsageError):
+                        say(render(Diagnostic("note", Location(), note)))
             raise
         return manager.changed_anything if any(isinstance(s, Step) for s in stages) else None
 
-    def _save(self, text: str, path: str) -> str:
+    def _save(self, text: str, path: str) -> list[str]:
         """Says what became of a reproducer. A failure to write it must not hide the first one."""
         from pyrepro_opt.api.files import write_atomically
 
         try:
             write_atomically(path, text.encode("utf-8", "surrogateescape"))
         except OSError as error:
-            return f"the reproducer was not saved: {path}: {error.strerror}"
-        return f"{'--check-passes ' * self.flags.check_passes}--run-reproducer {path} repeats this"
+            return [f"the reproducer was not saved: {path}: {error.strerror}"]
+        return [
+            f"{'--check-passes ' * self.flags.check_passes}--run-reproducer {path} repeats this",
+            f"to make it small: {_reducing_command(path, self.flags)}",
+        ]
 
     def _instruments(self, document: Document) -> list[Instrument]:
         def show(op: Op, generic: bool) -> str:
@@ -100,6 +114,26 @@ class Passes:
             say(str(self.statistics))
         if self.flags.mlir_timing:
             say(str(self.timing))
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('inputs', 'input').replace('_', '-')}"
+
+
+def _reducing_command(path: str, flags: SimpleNamespace) -> str:
+    import shlex
+
+    words = ["pyrepro-reduce", "./" * path.startswith("-") + path, "--run-reproducer"]
+    for name in (*_READING_FLAGS, *CALL_FLAGS):
+        given = getattr(flags, name)
+        if name == "grid" and given:
+            given = ",".join(map(str, given))
+        if isinstance(given, bool):
+            words += [flag_of(name)] * given
+        elif given is not None:
+            values = given if isinstance(given, tuple) else [given]
+            words += [f"{flag_of(name)}={each}" for each in values]
+    return shlex.join(words)
 
 
 def _show(text: str) -> None:
@@ -127,8 +161,14 @@ def reproducer(document: Document, stages: Sequence[Stage]) -> str:
     return print_document(copy, PrintOptions(debuginfo=True))
 
 
-def _recorded(document: Document) -> list[Stage]:
-    settings = document.resources.get("external_resources", {}).pop(_REPRODUCER, {})
+def _taken(document: Document) -> list[Stage]:
+    stages = recorded_pipeline(document)
+    del document.resources["external_resources"][_REPRODUCER]
+    return stages
+
+
+def recorded_pipeline(document: Document) -> list[Stage]:
+    settings = document.resources.get("external_resources", {}).get(_REPRODUCER, {})
     if "pipeline" not in settings:
         raise IRError(document.root.location, "this file records no pipeline to reproduce")
     return parse_pipeline(str(settings["pipeline"]))

@@ -15,7 +15,7 @@ import pytest
 import soak
 
 import pyrepro_opt
-from pyrepro_opt.cli import lint, opt
+from pyrepro_opt.cli import lint, opt, reduce
 from pyrepro_opt.pipeline.registry import all_passes
 
 ROOT = Path(__file__).parents[2]
@@ -132,7 +132,10 @@ def test_no_example_escapes(page):
 @each(PAGES)
 def test_flags_exist(page):
     known = {
-        name for tool in (opt, lint, soak) for option in tool.main.params for name in option.opts
+        name
+        for tool in (opt, lint, reduce, soak)
+        for option in tool.main.params
+        for name in option.opts
     }
     known |= {"--help", *(f"--{name}" for name in all_passes())}
     flags = set(re.findall(r"(?<=[` ])--[a-z][a-z0-9-]+", prose(page)))
