@@ -37,6 +37,10 @@ _WAY_ON = {
     Stage.UNSCHEDULED: ("has work outside of execution regions", "run schedule-execution first"),
     Stage.SCHEDULED: ("has not been lowered to commands", "run reuse-allocations first"),
 }
+_WAY_ON_FROM_TRITON = (
+    "is a Triton kernel's source",
+    "`pyrepro-compile --target=Ascend...` has the vendor lower it to HIVM, and runs the steps",
+)
 
 
 class Progress(NamedTuple):
@@ -90,6 +94,8 @@ def expect_stage(root: Op, earliest: Stage, taker: str) -> Progress:
     stage, witness, _ = found = progress(root)
     if witness and stage is not None and stage < earliest:
         what, way = _WAY_ON[stage]
+        if any("global_kernel" in each.attributes for each in witness.ancestors()):
+            what, way = _WAY_ON_FROM_TRITON
         raise IRError(witness.location, f"{taker} cannot take IR that {what}").note(Location(), way)
     return found
 

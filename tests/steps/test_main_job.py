@@ -7,7 +7,7 @@ import pytest
 from random_programs import Program
 from trials import STEPS, expect_no_lint_error, expect_right_answers
 
-from pyrepro_opt import load, parse, parse_file, to_text, transform
+from pyrepro_opt import IRError, load, parse, parse_file, to_text, transform
 
 EXAMPLES = Path(__file__).parents[2] / "testdata" / "examples"
 LOWERINGS = ["convert-to-hal", "convert-to-hal{link}"]
@@ -142,3 +142,10 @@ def test_random_program_in_blocks_survives_eliding(seed):
     transform(document, ["convert-scf-to-cf", *STEPS, "iree-stream-elide-timepoints"])
     check(document)
     expect_no_lint_error(document)
+
+
+def test_a_triton_source_is_told_of_its_own_compiler():
+    with pytest.raises(IRError) as caught:
+        transform(parse_file(EXAMPLES / "triton-scale.mlir"), "refine-usage")
+    assert "pyrepro-compile --target=Ascend" in str(caught.value)
+    assert "iree-compile" not in str(caught.value)
