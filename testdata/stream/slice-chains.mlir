@@ -224,6 +224,60 @@ stream.executable private @sum {
 
 // -----
 
+// IREE cannot compile a softmax of a single long row, so these two rows stay together.
+// CHECK-LABEL: util.func public @long_softmax_keeps_two_rows
+// CHECK-NOT: _slice::
+!r = !stream.resource<transient>
+util.func public @long_softmax_keeps_two_rows(%arg: !r) -> !r {
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
+  %c400000 = arith.constant 400000 : index
+  %wide = stream.async.dispatch @spread::@spread(%arg[%c0 to %c8 for %c8]) : (!r{%c8}) -> !r{%c400000}
+  %sums = stream.async.dispatch @sum::@sum(%wide[%c0 to %c400000 for %c400000]) : (!r{%c400000}) -> !r{%c8}
+  util.return %sums : !r
+}
+stream.executable private @spread {
+  stream.executable.export public @spread workgroups() -> (index, index, index) {
+    %x, %y, %z = iree_tensor_ext.dispatch.workgroup_count_from_slice()
+    stream.return %x, %y, %z : index, index, index
+  }
+  builtin.module {
+    func.func @spread(%x_binding: !stream.binding, %out_binding: !stream.binding) {
+      %c0 = arith.constant 0 : index
+      %x_span = stream.binding.subspan %x_binding[%c0] : !stream.binding -> !iree_tensor_ext.dispatch.tensor<readonly:tensor<2xf32>>
+      %x = iree_tensor_ext.dispatch.tensor.load %x_span, offsets = [0], sizes = [2], strides = [1] : !iree_tensor_ext.dispatch.tensor<readonly:tensor<2xf32>> -> tensor<2xf32>
+      %empty = tensor.empty() : tensor<2x50000xf32>
+      %rows = linalg.broadcast ins(%x : tensor<2xf32>) outs(%empty : tensor<2x50000xf32>) dimensions = [1]
+      %y = linalg.softmax dimension(1) ins(%rows : tensor<2x50000xf32>) outs(%empty : tensor<2x50000xf32>) -> tensor<2x50000xf32>
+      %out = stream.binding.subspan %out_binding[%c0] : !stream.binding -> !iree_tensor_ext.dispatch.tensor<writeonly:tensor<2x50000xf32>>
+      iree_tensor_ext.dispatch.tensor.store %y, %out, offsets = [0, 0], sizes = [2, 50000], strides = [1, 1] : tensor<2x50000xf32> -> !iree_tensor_ext.dispatch.tensor<writeonly:tensor<2x50000xf32>>
+      return
+    }
+  }
+}
+stream.executable private @sum {
+  stream.executable.export public @sum workgroups() -> (index, index, index) {
+    %x, %y, %z = iree_tensor_ext.dispatch.workgroup_count_from_slice()
+    stream.return %x, %y, %z : index, index, index
+  }
+  builtin.module {
+    func.func @sum(%x_binding: !stream.binding, %out_binding: !stream.binding) {
+      %c0 = arith.constant 0 : index
+      %x_span = stream.binding.subspan %x_binding[%c0] : !stream.binding -> !iree_tensor_ext.dispatch.tensor<readonly:tensor<2x50000xf32>>
+      %x = iree_tensor_ext.dispatch.tensor.load %x_span, offsets = [0, 0], sizes = [2, 50000], strides = [1, 1] : !iree_tensor_ext.dispatch.tensor<readonly:tensor<2x50000xf32>> -> tensor<2x50000xf32>
+      %empty = tensor.empty() : tensor<2xf32>
+      %zero = arith.constant 0.0 : f32
+      %zeros = linalg.fill ins(%zero : f32) outs(%empty : tensor<2xf32>) -> tensor<2xf32>
+      %y = linalg.reduce { arith.addf } ins(%x : tensor<2x50000xf32>) outs(%zeros : tensor<2xf32>) dimensions = [1]
+      %out = stream.binding.subspan %out_binding[%c0] : !stream.binding -> !iree_tensor_ext.dispatch.tensor<writeonly:tensor<2xf32>>
+      iree_tensor_ext.dispatch.tensor.store %y, %out, offsets = [0], sizes = [2], strides = [1] : tensor<2xf32> -> !iree_tensor_ext.dispatch.tensor<writeonly:tensor<2xf32>>
+      return
+    }
+  }
+}
+
+// -----
+
 // The first half of the padded tensor is only padding. That slice reads it and copies nothing.
 // CHECK-LABEL: util.func public @slice_in_the_padding_has_no_copy
 // CHECK: stream.async.splat

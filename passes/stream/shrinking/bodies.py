@@ -22,7 +22,7 @@ from pyrepro_opt.dialects.iree_tensor_ext import (
 )
 from pyrepro_opt.dialects.linalg.destination import DestinationStyle, shape_of
 from pyrepro_opt.dialects.linalg.elementwise import Fill
-from pyrepro_opt.dialects.linalg.structured import Generic
+from pyrepro_opt.dialects.linalg.structured import Generic, loop_sources
 from pyrepro_opt.dialects.linalg.structured import Index as Position
 from pyrepro_opt.dialects.stream.executable import BindingSubspan, ExecutableExport, bindings_of
 from pyrepro_opt.dialects.tensor.parts import Extract
@@ -33,10 +33,11 @@ from pyrepro_opt.ir.diagnostics import Source
 from pyrepro_opt.ir.effects import Index, known
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
-from pyrepro_opt.ir.types import TensorType
+from pyrepro_opt.ir.types import DYNAMIC, TensorType
 from pyrepro_opt.text import read_document
 
 Transfer = DispatchTensorLoad | DispatchTensorStore
+_LONGEST_LONE_ROW = 128
 
 
 class Bound(NamedTuple):
@@ -92,6 +93,17 @@ class Body:
     def only_overwrites(self) -> bool:
         """Whether it loads nothing from where it stores, so that it may store some of it twice."""
         return all(len(e.stores) == 1 and not e.loads for e in self.bound if e.stores)
+
+    @cached_property
+    def needs_two_rows(self) -> bool:
+        """Of a softmax with one head or row, IREE keeps whole rows on a stack of 32 KB."""
+        lengths = [
+            shape_of(op.operands[operand])[axis]
+            for op in self.function.walk(DestinationStyle)
+            for loop, (operand, axis) in loop_sources(op.loop_maps()).items()
+            if loop in op.coupled_loops
+        ]
+        return any(each == DYNAMIC or each > _LONGEST_LONE_ROW for each in lengths)
 
     def _trace(self, axis: int) -> Trace | None:
         """None unless it can compute a part along that axis of its results, and only that."""

@@ -8,7 +8,7 @@ before the slices, and so do all that lead to it.
 from __future__ import annotations
 
 from functools import cache, reduce
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import prod
 
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic
@@ -147,6 +147,23 @@ class Chain:
                 self.needs[port.storage] = None
         return True
 
+    def allows(self, slices: int) -> bool:
+        """Whether each of so many slices has some work, in a shape that IREE can compile."""
+        steps = self.steps or ONE
+        if steps.constant is None:
+            return slices <= nominal(steps, self._program.dim)
+        picky = [
+            e.indices for step, e in self.cuts.items() if step.body and step.body.needs_two_rows
+        ]
+        units = [
+            (each, each.span.constant // steps.constant) for each in picky if each.span.constant
+        ]
+        return slices <= steps.constant and not any(
+            len(indices.between(start * unit, end * unit)) == 1
+            for indices, unit in units
+            for start, end in even_shares(steps.constant, slices)
+        )
+
     def takeovers(self) -> dict[Storage, Storage]:
         """Results that can lie in an input, since each slice is done with its part of that."""
         found: dict[Storage, Storage] = {}
@@ -200,6 +217,11 @@ class Chain:
             for step, (_, _, e, _) in self.cuts.items()
             if step.body
         )
+
+
+def even_shares(total: int, slices: int) -> list[tuple[int, int]]:
+    """Where each starts and ends."""
+    return [*pairwise(total * at // slices for at in range(slices + 1))]
 
 
 def _are_apart(*writes: tuple[Step, int]) -> bool:

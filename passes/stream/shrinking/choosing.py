@@ -9,7 +9,6 @@ from typing import NamedTuple
 from pyrepro_opt.dialects.stream.async_ops import AsyncDispatch
 from pyrepro_opt.passes.stream.shrinking.chains import Chain, Slicing
 from pyrepro_opt.passes.stream.shrinking.sequence import Sequences
-from pyrepro_opt.passes.stream.shrinking.sizes import nominal
 from pyrepro_opt.passes.stream.shrinking.windows import Window, windows_of
 
 _COUNTS = (2, 3, 4, 6, 8, 12, 16, 24, 32)
@@ -68,8 +67,8 @@ class Chooser:
             if unsliced <= self._floor or not (step in chain.cuts or step.is_blank):
                 continue
             whole, halos = chain.whole_bytes(), chain.halo_work() / self._work
-            best, steps = unsliced, nominal(chain.steps or window.span, program.dim)
-            for slices in [each for each in self._counts if each <= steps and whole < unsliced]:
+            best = unsliced
+            for slices in filter(chain.allows, self._counts if whole < unsliced else ()):
                 if (peak := whole + chain.window_bytes(slices)) < best:
                     best, more = peak, (slices - 1) * len(chain.cuts) / self._dispatches
                     choice = Choice(

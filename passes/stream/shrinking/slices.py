@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, number, unknown
@@ -10,7 +9,7 @@ from pyrepro_opt.dialects.arith.integers import DivUI, MinUI, SubI
 from pyrepro_opt.dialects.stream.async_ops import AsyncAlloca, AsyncOp, AsyncSplat
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.passes.stream.shrinking.chains import Chain
+from pyrepro_opt.passes.stream.shrinking.chains import Chain, even_shares
 from pyrepro_opt.passes.stream.shrinking.launching import Binding, Launcher, Operands, binding_of
 from pyrepro_opt.passes.stream.shrinking.sequence import Sequences, Step, Storage
 from pyrepro_opt.passes.stream.shrinking.sizes import computed, quotient
@@ -62,8 +61,8 @@ class _SliceWriter:
         """Of the chain's steps."""
         builder, total = self._builder, self._steps.constant
         if total is not None:
-            ends = [total * at // slices for at in range(slices + 1)]
-            return [_Stretch(number(a), number(b - a), ZERO) for a, b in pairwise(ends)]
+            shares = even_shares(total, slices)
+            return [_Stretch(number(a), number(b - a), ZERO) for a, b in shares]
 
         def apply(kind: type[DivUI | MinUI | SubI], lhs: Value, rhs: Value) -> Value:
             return builder.compute(kind, lhs=lhs, rhs=rhs, result=lhs.type)
@@ -82,9 +81,8 @@ class _SliceWriter:
         unit = _over(window.span, self._steps)
         start, length = unit * part.start, unit * part.length
         if not window.is_partition:
-            low = max(start.offset + window.first, 0)
-            high = min(start.offset + length.offset + window.beyond, window.pitch.offset)
-            start, length = number(low), number(max(high - low, 0))
+            held = window.between(start.offset, start.offset + length.offset)
+            start, length = number(held.start), number(len(held))
         return _Stretch(start, length, length if part.most == ZERO else unit * part.most)
 
     def _size(self, storage: Storage, part: _Stretch) -> Value:

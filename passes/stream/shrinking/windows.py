@@ -43,6 +43,10 @@ class Window(NamedTuple):
         """Only constants can be held against the ends of a row."""
         return self.is_partition or None not in (self.pitch.constant, self.span.constant)
 
+    def between(self, start: int, end: int) -> range:
+        """What a slice has of a row, if its share of the span is from `start` to `end`."""
+        return range(max(start + self.first, 0), min(end + self.beyond, self.pitch.offset))
+
     def moves_with(self, other: Window) -> bool:
         return (self.pitch, self.span) == (other.pitch, other.span)
 
