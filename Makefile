@@ -30,6 +30,7 @@ docs: $(VENV)/installed
 bench: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python benchmarks/speed.py $(PEERS)
 	$(BIN)/python benchmarks/plans.py $(PEERS)
+	$(BIN)/python benchmarks/compiling.py $(PEERS)
 	$(BIN)/python benchmarks/triton.py $(PEERS)
 	$(BIN)/python benchmarks/reducing.py
 

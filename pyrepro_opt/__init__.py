@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pyrepro_opt.api.library import compare, load, parse, parse_file, to_text, transform, verify
     from pyrepro_opt.api.linting import lint
     from pyrepro_opt.api.memory import memory_report
+    from pyrepro_opt.compile.library import compile_file
     from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, listening
     from pyrepro_opt.ir.document import Document
     from pyrepro_opt.ir.graph import Block, Region, Value
@@ -24,14 +25,15 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Block", "Builder", "Diagnostic", "Document", "Finding", "IRError", "Op", "Pass", "Region",
-    "UsageError", "Value", "Verdict", "compare", "fix", "kernel_arguments", "lint", "listening",
-    "load", "memory_report", "option", "parse", "parse_file", "read_kernel_arguments", "reduce",
-    "to_text", "transform", "verify",
+    "UsageError", "Value", "Verdict", "compare", "compile_file", "fix", "kernel_arguments", "lint",
+    "listening", "load", "memory_report", "option", "parse", "parse_file", "read_kernel_arguments",
+    "reduce", "to_text", "transform", "verify",
 ]  # fmt: skip
 
 _HOMES = (
     "ir.diagnostics", "ir.graph", "ir.rewriter", "pipeline", "api.library", "lint.findings",
     "api.linting", "api.fixing", "api.arguments", "api.memory", "reducer.library",
+    "compile.library",
 )  # fmt: skip
 
 # The first import of a subpackage binds its name here, and `lint` is to mean the function.

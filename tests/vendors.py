@@ -26,9 +26,13 @@ class ToolError(Exception):
     """A vendor's tool refused its input, crashed or ran out of time."""
 
 
-def skip_without_wheels(extra):
+def lacking_wheels(extra):
     requirements = map(Requirement, PROJECT["optional-dependencies"][extra])
-    lacking = [each.name for each in requirements if not each.marker.evaluate()]
+    return [each.name for each in requirements if not each.marker.evaluate()]
+
+
+def skip_without_wheels(extra):
+    lacking = lacking_wheels(extra)
     reason = f"this platform and Python have no wheel of {' or '.join(lacking)}"
     return pytest.mark.skipif(bool(lacking), reason=reason)
 
@@ -36,12 +40,15 @@ def skip_without_wheels(extra):
 needs_iree, needs_ascend = skip_without_wheels("iree"), skip_without_wheels("ascend")
 
 
+def search_path():
+    folders = [os.path.join(sysconfig.get_path("platlib"), each) for each in WHEEL_FOLDERS]
+    return [*folders, sysconfig.get_path("scripts"), *os.get_exec_path()]
+
+
 @cache
 def find(tool):
     """The tool in this Python's environment, or else on PATH."""
-    folders = [os.path.join(sysconfig.get_path("platlib"), each) for each in WHEEL_FOLDERS]
-    folders += [sysconfig.get_path("scripts"), *os.get_exec_path()]
-    path = shutil.which(tool, path=os.pathsep.join(folders))
+    path = shutil.which(tool, path=os.pathsep.join(search_path()))
     if path is None:
         raise FileNotFoundError(f"{tool} is missing: install it with pip install -e '.[dev]'")
     return Path(path)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.foreign import ForeignOp
-from pyrepro_opt.ir.interfaces import ControlFlow, Function, types_of
+from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function, Symbol, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import MemRefType, TensorType
 
@@ -61,6 +61,14 @@ def host_functions(root: Op) -> Iterator[Function]:
             for op in block.ops:
                 if op.regions:
                     yield from host_functions(op)
+
+
+def entry_functions(root: Op) -> list[Function]:
+    """The public functions with a body that no other one calls, or the nearest that there is."""
+    functions = [each for each in host_functions(root) if each.symbol_name and not each.is_external]
+    called = {op.target() for f in functions for op in f.walk(Call) if op.target() is not f}
+    outermost = [each for each in functions if each not in called] or functions
+    return [f for f in outermost if isinstance(f, Symbol) and f.is_public] or outermost
 
 
 def progress(root: Op) -> Progress:

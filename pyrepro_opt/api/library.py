@@ -81,12 +81,14 @@ def load(
         from pyrepro_opt.run.program import Program
 
     verify(document)
-    options = RunOptions(schedule, seed, cores, custom_ops, parameters, chip=chip, grid=_grid(grid))
+    options = RunOptions(
+        schedule, seed, cores, custom_ops, parameters, chip=chip, grid=grid_of(grid)
+    )
     options = options._replace(max_steps=max_steps or MAX_STEPS)
     return Program(document.root, options)
 
 
-def _grid(sizes: int | Sequence[int] | None) -> Grid | None:
+def grid_of(sizes: str | int | Sequence[int] | None) -> Grid | None:
     if sizes is None:
         return None
     with importing():
@@ -118,7 +120,9 @@ def compare(
 
     verify(before)
     verify(after)
-    options = RunOptions(schedule, seed, cores, custom_ops, parameters, chip=chip, grid=_grid(grid))
+    options = RunOptions(
+        schedule, seed, cores, custom_ops, parameters, chip=chip, grid=grid_of(grid)
+    )
     options = options._replace(max_steps=max_steps or MAX_STEPS)
     trials = Trials(before.root, options, function, inputs, repeat)
     Baseline(before.root, trials).advance(after.root, "the second version")

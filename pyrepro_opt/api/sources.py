@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
 
 SPLIT_MARKER = "// -----"
-_BYTECODE = b"ML\xefR"
+BYTECODE = b"ML\xefR"
 _DUMP = f"{SPLIT_MARKER}// IR Dump "
 
 _MESSAGE = r"(?![#!%\s]|//)(?:\S.*?:\d+:\d+|\S+): (?:error|warning|note|remark): .*\n"
@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
 
 def decode(name: str, data: bytes) -> Source:
-    if data.startswith(_BYTECODE):
+    if data.startswith(BYTECODE):
         message = f"this is MLIR bytecode; `iree-opt {name} -o text.mlir` turns it into text"
         raise IRError(Location(Source(name, "")), message)
     return Source(name, data.decode("utf-8-sig", "surrogateescape"))

@@ -46,9 +46,13 @@ def _output() -> TextIO:
 
 
 def _write(text: str) -> None:
-    rest = memoryview(text.encode("utf-8", "surrogateescape"))
+    write_bytes(text.encode("utf-8", "surrogateescape"))
+
+
+def write_bytes(data: bytes) -> None:
+    rest = memoryview(data)
     while rest:  # Under PYTHONUNBUFFERED, a write that fills the disk is short and raises nothing.
-        rest = rest[sys.stdout.buffer.write(rest) :]
+        rest = rest[_output().buffer.write(rest) :]
     sys.stdout.flush()
 
 

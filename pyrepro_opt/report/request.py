@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.stage import entry_functions, host_functions
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
-from pyrepro_opt.ir.interfaces import Call, Function, Symbol
+from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.interpreter import RunOptions
 
@@ -37,7 +37,4 @@ class Request(NamedTuple):
 
     def entries(self) -> list[Function]:
         """The one that was named, or else the public functions that no other one calls."""
-        functions = self.functions()
-        called = {op.target() for f in functions for op in f.walk(Call) if op.target() is not f}
-        outermost = [each for each in functions if each not in called] or functions
-        return [f for f in outermost if isinstance(f, Symbol) and f.is_public] or outermost
+        return entry_functions(self.root) if self.function is None else self.functions()

@@ -63,6 +63,16 @@ def agree_after_rounding(new: Array, old: Array) -> Array:
     return _close(new, old, tolerance, tolerance * scale)
 
 
+def largest_difference(new: Array, old: Array) -> float:
+    """Equal infinities differ by nothing, as do two NaNs. A NaN and a number differ infinitely."""
+    if new.dtype.type is np.void:
+        return 0.0 if new.tobytes() == old.tobytes() else float("inf")
+    a, b = _wide(new), _wide(old)
+    with np.errstate(all="ignore"):
+        gaps = np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0, np.abs(a - b))
+    return float(np.where(np.isnan(gaps), np.inf, gaps).max(initial=0))
+
+
 def first_difference(new: Array, old: Array, agrees: Array, was: str) -> str | None:
     """As in "differs in 1 of 4 elements: at [2] it is 5, where it was 7"."""
     if agrees.all():

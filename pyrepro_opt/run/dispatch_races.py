@@ -50,9 +50,13 @@ class Tile(NamedTuple):
     slices: tuple[Any, ...]
     bits: int
     region: Region
+    places: Array | None = None
+    """In a tiled or padded layout, how many elements lie before each of the subspan's."""
 
     def addresses(self) -> Array:
         """Where each element starts in its buffer. It is in bits, since some are packed."""
+        if self.places is not None:
+            return np.asarray(8 * self.subspan.offset + self.bits * self.places[self.slices])
         total = np.asarray(8 * self.subspan.offset, np.int64)
         for axis, (size, part) in enumerate(zip(self.shape, self.slices, strict=False)):
             stride = self.bits * prod(self.shape[axis + 1 :])

@@ -23,16 +23,17 @@ _INTEGERS = 4
 """Integers stay below this, since they may be indices or trip counts."""
 
 
-def sample(argument: Value, random: np.random.Generator) -> Array:
-    """Raises ValueError if the IR does not say what the argument holds."""
-    type = _contents(argument)
+def sample(argument: Value, random: np.random.Generator, dim: int | None = None) -> Array:
+    """With dynamic sizes near `dim`. Raises ValueError if the IR does not say what it holds."""
+    dim = dim or _DYNAMIC_SIZE
+    type = contents_of(argument)
     if type is None:
         raise ValueError(f"has the type {argument.type}, whose contents the IR does not describe")
     if _is_a_size(argument):
-        return np.asarray(_DYNAMIC_SIZE, dtype_of(type))
+        return np.asarray(dim, dtype_of(type))
     if not isinstance(type, ShapedType):
         return _filled((), type, random, least=1)
-    shape = [_size(argument, axis) if n == DYNAMIC else n for axis, n in enumerate(type.shape)]
+    shape = [_size(argument, at, dim) if n == DYNAMIC else n for at, n in enumerate(type.shape)]
     if isinstance(type, MemRefType) and DYNAMIC in type.shape:
         side = round(_DYNAMIC_MEMORY ** (1 / type.rank))
         shape = [side if size == DYNAMIC else size for size in type.shape]
@@ -50,15 +51,15 @@ def _passed_on(argument: Value) -> list[Value]:
     return found
 
 
-def _size(view: Value, axis: int) -> int:
-    """A small size for a dynamic axis, within what the program assumes of it."""
+def _size(view: Value, axis: int, wanted: int) -> int:
+    """A size for a dynamic axis, within what the program assumes of it."""
     dims = [op for each in _passed_on(view) for op in each.users if isinstance(op, BufferViewDim)]
     for op, index in [use for dim in dims if dim.index == axis for use in dim.results[0].uses()]:
         if isinstance(op, AssumeInt):
             known = op.assumed(op.outputs[index])
-            size = max(min(_DYNAMIC_SIZE, known.umax or _DYNAMIC_SIZE), known.umin or 0)
+            size = max(min(wanted, known.umax or wanted), known.umin or 0)
             return size + -size % (known.udiv or 1)
-    return _DYNAMIC_SIZE
+    return wanted
 
 
 def _is_a_size(value: Value) -> bool:
@@ -75,7 +76,7 @@ def _is_a_size(value: Value) -> bool:
     )  # fmt: skip
 
 
-def _contents(argument: Value) -> Type | None:
+def contents_of(argument: Value) -> Type | None:
     """Its own type, or for a buffer from outside, the tensor that it is imported as."""
     for value in _passed_on(argument):
         if isinstance(value.type, ShapedType) or bit_width(value.type) is not None:

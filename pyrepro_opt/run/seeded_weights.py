@@ -40,6 +40,10 @@ class SeededWeights:
             if isinstance(source, DispatchTensorType) and _is_static(source.tensor):
                 self._loaded[source.tensor] += 1
 
+    def declared_sizes(self) -> dict[tuple[str, str], int]:
+        """In bytes, by scope and key, for the parameters whose type the IR gives."""
+        return {name: byte_size(type.element, type.shape) for name, type in self._types.items()}
+
     def read(self, scope: str, key: str, offset: int, length: int) -> Array:
         name, end = (scope, key), offset + length
         if name not in self._types:

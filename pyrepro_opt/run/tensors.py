@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pyrepro_opt.device import POISON
-from pyrepro_opt.dialects.iree_encoding import is_identity, is_open
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -16,14 +15,19 @@ from pyrepro_opt.ir.types import DYNAMIC, TensorType, element_of
 from pyrepro_opt.numerics.arrays import Array, byte_size, from_bytes, to_bytes
 from pyrepro_opt.run.extents import BufferView, Extent, buffer_name
 from pyrepro_opt.run.interpreter import Frame
+from pyrepro_opt.run.layouts import is_row_major, unknown_layout
 
 
 def shape_of(type: Type, dims: Sequence[Value], frame: Frame) -> tuple[int, ...]:
     if not isinstance(type, TensorType):
         raise ValueError(f"can only be run on a ranked tensor, not on {type}")
-    # Until a layout is chosen, the plain one is as good as any.
-    if not (is_identity(type.encoding) or is_open(type.encoding)):
-        raise ValueError(f"cannot be run: only a code generator knows the layout of {type}")
+    if not is_row_major(type):
+        raise unknown_layout(type)
+    return sizes_of(type, dims, frame)
+
+
+def sizes_of(type: TensorType, dims: Sequence[Value], frame: Frame) -> tuple[int, ...]:
+    """Whatever the layout is."""
     dynamic = iter(frame.all(dims))
     return tuple([int(next(dynamic)) if size == DYNAMIC else size for size in type.shape])
 

@@ -95,8 +95,8 @@ util.func public @a_layout_for_each_device(%r: !stream.resource<*>, %n: index) {
 
 util.global private @cpu = #hal.device.target<"local", [#hal.executable.target<"a", "b", {iree.encoding.resolver = #iree_cpu.cpu_encoding_resolver<>}>]> : !hal.device
 util.func public @data_tiling() {
-  // expected-error @+2 {{only the target's code generator knows}}
-  // expected-note @+1 {{without data tiling}}
+  // expected-error @+2 {{takes tensor<4xf32> in a layout that only the target's code generator knows}}
+  // expected-note @unknown {{pyrepro-compile takes such a model}}
   %0 = stream.tensor.sizeof on(#hal.device.affinity<@cpu>) tensor<4xf32, #iree_encoding.testing<>> : index
   util.return
 }

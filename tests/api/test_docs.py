@@ -6,16 +6,16 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 import soak
+import vendors
 
 import pyrepro_opt
-from pyrepro_opt.cli import lint, opt, reduce
+from pyrepro_opt.cli import compile, lint, opt, reduce
 from pyrepro_opt.pipeline.registry import all_passes
 
 ROOT = Path(__file__).parents[2]
@@ -23,12 +23,28 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
 RUN_LANGUAGES = {"sh", "console", "python", "pycon"}
 OTHER_LANGUAGES = {"mlir", "text", "toml", "yaml"}
-NOT_RUN = re.compile(r"(^|[|;&] *)(iree-|bishengir-|xdsl-|make\b|pip\b)")
-STAND_INS = {"flow.mlir": "testdata/examples/model-flow.mlir"}
-"""For the files that a command which is not run would have written."""
+NOT_RUN = re.compile(r"(^|[|;&] *)(xdsl-|make\b|pip\b)")
+NEEDS = {
+    "iree": re.compile(
+        r"(?m)(^|[|;&$] *)(iree-|pyrepro-compile\b(?!.*--target=Ascend))|compile_file\("
+    ),
+    "ascend": re.compile(r"(?m)(^|[|;&$] *)(bishengir-|pyrepro-compile\b.*--target=Ascend)"),
+}
+"""By extra. Where one has no wheel, a page stops at the first block that needs it."""
+WITHOUT_PYTORCH = """
+import shutil, numpy as np
+from iree.runtime import ParameterIndex
+shutil.copy("testdata/examples/mlp-torch.mlir", ".")
+normal, index = np.random.default_rng(0).standard_normal, ParameterIndex()
+np.save("x.npy", normal((256, 64), np.float32))
+for key, size in {"0.weight": 32768, "0.bias": 512, "2.weight": 32768, "2.bias": 64}.items():
+    index.add_buffer(key, normal(size, np.float32) / 8)
+index.create_archive_file("weights.irpa")
+"""
+"""Writes what the tutorial's `export.py` does, which needs a gigabyte of packages."""
 OTHERS_FLAGS = re.compile(
     r"--(compile-(to|from)|iree-(hal-link-executables|stream-optimization-pipeline)"
-    r"|check-prefixes|implicit-check-not|crash)"
+    r"|check-prefixes|implicit-check-not|crash|target|iree-(stream|scheduling|execution)-[\w-]+|enable-[\w-]+|split-input-file)"
 )
 
 
@@ -57,7 +73,7 @@ def commands(language, text):
 def execute(folder, line, text=""):
     environment = {
         **os.environ,
-        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
+        "PATH": os.pathsep.join(vendors.search_path()),
         "PYTHONPATH": str(ROOT),
         "COLUMNS": "120",
         "NO_COLOR": "1",
@@ -93,11 +109,13 @@ def each(pages):
 
 @each(filter(has_examples, PAGES))
 def test_examples(page, tmp_path):
-    for folder in ("testdata", "benchmarks/models"):
+    for folder in ("testdata", "benchmarks/models", "benchmarks/triton"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    for name, stand_in in STAND_INS.items():
-        shutil.copy(ROOT / stand_in, tmp_path / name)
     for language, text in FENCE.findall(read(page)):
+        for extra, pattern in NEEDS.items():
+            is_needed = language in RUN_LANGUAGES and pattern.search(text.replace("\\\n", ""))
+            if is_needed and (lacking := vendors.lacking_wheels(extra)):
+                pytest.skip(f"the rest of the page needs {lacking[0]}, which has no wheel here")
         if named := re.match(r"(?:#|//) ([\w./-]+\.\w+)\n", text):
             (tmp_path / named[1]).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / named[1]).write_text(text, encoding="utf-8")
@@ -108,7 +126,11 @@ def test_examples(page, tmp_path):
             check(tmp_path, Command(f"'{sys.executable}' -m doctest -o ELLIPSIS session.txt"))
         elif language in RUN_LANGUAGES:
             for command in commands(language, text):
-                if not NOT_RUN.search(command.line):
+                if command.line == "python export.py":
+                    if vendors.lacking_wheels("iree"):
+                        pytest.skip("the tutorial needs IREE, which has no wheel here")
+                    check(tmp_path, Command(f"'{sys.executable}' -"), WITHOUT_PYTORCH)
+                elif not NOT_RUN.search(command.line):
                     check(tmp_path, command)
 
 
@@ -133,7 +155,7 @@ def test_no_example_escapes(page):
 def test_flags_exist(page):
     known = {
         name
-        for tool in (opt, lint, reduce, soak)
+        for tool in (opt, lint, compile, reduce, soak)
         for option in tool.main.params
         for name in option.opts
     }

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import pyrepro_opt
 from pyrepro_opt import device
-from pyrepro_opt.cli import lint, opt, reduce, update_checks
+from pyrepro_opt.cli import compile, lint, opt, reduce, update_checks
 
 PINNED = Path(__file__).with_name("surface.txt")
 EXAMPLES = Path(__file__).parents[2] / "testdata" / "examples"
@@ -36,7 +36,7 @@ def names():
 
 
 def flags():
-    for command in (opt.main, lint.main, reduce.main, update_checks.main):
+    for command in (opt.main, lint.main, compile.main, reduce.main, update_checks.main):
         for parameter in command.params:
             yield from (f"{command.name} {each}" for each in parameter.opts if each[0] == "-")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pyrepro_opt.dialects.iree_encoding import PackedStorage, is_identity
 from pyrepro_opt.dialects.util.storage import BYTE, stored_bits
 from pyrepro_opt.ir.attributes import Type
-from pyrepro_opt.ir.diagnostics import IRError
+from pyrepro_opt.ir.diagnostics import NOWHERE, IRError
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import IntegerType, TensorType
 
@@ -21,9 +21,10 @@ def widened(tensor: TensorType) -> TensorType:
 
 
 def needs_code_generator(op: Op, type: Type) -> IRError:
-    return op.error(f"takes {type}, whose layout only the target's code generator knows").note(
-        op, "compile without data tiling, or let iree-compile go on to iree-stream-refine-usage"
-    )
+    """The type is shown without its encoding, which may take a thousand characters."""
+    plain = TensorType(type.shape, type.element) if isinstance(type, TensorType) else type
+    error = op.error(f"takes {plain} in a layout that only the target's code generator knows")
+    return error.note(NOWHERE, "pyrepro-compile takes such a model, and has IREE resolve layouts")
 
 
 class TensorStorage(NamedTuple):

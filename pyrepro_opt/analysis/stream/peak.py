@@ -120,11 +120,15 @@ class MemoryPlan(NamedTuple):
 
 
 def memory_plan(
-    function: Function, dim: int | Settle | None = None, held: Held | None = None
+    function: Function,
+    dim: int | Settle | None = None,
+    held: Held | None = None,
+    follows_commands: bool = True,
 ) -> MemoryPlan:
     """`dim` gives the function's integer arguments and its inputs' dimensions: one number for all,
-    or one for each. `held` is what earlier functions left in globals, and does not count."""
-    tracer = _Tracer(Sizes(function, dim if callable(dim) else lambda _: dim))
+    or one for each. `held` is what earlier functions left in globals, and does not count.
+    Without `follows_commands` it is quicker, and knows the allocations but not their buffers."""
+    tracer = _Tracer(Sizes(function, dim if callable(dim) else lambda _: dim), follows_commands)
     places = tracer.places
     places.update((held or {}).items())
     tracer.call(function)

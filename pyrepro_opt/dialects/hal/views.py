@@ -40,6 +40,15 @@ def element_type_code(type: Type) -> int | None:
     return _COMPLEX_KIND << 24 | type.width if isinstance(type, ComplexType) else None
 
 
+def element_type_of_code(code: int) -> Type | None:
+    """The type that has this number, if any has."""
+    width = code & 0xFF
+    floats = [FloatType(name) for name in _FLOAT_KINDS]
+    integers = [IntegerType(1), *(IntegerType(width, sign) for sign in _INTEGER_KINDS)]
+    known: list[Type] = [*integers, *floats, *map(ComplexType, floats[1:3])]
+    return next((each for each in known if element_type_code(each) == code), None)
+
+
 class ElementType(Op, name="hal.element_type"):
     """The runtime's number for an element type."""
 

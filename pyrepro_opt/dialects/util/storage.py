@@ -30,6 +30,8 @@ class Padding(NamedTuple):
     tiles: Sequence[tuple[int, int]] = ()
     """An axis, and the size of the tiles that it is cut into."""
     extra: Sequence[int] = ()
+    spelling: str = ""
+    """Of a tiled layout, which also says how its tiles and their elements are ordered."""
 
     @property
     def is_plain(self) -> bool:
@@ -66,4 +68,4 @@ def _padding(layout: Attribute, rank: int) -> Padding | None:
         return None
     axes, sizes = ([*map(int, re.findall(r"\d+", each))] for each in found.groups())
     is_sound = len(axes) == len(sizes) and all(sizes) and all(axis < rank for axis in axes)
-    return Padding(list(zip(axes, sizes, strict=False))) if is_sound else None
+    return Padding(list(zip(axes, sizes, strict=False)), (), text) if is_sound else None
