@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.program import Compound, Program, Step, is_kernel
+from pyrepro_opt.analysis.kernel.sharing import coupling_of
 from pyrepro_opt.analysis.kernel.turns import turn_of
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_S
@@ -121,12 +122,12 @@ def _wanted(program: Program) -> dict[Allocates, int]:
 
 
 def _staged_by(step: Step) -> list[Allocates]:
-    """The on-chip buffers that it moves data between and global memory."""
+    """The on-chip buffers that it moves data between and global memory, but for shared ones."""
     memories = [access.extent.memory for access in step.accesses if access.extent.memory]
     if step.pipe == PIPE_S or all(memory.space != GLOBAL for memory in memories):
         return []
     makers = [each.root.op for each in memories if each.root and each.space not in ("", GLOBAL)]
-    return [op for op in makers if isinstance(op, Allocates)]
+    return [op for op in makers if isinstance(op, Allocates) and not coupling_of(op.memref)]
 
 
 def _handed_on(program: Program) -> set[Value]:

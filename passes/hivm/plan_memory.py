@@ -3,26 +3,29 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from math import inf
+from math import inf, lcm
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.hazards import Hazards
 from pyrepro_opt.analysis.kernel.program import Program, is_kernel
+from pyrepro_opt.analysis.kernel.sharing import coupling_of
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hacc import runs_on_host
+from pyrepro_opt.dialects.hivm.launch import halves_of, is_half
 from pyrepro_opt.dialects.hivm.machine import Memory, memories_of, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.dialects.memref.memory import Allocates, Dealloc
+from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, counted, emit
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.ir.types import I32
+from pyrepro_opt.ir.types import I32, aligned
 from pyrepro_opt.passes.hivm.chips import CHIP_HELP, working_for
 from pyrepro_opt.passes.hivm.decomposition import decompose
 from pyrepro_opt.passes.hivm.memory.buffers import (
@@ -67,8 +70,10 @@ class PlanMemory(Pass, name="hivm-plan-memory"):
             self._run(op)
 
     def _run(self, op: Op) -> None:
-        for function in op.walk(Function):
-            is_due = withdraw(function)
+        due = {function: withdraw(function) for function in op.walk(Function)}
+        for function in due:
+            _place_coupled(halves_of(function), op)
+        for function, is_due in due.items():
             if is_kernel(function) and decompose(function):
                 is_due |= has_sync(function)
             if unplaced_buffers(function) and not runs_on_host(function):
@@ -98,15 +103,55 @@ def plan(function: Function, root: Op) -> bool:
                 emit(Diagnostic("remark", buffer.op.location, message))
         addresses |= layout.addresses
         shares_bytes |= layout.has_overlays
-    planned = {buffer.op.memref for buffer in addresses}
-    for free in function.walk(Dealloc):
-        if planned.intersection(roots_of(free.memref)):
-            free.erase()
+    _drop_frees(function, {buffer.op.memref for buffer in addresses})
     constants = Constants(function)
     for buffer, each in addresses.items():
         _place(buffer.op, [constants.of(address) for address in each])
     spell_out_beyond_the_vendor(function)
     return shares_bytes
+
+
+def _place_coupled(halves: list[Function], root: Op) -> None:
+    """A buffer that two halves share has one address in both, and keeps its bytes throughout:
+    neither half knows when the other is done with it."""
+    groups: dict[Attribute, list[Allocates]] = {}
+    for op in [op for half in halves for op in unplaced_buffers(half)]:
+        if mark := coupling_of(op.memref):
+            groups.setdefault(mark, []).append(op)
+    if groups and len(halves) == 1 and is_half(halves[0]):
+        (op, *_), *_ = groups.values()
+        raise op.error("is shared with the other half of the kernel, which is not in the text")
+    programs = {half: Program(half) for half in halves if groups}
+    for ops in groups.values() if len(halves) > 1 else ():
+        space = space_of(ops[0].memref.type) or ""
+        memory = memories_of(halves[0])[space]
+        buffers = [
+            OnChipBuffer(op, programs[f], memory) for op in ops if (f := op.ancestor(Function))
+        ]
+        if len({(each.copies, space_of(each.op.memref.type)) for each in buffers}) > 1:
+            raise ops[0].error(
+                "differs from the buffer that it is coupled to in memory or in copies"
+            )
+        alignment = lcm(*[each.alignment for each in buffers])
+        size, copies = aligned(max(each.size for each in buffers), alignment), buffers[0].copies
+        related = [each for half in halves for each in _related(half, root)]
+        ranges = [(aligned(a, alignment), b) for a, b in _free_ranges(related, space, memory)]
+        start = next((low for low, high in ranges if low + size * copies <= high), None)
+        if start is None:
+            raise ops[0].error(
+                f"does not fit in {memory.name}: the halves of the kernel share it, so it needs"
+                f" {size * copies} bytes of its own"
+            )
+        for op in ops:
+            constants = Constants(half := op.ancestor(Function) or root)
+            _drop_frees(half, {op.memref})
+            _place(op, [constants.of(start + size * copy) for copy in range(copies)])
+
+
+def _drop_frees(function: Op, planned: set[Value]) -> None:
+    for free in function.walk(Dealloc):
+        if planned.intersection(roots_of(free.memref)):
+            free.erase()
 
 
 def _is_synced(function: Function) -> bool:

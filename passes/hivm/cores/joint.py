@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.conflicts import Conflicts
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory
+from pyrepro_opt.analysis.kernel.outlined import vector_callee
 from pyrepro_opt.analysis.kernel.program import HEAVIEST, Body, Compound, Node, Program, Step
+from pyrepro_opt.analysis.kernel.sharing import coupling_of
 from pyrepro_opt.analysis.kernel.turns import KernelIntegers
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm.cores import CORES, cores_of
 from pyrepro_opt.dialects.hivm.machine import CUBE, VECTOR
 from pyrepro_opt.dialects.hivm.scalar import GetBlockIdx, GetBlockNum
+from pyrepro_opt.dialects.memref.memory import Allocates
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 
@@ -59,6 +62,11 @@ class MixedKernel:
         self._twins: dict[Value | None, Value] = {
             a: b for a, b in pairs if a is not b and a.type is b.type
         }
+        allocated = [[op.memref for op in each.walk(Allocates)] for each in (cube, vector)]
+        coupled = {mark: each for each in allocated[0] if (mark := coupling_of(each))}
+        for each in allocated[1] if self.is_split else ():
+            if (mark := coupling_of(each)) and mark in coupled:
+                self._twins[each] = coupled[mark]
         self._registers = {kind: unknown(None, 0) for kind in (GetBlockIdx, GetBlockNum)}
         self.integers = KernelIntegers(self._given, HEAVIEST)
         programs = {each: Program(each, self.integers) for each in (cube, vector)}
@@ -75,16 +83,17 @@ class MixedKernel:
             Touch(core, step, self._in_cube_terms(extent, extent.memory), writes)
             for core, program in self.programs.items()
             for step in program.steps
-            if self.is_split or core in cores_of(step.op)
+            if self.is_split or core in ((VECTOR,) if vector_callee(step.op) else cores_of(step.op))
             for _, extent, writes in step.accesses
             if extent.memory
         ]
         shared = {each.extent.memory for each in touches if each.writes}
         for core in CORES:
             shared &= {each.extent.memory for each in touches if each.core == core}
+        touches = [each for each in touches if each.extent.memory in shared]
         by_step: dict[Node, list[Touch]] = {}
         for each in touches:
-            if each.extent.memory in shared:
+            if _may_be_shared(each, touches):
                 by_step.setdefault(each.step, []).append(each)
         return by_step
 
@@ -137,3 +146,15 @@ class MixedKernel:
     @cached_property
     def _conflicts(self) -> Conflicts:
         return Conflicts(self.programs[CUBE])
+
+
+def _may_be_shared(touch: Touch, touches: Sequence[Touch]) -> bool:
+    """Most of an on-chip memory is its own core's business, even if the other has a part in it."""
+    extent = touch.extent
+    return bool(extent.memory and extent.memory.root) or any(
+        other.core != touch.core
+        and other.extent.memory == extent.memory
+        and other.extent.first.low < extent.end.high
+        and extent.first.low < other.extent.end.high
+        for other in touches
+    )

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.kernel.conflicts import Conflicts
 from pyrepro_opt.analysis.kernel.footprints import sources_of
+from pyrepro_opt.analysis.kernel.outlined import vector_callee
 from pyrepro_opt.analysis.kernel.program import Program, StepAccess
 from pyrepro_opt.analysis.memory.links import is_fresh
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
@@ -140,7 +141,7 @@ class Lifetimes:
         point = self._add(op)
         for value in memrefs(op.operands) if isinstance(op, Return) else ():
             point.reads |= self._bits(self.names_of(value))
-        is_work = isinstance(op, Work) and op.pipe is not None
+        is_work = op.pipe is not None if isinstance(op, Work) else vector_callee(op)
         for buffer, _, writes in self.accesses.get(op, ()):
             names = self.names_of(buffer) if buffer else []
             if writes:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from pyrepro_opt.analysis.kernel.conflicts import Conflicts
 from pyrepro_opt.analysis.kernel.extents import Memory
+from pyrepro_opt.analysis.kernel.outlined import vector_callee
 from pyrepro_opt.analysis.kernel.program import Body, Compound, Node, Program, Step
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_ALL
@@ -86,6 +87,6 @@ def _is_fence(op: Op, nodes: list[Node]) -> bool:
     return not all(
         isinstance(effect, plain)
         for inner in op.walk()
-        if not isinstance(inner, Mark | Structured)
+        if not (isinstance(inner, Mark | Structured) or vector_callee(inner))
         for effect in inner.effects()
     )

@@ -9,7 +9,7 @@ from pyrepro_opt.ir.diagnostics import Diagnostic, emit
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.passes.hivm.sync.links import AddedBarrier
 from pyrepro_opt.passes.hivm.sync.macros import complete_macros
-from pyrepro_opt.passes.hivm.sync.matmuls import overlap_matmuls
+from pyrepro_opt.passes.hivm.sync.matmuls import lend_l0_flags, overlap_matmuls
 from pyrepro_opt.passes.hivm.sync.provisional import marking
 from pyrepro_opt.passes.hivm.sync.selects import spell_out_beyond_the_vendor
 from pyrepro_opt.passes.hivm.sync.solver import Solver
@@ -21,6 +21,7 @@ def add_sync(function: Function) -> None:
     constants = Constants(function)
     complete_macros(function, constants)
     with marking(function):
+        lend_l0_flags(function)
         for core in CORES if is_unsplit(function) else (None,):
             _solve(Program(function, core=core), constants)
 

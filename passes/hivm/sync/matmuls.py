@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from pyrepro_opt.analysis.kernel.outlined import vector_callee
 from pyrepro_opt.analysis.kernel.program import Compound, Program
 from pyrepro_opt.analysis.kernel.turns import is_plain_nest
 from pyrepro_opt.analysis.numbers.symbolic import ZERO
 from pyrepro_opt.dialects.arith.casts import IndexCast
-from pyrepro_opt.dialects.hivm.cube import L0_FLAGS, MmadL1
-from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_M, PIPE_MTE1
+from pyrepro_opt.dialects.hivm.cube import L0_FLAGS, FromL1, MmadL1
+from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_M, PIPE_MTE1, chip_of
 from pyrepro_opt.dialects.hivm.sync import PipeBarrier, SetFlag, WaitFlag
+from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.ir.effects import known
+from pyrepro_opt.ir.interfaces import Call, Function
+from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I64
 from pyrepro_opt.passes.hivm.sync.turns import can_compute, compute
@@ -43,11 +48,33 @@ def overlap_matmuls(program: Program, constants: Constants) -> None:
                 turn = constants.of(index % 2)
             events = op.sync_related_args[:4] or [constants.of(-1)] * 4
             op.sync_related_args = [*events, turn, *[constants.of(flag.id) for flag in L0_FLAGS]]
-    block = program.function.regions[0].entry
-    first, last = matmuls[0].ancestor_in(block), block.terminator
+    _keep_up_from(matmuls[0], program.function)
+
+
+def lend_l0_flags(function: Function) -> None:
+    """On a chip whose matmuls wait for these flags without raising them, raises them."""
+    matmuls = function.walk(FromL1) if chip_of(function).lends_l0_flags else []
+    sets = [op.flag for op in function.walk(SetFlag)] if matmuls else []
+    if not matmuls or any(flag._replace(id=known(flag.id)) in L0_FLAGS for flag in sets):
+        return
+    others = [op for op in function.walk(Work) if not isinstance(op, FromL1)]
+    has_rivals = any(flag[:2] == L0_FLAGS[0][:2] for op in others for flag in op.inner_flags())
+    if not (has_rivals or any(not vector_callee(op) for op in function.walk(Call))):
+        _keep_up_from(matmuls[0], function)
+        return
+    for op in matmuls:  # The others expect the flags to be down.
+        assert op.next is not None
+        _keep_up(op, op.next)
+
+
+def _keep_up_from(matmul: Op, function: Function) -> None:
+    block = function.regions[0].entry
+    first, last = matmul.ancestor_in(block), block.terminator
     assert first is not None
-    if isinstance(last.previous, PipeBarrier):
-        last = last.previous
+    _keep_up(first, last.previous if isinstance(last.previous, PipeBarrier) else last)
+
+
+def _keep_up(first: Op, last: Op) -> None:
     for flag in L0_FLAGS:
         Builder.before(first).insert(SetFlag.of(flag, first.location))
         Builder.before(last).insert(WaitFlag.of(flag, last.location))

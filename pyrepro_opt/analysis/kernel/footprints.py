@@ -64,7 +64,11 @@ class Footprints:
             self._narrowed(window, part, None).extent if part else window.extent
             for window in self._resolve(buffer)
         ]
-        return [self._shared.setdefault((e.memory, e.width, e.numbers), e) for e in extents]
+        return [self.shared(each) for each in extents]
+
+    def shared(self, extent: Extent) -> Extent:
+        """The one object that stands for all equal extents."""
+        return self._shared.setdefault((extent.memory, extent.width, extent.numbers), extent)
 
     def is_exact(self, buffer: Value, part: Part = None) -> bool:
         """Whether that part is all of one of its extents, and not just bounded by them."""

@@ -94,14 +94,15 @@ def unproved_counts(halves: Sequence[Kernel]) -> Iterator[Meeting]:
 
 
 def rivals(halves: Sequence[Kernel]) -> Iterator[tuple[SharedUse, SharedUse]]:
-    """Accesses to global memory that race if two cores make them to the same bytes, in no order."""
+    """Accesses to shared memory that race if two cores make them to the same bytes, in no order."""
     uses: dict[Hashable, list[SharedUse]] = {}
     anywhere: list[SharedUse] = []
     for kernel in halves:
+        shared = None, machine.GLOBAL, *(kernel.chip.shared_spaces if kernel.is_mixed else ())
         for step, touches in kernel.touches.items():
             for touch, extent in [(each, extent) for each in touches for extent in each.extents]:
                 use, memory = SharedUse(kernel, step, touch, extent), extent.memory
-                if memory is None and machine.space_of(touch.buffer.type) in (None, machine.GLOBAL):
+                if memory is None and machine.space_of(touch.buffer.type) in shared:
                     anywhere.append(use)
                 elif memory and (name := kernel.shared_name(memory)) is not None:
                     uses.setdefault(name, []).append(use)
@@ -109,8 +110,29 @@ def rivals(halves: Sequence[Kernel]) -> Iterator[tuple[SharedUse, SharedUse]]:
         distinct = {(u.extent, u.step.body, u.touch.writes, _phase(u)): u for u in group}.values()
         if any(use.touch.writes for use in distinct):
             for a, b in combinations_with_replacement(distinct, 2):
-                if a.touch.rivals(b.touch) and not _is_behind_barrier(a, b):
+                if (
+                    a.touch.rivals(b.touch)
+                    and not _are_private(a, b)
+                    and not _is_behind_barrier(a, b)
+                ):
                     yield a, b
+
+
+def _are_private(a: SharedUse, b: SharedUse) -> bool:
+    """Whether each core that makes both makes them in a memory of its own."""
+    space = machine.space_of(a.touch.buffer.type)
+    is_on_chip = space is not None and space in a.kernel.chip.shared_spaces
+    return is_on_chip and a.kernel is b.kernel and machine.owner_of(space or "") == a.kernel.kind
+
+
+def _owners(use: SharedUse, values: Values) -> set[int]:
+    memory, given = use.extent.memory, values.get(_SUB_BLOCK, SUB_BLOCK)
+    known = given if isinstance(given, int) else given.constant
+    seats = range(machine.SUB_BLOCKS_PER_BLOCK)
+    if memory is None:
+        return set(seats)
+    seats = seats if known is None else range(known, known + 1)
+    return {each for seat in seats for each in use.kernel.owners(use.step, memory, seat)}
 
 
 def _is_common(kernel: Kernel, atom: Atom) -> bool:
@@ -135,6 +157,8 @@ def may_meet_in_block(a: SharedUse, b: SharedUse) -> bool:
 
 def may_meet_across_blocks(a: SharedUse, b: SharedUse) -> bool:
     if a.extent.memory and a.kernel.is_of_one_block(a.extent.memory):
+        return False
+    if machine.space_of(a.touch.buffer.type) in a.kernel.chip.shared_spaces:
         return False
     return any(
         may_meet_at(*pair, {_SUB_BLOCK: my_sub}, theirs | {_SUB_BLOCK: their_sub})
@@ -194,6 +218,8 @@ def _another(atom: Atom) -> Symbolic:
 
 def may_meet_at(a: SharedUse, b: SharedUse, mine: Values, theirs: Values) -> bool:
     """On two cores, which have in common only the arguments, the place and what is put in."""
+    if _owners(a, mine).isdisjoint(_owners(b, theirs)):
+        return False
     my_facts, their_facts = (_facts(use) for use in (a, b))
     private: Values = {
         atom: _another(atom)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import ANYWHERE, Footprints
+from pyrepro_opt.analysis.kernel.outlined import VECTOR_FUNCTION, touched_by, vector_callee
 from pyrepro_opt.analysis.kernel.turns import KernelIntegers
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, at_least, equal
@@ -19,7 +20,9 @@ from pyrepro_opt.dialects.hivm.machine import (
     GLOBAL,
     PIPE_ALL,
     PIPE_S,
+    PIPE_V,
     PIPES,
+    VECTOR,
     chip_of,
     pipe_of,
     space_of,
@@ -56,8 +59,8 @@ HEAVIEST = 48
 
 
 def is_kernel(function: Function) -> bool:
-    """Whether it has a body that runs on the pipes of a core."""
-    if function.is_external or runs_on_host(function):
+    """Whether it has a body that runs on the pipes of a core, and not on just one of them."""
+    if function.is_external or runs_on_host(function) or VECTOR_FUNCTION in function.attributes:
         return False
     return is_entry(function) or any(
         op.dialect == "hivm" or any(space_of(value.type) for value in op.operands)
@@ -213,6 +216,9 @@ class Program:
     Raises IRError for work on tensors, and for control flow that is not structured.
     """
 
+    vector_work: Container[Op] = ()
+    """The ops that were inlined from vector functions."""
+
     def __init__(
         self, function: Function, integers: Integers | None = None, core: str | None = None
     ) -> None:
@@ -244,10 +250,16 @@ class Program:
         for op in region.entry.ops if region.blocks else ():
             if isinstance(op, Structured):
                 self._compound(body, op)
-            elif not op.is_pure and (self.core is None or self.core in cores_of(op)):
+            elif not op.is_pure and self._runs_here(op):
                 self._leaf(body, op)
         self._number(body.end)
         return body
+
+    def _runs_here(self, op: Op) -> bool:
+        if self.core is None:
+            return True
+        is_vector_work = op in self.vector_work or vector_callee(op)
+        return self.core in ((VECTOR,) if is_vector_work else cores_of(op))
 
     def _number(self, node: Node) -> None:
         node.position = node.end_position = len(self.nodes)
@@ -280,6 +292,11 @@ class Program:
     def _leaf(self, body: Body, op: Op) -> None:
         if isinstance(op, Work) and op.results:
             raise op.error("works on tensors, which have no addresses: run refine-usage first")
+        if isinstance(op, Call) and (callee := vector_callee(op)):
+            accesses = touched_by(op, callee, self.footprints, self.integers)
+            if distinct := {StepAccess(*each): None for each in accesses}:
+                self._add(body, op, PIPE_V, distinct)
+            return
         first = len(self.nodes)
         for inner in op.walk() if op.regions else (op,):
             if inner is not op and inner.dialect == "hivm" and not inner.is_pure:
@@ -289,6 +306,7 @@ class Program:
             for effect in inner.effects():
                 if isinstance(effect, Read | Write) and isinstance(effect.buffer, Value):
                     pipe = pipe_of(effect.on) if inner is op and effect.on else PIPE_ALL
+                    pipe = PIPE_V if op in self.vector_work else pipe
                     self._touch(body, op, pipe, effect.buffer, effect)
                 elif isinstance(effect, Unknown):
                     self._unknown(body, op, inner)

@@ -11,6 +11,7 @@ from pyrepro_opt.analysis.kernel.extents import Extent, Memory
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.places import Place
 from pyrepro_opt.analysis.kernel.program import Body, Event, Node, Program, Step
+from pyrepro_opt.analysis.kernel.sharing import coupling_of, owners_reached
 from pyrepro_opt.analysis.kernel.witness.carried import CarriedFootprints
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, number
 from pyrepro_opt.dialects.hivm import machine
@@ -112,7 +113,17 @@ class Kernel(Program):
         """What all cores that can reach a memory know it by. None if only this one can."""
         if memory.root and self.is_argument(memory.root):
             return memory.root.index
+        if self.is_mixed and memory.space in self.chip.shared_spaces:
+            if memory.root is None:
+                return memory
+            return memory.root if self.core else coupling_of(memory.root)
         return memory.root if self.core and memory.space == machine.GLOBAL else None
+
+    def owners(self, step: Step, memory: Memory, sub_block: int) -> range:
+        """Which of a block's memories of that name the step touches. Each vector core has a UB."""
+        if memory.space not in self.chip.shared_spaces:
+            return range(1)
+        return owners_reached(step.op, memory.space, self.kind, sub_block)
 
     def is_of_one_block(self, memory: Memory) -> bool:
         return memory.root in self.workspaces or not self.is_argument(memory.root)

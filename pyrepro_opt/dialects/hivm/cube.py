@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from pyrepro_opt.dialects.hivm.attributes import DESCALE_MODE, UNIT_FLAG
-from pyrepro_opt.dialects.hivm.machine import PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3
+from pyrepro_opt.dialects.hivm.machine import PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, chip_of
 from pyrepro_opt.dialects.hivm.work import (
     ARROW,
     BUFFER,
@@ -22,7 +22,7 @@ from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.attributes import ArrayAttr
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.declared import Spelled
-from pyrepro_opt.ir.effects import Effect, Flag, Signal, Unknown, Wait
+from pyrepro_opt.ir.effects import Effect, Flag, Index, Signal, Unknown, Wait, known
 from pyrepro_opt.ir.fields import (
     Operand,
     Operands,
@@ -104,10 +104,12 @@ class FromL1(Work):
     @property
     def shares_l0(self) -> bool:
         """Whether it was given a flag for a half of L0A and L0B, which it shares with others."""
-        return any(id.constant_int != -1 for id in self.lent_ids)
+        return any(known(id) != -1 for id in self.lent_ids)
 
     @property
-    def lent_ids(self) -> Sequence[Value]:
+    def lent_ids(self) -> Sequence[Index]:
+        if chip_of(self).lends_l0_flags:
+            return [flag.id for flag in L0_FLAGS]
         return self.sync_related_args[5:]
 
     def inner_flags(self) -> Iterable[Flag]:

@@ -82,6 +82,9 @@ class Chip(NamedTuple):
     has_running_counters: bool = False
     """Whether a multi-buffer turns with each iteration of its loop, however that was reached. If
     not, its turn is worked out from the indices and the bounds of a nest of `scf.for`s."""
+    lends_l0_flags: bool = False
+    """Whether the kernel must raise the flags that guard L0A and L0B before any matmul. If not, a
+    matmul raises them itself unless it is given some."""
     has_flags_in_memory: bool = True
     """Whether the flags between the cores of a block lie at the ffts address."""
 
@@ -103,6 +106,7 @@ _310B = Chip(
     shared_spaces=("ub", "cbuf"),
     has_vector_registers=True,
     has_running_counters=True,
+    lends_l0_flags=True,
 )
 _950 = _310B._replace(memories=_memories(ub=248, l1=512, l0c=256), has_flags_in_memory=False)
 DEFAULT_CHIP = "Ascend910B"

@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.hivm.machine import (
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constraints import ANY_MEMREF, ANY_TENSOR, TENSOR, Where
-from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Read, Unknown, Write
+from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Index, Read, Unknown, Write
 from pyrepro_opt.ir.fields import Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
@@ -193,7 +193,7 @@ class Work(Op):
         return ()
 
     @property
-    def lent_ids(self) -> Sequence[Value]:
+    def lent_ids(self) -> Sequence[Index]:
         """For its inner flags, in order, the ids that it is given in their place. -1 is none."""
         return ()
 

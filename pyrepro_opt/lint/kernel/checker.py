@@ -11,7 +11,7 @@ from pyrepro_opt.analysis.kernel.witness.search import inputs_in
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm.launch import halves_of, is_launched
-from pyrepro_opt.dialects.hivm.machine import GLOBAL, HALVES, is_register_based, owner_of
+from pyrepro_opt.dialects.hivm.machine import GLOBAL, HALVES, owner_of
 from pyrepro_opt.dialects.hivm.scalar import GetBlockNum
 from pyrepro_opt.dialects.hivm.sync import SyncBlock
 from pyrepro_opt.ir.diagnostics import IRError
@@ -135,11 +135,11 @@ def _expect_known(kernel: Kernel, is_alone: bool) -> None:
     for meeting in kernel.meetings if kernel.core else ():
         if isinstance(meeting.op, SyncBlock):
             raise CannotAnalyse(meeting.op, "it is not known which half this barrier will be in")
-    # On the chips with vector registers, the halves hand tiles over in on-chip memory.
-    for step in kernel.steps if not is_alone and is_register_based(kernel.function) else ():
-        spaces = {each.extent.memory.space for each in step.accesses if each.extent.memory}
-        if any(owner_of(space) != kernel.kind for space in spaces - {"", GLOBAL}):
-            raise CannotAnalyse(step.op, f"'{step.op.name}' uses the memory of another core")
+    for step in kernel.steps if kernel.chip.shared_spaces and not is_alone else ():
+        for memory in [each.extent.memory for each in step.accesses if each.extent.memory]:
+            is_foreign = memory.space not in ("", GLOBAL) and owner_of(memory.space) != kernel.kind
+            if is_foreign and kernel.shared_name(memory) is None:
+                raise CannotAnalyse(step.op, f"'{step.op.name}' uses the memory of another core")
 
 
 def _runs_on_core(function: Function) -> bool:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from pyrepro_opt.analysis.inputs import ArraySize
+from pyrepro_opt.analysis.kernel.outlined import VECTOR_FUNCTION, vector_callee
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hivm.machine import set_target
+from pyrepro_opt.ir.attributes import UNIT
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function, Return
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, StridedLayout
@@ -47,7 +49,10 @@ def sized(original: Function, function: Function, inputs: Mapping[int, object]) 
 
 
 def inlined(function: Function) -> Function:
-    """A copy with bodies in place of calls. Calls that cannot be followed stay."""
+    """A copy with bodies in place of calls. Calls that cannot be followed stay.
+
+    The ops of a vector function bear its mark. They stand at the call, which is where sync goes.
+    """
     if not function.walk(Call):
         return function
     copy, room = _copied(function), _MOST_INLINED_OPS
@@ -55,6 +60,8 @@ def inlined(function: Function) -> Function:
     pending: list[tuple[Call, Call, tuple[Function, ...]]] = [(*p, (function,)) for p in pairs]
     for call, original, callers in pending:
         callee = original.target()
+        if callee and VECTOR_FUNCTION in callee.attributes and not vector_callee(original):
+            continue
         if not callee or callee in callers or len(callee.regions[0].blocks) != 1 or room < 0:
             continue
         block = callee.regions[0].entry
@@ -62,8 +69,12 @@ def inlined(function: Function) -> Function:
         if not isinstance(end, Return):
             continue
         values: dict[Value, Value] = dict(zip(block.arguments, call.call_arguments, strict=True))
+        is_vector_work = vector_callee(original) is not None
         for op in ops:
             (twin := op.clone(values)).move_before(call)
+            for each in twin.walk() if is_vector_work else ():
+                each.set_attribute(VECTOR_FUNCTION, UNIT)
+                each.location = call.location
             pairs = zip(twin.walk(Call), op.walk(Call), strict=True)
             pending += [(*pair, (*callers, callee)) for pair in pairs]
             room -= len(twin.walk())

@@ -135,6 +135,8 @@ class KernelUninitializedRead(rules.UninitializedRead, KernelRule):
                 is_fresh = not kernel.is_argument(memory.root) if memory.root else kernel.is_entry
                 if not is_fresh or any(map(kernel.is_argument, roots_of(touch.buffer))):
                     continue
+                if memory.space in kernel.chip.shared_spaces and kernel.shared_name(memory):
+                    continue  # The other half may have written it.
                 masks = conflicts.masks_of([StepAccess(touch.buffer, touch.extents[0], False)])
                 if not masks.reads or masks.reads & written:
                     continue

@@ -20,7 +20,7 @@ from pyrepro_opt.lint.kernel.words import (
 
 
 class KernelRace(rules.Race, KernelRule):
-    """Between two pipes, two ops of one pipe that overlap, or two cores in global memory.
+    """Between two pipes, two ops of one pipe that overlap, or two cores in memory that they share.
 
     Example:
       !gm = memref<64xf32, #hivm.address_space<gm>>
@@ -77,7 +77,7 @@ class KernelRace(rules.Race, KernelRule):
     @classmethod
     def doubts_between_cores(cls, facts: GridFacts) -> Iterator[Doubt]:
         for second, first in facts.unordered.items():
-            message = f"{named(second)} may conflict in global memory with {named(first)}"
+            message = f"{named(second)} may conflict in shared memory with {named(first)}"
             finding = cls.may(
                 second, f"{message} on another core: they are not known to be apart or in order"
             )

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from itertools import zip_longest
 from math import inf
 
+from pyrepro_opt.analysis.kernel.outlined import VECTOR_FUNCTION
 from pyrepro_opt.analysis.kernel.places import SUB_BLOCK
 from pyrepro_opt.analysis.kernel.program import Body, Step
 from pyrepro_opt.analysis.kernel.turns import KernelIntegers
@@ -15,7 +16,6 @@ from pyrepro_opt.analysis.numbers.integers import Given, Integers, width_of
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, wrapped
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
-from pyrepro_opt.dialects.hivm.cores import cores_of
 from pyrepro_opt.dialects.hivm.dma import Transfer
 from pyrepro_opt.dialects.hivm.launch import is_half, is_mixed_in_one, is_over_sub_blocks
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
@@ -49,6 +49,7 @@ class ReadKernel(Kernel):
         self.is_mixed = launch.is_unsplit or is_half(self.original)
         self.sub_blocks = launch.sub_blocks(role)
         self.touches, self.frees, self.meetings = {}, {}, []
+        self.vector_work = {op for op in self.function.walk() if VECTOR_FUNCTION in op.attributes}
         self._exclusion = Exclusion(self.function)
         integers = _LaunchedIntegers if launch.is_given else KernelIntegers
         core = self.kind if launch.is_unsplit else None
@@ -109,7 +110,7 @@ class ReadKernel(Kernel):
         for op in [*loop.regions[0].entry.ops][:-1]:
             if isinstance(op, Structured):
                 self._compound(body, op)
-            elif not op.is_pure and (self.core is None or self.core in cores_of(op)):
+            elif not op.is_pure and self._runs_here(op):
                 self._leaf(body, op)
 
     def _leaf(self, body: Body, op: Op) -> None:

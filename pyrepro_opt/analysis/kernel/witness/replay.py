@@ -270,12 +270,7 @@ class Replay:
         pipe.steps += 1
         task.number, pipe.last = pipe.steps, task
         kernel = core.unrolling.kernel
-        for use in task.at.uses:
-            place = kernel.shared_name(use.memory)
-            if place is None:
-                place = core, use.memory, use.life
-            elif kernel.is_of_one_block(use.memory):
-                place = place, use.life, core.unrolling.seat.block
+        for use, place in [(e, p) for e in task.at.uses for p in _places(core, step, e)]:
             if freed := self._freed.get(place):
                 kind: Kind = "double free" if step in kernel.frees else "use after free"
                 self._found.append(Fault(kind, task, freed[0], (freed[1], use)))
@@ -345,6 +340,17 @@ class Replay:
         ]
         if running and core.unrolling.kernel.is_entry:
             yield Fault("undrained", max(running, key=lambda task: task.at.node.position))
+
+
+def _places(core: _Core, step: Step, use: PlacedTouch) -> list[Hashable]:
+    """The memories that an access touches, each under the name that all cores know it by."""
+    kernel, seat = core.unrolling.kernel, core.unrolling.seat
+    if (name := kernel.shared_name(use.memory)) is None:
+        return [(core, use.memory, use.life)]
+    if not kernel.is_of_one_block(use.memory):
+        return [name]
+    owners = kernel.owners(step, use.memory, seat.sub_block)
+    return [(name, use.life, seat.block, owner) for owner in owners]
 
 
 def _consume(pipe: _Pipe, raised: deque[Clock]) -> bool:
