@@ -13,7 +13,7 @@ from pyrepro_opt.analysis.kernel.sharing import coupling_of
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.builtin import Module
-from pyrepro_opt.dialects.hacc import runs_on_host
+from pyrepro_opt.dialects.hacc import is_backup, runs_on_host
 from pyrepro_opt.dialects.hivm.launch import halves_of, is_half
 from pyrepro_opt.dialects.hivm.machine import Memory, memories_of, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
@@ -70,7 +70,11 @@ class PlanMemory(Pass, name="hivm-plan-memory"):
             self._run(op)
 
     def _run(self, op: Op) -> None:
-        due = {function: withdraw(function) for function in op.walk(Function)}
+        due = {
+            function: withdraw(function)
+            for function in op.walk(Function)
+            if not is_backup(function)
+        }
         for function in due:
             _place_coupled(halves_of(function), op)
         for function, is_due in due.items():

@@ -57,7 +57,12 @@ declare_markers(
 
 def is_entry(function: Op) -> bool:
     """Whether the host launches it, so that it must end with every pipe drained."""
-    return "hacc.entry" in function.attributes
+    return "hacc.entry" in function.attributes and not is_backup(function)
+
+
+def is_backup(function: Op) -> bool:
+    """Whether it is the copy of a kernel that the 950's compiler keeps for one later pass."""
+    return "hivm.backup_function" in function.attributes
 
 
 def is_output(function: Op, argument: int) -> bool:

@@ -153,6 +153,11 @@ class Core:
     def wait(self, op: Op, flag: Flag, id: int) -> None:
         self.pipes.wait_flag(flag.target, self._flag(flag, id), op)
 
+    def expect_raised(self, op: Op, flag: Flag, id: int) -> None:
+        """For a flag that an op takes and puts back, which orders nothing for others."""
+        if not (state := self._flag(flag, id)).unconsumed:
+            raise op.error(f"deadlock: it waits for {state.name}, which nothing has set")
+
     def barrier(self, op: Op, pipe: str) -> None:
         if pipe == hivm.PIPE_ALL:
             self.pipes.barrier_all(op)

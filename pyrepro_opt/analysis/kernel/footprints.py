@@ -13,6 +13,7 @@ from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, choose, n
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.hivm.machine import GLOBAL, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
+from pyrepro_opt.dialects.memref.memory import GetGlobal
 from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.tensor.shapes import GivesShape, Regroups, Retypes
@@ -22,9 +23,11 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 
-__all__ = ["ANYWHERE", "Footprints", "roots_of", "sources_of"]
+__all__ = ["ANYWHERE", "GLOBALS", "Footprints", "roots_of", "sources_of"]
 
 ANYWHERE = span(None, unknown(), unknown())
+GLOBALS = Memory(GLOBAL)
+"""Where the module's globals lie, at unknown addresses. No argument points there."""
 _HEAVIEST = 64
 """An address that is chosen in more steps than this is only bounded."""
 
@@ -116,6 +119,8 @@ class Footprints:
             if space in ("", GLOBAL):  # Distinct arguments do not alias.
                 return self._framed(Memory(space, value), ZERO, value)
             return self._framed(Memory(space), self._integers.opaque(value), value)
+        if isinstance(op, GetGlobal) and space == GLOBAL:
+            return self._framed(GLOBALS, self._integers.opaque(value), value)
         for effect in op.effects() if op else ():
             if isinstance(effect, Allocate) and effect.buffer is value:
                 return self._framed(Memory(space, value), ZERO, value)

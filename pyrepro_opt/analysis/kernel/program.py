@@ -12,7 +12,7 @@ from pyrepro_opt.analysis.kernel.outlined import VECTOR_FUNCTION, touched_by, ve
 from pyrepro_opt.analysis.kernel.turns import KernelIntegers
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, at_least, equal
-from pyrepro_opt.dialects.hacc import is_entry, runs_on_host
+from pyrepro_opt.dialects.hacc import is_backup, is_entry, runs_on_host
 from pyrepro_opt.dialects.hivm.attributes import UNLIKELY
 from pyrepro_opt.dialects.hivm.cores import cores_of
 from pyrepro_opt.dialects.hivm.cube import MmadL1
@@ -61,6 +61,8 @@ HEAVIEST = 48
 def is_kernel(function: Function) -> bool:
     """Whether it has a body that runs on the pipes of a core, and not on just one of them."""
     if function.is_external or runs_on_host(function) or VECTOR_FUNCTION in function.attributes:
+        return False
+    if is_backup(function):
         return False
     return is_entry(function) or any(
         op.dialect == "hivm" or any(space_of(value.type) for value in op.operands)

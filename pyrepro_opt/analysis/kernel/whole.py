@@ -8,7 +8,7 @@ from math import inf
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory
-from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
+from pyrepro_opt.analysis.kernel.footprints import GLOBALS, Footprints, roots_of
 from pyrepro_opt.analysis.kernel.places import Place
 from pyrepro_opt.analysis.kernel.program import Body, Event, Node, Program, Step
 from pyrepro_opt.analysis.kernel.sharing import coupling_of, owners_reached
@@ -113,6 +113,8 @@ class Kernel(Program):
         """What all cores that can reach a memory know it by. None if only this one can."""
         if memory.root and self.is_argument(memory.root):
             return memory.root.index
+        if memory == GLOBALS:
+            return -1  # Like an argument, it is there for all blocks.
         if self.is_mixed and memory.space in self.chip.shared_spaces:
             if memory.root is None:
                 return memory
@@ -126,6 +128,8 @@ class Kernel(Program):
         return owners_reached(step.op, memory.space, self.kind, sub_block)
 
     def is_of_one_block(self, memory: Memory) -> bool:
+        if memory == GLOBALS:
+            return False
         return memory.root in self.workspaces or not self.is_argument(memory.root)
 
     def is_argument(self, value: object) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pyrepro_opt.analysis.kernel.footprints import roots_of
+from pyrepro_opt.analysis.kernel.footprints import GLOBALS, roots_of
 from pyrepro_opt.analysis.kernel.program import Step, StepAccess
 from pyrepro_opt.analysis.kernel.whole import guards_around
 from pyrepro_opt.analysis.kernel.witness.replay import Fault
@@ -130,7 +130,7 @@ class KernelUninitializedRead(rules.UninitializedRead, KernelRule):
         for step in () if kernel.is_before_sync else kernel.steps:
             for touch in kernel.touches.get(step, ()):
                 memory = touch.extents[0].memory
-                if touch.writes or len(touch.extents) > 1 or memory is None:
+                if touch.writes or len(touch.extents) > 1 or not memory or memory == GLOBALS:
                     continue
                 is_fresh = not kernel.is_argument(memory.root) if memory.root else kernel.is_entry
                 if not is_fresh or any(map(kernel.is_argument, roots_of(touch.buffer))):

@@ -100,7 +100,9 @@ class Unrolling:
         for node in body:
             self.budget.nodes -= 1
             try:
-                if self._only is not None and not isinstance(node, Compound):
+                if isinstance(node, Birth):
+                    world.give_birth(node.buffer)
+                elif self._only is not None and not isinstance(node, Compound):
                     if node in self._only:
                         yield Occurrence(node, 0, [], iterations, self.choice)
                 elif isinstance(node, Step):
@@ -112,8 +114,6 @@ class Unrolling:
                         yield Occurrence(node, id, [], iterations, self.choice)
                 elif isinstance(node, BarrierNode) and node.op:
                     yield Occurrence(node, 0, [], iterations, self.choice)
-                elif isinstance(node, Birth):
-                    world.give_birth(node.buffer)
                 elif isinstance(node, Compound):
                     yield from (self._loop if node.is_loop else self._branch)(node, iterations)
             except Lost:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.places import Seat
+from pyrepro_opt.analysis.kernel.turns import counter_in
 from pyrepro_opt.analysis.kernel.whole import Kernel
 from pyrepro_opt.analysis.kernel.witness.boxes import Box, box_of
 from pyrepro_opt.analysis.kernel.witness.carried import is_followed
@@ -18,6 +19,7 @@ from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, number
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.hivm.machine import PIPE_S
 from pyrepro_opt.dialects.hivm.work import memrefs
+from pyrepro_opt.dialects.memref.accesses import Load
 from pyrepro_opt.ir.effects import Read, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Structured
@@ -56,6 +58,7 @@ class World:
         self._varying: dict[object, list[Atom]] = {}
         self._iterations: dict[object, int] = {}
         self._ended: dict[Op, int] = {}
+        self._counts_from: dict[Value, int] = {}
         self._numbers: dict[Value, int | None] = {}
         self._buffers: dict[Value, tuple[Value, int]] = {}
         self._addresses: dict[object, int | None] = {}
@@ -75,6 +78,8 @@ class World:
 
     def give_birth(self, buffer: Value) -> None:
         self._births[buffer] = self._births.get(buffer, 0) + 1
+        if counter := counter_in(buffer):
+            self._counts_from[buffer] = self._ended.get(counter.loop, 0)
 
     def hand_on(self, op: Structured, sender: Op | None) -> None:
         """Gives new values to the arguments and results that `sender` forwards to."""
@@ -168,12 +173,26 @@ class World:
             found = self._scenario.argument(subject.index, atom)
         elif subject in self._numbers or subject.op is None:
             found = self._numbers.get(subject)
+        elif isinstance(load := subject.op, Load) and load.memref in self._counts_from:
+            found = self._count(load)
         elif self._is_data(subject.op):
             self._ask()
             found = self._scenario.datum(atom)
         else:
             found = self._computed(subject)
         return _known(found)
+
+    def _count(self, load: Load) -> int | None:
+        """What a counter holds in its loop or behind it. Before it, the loop may since have run."""
+        counter = counter_in(load.memref)
+        assert counter and counter.step.block
+        ended = self._ended.get(counter.loop, 0) - self._counts_from[load.memref]
+        if inside := load.ancestor_in(counter.step.block):
+            return ended + self._iterations[counter.loop] + counter.step.is_before(inside)
+        for holder in (counter.loop, *counter.loop.ancestors()):
+            if holder.block and (beside := load.ancestor_in(holder.block)):
+                return ended if holder is not beside and holder.is_before(beside) else None
+        return None
 
     def _ask(self) -> None:
         self._scenario.was_asked = True

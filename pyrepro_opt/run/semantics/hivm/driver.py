@@ -194,6 +194,9 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
     if op.pipe is None:
         raise ValueError("cannot be run: no pipe joins these two memories")
     core = this_core()
+    if core.grid.chip.lends_l0_flags and not core.is_in_order:
+        for flag, id in zip(op.inner_flags(), frame.all(op.lent_ids), strict=False):
+            core.expect_raised(op, flag, id)
     data = Data(op, frame, core)
     steps = [(pipe, list(group)) for pipe, group in groupby(op.effects(), _pipe_if_access)]
     last = max([index for index, (pipe, _) in enumerate(steps) if pipe], default=None)

@@ -1,0 +1,244 @@
+"""What differs on the 950: its vector pipe, its counters, and the memory that its cores share."""
+
+import itertools
+import re
+
+import numpy as np
+import pytest
+import random_kernels
+from hivm.conftest import expand
+
+from pyrepro_opt import lint, load, parse, to_text, transform
+from pyrepro_opt.ir.diagnostics import IRError
+
+CHIP = "Ascend950PR_9589"
+MAIN_JOB = "refine-usage,schedule-execution,inject-sync,reuse-allocations"
+X = np.arange(4096, dtype=np.float32)
+
+
+def on(chip, text):
+    return f'module attributes {{hacc.target = #hacc.target<"{chip}">}} {{\n{expand(text)}\n}}'
+
+
+def after(passes, text):
+    return to_text(transform(parse(text), passes))
+
+
+def rules(text, **launch):
+    found = lint(parse(text), **launch).findings
+    return {each.rule.name for each in found if each.is_certain and each.rule.severity == "error"}
+
+
+TWICE = """func.func @k() attributes {hacc.entry} {
+  %at = arith.constant 0 : i64
+  %one = arith.constant 1.0 : f32
+  %t = h.pointer_cast(%at) : ub<64xf32>
+  h.vbrc ins[%one] outs[%t]
+  h.vadd ins[%t, %t] outs[%t]
+  return
+}"""
+
+
+@pytest.mark.parametrize(
+    ("text", "passes"),
+    [(on(CHIP, TWICE), "inject-sync"), (expand(TWICE), f"inject-sync{{chip={CHIP}}}")],
+)
+def test_only_the_950_keeps_its_vector_pipe_in_order(text, passes):
+    synced = after(passes, text)
+    assert "PIPE_V" not in synced and ("hacc.target" in synced) == ("hacc.target" in text)
+    assert not lint(parse(synced), chip=CHIP).findings
+    load(parse(synced), chip=CHIP).call("k")
+    assert rules(synced, chip="Ascend910B1") == {"race"}
+    with pytest.raises(IRError, match="race"):
+        load(parse(synced), chip="Ascend910B1").call("k")
+
+
+def copying(outer, inner, end="}"):
+    """Copies row `8 * i + j` through a double buffer, for each j up to i."""
+    return f"""func.func @k(%x: gm<4096xf32>, %y: gm<4096xf32>, %n: index) attributes {{hacc.entry}} {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %a = arith.constant 0 : i64
+      %b = arith.constant 256 : i64
+      {outer}
+        %most = arith.addi %i, %c1 : index
+        {inner}
+          %t = h.pointer_cast(%a, %b) : ub<64xf32>
+          annotation.mark %t {{hivm.multi_buffer = 2 : i32}} : ub<64xf32>
+          %o = affine.apply affine_map<(i, j) -> (i * 512 + j * 64)>(%i, %j)
+          %from = memref.subview %x[%o] [64] [1] : gm<4096xf32> to {ROW}
+          %to = memref.subview %y[%o] [64] [1] : gm<4096xf32> to {ROW}
+          h.load ins(%from : {ROW}) outs[%t]
+          h.store ins[%t] outs(%to : {ROW})
+        {end}
+      }}
+      return
+    }}"""
+
+
+ROW = "memref<64xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>"
+FOR = "scf.for %i = %c0 to %n step %c1 {"
+TRIANGLE = copying(FOR, "scf.for %j = %c0 to %most step %c1 {")
+WHILE = copying(
+    FOR,
+    """%r = scf.while (%k = %c0) : (index) -> index {
+      %more = arith.cmpi slt, %k, %most : index
+      scf.condition(%more) %k : index
+    } do { ^bb0(%j: index):""",
+    "%next = arith.addi %j, %c1 : index\nscf.yield %next : index\n}",
+)
+
+
+@pytest.mark.parametrize("lowering", ["", ",hivm-enable-multi-buffer"])
+@pytest.mark.parametrize(
+    ("chip", "kernel"), [(CHIP, TRIANGLE), (CHIP, WHILE), ("Ascend910B1", WHILE)]
+)
+def test_buffers_and_their_flags_turn_by_one_running_counter(chip, kernel, lowering):
+    synced = after("inject-sync" + lowering, on(chip, kernel))
+    assert synced.count("memref.alloca") == 1 and "<PIPE_MTE3>, <PIPE_MTE2>, %" in synced
+    assert ("pointer_cast(%c0_i64, " in re.sub(r"i64_\d", "i64", synced)) == (
+        chip == CHIP and not lowering
+    )
+    assert not [each for each in lint(parse(synced)).findings if each.rule.name != "out-of-bounds"]
+    y = load(parse(synced), schedule="adversarial").call("k", X, 0 * X, 6).arguments[1]
+    wanted = np.tril(np.ones((8, 8))) * (np.arange(8) < 6)[:, None]
+    np.testing.assert_array_equal(y, X * np.repeat(wanted.ravel(), 64))
+
+
+def test_the_turns_of_one_chip_race_on_the_other():
+    synced = after("inject-sync", on(CHIP, TRIANGLE))
+    assert rules(synced) == set() and rules(synced, chip="Ascend910B1") == {"race"}
+    with pytest.raises(IRError, match="race"):
+        load(parse(synced), chip="Ascend910B1").call("k", X, 0 * X, 6)
+
+
+def test_a_counter_that_is_stepped_otherwise_is_not_trusted():
+    synced = after("inject-sync", on(CHIP, TRIANGLE))
+    stuck = re.sub(r"arith.addi (%\d+), %c1_i64\w*", r"arith.muli \1, \1", synced)
+    assert stuck != synced
+    assert {each.rule.name for each in lint(parse(stuck)).findings} - {"out-of-bounds"}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_kernels_are_right_on_the_950(seed):
+    kernel = random_kernels.Kernel(seed, planned=seed % 2 == 0)
+    document = transform(parse(on(CHIP, "@").replace("@", kernel.text())), MAIN_JOB)
+    x = np.random.default_rng(seed).standard_normal(random_kernels.SHAPE, np.float32)
+    program = load(document, custom_ops=random_kernels, schedule="adversarial", seed=seed)
+    for setting in (3, 2, 1, 0), (4, 3, 0, 1):
+        got = program.call("kernel", x.copy(), -x, *setting).arguments
+        np.testing.assert_array_equal([got[0], got[1]], kernel.expected(x, -x, *setting))
+
+
+AIV = "hivm.func_core_type = #hivm.func_core_type<AIV>"
+LINE = "memref<1x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<ub>>"
+DOUBLE = f"""func.func @double(%from: ub<16x16xf32>, %to: ub<16x16xf32>, %first: index)
+    attributes {{{AIV}, hivm.vector_function}} {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %pad = arith.constant 0.0 : f32
+  scf.for %i = %c0 to %c8 step %c1 {{
+    %row = arith.addi %first, %i : index
+    %in = memref.subview %from[%row, 0] [1, 16] [1, 1] : ub<16x16xf32> to {LINE}
+    %out = memref.subview %to[%row, 0] [1, 16] [1, 1] : ub<16x16xf32> to {LINE}
+    %some = vector.constant_mask [1, 16] : vector<1x64xi1>
+    %v = vector.transfer_read %in[%c0, %c0], %pad, %some {{in_bounds = [true, true]}} : {LINE}, vector<1x64xf32>
+    %w = arith.addf %v, %v : vector<1x64xf32>
+    vector.transfer_write %w, %out[%c0, %c0], %some {{in_bounds = [true, true]}} : vector<1x64xf32>, {LINE}
+  }}
+  return
+}}
+"""  # noqa: E501
+CALL = "func.call @double(%u, %v, %first) {hivm.vector_function} : (ub<16x16xf32>, ub<16x16xf32>, index) -> ()"  # noqa: E501
+
+
+@pytest.mark.parametrize("first", [0, 1, 8])
+def test_a_call_waits_only_for_the_rows_that_its_callee_touches(first):
+    half = "memref<8x16xf32, strided<[16, 1], offset: 128>, #hivm.address_space<ub>>"
+    text = f"""{DOUBLE}
+    func.func @k(%x: gm<8x16xf32>) attributes {{hacc.entry, {AIV}}} {{
+      %first = arith.constant {first} : index
+      %u = memref.alloc() : ub<16x16xf32>
+      %v = memref.alloc() : ub<16x16xf32>
+      %lower = memref.subview %u[8, 0] [8, 16] [1, 1] : ub<16x16xf32> to {half}
+      h.load ins[%x] outs(%lower : {half})
+      {CALL}
+      return
+    }}"""
+    synced = after("reuse-allocations,inject-sync", on(CHIP, text))
+    assert synced.count("PIPE_ALL") == 1
+    assert synced.count("<PIPE_MTE2>, <PIPE_V>") == (2 if first else 0)
+    assert rules(synced) == set()
+    assert rules(re.sub(r".*_flag.*", "", synced)) == ({"race"} if first else set())
+
+
+def half(kind, body):
+    return f"""func.func @k_mix_{kind.lower()}(%a: gm<16x16xf16>, %y: gm<64x16xf32>, %n: index)
+        attributes {{hacc.entry, hivm.func_core_type = #hivm.func_core_type<{kind}>, hivm.part_of_mix}} {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c16 = arith.constant 16 : index
+      %first = arith.constant 0 : index
+      %yes = arith.constant 1 : i1
+      %l = memref.alloc() : cbuf<1x1x16x16xf16>
+      scf.for %i = %c0 to %n step %c1 {{
+        %u = memref.alloc() : ub<16x16xf32>
+        annotation.mark %u {{hivm.tightly_coupled_buffer = #hivm.tightly_coupled_buffer<0>}} : ub<16x16xf32>
+        %top = memref.subview %u[0, 0] [8, 16] [1, 1] : ub<16x16xf32> to {TOP}
+        {body}
+      }}
+      return
+    }}
+    """  # noqa: E501
+
+
+TOP = "memref<8x16xf32, strided<[16, 1]>, #hivm.address_space<ub>>"
+ROWS = "memref<8x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>"
+PRODUCE = f"""%c = memref.alloc() : cc<1x1x16x16xf32>
+  h.nd2nz {{dst_continuous}} ins[%a] outs[%l]
+  h.mmadL1 ins[%l, %l, %yes, %c16, %c16, %c16] outs[%c]
+  h.fixpipe {{dma_mode = #hivm.dma_mode<nz2nd>}} ins[%c] outs(%top : {TOP}) dual_dst_mode = <ROW_SPLIT>"""
+CONSUME = f"""%v = memref.alloc() : ub<16x16xf32>
+  {CALL}
+  %sub = h.get_sub_block_idx -> i64
+  %s = arith.index_cast %sub : i64 to index
+  %o = affine.apply affine_map<(i, s) -> (i * 16 + s * 8)>(%i, %s)
+  %done = memref.subview %v[0, 0] [8, 16] [1, 1] : ub<16x16xf32> to {TOP}
+  %rows = memref.subview %y[%o, 0] [8, 16] [1, 1] : gm<64x16xf32> to {ROWS}
+  h.store ins(%done : {TOP}) outs(%rows : {ROWS})"""
+MIXED = on(CHIP, DOUBLE + half("AIC", PRODUCE) + half("AIV", CONSUME))
+A = (np.arange(256).reshape(16, 16) % 5).astype(np.float16)
+
+
+def run_mixed(text):
+    program = load(parse(text), schedule="adversarial")
+    return program.call("k_mix_aiv", A, np.zeros((64, 16), np.float32), 4).arguments[1]
+
+
+@pytest.fixture(scope="module")
+def planned():
+    return after(MAIN_JOB, MIXED)
+
+
+def test_halves_that_meet_in_ub_get_one_address_and_their_flags(planned):
+    assert "memref.alloc(" not in planned and "set_ffts" not in planned
+    np.testing.assert_array_equal(run_mixed(planned), np.tile(2 * (A @ A), (4, 1)))
+    assert {each.rule.name for each in lint(parse(planned)).findings} <= {"out-of-bounds"}
+    assert after("inject-sync", planned) == planned
+
+
+def test_the_linter_and_the_runner_agree_on_each_flag_that_is_taken_out(planned):
+    flags = re.findall(r"flag = \d+|_flag\[<\w+>, <\w+>", planned)
+    assert {"flag = 0", "flag = 1", "_flag[<PIPE_M>, <PIPE_MTE1>"} <= set(flags)
+    for flag in dict.fromkeys(flags):
+        lines = itertools.filterfalse(re.compile(re.escape(flag)).search, planned.splitlines())
+        faulty = "\n".join(lines)
+        with pytest.raises(IRError, match="race|deadlock|unbalanced-flag") as stop:
+            run_mixed(faulty)
+        assert re.search("race|deadlock|unbalanced-flag", str(stop.value))[0] in rules(faulty), flag
+
+
+def test_a_shared_buffer_is_not_planned_for_one_half_alone():
+    with pytest.raises(IRError, match="shared with the other half"):
+        after("reuse-allocations", on(CHIP, half("AIC", PRODUCE)))
