@@ -55,7 +55,8 @@ def test_only_the_950_keeps_its_vector_pipe_in_order(text, passes):
 
 def copying(outer, inner, end="}"):
     """Copies row `8 * i + j` through a double buffer, for each j up to i."""
-    return f"""func.func @k(%x: gm<4096xf32>, %y: gm<4096xf32>, %n: index) attributes {{hacc.entry}} {{
+    return f"""func.func @k(%x: gm<4096xf32>, %y: gm<4096xf32>, %n: index)
+        attributes {{hacc.entry}} {{
       %c0 = arith.constant 0 : index
       %c1 = arith.constant 1 : index
       %a = arith.constant 0 : i64
@@ -198,7 +199,8 @@ ROWS = "memref<8x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>"
 PRODUCE = f"""%c = memref.alloc() : cc<1x1x16x16xf32>
   h.nd2nz {{dst_continuous}} ins[%a] outs[%l]
   h.mmadL1 ins[%l, %l, %yes, %c16, %c16, %c16] outs[%c]
-  h.fixpipe {{dma_mode = #hivm.dma_mode<nz2nd>}} ins[%c] outs(%top : {TOP}) dual_dst_mode = <ROW_SPLIT>"""
+  h.fixpipe {{dma_mode = #hivm.dma_mode<nz2nd>}} ins[%c] outs(%top : {TOP})
+    dual_dst_mode = <ROW_SPLIT>"""
 CONSUME = f"""%v = memref.alloc() : ub<16x16xf32>
   {CALL}
   %sub = h.get_sub_block_idx -> i64
@@ -234,7 +236,7 @@ def test_the_linter_and_the_runner_agree_on_each_flag_that_is_taken_out(planned)
     for flag in dict.fromkeys(flags):
         lines = itertools.filterfalse(re.compile(re.escape(flag)).search, planned.splitlines())
         faulty = "\n".join(lines)
-        with pytest.raises(IRError, match="race|deadlock|unbalanced-flag") as stop:
+        with pytest.raises(IRError, match=r"race|deadlock|unbalanced-flag") as stop:
             run_mixed(faulty)
         assert re.search("race|deadlock|unbalanced-flag", str(stop.value))[0] in rules(faulty), flag
 

@@ -55,7 +55,7 @@ def lend_l0_flags(function: Function) -> None:
     """On a chip whose matmuls wait for these flags without raising them, raises them."""
     matmuls = function.walk(FromL1) if chip_of(function).lends_l0_flags else []
     sets = [op.flag for op in function.walk(SetFlag)] if matmuls else []
-    if not matmuls or any(flag._replace(id=known(flag.id)) in L0_FLAGS for flag in sets):
+    if not matmuls or any((*flag[:2], known(flag.id)) in L0_FLAGS for flag in sets):
         return
     others = [op for op in function.walk(Work) if not isinstance(op, FromL1)]
     has_rivals = any(flag[:2] == L0_FLAGS[0][:2] for op in others for flag in op.inner_flags())
