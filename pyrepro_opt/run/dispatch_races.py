@@ -85,6 +85,9 @@ class _Tiles:
 
     def under(self, tile: Tile) -> Array:
         """For each element of `tile`, the tag of the one of ours that it shares bits with."""
+        if self._includes(tile):
+            parts = zip(tile.shape, tile.slices, strict=False)
+            return places_of(np.ix_(*[np.arange(size)[part] for size, part in parts]), self.shape)
         if self._addresses is None:
             each = [own.addresses().ravel() for own in self.tiles]
             self._addresses = each[0] if len(each) == 1 else np.concatenate(each)
@@ -97,8 +100,15 @@ class _Tiles:
         places = places_of(indices, self.shape)
         return np.where(count == 1, places, np.where(count, MIXED, UNTOUCHED))
 
+    def _includes(self, tile: Tile) -> bool:
+        """Whether it is the very box of one of ours, which spares a search for each element."""
+        is_own = (tile.subspan, tile.shape) == (self.subspan, self.shape)
+        return is_own and any(each.slices == tile.slices for each in self.tiles)
+
     def meets(self, tile: Tile) -> bool:
-        return self.may_meet(tile) and bool((self.under(tile) != UNTOUCHED).any())
+        return self.may_meet(tile) and (
+            self._includes(tile) or bool((self.under(tile) != UNTOUCHED).any())
+        )
 
     def met_by(self, other: _Tiles) -> Iterator[Tile]:
         """The tiles of another subspan that share bits with this one."""

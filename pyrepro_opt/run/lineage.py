@@ -63,15 +63,20 @@ class Tag(NamedTuple):
 
 def places_of(indices: Sequence[Array], shape: Sequence[int]) -> Array:
     """The tags of single elements of a tensor."""
-    packed, every_bit = np.asarray(0, np.int64), (1 << _PLACE_BITS) - 1
-    for index, size in zip(indices, shape, strict=True):
-        packed = packed << (size - 1).bit_length() | index
-    return np.asarray(packed & every_bit | (~packed & every_bit) << _PLACE_BITS)
+    every_bit, shift = (1 << _PLACE_BITS) - 1, 0
+    places = np.asarray(every_bit << _PLACE_BITS, np.int64)
+    for index, size in zip(reversed(indices), reversed(shape), strict=True):
+        ones = index << shift & every_bit
+        places = places ^ (ones | ones << _PLACE_BITS)
+        shift += (size - 1).bit_length()
+    return np.asarray(places)
 
 
 def merged(a: Array, b: Array) -> Array:
     """The one that includes the other, as a row does its elements."""
     both = a | b
+    if not (a.any() and b.any()):
+        return both
     return np.where((both == a) | (both == b), both, MIXED)
 
 
