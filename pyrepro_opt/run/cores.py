@@ -19,6 +19,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.interpreter import Machine
 from pyrepro_opt.run.memrefs import MemRef
 from pyrepro_opt.run.turns import Coroutine
+from pyrepro_opt.run.unit_flags import UnitFlags
 
 running: ContextVar[Core | None] = ContextVar("running", default=None)
 """The core whose code is being interpreted, or None for the host."""
@@ -87,6 +88,7 @@ class Core:
         self.coroutine = coroutine
         self.control_bits: dict[int, bool] = {}
         """Those of the control register that an op has set or cleared."""
+        self.unit_flags = UnitFlags(self.device)
         self._memories: dict[str, Buffer] = {}
         self._flags: dict[str, device.Flag] = {}
         self._peer_flags: dict[int, PeerFlag] = {}
@@ -194,6 +196,9 @@ class Core:
             if flag.unconsumed:
                 message = f"{flag.name} is still set when the kernel ends"
                 raise UnbalancedFlagError(message, flag.unconsumed[0].span.party(), end)
+        if setter := self.unit_flags.left_set_by():
+            message = "a unit flag is still set when the kernel ends"
+            raise UnbalancedFlagError(message, setter.span.party(), end)
         for task in reversed(self._since_drained) if is_entry(self.function) else ():
             if not self._end.ancestry.has(task.span.number):
                 message = f"the kernel may end before {task.span}; add pipe_barrier[<PIPE_ALL>]"

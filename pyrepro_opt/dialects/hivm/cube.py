@@ -59,6 +59,10 @@ class UnitFlagged(Work):
     unit_flag_mode = OptionalProperty(ArrayOf(Spelled(UNIT_FLAG, in_full=True)))
 
     @property
+    def accumulator(self) -> Value:
+        return self.outputs[0]
+
+    @property
     def uses_unit_flags(self) -> bool:
         return any(mode.startswith("ENABLED") for mode in self.unit_flag_mode or ())
 

@@ -308,6 +308,10 @@ class Fixpipe(UnitFlagged, Transfer, name="hivm.hir.fixpipe"):
             draft.set(cls.dma_mode, "nz2nd")
 
     @property
+    def accumulator(self) -> Value:
+        return self.src
+
+    @property
     def corners(self) -> Sequence[Corner]:
         is_untiled = self.dma_mode != "normal"
         return corner_like(self.src, self.dst, self.dma_mode == "nz2dn") if is_untiled else ()

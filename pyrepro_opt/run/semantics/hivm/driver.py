@@ -25,6 +25,7 @@ from pyrepro_opt.numerics.arrays import Array, as_array
 from pyrepro_opt.run.cores import Core, this_core
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.memrefs import MemRef, out_of_bounds
+from pyrepro_opt.run.unit_flags import Use
 
 
 def _atomic_mode(control_bits: Mapping[int, bool]) -> tuple[str, Type] | None:
@@ -187,10 +188,20 @@ def _pipe_if_access(effect: Effect) -> str | None:
     return machine.pipe_of(effect.on) if isinstance(effect, Read | Write) else None
 
 
+def _unit_flag_use(op: Work, frame: Frame) -> Use | None:
+    """The first mode whose condition holds is the op's. With none, it uses no unit flags."""
+    if not isinstance(op, UnitFlagged) or not op.unit_flag_mode:
+        return None
+    choices = zip(op.unit_flag_mode, frame.all(op.unit_flag_cond) or [True], strict=True)
+    mode = next((mode for mode, holds in choices if holds), "DISABLED")
+    accumulator = frame[op.accumulator]
+    if not (mode.startswith("ENABLED") and isinstance(accumulator, MemRef)):
+        return None
+    return Use(accumulator.region(op), isinstance(op, Fixpipe), mode == "ENABLED_WITH_UPDATE")
+
+
 def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | None:
     """Each run of accesses on one pipe is a task. The last one follows the others and computes."""
-    if isinstance(op, UnitFlagged) and op.uses_unit_flags:
-        raise ValueError("cannot be run: unit flags order parts of an op, and the device does not")
     if op.pipe is None:
         raise ValueError("cannot be run: no pipe joins these two memories")
     core = this_core()
@@ -199,6 +210,9 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
             core.expect_raised(op, flag, id)
     data = Data(op, frame, core)
     steps = [(pipe, list(group)) for pipe, group in groupby(op.effects(), _pipe_if_access)]
+    if (use := _unit_flag_use(op, frame)) and use.is_reader:
+        # It frees the accumulator once it has read it, and its output may be written much later.
+        steps = [(_pipe_if_access(effect), [effect]) for effect in op.effects()]
     last = max([index for index, (pipe, _) in enumerate(steps) if pipe], default=None)
     tasks: list[Task] = []
     for index, (pipe, group) in enumerate(steps):
@@ -214,7 +228,14 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
         if pipe == machine.PIPE_M and op.multiply_adds:
             amount = int(np.prod(frame.all(op.multiply_adds)))
         action = partial(_stage, core, data, accesses, finish)
-        tasks.append(core.issue(op, pipe, action, tasks if finish else (), max(amount, 0)))
+        after = tasks if finish else []
+        flagged = use if use and any(e.region == use.accumulator for e in accesses) else None
+        if flagged:
+            after = [*after, *core.unit_flags.awaited(flagged)]
+        tasks.append(core.issue(op, pipe, action, after, max(amount, 0)))
+        if flagged:
+            core.unit_flags.note(flagged, tasks[-1])
+            use = None
     if not tasks:
         data.compute(arithmetic)
     elif op.results or core.is_in_order:
