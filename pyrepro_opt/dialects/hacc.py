@@ -22,7 +22,7 @@ ARG_TYPE = Wrapped(
     "#hacc.arg_type",
     Enum(
         "ffts_base_address input output input_and_output workspace sync_block_lock tiling_key"
-        " tiling_data tiling_struct mesh_arg sanitizer_addr"
+        " tiling_data tiling_struct mesh_arg sanitizer_addr gm_addr sub_workspace"
     ),
 )
 TARGET = Wrapped("#hacc.target", STRING)

@@ -27,11 +27,13 @@ F = TypeVar("F", bound=Function)
 _LOCK_BYTES = 1024
 """Room for more locks than a kernel takes, where the module does not say how many it does."""
 _LONE_HALF = "the other half is not in the text; dump with --mlir-print-ir-module-scope"
+_NO_MEETINGS = "its halves get the sync between them only in hivm-delayed-cross-core-gss"
 
 
 def kernels_among(functions: dict[str, F]) -> dict[str, F]:
     """Those that the host launches. A mixed kernel counts once."""
     entries = {name: each for name, each in functions.items() if launch.is_launched(each)}
+    entries = {name: each for name, each in entries.items() if not launch.is_backup(each)}
     return {name: each for name, each in entries.items() if launch.halves_of(each)[0] is each}
 
 
@@ -72,9 +74,13 @@ def why_not_whole(root: Op) -> Diagnostic | None:
     for kernel in kernels:
         if launch.is_half(kernel) and len(launch.halves_of(kernel)) == 1:
             return Diagnostic("remark", kernel.location, _LONE_HALF)
+        if launch.awaits_meetings(kernel):
+            return Diagnostic("remark", kernel.location, _NO_MEETINGS)
         for call in kernel.walk(Call):
             if not call.defined_target():
                 return Diagnostic("remark", call.location, "it calls functions that have no body")
+    if op := next((each for each in root.walk() if each.dialect in ("ave", "llvm")), None):
+        return Diagnostic("remark", op.location, "it is lowered to the instructions of the chip")
     return None
 
 
@@ -91,6 +97,8 @@ def launch_kernel(machine: Machine, function: Function, arguments: Sequence[Any]
     """Runs a kernel on every core to its end, and returns the first core's results."""
     if runs_on_host(function) or function.is_external:
         return machine.call(function, arguments)
+    if launch.awaits_meetings(function):
+        raise function.error(f"cannot be launched: {_NO_MEETINGS}")
     options = machine.options
     functions = with_callees(launch.halves_of(function)) if options.chip else ()
     try:

@@ -21,7 +21,7 @@ from pyrepro_opt.dialects.func import NamedFunction
 from pyrepro_opt.dialects.hacc import ARG_TYPE, HOST_FUNC_TYPE, is_entry
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.hivm.attributes import FUNC_CORE_TYPE, SUB_BLOCK, attribute_of
-from pyrepro_opt.dialects.hivm.scalar import GetSubBlockIdx
+from pyrepro_opt.dialects.hivm.scalar import Anchor, GetSubBlockIdx
 from pyrepro_opt.dialects.hivm.sync import FlagOp, PeerFlagOp, PipeBarrier
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
@@ -85,6 +85,17 @@ def is_triton(function: Function) -> bool:
 def is_launched(function: Function) -> bool:
     """Whether it is a kernel's entry point. The adapter's output is not yet marked as one."""
     return is_entry(function) or "global_kernel" in function.attributes
+
+
+def is_backup(function: Function) -> bool:
+    """Whether it is the copy of a mixed kernel, from before the split, that the 950's compiler
+    keeps to work out the sync between the halves."""
+    return "hivm.backup_function" in function.attributes
+
+
+def awaits_meetings(function: Function) -> bool:
+    """Whether it is a half that the 950's compiler has yet to sync with the other, at anchors."""
+    return is_half(function) and bool(function.walk(Anchor)) and not function.walk(PeerFlagOp)
 
 
 def _is_from_adapter(function: Function) -> bool:

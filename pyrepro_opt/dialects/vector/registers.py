@@ -198,15 +198,38 @@ class ExtractElement(InRegisters, name="vector.extractelement"):
             raise self.error(f"needs a position for each axis of {self.vector.type}, one at most")
 
 
-class MultiReduction(InRegisters, name="vector.multi_reduction"):
-    """Combines the lanes along some axes, and then with `acc`.
-
-    The Ascend compiler marks it `withoutInitMergeOp` where `acc` is only a placeholder.
-    """
-
+class Reduces(InRegisters):
     source = Operand(VECTOR)
-    acc = Operand(Like("result"))
     kind = Property(KIND)
+
+    @property
+    def start(self) -> Value | None:
+        """Its `acc`, unless the Ascend compiler has marked that as a mere placeholder."""
+        is_used = len(self.operands) > 1 and "withoutInitMergeOp" not in self.attributes
+        return self.operands[1] if is_used else None
+
+
+class Reduction(Reduces, name="vector.reduction"):
+    """Combines all lanes, and then with `acc`."""
+
+    acc = OptionalOperand(Like("result"))
+    fastmath = Property(FASTMATH, default=0)
+    result = Result()
+
+    syntax = (
+        f"$kind `,` $source (`,` $acc^)? {FASTMATH_SYNTAX} attr-dict"
+        " `:` type($source) `into` type($result)"
+    )
+
+    def verify(self) -> None:
+        self.expect_one_element()
+        self.expect_lanes(())
+
+
+class MultiReduction(Reduces, name="vector.multi_reduction"):
+    """Combines the lanes along some axes, and then with `acc`."""
+
+    acc = Operand(Like("result"))
     reduction_dims = Property(_Numbers())
     fastmath = Property(FASTMATH, default=0, only="newer")
     result = Result()
@@ -214,10 +237,6 @@ class MultiReduction(InRegisters, name="vector.multi_reduction"):
     _TAIL = "attr-dict $reduction_dims `:` type($source) `to` type($result)"
     syntax = f"$kind `,` $source `,` $acc {FASTMATH_SYNTAX} {_TAIL}"
     older_syntax = f"$kind `,` $source `,` $acc {_TAIL}"
-
-    @property
-    def uses_acc(self) -> bool:
-        return "withoutInitMergeOp" not in self.attributes
 
     def verify(self) -> None:
         self.expect_one_element()

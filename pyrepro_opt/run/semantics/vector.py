@@ -96,8 +96,9 @@ _ON_BITS = {"add": "xor", "minsi": "or", "maxsi": "and"}
 """What these do to `i1`s, of which the true one is -1."""
 
 
-@semantics(registers.MultiReduction)
-def multi_reduction(op: registers.MultiReduction, frame: Frame) -> Sequence[Any]:
+@semantics(registers.Reduces)
+def reduce(op: registers.Reduces, frame: Frame) -> Sequence[Any]:
+    axes = op.reduction_dims if isinstance(op, registers.MultiReduction) else None
     dtype, kind = dtype_of(op.source.type), op.kind
     is_float = dtype.kind not in "iub"
     if kind not in ("add", "mul") and kind.endswith("f") != is_float:
@@ -107,11 +108,11 @@ def multi_reduction(op: registers.MultiReduction, frame: Frame) -> Sequence[Any]
         wide = np.dtype(np.float32)
     elif kind.endswith("ui") and dtype.kind == "i":
         wide = np.dtype(f"u{dtype.itemsize}")
-    total = combine.reduce(_array(frame, op.source).astype(wide), op.reduction_dims, wide)
-    if op.uses_acc:
-        total = combine(total, _array(frame, op.acc).astype(wide))
+    total = combine.reduce(_array(frame, op.source).astype(wide), axes, wide)
+    if op.start:
+        total = combine(total, _array(frame, op.start).astype(wide))
     result = np.asarray(total).astype(dtype)
-    return [result if isinstance(op.result.type, VectorType) else like(result, ())]
+    return [result if isinstance(op.results[0].type, VectorType) else like(result, ())]
 
 
 def _sizes(base: MemRef | Array) -> tuple[int, ...]:

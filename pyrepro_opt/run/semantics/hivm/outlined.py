@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from pyrepro_opt.dialects.hfusion.elementwise import ROUND_MODE
 from pyrepro_opt.dialects.hivm.attributes import attribute_of
 from pyrepro_opt.dialects.hivm.machine import PIPE_V
 from pyrepro_opt.dialects.vector.registers import lanes_of
+from pyrepro_opt.ir.constraints import VECTOR
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import VectorType, element_of
@@ -34,18 +36,22 @@ class _VectorUnit(Frame):
             dividend, divisor = self.all(op.operands)
             return op.evaluate(dividend, np.where(divisor == 0, np.ones_like(divisor), divisor))
         if isinstance(op, UnrealizedCast) and _regroups_lanes(op):
-            return [np.concatenate(self.all(op.inputs))[: lanes_of(op.outputs[0])[0]]]
+            type, shape = op.outputs[0].type, lanes_of(op.outputs[0])
+            given = [as_array(each, element_of(type)) for each in self.all(op.inputs)]
+            lanes = np.concatenate(given, None)[: prod(shape)].reshape(shape)
+            return [lanes if isinstance(type, VectorType) else like(lanes, ())]
         return super().execute(op)
 
 
 def _regroups_lanes(op: UnrealizedCast) -> bool:
-    """Whether it joins registers into one vector, or takes the first register of one. That is how
-    the compiler fits an interleave to its registers."""
+    """Whether it joins registers, or takes the first lanes of one. That is how the compiler fits
+    interleaves and reductions to its registers."""
     values = (*op.inputs, *op.outputs)
-    if len(op.outputs) != 1 or any(len(lanes_of(each)) != 1 for each in values):
+    if len(op.outputs) != 1 or not any(isinstance(each.type, VectorType) for each in values):
         return False
-    *given, wanted = (lanes_of(each)[0] for each in values)
-    return sum(given) >= wanted and len({element_of(each.type) for each in values}) == 1
+    *given, wanted = (prod(lanes_of(each)) for each in values)
+    elements = {element_of(e.type) if VECTOR.accepts(e.type) else e.type for e in values}
+    return sum(given) >= wanted and len(elements) == 1
 
 
 def call_vector_function(op: Op, function: Function, frame: Frame) -> Sequence[Any]:
