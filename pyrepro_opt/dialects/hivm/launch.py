@@ -24,6 +24,7 @@ from pyrepro_opt.dialects.hivm.attributes import FUNC_CORE_TYPE, SUB_BLOCK, attr
 from pyrepro_opt.dialects.hivm.scalar import Anchor, GetSubBlockIdx
 from pyrepro_opt.dialects.hivm.sync import FlagOp, PeerFlagOp, PipeBarrier
 from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.dialects.memref.memory import Allocates
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
 from pyrepro_opt.ir.attributes import ArrayAttr
 from pyrepro_opt.ir.diagnostics import UsageError
@@ -94,8 +95,12 @@ def is_backup(function: Function) -> bool:
 
 
 def awaits_meetings(function: Function) -> bool:
-    """Whether it is a half that the 950's compiler has yet to sync with the other, at anchors."""
-    return is_half(function) and bool(function.walk(Anchor)) and not function.walk(PeerFlagOp)
+    """Whether it is a half that the 950's compiler has yet to join to the other: by one address for
+    each buffer that they share, and by the sync that it puts at anchors."""
+    if not is_half(function):
+        return False
+    shared = [e.src for e in function.walk(Mark) if "hivm.tightly_coupled_buffer" in e.attributes]
+    return bool(function.walk(Anchor)) or any(isinstance(each.op, Allocates) for each in shared)
 
 
 def _is_from_adapter(function: Function) -> bool:
@@ -112,6 +117,7 @@ def hidden_arguments(function: Function) -> dict[int, str]:
     """Those that the runtime supplies to any kernel, Triton's or not."""
     marked = (function.arg_attrs if isinstance(function, NamedFunction) else None) or ()
     kinds = {ARG_TYPE.encode(role): role for role in (FFTS, LOCK, WORKSPACE)}
+    kinds[ARG_TYPE.encode("sub_workspace")] = WORKSPACE
     found = {
         index: kinds[kind]
         for index, attributes in enumerate(marked)

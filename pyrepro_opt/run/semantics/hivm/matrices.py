@@ -5,11 +5,16 @@ A tiled matrix has four axes: tile column, tile row, then row and column within 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pyrepro_opt.dialects.hivm import cube, dma
+from pyrepro_opt.dialects.hivm.scalar import ConvertLayout
+from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.types import bit_width, element_of
 from pyrepro_opt.numerics.arrays import Array
+from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.hivm.driver import Data, cannot_run, computes
 from pyrepro_opt.run.semantics.hivm.elementwise import saturated
 from pyrepro_opt.run.semantics.hivm.transfers import deliver, prefill
@@ -61,6 +66,21 @@ def _untiled(source: Array, out: Array, transposes: bool = False) -> Array:
         return source
     rows = _rows(source)
     return _corner(rows.swapaxes(-1, -2) if transposes else rows, *out.shape[-2:])
+
+
+@semantics(ConvertLayout)
+def convert_layout(op: ConvertLayout, frame: Frame) -> Sequence[Array]:
+    source, shape = frame[op.source], frame.all(merged(op.static_output_shape, op.output_shape))
+    layouts = op.src_layout, op.dst_layout
+    is_plain = all(each.layout in ("ND", "Fractal") and not each.transpose for each in layouts)
+    if op.source.type.is_mutable or not is_plain:
+        raise ValueError("cannot be run: it stands for a move that a later pass makes")
+    rows, wanted = _rows(source), _rows(np.zeros(shape, source.dtype))
+    if rows.shape[:-2] != wanted.shape[:-2]:
+        raise ValueError(f"cannot put {list(source.shape)} in {shape}")
+    common = np.minimum(rows.shape[-2:], wanted.shape[-2:])
+    _corner(wanted, *common)[...] = _corner(rows, *common)
+    return [_tiles(wanted, tuple(shape))]
 
 
 @computes(dma.NZ2ND)

@@ -136,4 +136,3 @@ def free_lock(op: Op, frame: Frame) -> None:
 
 
 cannot_run("global memory has no raw addresses here", scalar.LoadScalar)
-cannot_run("it stands for a move that a later pass makes", scalar.ConvertLayout)
