@@ -43,11 +43,17 @@ def argmin_axes():
     return 2, [x, *outputs], {1: x.argmin(1), 2: x.argmin(2), 3: x.min(2)}
 
 
-def matmul_bias_gelu():
-    a, w, bias = normal(32, 32, dtype=np.float16), normal(64, 32, dtype=np.float16), normal(64)
+def matmul_bias_gelu(depth=32):
+    (a, w), bias = (normal(rows, depth, dtype=np.float16) for rows in (32, 64)), normal(64)
     h = a.astype(np.float32) @ w.T + bias
     gelu = h * (1 + np.vectorize(math.erf)(h / math.sqrt(2))) / 2
-    return (1, 2), [a, w, bias, np.zeros((32, 64), np.float16), 32], {3: gelu}
+    return (1, 2), [a, w, bias, np.zeros((32, 64), np.float16), depth], {3: gelu}
+
+
+def odd_tiles():
+    x = normal(5, 150)
+    outputs = np.zeros(5, np.float32), np.zeros(150, np.float32), np.zeros((150, 5), np.float16)
+    return 1, [x, *outputs], {1: (x * x).sum(1), 2: x.max(0), 3: (x * x).T}
 
 
 KERNELS = [outer_grid3d, atomic_colstats, argmin_axes, matmul_bias_gelu]
@@ -57,8 +63,8 @@ def source_of(kernel):
     return (TESTDATA / "triton" / f"{kernel.__name__}.mlir").read_text()
 
 
-def check(kernel, text):
-    grid, inputs, expected = kernel()
+def check(kernel, text, **sizes):
+    grid, inputs, expected = kernel(**sizes)
     program = load(parse(text), grid=grid, schedule="adversarial")
     arguments = program.call(kernel.__name__, *inputs).arguments
     for index, array in expected.items():
@@ -111,6 +117,59 @@ def test_cube_and_vector_work_need_their_sync_at_each_stage(stage, lost, kind):
     text = re.sub(rf".*sync_block_{lost}.*\n", "", dict(dumps_of(matmul_bias_gelu))[stage])
     with pytest.raises(IRError, match=f"error: {kind}"):
         check(matmul_bias_gelu, text)
+
+
+@cache
+def dumps_for_the_950(kernel, *flags):
+    """The last dump before the split into cores, and the last before the chip's instructions."""
+    with TemporaryDirectory() as folder:
+        Path(folder, "source.mlir").write_text(source_of(kernel))
+        command = [
+            vendors.find("bishengir-compile-a5"), "source.mlir", "-o", "kernel.o", *flags,
+            "--target=Ascend950PR_9589", "--enable-hfusion-compile",
+            "--enable-triton-kernel-compile", "--enable-tuning-mode", "--mlir-disable-threading",
+            "--mlir-print-ir-before=hivm-cross-core-gss,hivm-plan-memory",
+            "--mlir-print-ir-after=hivm-graph-sync-solver", "--mlir-print-ir-module-scope",
+        ]  # fmt: skip
+        log = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, timeout=vendors.MOST_SECONDS
+        ).stderr
+    parts = split(Source("log", log), at_markers=False)
+    return {re.search(r"\(([\w-]+)\)", part.title)[1]: part.source.text for part in parts}
+
+
+@vendors.needs_ascend
+@pytest.mark.parametrize("kernel", [*KERNELS, odd_tiles])
+def test_the_950s_dumps_run(kernel):
+    dumps = dumps_for_the_950(kernel)
+    assert "vector.transfer_read" in dumps["hivm-graph-sync-solver"]
+    check(kernel, dumps["hivm-cross-core-gss"])
+    check(kernel, dumps["hivm-graph-sync-solver"])
+
+
+@vendors.needs_ascend
+@pytest.mark.parametrize("lost", [r"sync_block_wait", r"_flag\[<PIPE_V>, <PIPE_MTE3>"])
+def test_a_vector_function_needs_its_sync(lost):
+    text = dumps_for_the_950(matmul_bias_gelu)["hivm-graph-sync-solver"]
+    with pytest.raises(IRError, match="error: race"):
+        check(matmul_bias_gelu, re.sub(rf".*{lost}.*\n", "", text))
+
+
+@vendors.needs_ascend
+def test_halves_that_share_no_addresses_yet_are_refused():
+    with pytest.raises(IRError, match="not yet joined"):
+        check(matmul_bias_gelu, dumps_for_the_950(matmul_bias_gelu)["hivm-plan-memory"])
+
+
+@vendors.needs_ascend
+def test_the_vendors_unit_flags_order_a_kernel():
+    dumps = dumps_for_the_950(matmul_bias_gelu, "--enable-hivm-unit-flag-sync")
+    check(matmul_bias_gelu, text := dumps["hivm-graph-sync-solver"], depth=96)
+    with pytest.raises(IRError, match="error: race"):
+        check(matmul_bias_gelu, text.replace("ENABLED_WITH_UPDATE", "DISABLED"), depth=96)
+    # In a loop of one trip, the vendor's mode for the first trip hides that for the last.
+    with pytest.raises(IRError, match="error: deadlock"):
+        check(matmul_bias_gelu, text, depth=32)
 
 
 @vendors.needs_ascend

@@ -43,7 +43,7 @@ def cast(op: elementwise.Cast, frame: Frame) -> Sequence[Array]:
     (x, out), (source, target) = _fitting(op, frame), op.element_types()
     if op.round_mode == "hybrid":
         raise ValueError("cannot be run: how 'hybrid' rounds is not documented")
-    new = converted(x, source, target, op.cast or "cast_signed", op.round_mode or "rint")
+    new = converted(op, x, source, target, op.cast or "cast_signed", op.round_mode or "rint")
     return [np.broadcast_to(new, out.shape)]
 
 

@@ -171,11 +171,13 @@ def _converted(x: Array, source: Type, target: Type, dtype: np.dtype[Any], mode:
     return saturated(x, dtype, bit_width(target) or 0)
 
 
-def converted(x: Array, source: Type, target: Type, cast: str, mode: str) -> Array:
+def converted(op: Op, x: Array, source: Type, target: Type, cast: str, mode: str) -> Array:
     """One step of a `vcast`, whose settings `cast` and `mode` are."""
     dtype = stored = dtype_of(target)
     if cast == "bitcast":
         return x.view(stored)
+    if "enable_saturate" in op.attributes and is_register_based(op):
+        return converted_as_marked(op, x, target, mode, (cast == "cast_unsigned",) * 2)
     if cast == "cast_unsigned":
         x = bits(x) & (1 << (bit_width(source) or 0)) - 1 if x.dtype.kind == "i" else x
         dtype = np.dtype(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
@@ -206,10 +208,6 @@ def converted_as_marked(
 @computes(ops.VCast)
 def cast(op: ops.VCast, data: Data) -> None:
     (x,), source, target = inputs_of(op, data), *(element_of(v[0].type) for v in (op.src, op.dst))
-    if "enable_saturate" in op.attributes and op.cast != "bitcast" and is_register_based(op):
-        is_unsigned = op.cast == "cast_unsigned"
-        data.put(converted_as_marked(op, x, target, op.round_mode, (is_unsigned, is_unsigned)))
-        return
     if op.detour and op.cast != "bitcast":
         x, source = _converted(x, source, op.detour, dtype_of(op.detour), op.round_mode), op.detour
-    data.put(converted(x, source, target, op.cast, op.round_mode))
+    data.put(converted(op, x, source, target, op.cast, op.round_mode))
