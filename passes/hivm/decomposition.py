@@ -15,7 +15,7 @@ from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.arith.casts import Cast, FloatToInteger
-from pyrepro_opt.dialects.hivm import dma, elementwise, sync, vector
+from pyrepro_opt.dialects.hivm import conversions, dma, elementwise, sync, vector
 from pyrepro_opt.dialects.hivm.attributes import ADDRESS_SPACE
 from pyrepro_opt.dialects.hivm.composites import (
     LOGARITHM,
@@ -187,7 +187,7 @@ def _scalar_cast(op: Cast, parts: _Parts) -> None:
     mode = "trunc" if isinstance(op, FloatToInteger) else "rint"
     value = _stored(op.operands[0], parts)
     for type in types[1:]:
-        if not elementwise.can_convert(str(element_of(value.type)), str(type), mode):
+        if not conversions.can_convert(str(element_of(value.type)), str(type), mode):
             raise parts.refusal()
         value = parts.cast(value, type, round_mode=mode)
     _load_result(op, value, parts)

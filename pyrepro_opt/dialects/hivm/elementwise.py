@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import ClassVar
 
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.attributes import CAST, COMPARE_MODE, ROUND_MODE
+from pyrepro_opt.dialects.hivm.conversions import DETOURS, round_modes
 from pyrepro_opt.dialects.hivm.machine import PIPE_S, PIPE_V, is_register_based
 from pyrepro_opt.dialects.hivm.work import (
     ARROW,
@@ -27,7 +27,7 @@ from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.fields import Operands, OptionalOperand, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import BOOL, IntArray
-from pyrepro_opt.ir.types import F16, F32, FloatType, bit_width, element_of
+from pyrepro_opt.ir.types import FloatType, bit_width, element_of
 
 
 def _syntax(extras: str = "") -> str:
@@ -424,55 +424,6 @@ class VSel(_Buffered, name="hivm.hir.vsel"):
         self.expect_elements(self.src[1:], f"si16 ui16 si32 ui32 bf16 {NUMBERS}")
 
 
-_CASTS = """
-    f32 > f32 bf16 i8 i16 i32 i64: rint round floor ceil trunc
-    f32 > f16: rint round floor ceil trunc odd
-    f16 > i4 i8 ui8 i16 i32: rint round floor ceil trunc
-    f16 > f32: rint round floor trunc
-    f16 > f16: floor ceil
-    bf16 > i32: rint round floor ceil trunc
-    bf16 > f32: rint round
-    bf16 > bf16: floor ceil
-    i1 > f16 bf16 f32: rint trunc
-    i1 > i8 i16 ui16 i32 ui32: rint
-    i4 > f16 i8: rint
-    i8 > f16: rint trunc
-    i8 > i1 i16 i32: rint
-    ui8 > f16: rint
-    i16 > f16: rint round floor ceil trunc
-    i16 > f32: rint trunc
-    i16 > i1 i32: rint
-    i16 > i8: truncwithoverflow
-    i32 > f32: rint round floor ceil trunc
-    i32 > i1 i64: rint
-    i32 > i16: rint truncwithoverflow
-    i32 > i8: truncwithoverflow
-    i64 > f32: rint round floor ceil trunc
-    i64 > i32: rint truncwithoverflow
-"""
-
-
-@cache
-def _round_modes() -> dict[tuple[str, ...], list[str]]:
-    """How the hardware can round, by the two element types."""
-    rows = [row.replace(">", ":").split(":") for row in _CASTS.strip().splitlines()]
-    return {(src.strip(), dst): modes.split() for src, dsts, modes in rows for dst in dsts.split()}
-
-
-_DETOURS = {
-    ("f32", "i8"): F16,
-    ("i4", "i8"): F16,
-    ("i1", "i8"): F16,
-    ("i8", "i1"): F16,
-    ("i16", "i1"): F16,
-    ("i32", "i1"): F32,
-}
-
-
-def can_convert(source: str, target: str, mode: str) -> bool:
-    return mode in _round_modes().get((source, target), [])
-
-
 class VCast(_Buffered, name="hivm.hir.vcast"):
     """Converts to the element type of its output."""
 
@@ -493,7 +444,7 @@ class VCast(_Buffered, name="hivm.hir.vcast"):
     def detour(self) -> FloatType | None:
         """The type that it goes through, where no one instruction converts. Each step rounds."""
         source, target = self.conversion
-        detour = _DETOURS.get((source, target))
+        detour = DETOURS.get((source, target))
         return None if detour and is_register_based(self) else detour
 
     @property
@@ -508,7 +459,7 @@ class VCast(_Buffered, name="hivm.hir.vcast"):
         return super().in_place_inputs if is_flat or len(widths) == 1 else []
 
     def verify_elements(self) -> None:
-        modes = _round_modes().get(self.conversion, [])
+        modes = round_modes().get(self.conversion, [])
         if self.round_mode not in modes and not is_register_based(self):
             how = f" by {self.round_mode}, only by {', '.join(modes)}" if modes else ""
             raise self.error(f"cannot convert {' to '.join(self.conversion)}{how}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pyrepro_opt.dialects.memref.memory import ALIGNMENT
+from pyrepro_opt.dialects.memref.views import ALIGNMENT
 from pyrepro_opt.dialects.vector.registers import MASK, ConstantMask, lanes_of
 from pyrepro_opt.ir.affine import AffineMap, Literal, Variable
 from pyrepro_opt.ir.attributes import Attribute, Type

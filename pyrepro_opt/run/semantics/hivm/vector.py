@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pyrepro_opt.dialects.hivm import indirect
 from pyrepro_opt.dialects.hivm import vector as ops
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.graph import Value
@@ -160,8 +161,8 @@ def active(data: Data, mask: Value | None, indices: Array) -> Any:
     return data[mask] != 0 if mask else np.ones(indices.shape, bool)
 
 
-@computes(ops.GatherLoad)
-def gather_load(op: ops.GatherLoad, data: Data) -> None:
+@computes(indirect.GatherLoad)
+def gather_load(op: indirect.GatherLoad, data: Data) -> None:
     base, indices, (out,) = data[op.base], data[op.indices], data.outs
     lanes = active(data, op.mask, indices)
     if op.other:
@@ -174,11 +175,11 @@ def _scatter(data: Data, values: Array, indices: Array, mask: Value | None) -> N
     out.flat[data.checked(indices[lanes], out.size)] = values[lanes]
 
 
-@computes(ops.ScatterStore)
-def scatter_store(op: ops.ScatterStore, data: Data) -> None:
+@computes(indirect.ScatterStore)
+def scatter_store(op: indirect.ScatterStore, data: Data) -> None:
     _scatter(data, data[op.data], data[op.indices], op.mask)
 
 
-@computes(ops.IndirectStore)
-def indirect_store(op: ops.IndirectStore, data: Data) -> None:
+@computes(indirect.IndirectStore)
+def indirect_store(op: indirect.IndirectStore, data: Data) -> None:
     _scatter(data, data[op.src], data[op.offsets], op.mask)
