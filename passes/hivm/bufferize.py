@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.kernel.program import is_kernel
+from pyrepro_opt.analysis.kernel.turns import is_variable
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.hivm.machine import lacks_space
 from pyrepro_opt.dialects.memref.memory import Allocates
@@ -32,7 +33,7 @@ class Bufferize(Pass, name="hivm-bufferize"):
 
 def _is_unplaced(function: Function) -> bool:
     ops, arguments = function.walk(), function.regions[0].entry.arguments
-    made = [op.memref for op in ops if isinstance(op, Allocates)]
+    made = [op.memref for op in ops if isinstance(op, Allocates) and not is_variable(op.memref)]
     return any(lacks_space(each.type) for each in (*arguments, *made)) or any(
         ANY_TENSOR.accepts(each.type)
         for values in (arguments, *[op.results for op in ops])

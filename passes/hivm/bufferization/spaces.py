@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from pyrepro_opt.analysis.kernel.turns import is_variable
 from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import dma
@@ -65,7 +66,9 @@ def give_spaces(root: Op, kernels: Mapping[Function, Needs]) -> None:
         touched = [op.operands[at] for op, places in kernels[kernel].items() for at in places]
         for value in (*kernel.regions[0].entry.arguments, *made, *touched):
             names = [each for each in aliases.set_of(value).names if isinstance(each, Value)]
-            if unplaced := [each for each in names if lacks_space(each.type)]:
+            if unplaced := [
+                each for each in names if lacks_space(each.type) and not is_variable(each)
+            ]:
                 space = _given(names, aliases) or _chosen(
                     wishes.get(aliases.set_of(value), {}), kernel
                 )

@@ -12,7 +12,7 @@ from pyrepro_opt.analysis.kernel.extents import Extent, Memory
 from pyrepro_opt.analysis.kernel.outlined import vector_callee
 from pyrepro_opt.analysis.kernel.program import HEAVIEST, Body, Compound, Node, Program, Step
 from pyrepro_opt.analysis.kernel.sharing import coupling_of
-from pyrepro_opt.analysis.kernel.turns import KernelIntegers
+from pyrepro_opt.analysis.kernel.turns import KernelIntegers, is_variable
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm.cores import CORES, cores_of
 from pyrepro_opt.dialects.hivm.machine import CUBE, VECTOR
@@ -85,7 +85,7 @@ class MixedKernel:
             for step in program.steps
             if self.is_split or core in ((VECTOR,) if vector_callee(step.op) else cores_of(step.op))
             for _, extent, writes in step.accesses
-            if extent.memory
+            if extent.memory and not (extent.memory.root and is_variable(extent.memory.root))
         ]
         shared = {each.extent.memory for each in touches if each.writes}
         for core in CORES:

@@ -81,13 +81,17 @@ class Counter(NamedTuple):
     loop: For | While
 
 
+def is_variable(memref: Value) -> bool:
+    """Whether it lies on the stack, of which each core has its own and no address space names."""
+    type = memref.type
+    is_local = isinstance(memref.op, Alloca) and isinstance(type, MemRefType) and not type.space
+    return is_local and all(isinstance(each, Load | Store) for each in memref.users)
+
+
 def counter_in(cell: Value) -> Counter | None:
     """What a memref of one integer counts, if nothing but a counter's two stores can change it."""
-    type, users = cell.type, list(cell.users)
-    if not (isinstance(cell.op, Alloca) and isinstance(type, MemRefType) and type.space is None):
-        return None
-    stores = [each for each in users if isinstance(each, Store)]
-    if len(stores) != 2 or not all(isinstance(each, Load | Store) for each in users):
+    type, stores = cell.type, [each for each in cell.users if isinstance(each, Store)]
+    if not (isinstance(type, MemRefType) and is_variable(cell) and len(stores) == 2):
         return None
     reset, step = sorted(stores, key=lambda each: each.block is not cell.block)
     loop = step.parent
