@@ -14,8 +14,9 @@ from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hacc import is_backup, runs_on_host
+from pyrepro_opt.dialects.hivm.cores import CORES, is_unsplit
 from pyrepro_opt.dialects.hivm.launch import halves_of, is_half
-from pyrepro_opt.dialects.hivm.machine import Memory, memories_of, space_of
+from pyrepro_opt.dialects.hivm.machine import Memory, chip_of, memories_of, owner_of, space_of
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.dialects.memref.memory import Allocates, Dealloc
 from pyrepro_opt.ir.attributes import Attribute
@@ -118,15 +119,9 @@ def plan(function: Function, root: Op) -> bool:
 def _place_coupled(halves: list[Function], root: Op) -> None:
     """A buffer that two halves share has one address in both, and keeps its bytes throughout:
     neither half knows when the other is done with it."""
-    groups: dict[Attribute, list[Allocates]] = {}
-    for op in [op for half in halves for op in unplaced_buffers(half)]:
-        if mark := coupling_of(op.memref):
-            groups.setdefault(mark, []).append(op)
-    if groups and len(halves) == 1 and is_half(halves[0]):
-        (op, *_), *_ = groups.values()
-        raise op.error("is shared with the other half of the kernel, which is not in the text")
+    groups = _coupled(halves)
     programs = {half: Program(half) for half in halves if groups}
-    for ops in groups.values() if len(halves) > 1 else ():
+    for ops in groups:
         space = space_of(ops[0].memref.type) or ""
         memory = memories_of(halves[0])[space]
         buffers = [
@@ -150,6 +145,27 @@ def _place_coupled(halves: list[Function], root: Op) -> None:
             constants = Constants(half := op.ancestor(Function) or root)
             _drop_frees(half, {op.memref})
             _place(op, [constants.of(start + size * copy) for copy in range(copies)])
+
+
+def _coupled(halves: list[Function]) -> list[list[Allocates]]:
+    """The allocations of each buffer that both kinds of core use."""
+    first, unplaced = halves[0], [op for half in halves for op in unplaced_buffers(half)]
+    if is_unsplit(first) and unplaced and chip_of(first).shared_spaces:
+        foreign = {
+            extent.memory.root
+            for core in CORES
+            for step in Program(first, core=core).steps
+            for _, extent, _ in step.accesses
+            if extent.memory and owner_of(extent.memory.space) != core
+        }
+        return [[op] for op in unplaced if op.memref in foreign]
+    groups: dict[Attribute, list[Allocates]] = {}
+    for op in unplaced if is_half(first) else ():
+        if mark := coupling_of(op.memref):
+            if len(halves) == 1:
+                raise op.error("is shared with the other half of the kernel, which is not here")
+            groups.setdefault(mark, []).append(op)
+    return list(groups.values())
 
 
 def _drop_frees(function: Op, planned: set[Value]) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pyrepro_opt.api.library import transform
 from pyrepro_opt.api.linting import Linted, is_log, lint_part, parts_of, settings_for
 from pyrepro_opt.dialects.builtin import Module
+from pyrepro_opt.dialects.hivm.machine import targeting
 from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, Location, Source
 from pyrepro_opt.ir.document import Document
 from pyrepro_opt.ir.graph import Block, Region
@@ -81,7 +82,7 @@ def _fix_part(source: Source, settings: Settings) -> Fix:
 def _attempt(source: Source, before: Linted, functions: Sequence[str], settings: Settings) -> Fix:
     try:
         with allowing_missing_symbols(settings.allow_missing_symbols):
-            fixed = _synced(source, functions, settings.allow_unregistered_dialect)
+            fixed = _synced(source, functions, settings)
         is_changed = fixed.text != source.text
         repaired = _repaired(before, lint_part(fixed, settings), settings) if is_changed else 0
     except IRError as error:
@@ -92,9 +93,11 @@ def _attempt(source: Source, before: Linted, functions: Sequence[str], settings:
     return Fix(fixed.text if repaired else source.text, repaired, [])
 
 
-def _synced(source: Source, functions: Collection[str], allow_unregistered: bool) -> Source:
+def _synced(source: Source, functions: Collection[str], settings: Settings) -> Source:
+    allow_unregistered = settings.allow_unregistered_dialect
     patch = Patch(source, allow_unregistered)
-    _inject_sync(patch.document, functions)
+    with targeting(patch.document.root.walk(Function), settings.call.chip):
+        _inject_sync(patch.document, functions)
     fixed = Source(source.name, patch.text(), source.first_line)
     try:
         again = read_document(fixed, allow_unregistered=allow_unregistered)

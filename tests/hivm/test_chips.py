@@ -244,3 +244,48 @@ def test_the_linter_and_the_runner_agree_on_each_flag_that_is_taken_out(planned)
 def test_a_shared_buffer_is_not_planned_for_one_half_alone():
     with pytest.raises(IRError, match="shared with the other half"):
         after("reuse-allocations", on(CHIP, half("AIC", PRODUCE)))
+
+
+def test_a_tile_that_the_cube_hands_over_keeps_its_bytes_before_the_split():
+    tile, wide = "ub<16x16xf32>", "ub<63488xf32>"
+    text = f"""func.func @k(%x: gm<63488xf32>, %y: gm<16x16xf32>)
+        attributes {{hacc.entry, hivm.func_core_type = #hivm.func_core_type<MIX>}} {{
+      %all = memref.alloc() : {wide}
+      h.load ins[%x] outs[%all]
+      h.store ins[%all] outs[%x]
+      %c = memref.alloc() : cc<1x1x16x16xf32>
+      %u = memref.alloc() : {tile}
+      h.fixpipe {{dma_mode = #hivm.dma_mode<nz2nd>}} ins[%c] outs[%u]
+      h.store ins[%u] outs[%y]
+      return
+    }}"""
+    with pytest.raises(IRError, match="does not fit in UB"):
+        after("inject-sync,reuse-allocations", on(CHIP, text))
+    synced = after("inject-sync,reuse-allocations", on(CHIP, text.replace("63488", "63232")))
+    assert rules(synced) == set()
+    assert rules(re.sub(".*sync_block.*", "", synced)) == {"race"}
+
+
+def test_a_counter_agrees_with_three_ids_in_a_nest_of_unknown_trips():
+    kernel = copying(FOR, "scf.for %j = %c0 to %n step %c1 {").replace("(%a, %b)", "(%a, %b, %c)")
+    kernel = kernel.replace("%a =", "%c = arith.constant 512 : i64\n%a =").replace("= 2 :", "= 3 :")
+    lowered = after("inject-sync,hivm-enable-multi-buffer", on(CHIP, kernel))
+    assert after("inject-sync", lowered) == lowered
+
+
+def test_a_global_is_apart_from_the_chip_but_not_from_other_blocks():
+    def kernel(transfer):
+        return on(CHIP, f"""memref.global @table : gm<8xf32> = dense<1.0>
+        func.func @k() attributes {{hacc.entry, {AIV}}} {{
+          %block = h.get_block_idx -> i64
+          %at = arith.constant 0 : i64
+          %u = h.pointer_cast(%at) : ub<8xf32>
+          %g = memref.get_global @table : gm<8xf32>
+          {transfer}
+          h.pipe_barrier[<PIPE_ALL>]
+          return
+        }}""")  # fmt: skip
+
+    assert not lint(parse(kernel("h.load ins[%g] outs[%u]")), grid=(2,)).findings
+    found = lint(parse(kernel("h.store ins[%u] outs[%g]")), grid=(2,)).findings
+    assert "race" in {each.rule.name for each in found}

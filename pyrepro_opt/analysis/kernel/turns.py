@@ -63,7 +63,7 @@ def running_count(loop: Op, integers: Integers) -> Symbolic:
     if not around:
         return iteration
     if isinstance(loop, For) and loop.block is _body_of(around[-1]):
-        trips = integers.trip_count(loop)
+        trips = maximum(integers.trip_count(loop), ZERO)
         if is_plain_nest(around) and not any(map(trips.varies_in, around)):
             return running_count(around[-1], integers) * trips + iteration
     return integers.earlier_iterations(loop) + iteration

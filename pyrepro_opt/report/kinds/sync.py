@@ -11,7 +11,7 @@ from pyrepro_opt.analysis.kernel.hazards import Hazard, Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Program, is_kernel
 from pyrepro_opt.analysis.kernel.purposes import Purpose, purposes, shared_bytes
-from pyrepro_opt.dialects.hivm.machine import CHIPS, DEFAULT_CHIP
+from pyrepro_opt.dialects.hivm.machine import CHIPS, DEFAULT_CHIP, targeting
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir.diagnostics import IRError, Location, counted
 from pyrepro_opt.ir.effects import SignalPeers, WaitPeers
@@ -35,7 +35,8 @@ _COLUMNS = ["Earlier", "Later", "Hazard", "Bytes"]
 
 def describe(request: Request) -> Report:
     functions = request.functions()
-    kernels = [_kernel(each) for each in functions if is_kernel(each)]
+    with targeting(functions, request.options.chip):
+        kernels = [_kernel(each) for each in functions if is_kernel(each)]
     if not kernels:
         raise IRError(
             (functions[0] if functions else request.root).location,
