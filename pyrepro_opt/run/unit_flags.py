@@ -11,8 +11,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from pyrepro_opt.device import Buffer, Device, Fence, Region, Task
+from pyrepro_opt.dialects.hivm.machine import UNIT_FLAG_BYTES
 
-_BLOCK_BYTES = 512
 _Block = tuple[Buffer, int]
 
 
@@ -24,8 +24,8 @@ class Use(NamedTuple):
     @property
     def blocks(self) -> list[_Block]:
         buffer, footprint = self.accumulator
-        first = footprint.start - footprint.start % _BLOCK_BYTES
-        return [(buffer, start) for start in range(first, footprint.stop, _BLOCK_BYTES)]
+        first = footprint.start - footprint.start % UNIT_FLAG_BYTES
+        return [(buffer, start) for start in range(first, footprint.stop, UNIT_FLAG_BYTES)]
 
 
 class UnitFlags:

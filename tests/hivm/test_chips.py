@@ -289,3 +289,33 @@ def test_a_global_is_apart_from_the_chip_but_not_from_other_blocks():
     assert not lint(parse(kernel("h.load ins[%g] outs[%u]")), grid=(2,)).findings
     found = lint(parse(kernel("h.store ins[%u] outs[%g]")), grid=(2,)).findings
     assert "race" in {each.rule.name for each in found}
+
+
+@pytest.mark.parametrize("seed", range(20, 50))
+def test_the_linter_and_the_runner_agree_on_unit_flags(seed):
+    rng, lines = np.random.default_rng(seed), []
+    modes = ["DISABLED", "ENABLED_WITHOUT_UPDATE", *["ENABLED_WITH_UPDATE"] * 6]
+    for at in range(rng.integers(2, 5)):
+        mode = f"unit_flag_mode([#hivm.unit_flag<{rng.choice(modes)}>])"
+        is_matmul = at % 2 == (rng.random() < 0.1)
+        mmad = "h.mmadL1 ins[%a, %a, %yes, %n, %n, %n] outs[%c]"
+        fixpipe = f"h.fixpipe {{enable_nz2nd}} ins[%c] outs[%y{rng.integers(2)}]"
+        lines.append(f"{mmad if is_matmul else fixpipe} {mode}")
+    text = expand(f"""func.func @k(%y0: gm<16x16xf32>, %y1: gm<16x16xf32>) attributes {{hacc.entry}} {{
+      %at = arith.constant 0 : i64
+      %yes = arith.constant 1 : i1
+      %n = arith.constant 16 : index
+      %a = h.pointer_cast(%at) : cbuf<16x16xf16>
+      %c = h.pointer_cast(%at) : cc<16x16xf32>
+      {chr(10).join(lines)}
+      h.pipe_barrier[<PIPE_ALL>]
+      return
+    }}""")  # noqa: E501  # fmt: skip
+    found = [e for e in lint(parse(text)).findings if e.rule.name != "uninitialized-read"]
+    assert all(each.is_certain for each in found)
+    try:
+        load(parse(text)).call("k", *np.zeros((2, 16, 16), np.float32))
+    except IRError as error:
+        assert re.search(r"error: ([\w-]+)", str(error))[1] in rules(text)
+    else:
+        assert not found

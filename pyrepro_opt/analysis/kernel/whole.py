@@ -92,6 +92,8 @@ class Kernel(Program):
     touches: dict[Step, list[Touch]]
     frees: dict[Step, Value]
     meetings: list[Meeting]
+    unit_flags: dict[Step, list[tuple[Symbolic, str]]]
+    """For each step on an accumulator that may use them: its modes, each with its condition."""
     riddles: list[Step]
     """Steps that may do anything."""
 

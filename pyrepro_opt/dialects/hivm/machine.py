@@ -30,6 +30,8 @@ FREE_PEER_FLAG_IDS = range(14)
 """Those that a pass may hand out: `sync_block` uses the last two."""
 PEER_FLAG_COUNT = 15
 """How many sets a flag between cores can hold until they are waited for."""
+UNIT_FLAG_BYTES = 512
+"""How much of L0C each unit flag guards."""
 
 _COSTS = {
     PIPE_S: (1, 8),

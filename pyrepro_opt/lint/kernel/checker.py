@@ -110,7 +110,9 @@ class KernelChecker(Checker, dialect=("hivm", "hacc", "global_kernel")):
             # Both roles of a kernel that is not split lack the same closing barrier.
             yield from [each for each in faults if is_drained or each.rule is not flags.Undrained]
             is_drained = all(each.rule is not flags.Undrained for each in faults)
-            facts.is_ordered = not (faults or kernel.riddles or facts.composites)
+            facts.is_ordered = not (
+                faults or kernel.riddles or kernel.unit_flags or facts.composites
+            )
             for rule in _RULES:
                 yield from rule.find(facts)
             assumed += [*facts.assumed, *_taken_on_trust(kernel, launch)]

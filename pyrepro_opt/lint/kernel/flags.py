@@ -59,6 +59,8 @@ class KernelDeadlock(rules.Deadlock, KernelRule):
         for each in facts.hazards.balance.faults:
             if each.kind == "never set":
                 yield _on_some_path(cls, each)
+        for step in facts.kernel.unit_flags:
+            yield cls.doubt(step, f"the unit flags of {named(step)} are not proved to pair up")
 
     @classmethod
     def doubts_between_cores(cls, facts: GridFacts) -> Iterator[Doubt]:
@@ -71,6 +73,9 @@ class KernelDeadlock(rules.Deadlock, KernelRule):
             return None
         task, node = fault.task, fault.task.at.node
         op, flag = op_of(node), flag_name(node, task.at.id)
+        if use := task.at.accumulator:
+            state = "cleared" if use.touch.writes else "set"
+            return cls.at(op, f"{named(node)} waits forever for its unit flags to be {state}")
         if not isinstance(node, Event):
             message = f"{core_name(task.core)} waits forever for {flag}"
             return cls.at(op, f"{message}: a core that must signal it never does")

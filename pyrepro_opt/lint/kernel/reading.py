@@ -13,9 +13,10 @@ from pyrepro_opt.analysis.kernel.turns import KernelIntegers
 from pyrepro_opt.analysis.kernel.whole import Birth, InnerEvent, Kernel, Meeting, Touch
 from pyrepro_opt.analysis.kernel.witness.search import inputs_in
 from pyrepro_opt.analysis.numbers.integers import Given, Integers, width_of
-from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, number, wrapped
+from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, number, wrapped
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm import machine, scalar
+from pyrepro_opt.dialects.hivm.cube import UnitFlagged
 from pyrepro_opt.dialects.hivm.dma import Transfer
 from pyrepro_opt.dialects.hivm.launch import is_half, is_mixed_in_one, is_over_sub_blocks
 from pyrepro_opt.dialects.hivm.work import Work, memrefs
@@ -48,7 +49,7 @@ class ReadKernel(Kernel):
         self.place, self.is_launched = launch.place, launch.is_given
         self.is_mixed = launch.is_unsplit or is_half(self.original)
         self.sub_blocks = launch.sub_blocks(role)
-        self.touches, self.frees, self.meetings = {}, {}, []
+        self.touches, self.frees, self.meetings, self.unit_flags = {}, {}, [], {}
         self.vector_work = {op for op in self.function.walk() if VECTOR_FUNCTION in op.attributes}
         self._exclusion = Exclusion(self.function)
         integers = _LaunchedIntegers if launch.is_given else KernelIntegers
@@ -91,6 +92,21 @@ class ReadKernel(Kernel):
             extents, is_exact = footprints.of(buffer, part), footprints.is_exact(buffer, part)
             touch = Touch(buffer, part, extents, writes, is_atomic, is_exact, self._locks(op))
             self.touches.setdefault(step, []).append(touch)
+            if (
+                self._uses_unit_flags(op)
+                and isinstance(op, UnitFlagged)
+                and buffer is op.accumulator
+            ):
+                conditions = [*map(self.integers.of, op.unit_flag_cond)] or [ONE]
+                self.unit_flags[step] = [*zip(conditions, op.unit_flag_mode or (), strict=True)]
+
+    def _uses_unit_flags(self, op: Op) -> bool:
+        return isinstance(op, UnitFlagged) and op.uses_unit_flags and not self.is_before_sync
+
+    def _unknown(self, body: Body, op: Op, inner: Op) -> None:
+        """The proofs take no order from unit flags, and leave them to the runs."""
+        if not (op is inner and self._uses_unit_flags(op)):
+            super()._unknown(body, op, inner)
 
     def _locks(self, op: Op) -> frozenset[Hashable]:
         """A lock whose variable lies at another place on each core excludes nothing."""

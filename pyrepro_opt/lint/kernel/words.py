@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from pyrepro_opt.analysis.kernel.extents import Memory
 from pyrepro_opt.analysis.kernel.places import Seat
-from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node
+from pyrepro_opt.analysis.kernel.program import BarrierNode, Body, Compound, Event, Node, Step
 from pyrepro_opt.analysis.kernel.whole import Kernel, Meeting
 from pyrepro_opt.analysis.kernel.witness.replay import Task
 from pyrepro_opt.analysis.kernel.witness.unrolling import Choice, PlacedTouch, Unrolling
@@ -50,6 +50,8 @@ def buffer_name(buffer: Value) -> str:
 def flag_name(node: Node, id: int | None) -> str:
     if isinstance(node, Event):
         return f"{'an event' if id is None else f'event {id}'} from {' to '.join(node.pipes)}"
+    if isinstance(node, Step):
+        return "a unit flag"
     return f"{'a flag' if id is None else f'flag {id}'} between cores"
 
 

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Step
 from pyrepro_opt.analysis.kernel.whole import InnerEvent, Meeting
 from pyrepro_opt.analysis.kernel.witness.boxes import common_bytes
+from pyrepro_opt.analysis.kernel.witness.unit_flags import UnitFlags
 from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, PlacedTouch, Unrolling
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_S, PIPES
@@ -64,13 +65,17 @@ class _Pipe:
         self.name, self.index = name, index
         self.known = zero
         """What is complete before its next step starts."""
+        self.behind_steps = zero
+        """What unit flags made some of its steps wait for, and so is complete once they are."""
+        self.read_out: set[Task] = set()
+        """The steps that it knows to have read their accumulators, though they may still write."""
         self.steps = 0
         self.waits_index = 0
         self.last: Task | None = None
         self.queue: deque[Task] = deque()
 
     def completion(self) -> Clock:
-        clock = list(self.known)
+        clock = list(_join(self.known, self.behind_steps))
         clock[self.index] = self.steps
         return tuple(clock)
 
@@ -90,6 +95,7 @@ class _Core:
         self.last_raise: dict[int, Task] = {}
         self.passed: dict[int, list[Task]] = defaultdict(list)
         """By the id of a flag between cores, the waits for it that have ended."""
+        self.unit_flags = UnitFlags[tuple[Task, Clock]]()
         self.told = zero
         """All that it has signalled to cores that are not played."""
 
@@ -266,7 +272,14 @@ class Replay:
     def _step(self, core: _Core, task: Task, step: Step) -> bool:
         if not all(phase.number for phase in task.phases):
             return False
-        pipe = task.pipe
+        pipe, accumulator, known = task.pipe, task.at.accumulator, task.pipe.known
+        if accumulator:
+            if (flips := core.unit_flags.awaited(accumulator)) is None:
+                return False
+            for other, clock in flips:
+                pipe.known = _join(pipe.known, clock)
+                if accumulator.touch.writes:
+                    pipe.read_out.add(other)
         pipe.steps += 1
         task.number, pipe.last = pipe.steps, task
         kernel = core.unrolling.kernel
@@ -278,6 +291,11 @@ class Replay:
             self._compare(task, use, self._history.setdefault(place, {}))
             if step in kernel.frees:
                 self._freed[place] = task, use
+        if accumulator and task.at.flips:
+            clock = pipe.completion() if accumulator.touch.writes else pipe.known
+            core.unit_flags.flip(accumulator, (task, clock))
+        if accumulator and pipe.name not in kernel.chip.in_order_pipes:
+            pipe.behind_steps, pipe.known = _join(pipe.behind_steps, pipe.known), known
         return True
 
     def _compare(
@@ -302,6 +320,8 @@ class Replay:
                 if theirs.box.end <= box.first or box.end <= theirs.box.first:
                     continue
                 if other is task or other in task.phases:
+                    continue
+                if theirs is other.at.accumulator and other in task.pipe.read_out:
                     continue
                 if touch.is_atomic and theirs.touch.is_atomic:
                     continue
@@ -330,6 +350,8 @@ class Replay:
         for tasks in core.unconsumed.values():
             if tasks:
                 yield Fault("left set", tasks[-1])
+        for task, _ in core.unit_flags.left_set()[:1]:
+            yield Fault("left set", task)
         for id, signal in core.last_raise.items():
             if core.raised[id]:
                 yield Fault("left set", signal)
@@ -381,6 +403,8 @@ def _sets(task: Task) -> bool:
 
 def _is_wait(task: Task) -> bool:
     node = task.at.node
+    if task.at.accumulator:
+        return all(phase.number for phase in task.phases)
     return (
         not node.sets if isinstance(node, Event) else isinstance(node, Meeting) and not node.peers
     )

@@ -13,6 +13,7 @@ from pyrepro_opt.analysis.kernel.whole import Birth, Kernel, Meeting, Touch
 from pyrepro_opt.analysis.kernel.witness.boxes import Box
 from pyrepro_opt.analysis.kernel.witness.scenarios import Scenario
 from pyrepro_opt.analysis.kernel.witness.world import Lost, World
+from pyrepro_opt.dialects.hivm.cube import UnitFlagged
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
 from pyrepro_opt.dialects.scf.loops import For, While
 
@@ -56,6 +57,9 @@ class Occurrence(NamedTuple):
     iterations: tuple[int, ...]
     """One for each of `node.body.loops`."""
     choice: Choice | None
+    accumulator: PlacedTouch | None = None
+    """The use that waits for unit flags."""
+    flips: bool = False
 
 
 class _Stop(Exception):
@@ -106,7 +110,8 @@ class Unrolling:
                     if node in self._only:
                         yield Occurrence(node, 0, [], iterations, self.choice)
                 elif isinstance(node, Step):
-                    yield Occurrence(node, 0, self._uses(node), iterations, self.choice)
+                    at = Occurrence(node, 0, self._uses(node), iterations, self.choice)
+                    yield self._with_unit_flags(at, node) if node in self.kernel.unit_flags else at
                 elif isinstance(node, Event | Meeting):
                     # What stands for no op is the proof's view of a meeting.
                     id = world.value(node.id) if node.op else -1
@@ -121,6 +126,20 @@ class Unrolling:
                 raise self._stop(node, f"{what} depends on a value that is not known") from None
         if body.owner and body.region.blocks:
             world.hand_on(body.owner.op, body.region.entry.last)
+
+    def _with_unit_flags(self, at: Occurrence, step: Step) -> Occurrence:
+        op = step.op
+        assert isinstance(op, UnitFlagged)
+        uses = [each for each in at.uses if each.touch.buffer is op.accumulator]
+        try:
+            mode = next((m for n, m in self.kernel.unit_flags[step] if self.world.value(n)), "")
+            if not mode.startswith("ENABLED"):
+                return at
+            if not (uses and all(each.is_exact for each in uses)):
+                raise Lost
+        except Lost:
+            raise self._stop(step, "its unit flags depend on a value that is not known") from None
+        return at._replace(accumulator=uses[-1], flips=mode == "ENABLED_WITH_UPDATE")
 
     def _holds(self, body: Body) -> bool:
         if body.guard is not None:
