@@ -32,8 +32,8 @@ __all__ = [
 
 _HOMES = (
     "ir.diagnostics", "ir.graph", "ir.rewriter", "pipeline", "api.library", "lint.findings",
-    "api.linting", "api.fixing", "api.arguments", "api.memory", "reducer.library",
-    "compile.library",
+    "api.linting", "api.fixing", "api.arguments", "compile.library", "api.memory",
+    "reducer.library",
 )  # fmt: skip
 
 # The first import of a subpackage binds its name here, and `lint` is to mean the function.

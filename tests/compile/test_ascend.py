@@ -23,7 +23,7 @@ MIXED = [
 
 
 @pytest.mark.parametrize("arguments", [VECTOR + LAUNCH, MIXED], ids=["vector", "mixed"])
-@pytest.mark.parametrize("target", TARGETS[:1])
+@pytest.mark.parametrize("target", TARGETS)
 def test_a_kernel_is_planned_and_verified(compiler, arguments, target):
     result = compiler(*arguments, target, "--emit=ir")
     assert result.exit_code == 0, result.stderr

@@ -11,6 +11,7 @@ from pyrepro_opt.compile import steps
 from pyrepro_opt.compile.flags import Flags
 from pyrepro_opt.compile.iree import phases, settings
 from pyrepro_opt.compile.iree.figures import Figures
+from pyrepro_opt.compile.iree.initializers import join_initializers
 from pyrepro_opt.compile.iree.phases import END, FLOW, PHASES, STREAM
 from pyrepro_opt.compile.job import Check, Compilation, Figure, Job
 from pyrepro_opt.compile.tools import IREE
@@ -27,7 +28,7 @@ _FOR_FIGURES = (
     "--mlir-elide-resource-strings-if-larger=64", "--mlir-elide-elementsattrs-if-larger=64",
     "--mlir-disable-threading", "--verify=false",
 )  # fmt: skip
-_FEW_INITIALIZERS = 2
+_FEW_INITIALIZERS = 8
 
 
 def compile_with(job: Job, space: Workspace) -> Compilation:
@@ -59,6 +60,7 @@ class _Route:
         space.progress("reading")
         plan = steps.read(start, job)
         settings.set_limits(plan.root, self.flags)
+        join_initializers(plan.root)
         steps.run_steps(plan, pipeline, job, space)
         planned = steps.write(plan, space.folder / "planned.mlir")
         ready = self._ready(planned, "ready.mlirbc", "--emit-bytecode")
@@ -140,15 +142,17 @@ class _Route:
     def _start(self, flow: Path) -> tuple[Path, Child]:
         """The IR for our steps, and the process that makes IREE's own plan meanwhile."""
         text, folder = flow.read_bytes(), self.space.folder
-        if text.count(b"util.initializer") > _FEW_INITIALIZERS:
-            # IREE does this in the phase that we replace. Each would be a submission of its own.
-            combining = "--iree-util-combine-initializers", "--mlir-print-debuginfo"
-            self.space.run(self.opt, flow, *combining, "-o", flow := folder / "combined.mlir")
         theirs, more = folder / "iree-plan.mlir", ["--compile-to=stream"]
         flags = self.quiet.without("mlir-print-*", "mlir-disable-threading")
         is_theirs = phases.has_layouts(text) or settings.changes_conversion(flags)
         if phases.is_stream(text) or not is_theirs:
-            return flow, self._compile(flow, FLOW, flags, theirs, *more, *_FOR_FIGURES)
+            joined = flow
+            if text.count(b"util.initializer") > _FEW_INITIALIZERS:
+                # IREE would join them later. Done first, that halves the time of its plan.
+                joined = folder / "joined.mlirbc"
+                joining = "--iree-util-combine-initializers", "--emit-bytecode"
+                self.space.run(self.opt, flow, *joining, "-o", joined)
+            return flow, self._compile(joined, FLOW, flags, theirs, *more, *_FOR_FIGURES)
         self.space.progress("IREE's layouts")
         more += ["--mlir-print-ir-before=iree-stream-refine-usage", "--mlir-print-debuginfo"]
         more.append(f"--mlir-print-ir-tree-dir={folder / 'dumps'}")

@@ -108,6 +108,8 @@ class _Runtime:
 
     def held(self, module: Path, name: str) -> int | None:
         """The most bytes that one call has from the device's queue. None if it keeps no record."""
+        if len(self._drivers) > 1:  # The runtime would record only the first device.
+            return None
         profile = module.with_suffix(".ireeprof")
         ran = self._space.start(
             IREE.find("iree-run-module"),
