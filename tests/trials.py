@@ -218,6 +218,18 @@ class KernelTrial(Trial):
                 launch.check(parse(vendors.lower_synced_kernel(plan)), self.seed)
 
 
+def two_strands(plan):
+    """Its lines without the flags between cores, and without the scalar ops of loop counters.
+
+    Which of those two comes first, where they meet, depends on the order of the steps.
+    """
+    lines = plan.splitlines()
+    scalar = re.compile(r"= (arith\.(constant|addi)|memref\.alloca)|memref\.store .*<1xi64>")
+    return [each for each in lines if "sync_block" not in each], [
+        each for each in lines if not scalar.search(each)
+    ]
+
+
 class GridTrial(Trial):
     """A kernel in Triton's style. Its plan must not depend on how often, or in which order, the
     last steps run."""
@@ -231,7 +243,8 @@ class GridTrial(Trial):
         with stage("planning in the other order"):
             scheduled, _ = through(parse(text), STEPS[:2])
             assert through(parse(scheduled), STEPS[:2])[0] == scheduled, "the schedule changes"
-            assert through(parse(scheduled), STEPS[:1:-1])[0] == plan, "the plan differs"
+            other, _ = through(parse(scheduled), STEPS[:1:-1])
+            assert two_strands(other) == two_strands(plan), "the plan differs"
         return plan
 
     def check_launch(self, kernel, document):
