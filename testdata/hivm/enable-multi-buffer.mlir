@@ -28,12 +28,31 @@ func.func @the_count_runs_on_through_the_nest(%x: !gm, %n: index) {
 
 // -----
 
-func.func @nothing_counts_a_while(%p: i1, %a: i64, %b: i64) {
+// CHECK-LABEL: @a_while_gets_a_counter
+// CHECK:     %[[CELL:.+]] = memref.alloca() {hivm.multi_buffer_counter_for = 0 : i64}
+// CHECK:     } do {
+// CHECK:       %[[COUNT:.+]] = memref.load %[[CELL]]
+// CHECK:       arith.select
+// CHECK:       %[[NEXT:.+]] = arith.addi %[[COUNT]]
+// CHECK-NEXT:  memref.store %[[NEXT]], %[[CELL]]
+func.func @a_while_gets_a_counter(%p: i1, %a: i64, %b: i64) {
   scf.while : () -> () {
     scf.condition(%p)
   } do {
-    // expected-error @+1 {{can take turns only in a nest of 'scf.for' loops}}
     %u = hivm.hir.pointer_cast(%a, %b) : memref<8xf32, #hivm.address_space<ub>>
+    scf.yield
+  }
+  return
+}
+
+// -----
+
+func.func @nothing_counts_a_condition(%p: i1, %a: i64, %b: i64) {
+  scf.while : () -> () {
+    // expected-error @+1 {{can take turns only in the bodies of 'scf.for' and 'scf.while' loops}}
+    %u = hivm.hir.pointer_cast(%a, %b) : memref<8xf32, #hivm.address_space<ub>>
+    scf.condition(%p)
+  } do {
     scf.yield
   }
   return
