@@ -23,7 +23,7 @@ from pyrepro_opt.dialects.stream.cmd import CmdCopy, CmdDispatch, CmdFill
 from pyrepro_opt.dialects.stream.regions import CmdConcurrent
 
 ROOT = Path(__file__).parents[1]
-EXAMPLES = "mlp", "kv-decode", "two-devices"
+EXAMPLES = {"mlp": ("1024x32xf32",), "two-devices": ()}
 EXPORTED = {"paged": ("1x64xf32", "32x2x2x16x64xf32", "3xi64", "1xi64"), "smol135": ("1x1024xi64",)}
 """The shapes that each is called with."""
 GENERATOR = ROOT / "tests/random_kernels.py"
@@ -98,7 +98,7 @@ def memory(peers: Path) -> None:
             plans, (theirs, ["pyrepro-opt", job], ["pyrepro-opt", lean_job]), strict=True
         ):
             finished = output([iree, "--iree-stream-optimization-pipeline"], output(planner, text))
-            inputs = [f"--input={each}" for each in EXPORTED.get(name, ())]
+            inputs = [f"--input={each}" for each in (EXAMPLES | EXPORTED).get(name, ())]
             plans[who].append(made := measured(finished, *inputs))
             row(name * (who == "IREE"), who, *(f"{figure:,}" for figure in made))
     baseline = plans.pop("IREE")

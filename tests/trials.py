@@ -218,16 +218,12 @@ class KernelTrial(Trial):
                 launch.check(parse(vendors.lower_synced_kernel(plan)), self.seed)
 
 
-def two_strands(plan):
-    """Its lines without the flags between cores, and without the scalar ops of loop counters.
-
-    Which of those two comes first, where they meet, depends on the order of the steps.
-    """
-    lines = plan.splitlines()
-    scalar = re.compile(r"= (arith\.(constant|addi)|memref\.alloca)|memref\.store .*<1xi64>")
-    return [each for each in lines if "sync_block" not in each], [
-        each for each in lines if not scalar.search(each)
-    ]
+def apart_from_counters(plan):
+    """Where a loop counter's ops stand among the flags depends on which step first needed it."""
+    if "multi_buffer_counter_for" not in plan:
+        return plan
+    lines = re.sub(r"%\w+", "%", plan).splitlines()
+    return [each for each in lines if not re.search(r"= arith\.|memref<1xi64>$", each)]
 
 
 class GridTrial(Trial):
@@ -244,7 +240,7 @@ class GridTrial(Trial):
             scheduled, _ = through(parse(text), STEPS[:2])
             assert through(parse(scheduled), STEPS[:2])[0] == scheduled, "the schedule changes"
             other, _ = through(parse(scheduled), STEPS[:1:-1])
-            assert two_strands(other) == two_strands(plan), "the plan differs"
+            assert apart_from_counters(other) == apart_from_counters(plan), "the plan differs"
         return plan
 
     def check_launch(self, kernel, document):

@@ -81,3 +81,10 @@ def test_earlier_ir_is_told_its_step(opt):
 def test_a_kernel_has_no_commands(opt):
     result = opt("--report=memory", text=SYNCED)
     assert result.exit_code == 1 and "describes Stream commands" in result.stderr
+
+
+def test_no_buffer_has_a_share_of_an_unknown_peak(opt):
+    job = "--pass-pipeline=refine-usage,schedule-execution,inject-sync,reuse-allocations"
+    text = opt(EXAMPLES / "kv-decode.mlir", job, "--report=memory").output
+    table = text.partition("Alive at the transient peak")[2].partition("By device")[0]
+    assert "128 B" in table and "%" not in table

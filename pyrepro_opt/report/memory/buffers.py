@@ -113,7 +113,7 @@ class Buffers:
             rows: list[list[str | Lines]] = [
                 [
                     size_text(each.size),
-                    f"{each.size / (peak.size or 1):.0%}",
+                    f"{each.size / peak.size:.0%}" if peak.size else "",
                     f"{each.start} to {each.end}",
                     self._title(writer_of(each, peak.moment)),
                     Lines([reason.text for reason in self._reasons[each, peak.moment]]),
