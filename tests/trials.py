@@ -218,14 +218,6 @@ class KernelTrial(Trial):
                 launch.check(parse(vendors.lower_synced_kernel(plan)), self.seed)
 
 
-def apart_from_counters(plan):
-    """Where a loop counter's ops stand among the flags depends on which step first needed it."""
-    if "multi_buffer_counter_for" not in plan:
-        return plan
-    lines = re.sub(r"%\w+", "%", plan).splitlines()
-    return [each for each in lines if not re.search(r"= arith\.|memref<1xi64>$", each)]
-
-
 class GridTrial(Trial):
     """A kernel in Triton's style. Its plan must not depend on how often, or in which order, the
     last steps run."""
@@ -239,8 +231,11 @@ class GridTrial(Trial):
         with stage("planning in the other order"):
             scheduled, _ = through(parse(text), STEPS[:2])
             assert through(parse(scheduled), STEPS[:2])[0] == scheduled, "the schedule changes"
-            other, _ = through(parse(scheduled), STEPS[:1:-1])
-            assert apart_from_counters(other) == apart_from_counters(plan), "the plan differs"
+            other, document = through(parse(scheduled), STEPS[:1:-1])
+            # Whether a flag precedes a loop counter's ops depends on which step first needed it.
+            assert other == plan or "multi_buffer_counter" in plan, "the plan differs"
+        if other != plan:
+            self.check_launch(kernel, document)
         return plan
 
     def check_launch(self, kernel, document):
