@@ -27,15 +27,17 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        ending = r"\r\r?\n|[\r\n]" if "\r" in self.text else "\n"  # A literal is found faster.
+        return [0, *(match.end() for match in re.finditer(ending, self.text))]
 
     def line_and_column(self, offset: int) -> tuple[int, int]:
         index = bisect_right(self._line_starts, offset) - 1
         return index + self.first_line, offset - self._line_starts[index] + 1
 
     def line_at(self, offset: int) -> str:
-        start, end = self.text.rfind("\n", 0, offset) + 1, self.text.find("\n", offset)
-        return self.text[start : end if end >= 0 else None].rstrip("\r")
+        index = bisect_right(self._line_starts, offset)
+        start, end, *_ = *self._line_starts[index - 1 : index + 1], len(self.text)
+        return self.text[start:end].rstrip("\r\n")
 
 
 class Location(NamedTuple):

@@ -16,8 +16,11 @@ from pyrepro_opt.lint.findings import Rule
 from pyrepro_opt.text.lexemes import STRING, compiled
 
 _TOOL = "pyrepro-lint"
-_COMMENT = compiled(rf'(?m)^((?:[^"/\n]|{STRING}|/(?!/))*+)//.*?({_TOOL}: *(ignore|launch)\b)(.*)')
-_NEXT_CODE = compiled(r"(?:\s++|//.*+)*+")
+_COMMENT = compiled(
+    rf'(?<![^\r\n])((?:[^"/\r\n]|{STRING}|/(?!/))*+)//[^\r\n]*?'
+    rf"({_TOOL}: *(ignore|launch)\b)([^\r\n]*)"
+)
+_NEXT_CODE = compiled(r"(?:\s++|//[^\r\n]*+)*+")
 
 
 class Call(NamedTuple):

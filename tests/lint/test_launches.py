@@ -179,6 +179,15 @@ def test_a_folder_of_kernels_states_its_launches(lint):
     assert lint("wrong.mlir", "--grid=3").exit_code == 0
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_comment_ends_with_its_line_however_that_ends(ending):
+    comments = f"// pyrepro-lint: launch {LAUNCH}\n// pyrepro-lint: ignore[race]\n"
+    text = comments + TILES.replace(*OVERLAP)
+    (wanted,) = pyrepro_opt.lint(text).findings
+    (found,) = pyrepro_opt.lint(text.replace("\n", ending)).findings
+    assert str(found.diagnostic) == str(wanted.diagnostic)
+
+
 @pytest.mark.parametrize(
     ("launch", "message"),
     [
