@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -160,7 +161,9 @@ def kernels(solver: Command) -> None:
 
 def main() -> None:
     peers = Path(sys.argv[1])
-    memory(peers)
+    # Apart, since each command that is timed later would start with this process's peak memory.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(memory, peers).result()
     kernels([native(peers, "bishengir-opt"), "-hivm-graph-sync-solver"])
 
 

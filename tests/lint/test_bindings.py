@@ -70,3 +70,12 @@ def test_lint_goes_by_the_bytes_that_are_really_read_and_written(bindings, write
 def test_a_dispatch_may_load_what_it_stores_only_in_step(offset, rules):
     text = program(f"ro a 0 64, wo a {offset} 64", body=copying())
     assert [each.rule.name for each in pyrepro_opt.lint(text, select=["race"]).findings] == rules
+
+
+@pytest.mark.parametrize(("read", "rules"), [(64, []), (512, ["race"])])
+def test_a_load_that_may_leave_its_binding_is_one_finding(read, rules):
+    kernel = f"{claiming('', '')}, %at: index"
+    command = dispatch(f"ro a 0 {read}, wo a 64 64", "(%cn : index)")
+    text = program(command, kernel=kernel, body=copying(read_at="%at"))
+    found = pyrepro_opt.lint(text, select=["race", "out-of-bounds"]).findings
+    assert sorted(each.rule.name for each in found) == ["out-of-bounds", *rules]

@@ -48,6 +48,9 @@ def own_races(accesses: Sequence[BufferAccess], overlap: Callable[..., Truth]) -
         truth = overlap(a, b, (*reader.guards(a), *writer.guards(b)))
         if truth is Truth.NO or (a.start == b.start and is_in_step(load, store)):
             continue
+        bound = [each.declared.moved(each.ref.offset) for each in (reader, writer) if each.declared]
+        if truth is not Truth.YES and bound[1:] and overlap(*bound, ()) is Truth.NO:
+            continue  # They meet only if one leaves its binding, which `out-of-bounds` reports.
         doubt = None if truth is Truth.YES else why_unknown([a, b], writer.op)
         if doubt is None and a.start == b.start and not load.writes:
             why = "it is not known that each element is read only where it is written"
