@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -152,18 +151,18 @@ def kernels(solver: Command) -> None:
 
     header("Work", "pyrepro-opt", "Peer", "Its cost", "Time, ours / theirs")
     compare("Sync a random kernel of 1,000 ops", random_kernel(0, 1000), OUR_SYNC, solver, runs=1)
-    large, reader = random_kernel(0, 10_000), OUR_SYNC[:1]
-    compare("Sync a random kernel of 10,000 ops, or only read it", large, OUR_SYNC, reader, runs=1)
+    reader = OUR_SYNC[:1]
     for tiles in (300, 3_000):
         work = f"Sync {tiles:,} loads, then their vector ops, then their stores, or only read them"
         compare(work, phased_kernel(tiles), OUR_SYNC, reader, runs=1)
+    # Last, since making it raises our peak memory, with which each child starts.
+    large = random_kernel(0, 10_000)
+    compare("Sync a random kernel of 10,000 ops, or only read it", large, OUR_SYNC, reader, runs=1)
 
 
 def main() -> None:
     peers = Path(sys.argv[1])
-    # Apart, since each command that is timed later would start with this process's peak memory.
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(memory, peers).result()
+    memory(peers)
     kernels([native(peers, "bishengir-opt"), "-hivm-graph-sync-solver"])
 
 
