@@ -2,19 +2,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from pyrepro_opt.dialects.stream.cmd import CmdFill
+from pyrepro_opt.dialects.stream.regions import CmdExecute
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointImport
 from pyrepro_opt.dialects.util.globals import GlobalLoad, GlobalStore
+from pyrepro_opt.dialects.util.integers import is_aligned
 from pyrepro_opt.dialects.util.values import OptimizationBarrier
+from pyrepro_opt.ir.constants import IntegerAttr, wrap
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.types import I8, I16, I32
 from pyrepro_opt.passes.stream.allocation.timepoints import pin
 from pyrepro_opt.pipeline import Pass, count
 
 
 class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Function):
-    """Works round four separate faults that IREE 3.14 has when it finishes a plan.
+    """Works round five separate faults that IREE 3.14 has when it finishes a plan.
 
     1. Its `elide-timepoints` takes a value that control flow merges, that a call returns or that is
        loaded from a global, for the awaited resource among its sources. The program then reads the
@@ -26,6 +31,8 @@ class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Funct
        the fence.
     4. Its `ipo` crashes if a callee returns one value twice and only the later result is used. So
        callers get the first result for both.
+    5. It merges branches that differ only in their fills, and can then overwrite the 64-bit pattern
+       with its 32-bit length. So fills in branches get four-byte patterns where they can.
     """
 
     def run(self, function: Function) -> None:
@@ -45,6 +52,10 @@ class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Funct
                 _hide_fences(wait)
         for call in function.walk(Call):
             _use_first_results(call)
+        for execute in function.walk(CmdExecute):
+            if execute.block is not function.regions[0].blocks[0]:
+                for fill in execute.walk(CmdFill):
+                    _widen_pattern(fill, execute)
 
 
 def _hide_results(wait: TimepointAwait, hands_on: Callable[[Op], bool]) -> None:
@@ -75,3 +86,11 @@ def _use_first_results(call: Call) -> None:
         returned = tuple([end.operands[result.index] for end in ends])
         if firsts.setdefault(returned, result) is not result:
             result.replace_with(firsts[returned])
+
+
+def _widen_pattern(fill: CmdFill, execute: CmdExecute) -> None:
+    bits, number = {I8: 8, I16: 16}.get(fill.value.type), fill.value.constant_int
+    ends = fill.target_offset, fill.target_length
+    if bits and number is not None and all(is_aligned(each, 4, {}) for each in ends):
+        word = sum(number % (1 << bits) << shift for shift in range(0, 32, bits))
+        fill.value = Builder.before(execute).constant(IntegerAttr(wrap(word, I32), I32))

@@ -68,3 +68,21 @@ util.initializer {
   util.global.store %ready, @reloaded : !stream.resource<variable>
   util.return
 }
+
+// CHECK-LABEL: @fills_in_a_branch_get_words_where_they_are_aligned
+// CHECK: %[[WORD:.+]] = arith.constant -16843010 : i32
+// CHECK: stream.cmd.fill %[[WORD]], {{.+}}[%c0 for %c8] : i32
+// CHECK-NEXT: stream.cmd.fill %c-2_i8, {{.+}}[%c8 for %c3] : i8
+util.func @fills_in_a_branch_get_words_where_they_are_aligned(%if: i1, %x: !r, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c3 = arith.constant 3 : index
+  %c8 = arith.constant 8 : index
+  %byte = arith.constant -2 : i8
+  scf.if %if {
+    %done = stream.cmd.execute with(%x as %y: !r{%n}) {
+      stream.cmd.fill %byte, %y[%c0 for %c8] : i8 -> !r{%n}
+      stream.cmd.fill %byte, %y[%c8 for %c3] : i8 -> !r{%n}
+    } => !stream.timepoint
+  }
+  util.return
+}

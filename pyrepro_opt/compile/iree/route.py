@@ -10,6 +10,7 @@ from pyrepro_opt.api.sources import BYTECODE
 from pyrepro_opt.compile import steps
 from pyrepro_opt.compile.flags import Flags
 from pyrepro_opt.compile.iree import phases, settings
+from pyrepro_opt.compile.iree.branches import check_branches
 from pyrepro_opt.compile.iree.figures import Figures
 from pyrepro_opt.compile.iree.initializers import join_initializers
 from pyrepro_opt.compile.iree.phases import END, FLOW, PHASES, STREAM
@@ -124,6 +125,7 @@ class _Route:
         output = self.space.folder / "output"
         self.space.progress("iree-compile")
         self._compile(source, phase, self.flags, output).wait().expect_success()
+        self._check(output, self.flags)
         return Compilation(output.read_bytes(), "IREE")
 
     def _compile(self, source: Path, phase: int, flags: Flags, output: Path, *more: str) -> Child:
@@ -189,8 +191,14 @@ class _Route:
 
     def _back_half(self, ready: Path, flags: Flags, name: str = "ours.vmfb") -> Path:
         self.space.progress("IREE's back half")
-        self._compile(ready, STREAM, flags, self.space.folder / name).wait().expect_success()
-        return self.space.folder / name
+        module = self.space.folder / name
+        self._compile(ready, STREAM, flags, module).wait().expect_success()
+        self._check(module, flags)
+        return module
+
+    def _check(self, output: Path, flags: Flags) -> None:
+        if flags.value("compile-mode") in (None, "std") and not list(flags.only(*_FORM_OF_OUTPUT)):
+            check_branches(output, self.space)
 
     def _reference(self, flow: Path) -> Path:
         self.space.progress("plain IREE")
