@@ -170,6 +170,7 @@ class Driver:
             source,
             allow_unregistered=self.flags.allow_unregistered_dialect,
             implicit_module=not self.flags.no_implicit_module,
+            older=bool(self.options.older),
         )
         verify(document.root)
         return document

@@ -164,7 +164,7 @@ class DenseAttr(ElementsAttr):
 
     def _spell_data(self, out: Speller) -> str:
         if not self.is_splat and (self.type.count or 0) > _LARGEST_DECIMAL:
-            packed = out.older and self.type.element is I1
+            packed = out.older and bit_width(self.type.element) == 1
             return out.hex(_pack_bits(self.data) if packed else self.data)
         part = _number_type(self.type)
         items = [spell_scalar(bits, part) for bits in self.bits()]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 import struct
+from contextvars import ContextVar
 
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constants import DenseAttr, DenseStringsAttr, ElementsAttr, nested, storage_size
 from pyrepro_opt.ir.floats import FORMATS
 from pyrepro_opt.ir.kinds import fitted
 from pyrepro_opt.ir.types import (
-    I1,
     ComplexType,
     FloatType,
     IndexType,
@@ -29,6 +29,32 @@ _STRUCT_CODES = {"f16": "e", "f32": "f", "f64": "d"}
 
 MAX_CONSTANT_WIDTH = 8192
 """Any such integer has few enough digits for Python to print it."""
+
+
+class BooleanHex:
+    """How one text spells booleans in hex: the older MLIR packs eight to a byte, and the newer
+    gives each a byte. The length tells which, but for one byte and up to eight elements."""
+
+    def __init__(self, older: bool) -> None:
+        self.older = older
+        """How to take data whose length does not tell."""
+        self.was_in_doubt = False
+        self.was_packed = False
+
+    def read(self, data: bytes, count: int) -> bytes:
+        """One byte for each element, or one for them all."""
+        is_packed = len(data) == (count + 7) // 8 != count and data not in (b"\0", b"\xff")
+        if is_packed and len(data) == 1:
+            self.was_in_doubt, is_packed = True, self.older
+        if not is_packed:
+            return data.translate(b"\0" + b"\1" * 255)
+        self.was_packed = True
+        digits = f"{int.from_bytes(data, 'little'):0{8 * len(data)}b}"[: -count - 1 : -1]
+        return digits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
+
+
+boolean_hex: ContextVar[BooleanHex | None] = ContextVar("boolean_hex", default=None)
+"""That of the text being read. An op's directive reads elements too, and is given no parser."""
 
 
 def _check_width(type: Type) -> None:
@@ -115,11 +141,9 @@ def _from_hex(digits: str, type: ShapedType) -> DenseAttr:
         data = bytes.fromhex(digits)
     except ValueError:
         raise ValueError("hex data needs two hex digits for each byte") from None
-    count = type.count or 0
-    if type.element is I1 and len(data) == (count + 7) // 8 != count:  # Eight to a byte.
-        digits = f"{int.from_bytes(data, 'little'):0{8 * len(data)}b}"[: -count - 1 : -1]
-        data = digits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
     width = bit_width(type.element) or 0
-    if width < 8 and storage_size(type.element) == 1:  # Only the low bits count.
+    if width == 1:
+        data = (boolean_hex.get() or BooleanHex(older=False)).read(data, type.count or 0)
+    elif width < 8 and storage_size(type.element) == 1:  # Only the low bits count.
         data = data.translate(bytes(byte % (1 << width) for byte in range(256)))
     return DenseAttr(type, data)

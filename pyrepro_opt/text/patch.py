@@ -39,8 +39,8 @@ class Patch:
     def __init__(self, source: Source, allow_unregistered: bool = False) -> None:
         self._text = source.text
         self._newline = "\r\n" if "\r\n" in source.text else "\n"
-        self._parser = parser = VerbatimParser(source, allow_unregistered)
-        self.document = read_with(parser)
+        self.document, parser = read_with(lambda: VerbatimParser(source, allow_unregistered))
+        self._parser = parser
         self._regions = list(parser.braces)
         self._numbers = {region: number for number, region in enumerate(self._regions)}
         self._taken = dict.fromkeys(_NAME.findall(source.text), 0)

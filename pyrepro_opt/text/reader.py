@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.caches import empty_caches_after
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
@@ -9,10 +12,12 @@ from pyrepro_opt.ir.document import Document, Resources
 from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.locations import FileLoc
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.text.elements import BooleanHex, boolean_hex
 from pyrepro_opt.text.lexemes import GAP, SUFFIX, compiled
 from pyrepro_opt.text.parser import Parser
 from pyrepro_opt.text.scope import LabelScope
 
+P = TypeVar("P", bound=Parser)
 _ALIAS = compiled(rf"([#!]{SUFFIX}){GAP}=")
 
 
@@ -22,12 +27,29 @@ def read_document(
     allow_unregistered: bool = False,
     implicit_module: bool = True,
     memoize: bool = True,
+    older: bool = False,
 ) -> Document:
-    """Raises IRError for text that is not IR. It does not verify what it reads."""
-    return read_with(Parser(source, memoize, allow_unregistered), implicit_module)
+    """Raises IRError for text that is not IR. It does not verify what it reads.
+
+    `older` settles what the two versions of MLIR read differently, if the text does not.
+    """
+    return read_with(lambda: Parser(source, memoize, allow_unregistered), implicit_module, older)[0]
 
 
-def read_with(parser: Parser, implicit_module: bool = True) -> Document:
+def read_with(
+    new_parser: Callable[[], P], implicit_module: bool = True, older: bool = False
+) -> tuple[Document, P]:
+    token = boolean_hex.set(booleans := BooleanHex(older))
+    try:
+        document = _read(parser := new_parser(), booleans, implicit_module)
+    finally:
+        boolean_hex.reset(token)
+    if booleans.was_in_doubt and document.older and not older:  # Known only at the text's end.
+        return read_with(new_parser, implicit_module, older=True)
+    return document, parser
+
+
+def _read(parser: Parser, booleans: BooleanHex, implicit_module: bool) -> Document:
     source, text = parser.source, parser.text
     empty_caches_after(source)  # A text with a fault in it never becomes a document.
     block, labels = Block(), LabelScope(source)
@@ -47,6 +69,7 @@ def read_with(parser: Parser, implicit_module: bool = True) -> Document:
         ) from None
     labels.finish()
     parser.values.finish()
+    parser.is_older |= booleans.was_packed
     for op in parser.versioned if parser.is_older else ():
         for key, value in op.properties.items():
             op.set_property(key, op.property_fields[key].kind.converted(value, to_older=False))

@@ -61,7 +61,7 @@ def test_lines_that_differ_only_in_their_names_are_parsed_once(monkeypatch):
 def test_lines_that_never_repeat_do_not_pile_up(monkeypatch):
     monkeypatch.setattr("pyrepro_opt.text.parser._MOST_LINES", 4)
     text = "".join(f"%a{n} = arith.constant {n // 2} : index\n" for n in range(30))
-    read_with(parser := Parser(Source("x", text), memoize=True, allow_unregistered=False))
+    _, parser = read_with(lambda: Parser(Source("x", text), memoize=True, allow_unregistered=False))
     assert 0 < len(parser._parsed["builtin"]) <= 4
     assert read(text, memoize=True) == read(text, memoize=False)
 
