@@ -7,6 +7,7 @@ from typing import Any
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.pipeline.base import spelled
 from pyrepro_opt.pipeline.registry import all_passes
 from pyrepro_opt.run.interpreter import semantics_of
 from pyrepro_opt.run.semantics.hivm.driver import Refusal
@@ -54,7 +55,7 @@ def pass_page() -> str:
         if options := kind.options():
             lines += ["| Option | Default | Meaning |", "|---|---|---|"]
             for key, field in options.items():
-                default = str(field.default).lower()
+                default = spelled(field.default).lower()
                 lines.append(f"| `{key}` | {default} | {cell(field.metadata['help'])} |")
             lines.append("")
     return "\n".join(lines)

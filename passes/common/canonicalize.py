@@ -1,18 +1,20 @@
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Literal, Self
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.attributes import Attribute
+from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.ir.dominance import reverse_postorder
 from pyrepro_opt.ir.edits import note_affected, recording_edits
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Branch
 from pyrepro_opt.ir.op import Op, Pattern
 from pyrepro_opt.ir.rewriter import Rewriter
+from pyrepro_opt.ir.vendors import VENDOR_DIALECTS
 from pyrepro_opt.pipeline import Pass, count, option
 
 _REWRITES_PER_OP = 100
@@ -27,20 +29,65 @@ class Canonicalize(Pass, name="canonicalize"):
     each constant at the top of its function.
     """
 
+    title = "CanonicalizerPass"
+
     region_simplify: Literal["disabled", "normal", "aggressive"] = option(
-        "normal", "`disabled` leaves blocks and their arguments alone."
+        "normal", "`disabled` leaves blocks alone; `aggressive` also merges those that are alike."
     )
     top_down: bool = option(True, "Whether to visit ops in the order of the text at first.")
-    test_convergence: bool = option(False, "Changes nothing: not to converge is always an error.")
+    max_iterations: int = option(
+        -1, "How often to rewrite and then simplify blocks; -1 is no limit."
+    )
+    max_num_rewrites: int = option(-1, "The most rewrites of one iteration; -1 is no limit.")
+    test_convergence: bool = option(False, "Fail unless an iteration changes nothing.")
+    cse_between_iterations: bool = option(False, "Run `cse` at the end of each iteration.")
+    filter_dialects: tuple[str, ...] = option((), "Apply only these dialects' patterns.")
+    enable_patterns: tuple[str, ...] = option((), "Apply only these, by their functions' names.")
+    disable_patterns: tuple[str, ...] = option((), "Apply none of these. Folds always apply.")
 
     def run(self, op: Op) -> None:
-        driver, ops = _Driver(), op.walk()[1:]
-        driver.budget = _REWRITES_PER_OP * (len(ops) + 1)
-        while ops:
+        ops, iterations = op.walk()[1:], 0
+        driver = _Driver(self._patterns, _REWRITES_PER_OP * (len(ops) + 1))
+        while self.max_iterations == -1 or iterations < self.max_iterations:
+            iterations += 1
+            ops, before = op.walk()[1:] if iterations > 1 else ops, driver.budget
             with recording_edits() as affected:
-                driver.simplify(ops if self.top_down else ops[::-1], affected)
-            changed = self.region_simplify != "disabled" and driver.simplify_blocks()
-            ops = op.walk()[1:] if changed else []
+                driver.simplify(
+                    ops if self.top_down else ops[::-1], affected, self.max_num_rewrites
+                )
+            # The worklist leaves nothing for a next iteration, unless the limit cut it short.
+            is_due = driver.budget < before and (self.test_convergence or bool(driver.worklist))
+            if self.region_simplify != "disabled":
+                is_due |= driver.simplify_blocks(self.region_simplify == "aggressive")
+            if self.cse_between_iterations:
+                is_due |= _cse(op)
+            if not is_due:
+                return
+        if self.test_convergence:
+            raise op.error(f"does not converge within max-iterations={self.max_iterations}")
+
+    @classmethod
+    def configured(cls, given: Mapping[str, str | None]) -> Self:
+        made = super().configured(given)
+        for dialect in made.filter_dialects:
+            if dialect not in VENDOR_DIALECTS and dialect not in (known := registry.dialects()):
+                raise UsageError(f"there is no dialect '{dialect}'{nearest(dialect, known)}")
+        labels = (*made.enable_patterns, *made.disable_patterns)
+        known = _pattern_names() if labels else []
+        for label in labels:
+            if label not in known:
+                raise UsageError(f"there is no pattern '{label}'{nearest(label, known)}")
+        return made
+
+    def _patterns(self, kind: type, dialect: str) -> list[Pattern]:
+        if self.filter_dialects and dialect not in self.filter_dialects:
+            return []
+        return [
+            rule
+            for rule in _patterns(kind, dialect)
+            if not self.enable_patterns or rule.__name__ in self.enable_patterns
+            if not self.disable_patterns or rule.__name__ not in self.disable_patterns
+        ]
 
 
 def _patterns(kind: type, dialect: str) -> list[Pattern]:
@@ -48,24 +95,42 @@ def _patterns(kind: type, dialect: str) -> list[Pattern]:
     return [rule for base in kind.__mro__ for rule in vars(base).get("patterns", ())]
 
 
+def _pattern_names() -> list[str]:
+    return [
+        rule.__name__
+        for dialect in registry.dialects()
+        for name in registry.names_in(dialect)
+        for rule in _patterns(registry.lookup(name), dialect)
+    ]
+
+
+def _cse(op: Op) -> bool:
+    from pyrepro_opt.passes.common.cse import Cse
+
+    with recording_edits() as affected:
+        Cse().run(op)
+    return bool(affected)
+
+
 class _Driver:
-    def __init__(self) -> None:
-        self.patterns = cache(_patterns)
+    def __init__(self, patterns: Callable[[type, str], list[Pattern]], budget: int) -> None:
+        self.patterns = cache(patterns)
         """Only for this run, since a plug-in may add some before the next."""
-        self.budget = 0
+        self.budget = budget
         self.worklist: dict[Op, None] = {}
         self.constants: dict[Hashable, Op] = {}
         self.unplaced: dict[Op, None] = {}
         self.branching: dict[Op, None] = {}
         """The ops with a region of several blocks."""
 
-    def simplify(self, ops: list[Op], affected: list[Op]) -> None:
+    def simplify(self, ops: list[Op], affected: list[Op], most: int) -> None:
         constants = [op for op in ops if not op.operands and op.constant() is not None]
         for op in constants:
             self.place(op)
         self.worklist = worklist = dict.fromkeys(reversed(ops))
         edited: dict[Block | None, None] = {}
-        while worklist:
+        stop = None if most == -1 else self.budget - max(most, 0)
+        while worklist and self.budget != stop:
             op, _ = worklist.popitem()
             if (block := op.block) is not None:
                 affected.clear()
@@ -137,7 +202,7 @@ class _Driver:
         if not (constant.block is home and is_on_top):
             home.insert(constant, before=home.first)
 
-    def simplify_blocks(self) -> bool:
+    def simplify_blocks(self, merges: bool) -> bool:
         changed = False
         for op in self.branching:
             for region in op.regions if op.block or op.parent is None else ():
@@ -147,6 +212,10 @@ class _Driver:
                     block.erase()
                     changed = True
                 changed |= _drop_unused_arguments(reachable)
+                if merges:
+                    from pyrepro_opt.passes.common.block_merging import merge_blocks
+
+                    changed |= merge_blocks(region)
         return changed
 
 

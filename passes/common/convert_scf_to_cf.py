@@ -26,6 +26,9 @@ class ConvertScfToCf(Pass, name="convert-scf-to-cf"):
     It fails for one that stands in a region of just one block, and for a `scf.forall` on tensors.
     """
 
+    title = "SCFToControlFlowPass"
+    fixed_options = (("allow-pattern-rollback", "true"),)
+
     def run(self, op: Op) -> None:
         for nest in op.walk(Nest):
             _make_sequential(nest)

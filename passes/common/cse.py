@@ -16,6 +16,8 @@ class Cse(Pass, name="cse"):
     An op that reads memory merges only within its block, and if nothing may write in between.
     """
 
+    title = "CSEPass"
+
     def run(self, op: Op) -> None:
         for region in op.regions:
             _merge_region(region, {})

@@ -21,6 +21,13 @@ class Inline(Pass, name="inline"):
     so does a callee of several blocks where the caller's region can have only one.
     """
 
+    title = "InlinerPass"
+    fixed_options = (
+        ("default-pipeline", "canonicalize"),
+        ("inlining-threshold", "4294967295"),
+        ("max-iterations", "4"),
+    )
+
     def run(self, op: Op) -> None:
         functions = [each for each in op.walk(Function) if not each.is_external]
         order, recursive = _callees_first(functions)

@@ -15,6 +15,8 @@ class SymbolDce(Pass, name="symbol-dce"):
     device affinities name symbols of an outer module.
     """
 
+    title = "SymbolDCEPass"
+
     def run(self, op: Op) -> None:
         if not op.is_symbol_table:
             raise op.error("has no symbols, so symbol-dce cannot run on it")

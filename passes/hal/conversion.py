@@ -20,6 +20,8 @@ class Conversion(ProgramPass, name="iree-hal-conversion"):
     from a table at submission.
     """
 
+    title = "ConvertToHALPass"
+
     defer_workgroup_counts: bool = option(
         False, "Leaves each count with its export, for a code generator that has yet to run."
     )

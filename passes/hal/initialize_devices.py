@@ -31,6 +31,8 @@ class InitializeDevices(ProgramPass, name="iree-hal-initialize-devices"):
     The module then fails to load if the runtime has no such device.
     """
 
+    fixed_options = (("target-registry", "global"),)
+
     def run_on(self, module: Module) -> None:
         devices = Devices(module)
         for name, variable in devices.globals.items():

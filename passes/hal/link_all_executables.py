@@ -27,6 +27,8 @@ class LinkAllExecutables(ProgramPass, name="iree-hal-link-all-executables"):
     ordinal or already loaded.
     """
 
+    fixed_options = (("target-registry", "global"),)
+
     def run_on(self, module: Module) -> None:
         users = [op for op in host_ops(module, Op) if op.properties]
         paths = [name.path for op in users for name in references(op)]

@@ -22,6 +22,8 @@ class Conversion(Pass, name="iree-stream-conversion", on=Module):
     Each op gets the device that it will run on, and a tensor that is on another is transferred.
     """
 
+    title = "ConvertToStreamPass"
+
     static_sizes: bool = option(
         True, "Whether the size of a statically shaped tensor is stored and passed along too."
     )

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
+from pyrepro_opt.pipeline.base import spelled
 from pyrepro_opt.pipeline.registry import all_passes
 from pyrepro_opt.text.syntax import syntax_of
 
@@ -22,7 +23,9 @@ def _passes() -> str:
         summary = (kind.__doc__ or "").strip().partition("\n\n")[0]
         lines.append(f"--{name}\n    {' '.join(summary.split())}\n")
         for key, field in kind.options().items():
-            lines.append(f"      {key}={field.default}: {field.metadata.get('help', '')}\n")
+            lines.append(
+                f"      {key}={spelled(field.default)}: {field.metadata.get('help', '')}\n"
+            )
     return "".join(lines)
 
 

@@ -50,7 +50,9 @@ class Passes:
     def run(self, document: Document, watchers: Sequence[Instrument] = ()) -> bool | None:
         """Whether the steps changed the IR. None if the pipeline has no step."""
         flags, root = self.flags, document.root
-        stages = top_level(_taken(document) if flags.run_reproducer else self.stages, root)
+        stages = top_level(self.stages, root)
+        if flags.run_reproducer:
+            stages = [*top_level(_taken(document), root), *stages]
         if flags.dump_pass_pipeline:
             _show(f"Pass Manager with {len(stages)} passes:\n{Nested(root.name, stages)}\n")
         path = flags.mlir_pass_pipeline_crash_reproducer

@@ -21,7 +21,8 @@ viewer: ContextVar[Callable[[str], object]] = ContextVar(
 
 
 def option(default: T, help: str) -> T:
-    """A field of a pass: a bool, an int, a str or a `Literal`, perhaps with None."""
+    """A field of a pass: a bool, an int, a str or a `Literal`, perhaps with None; or a list, as
+    `tuple[str, ...]`."""
     return dataclasses.field(default=default, metadata={"help": help})
 
 
@@ -48,9 +49,15 @@ class Pass:
     on: ClassVar[type[Op]] = Op
     completed_by: ClassVar[str] = ""
     """A pass that must follow before the IR means what it did. `--check-passes` waits for it."""
+    title: ClassVar[str]
+    """What the header of a dump calls it, as in iree-opt: by default its class and "Pass"."""
+    fixed_options: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Options of iree-opt's pass of this name that ours takes only at their defaults there. A
+    pipeline that iree-opt prints spells them all out."""
 
     def __init_subclass__(cls, name: str = "", on: type[Op] | None = None) -> None:
         cls.on = on or cls.on
+        cls.title = vars(cls).get("title") or f"{cls.__name__.removesuffix('Pass')}Pass"
         if name:
             cls.name = name
             if declared.setdefault(name, cls) is not cls:
@@ -76,6 +83,10 @@ class Pass:
         options, values = cls.options(), {}
         hints = get_type_hints(cls) if given else {}
         for key, text in given.items():
+            if (fixed := dict(cls.fixed_options).get(key)) is not None:
+                if ("true" if text is None else text) != fixed:
+                    raise UsageError(f"{cls.name} supports only {key}={fixed}, not '{text or ''}'")
+                continue
             if key not in options:
                 known = f"; it has {', '.join(options) or 'none'}"
                 raise UsageError(
@@ -87,11 +98,19 @@ class Pass:
 
     def __str__(self) -> str:
         changed = [
-            f"{key}={str(value).lower() if isinstance(value, bool) else value}"
+            f"{key}={spelled(value)}"
             for key, field in self.options().items()
             if (value := getattr(self, field.name)) != field.default
         ]
         return f"{self.name}{{{' '.join(changed)}}}" if changed else self.name
+
+
+def spelled(value: object) -> str:
+    """An option's value as a pipeline string has it."""
+    if isinstance(value, tuple):
+        return f"{{{','.join(map(spelled, value))}}}"
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return f"{{{text}}}" if " " in text else text
 
 
 def _converted(what: str, text: str | None, hint: Any) -> object:
@@ -103,13 +122,17 @@ def _converted(what: str, text: str | None, hint: Any) -> object:
         return (text or "true").lower() in ("true", "1")
     if text is None:
         raise UsageError(f"{what} needs a value")
+    if hint == tuple[str, ...]:
+        return tuple(filter(None, [item.strip(" {}") for item in text.split(",")]))
     if get_origin(hint) is Literal and text not in get_args(hint):
         choices = get_args(hint)
         raise UsageError(f"{what} is {' or '.join(choices)}, not '{text}'{nearest(text, choices)}")
     if hint is str or get_origin(hint) is Literal:
         return text
     if hint is not int:
-        raise UsageError(f"{what} must be declared as a bool, an int, a str or a Literal")
+        raise UsageError(
+            f"{what} must be declared as a bool, an int, a str, a Literal or a tuple[str, ...]"
+        )
     try:
         return int(text, 0)
     except ValueError:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import shlex
-
 from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.pipeline.base import Nested, Pass, Stage
 from pyrepro_opt.pipeline.registry import pass_named
+from pyrepro_opt.text.lexemes import compiled
 from pyrepro_opt.text.table import Unexpected, table_of_file
+
+_OPTION = compiled(
+    r"""([^\s="'{}]+)(?:=(?:("[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*\})|([^\s"'{}]*)))?(?:\s+|\Z)"""
+)
 
 
 def parse_pipeline(text: str) -> list[Stage]:
@@ -27,14 +30,14 @@ def parse_pipeline(text: str) -> list[Stage]:
 
 
 def parse_pass(name: str, options: str = "") -> Pass:
-    """A pass with options as in `key=value flag`."""
-    try:
-        pairs = [word.partition("=") for word in shlex.split(options)]
-    except ValueError as error:
-        raise UsageError(f"cannot read the options of {name}: {error}") from None
-    return pass_named(name).configured(
-        {key: value if is_set else None for key, is_set, value in pairs}
-    )
+    """A pass with options as in `key=value flag list={a, b} text="a b"`."""
+    given, rest = dict[str, str | None](), options.strip()
+    while rest:
+        if not (option := _OPTION.match(rest)):
+            raise UsageError(f"cannot read the options of {name} at '{rest}'")
+        key, enclosed, bare = option.groups()
+        given[key], rest = enclosed[1:-1] if enclosed else bare, rest[option.end() :]
+    return pass_named(name).configured(given)
 
 
 class _Stages:

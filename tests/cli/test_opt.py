@@ -151,7 +151,7 @@ def test_elision(opt):
 
 
 def test_listings(opt):
-    assert "top-down=True" in opt("--list-passes").stdout
+    assert "top-down=true" in opt("--list-passes").stdout
     assert ",stream," in opt("--show-dialects").stdout
     assert "start: VALUE condition_0" in opt("--dump-grammar=cf.assert").stdout
 
