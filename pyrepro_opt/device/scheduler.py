@@ -88,6 +88,13 @@ class Scheduler:
         """A task that is done when all of `tasks` are."""
         return self.submit(None, tasks, name=name, origin=origin)
 
+    def outlast(self, tasks: Iterable[Task], name: str = "a delay", origin: object = None) -> Task:
+        """A task that is done when all of `tasks` are, but that orders nothing after them."""
+        task = Task(Span(name, origin, None), self._here())
+        task.after, task.ordered = tuple(tasks), True
+        self._enqueue(task)
+        return task
+
     def fence(self, name: str = "a fence", origin: object = None) -> Fence:
         """A task to wait for now and `signal` later."""
         return Fence(Span(name, origin, None))

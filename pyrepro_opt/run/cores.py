@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -92,6 +92,8 @@ class Core:
         self._memories: dict[str, Buffer] = {}
         self._flags: dict[str, device.Flag] = {}
         self._peer_flags: dict[int, PeerFlag] = {}
+        self.signals: dict[tuple[int, str], deque[Task]] = defaultdict(deque)
+        """By flag and peers, its sets for which some other sender's is still to come."""
         self._latest: dict[str, Task] = {}
         self._since_drained: list[Task] = []
         self._end = self.device.immediate
@@ -160,6 +162,15 @@ class Core:
         if not (state := self._flag(flag, id)).unconsumed:
             raise op.error(f"deadlock: it waits for {state.name}, which nothing has set")
 
+    def expect_down(self, op: Op, flag: Flag, id: int) -> None:
+        """For a flag that an op sets and waits for inside itself."""
+        if (state := self._flag(flag, id)).unconsumed:
+            message = f"{state.name} is set twice: it is up, and this op sets it inside itself"
+            inside = self.pipes.completion(flag.source, f"'{op.name}'", op)
+            raise UnbalancedFlagError(
+                message, inside.span.party(), state.unconsumed[0].span.party()
+            )
+
     def barrier(self, op: Op, pipe: str) -> None:
         if pipe == hivm.PIPE_ALL:
             self.pipes.barrier_all(op)
@@ -192,10 +203,13 @@ class Core:
         end = self._end.span.party()
         for peer_flag in self._peer_flags.values():
             peer_flag.check_count()
-        for flag in self._flags.values():
+        for flag in (*self._flags.values(), *self._peer_flags.values()):
             if flag.unconsumed:
                 message = f"{flag.name} is still set when the kernel ends"
                 raise UnbalancedFlagError(message, flag.unconsumed[0].span.party(), end)
+        for signal in [each[0] for each in self.signals.values() if each]:
+            message = f"{signal.span.name} is left over: another core that must give it never does"
+            raise UnbalancedFlagError(message, signal.span.party(), end)
         if setter := self.unit_flags.left_set_by():
             message = "a unit flag is still set when the kernel ends"
             raise UnbalancedFlagError(message, setter.span.party(), end)
@@ -225,7 +239,6 @@ class Grid:
         self.cores = [core for team in self.teams for core in team]
         self.shared: set[Buffer] = set()
         """The memory of the arguments, but for the workspace."""
-        self._arrivals: dict[tuple[int, str, Core], dict[Core, deque[Task]]] = {}
         self.lock_variables: dict[Op, Any] = {}
         """The memref that each `create_sync_block_lock` gives to all cores."""
         self.locks: dict[tuple[Buffer, int], device.Flag] = {}
@@ -270,7 +283,7 @@ class Grid:
 
     def signal_peers(self, op: Op, core: Core, pipe: str, id: int, peers: str) -> None:
         senders, receivers = self._parties(core, peers)
-        arrivals = self._arrivals.setdefault((id, peers, senders[0]), {s: deque() for s in senders})
+        arrivals = {each: each.signals[id, peers] for each in senders}
         name = f"the set of {core.peer_flag(id).name}"
         arrivals[core].append(core.pipes.completion(core.pipe_for(pipe), name, op))
         if all(arrivals.values()):

@@ -319,3 +319,91 @@ def test_the_linter_and_the_runner_agree_on_unit_flags(seed):
         assert re.search(r"error: ([\w-]+)", str(error))[1] in rules(text)
     else:
         assert not found
+
+
+def test_a_mark_in_a_vector_function_is_no_work():
+    marked = DOUBLE.replace(
+        "    %w =", "    annotation.mark %some {id = 0} : vector<1x64xi1>\n%w ="
+    )
+    text = after(MAIN_JOB, on(CHIP, marked + half("AIC", PRODUCE) + half("AIV", CONSUME)))
+    assert text.count("PIPE_ALL") == 2
+    assert "not-analysed" not in {each.rule.name for each in lint(parse(text)).findings}
+
+
+def test_a_call_that_cannot_be_followed_is_not_said_to_lack_its_callee(planned):
+    text = planned.replace("vector.transfer_w", "hivm.hir.pipe_barrier[<PIPE_V>] vector.transfer_w")
+    said = [each.diagnostic.message for each in lint(parse(text)).findings]
+    assert any("cannot be followed into its callee" in each for each in said)
+    assert not any("not defined" in each for each in said)
+
+
+@pytest.mark.parametrize("only_one", [False, True])
+def test_a_flag_between_cores_may_not_be_left_set(planned, only_one):
+    extra = "hivm.hir.sync_block_set[<VECTOR>, <PIPE_V>, <PIPE_S>] flag = 9"
+    if only_one:
+        extra = f"""%who = hivm.hir.get_sub_block_idx -> i64
+          %is_second = arith.trunci %who : i64 to i1
+          scf.if %is_second {{ {extra} }}"""
+    faulty = f"{extra}\nreturn".join(planned.rsplit("return", 1))
+    with pytest.raises(IRError, match="unbalanced-flag"):
+        run_mixed(faulty)
+    assert rules(faulty) == {"unbalanced-flag"}
+
+
+def flag(source, target):
+    return [f"h.{op}_flag[<PIPE_{source}>, <PIPE_{target}>, <EVENT_ID0>]" for op in ("set", "wait")]
+
+
+def stops(*lines):
+    """What the runner and the linter say of a kernel for the 910B."""
+    text = expand(f"""func.func @k(%x: gm<16x16xf16>, %y: gm<16x16xf16>)
+        attributes {{hacc.entry}} {{
+      %c0 = arith.constant 0 : index
+      %c16 = arith.constant 16 : index
+      %yes = arith.constant 1 : i1
+      %l = memref.alloc() : cbuf<1x1x16x16xf16>
+      %c = memref.alloc() : cc<1x1x16x16xf32>
+      %u = memref.alloc() : ub<16x16xf16>
+      {chr(10).join(lines)}
+      h.pipe_barrier[<PIPE_ALL>]
+      return
+    }}""")
+
+    class Ops:
+        def fetch(ins, outs):
+            outs[0][...] = ins[0]
+
+    try:
+        load(parse(text), custom_ops=Ops, schedule="adversarial").call("k", A.copy(), A.copy())
+    except IRError as error:
+        return {re.search(r"error: ([\w-]+)", str(error))[1]}, rules(text)
+    return set(), rules(text)
+
+
+FILL, MATMUL = "h.nd2nz {dst_continuous} ins[%x] outs[%l]", "h.mmadL1 ins[%l, %l, %yes, %c16, %c16, %c16] outs[%c]"  # fmt: skip  # noqa: E501
+PASSES, RACES = (set(), set()), ({"race"}, {"race"})
+
+
+def test_what_follows_a_product_follows_the_reading_of_its_factors():
+    assert stops(FILL, *flag("MTE2", "MTE1"), MATMUL, *flag("M", "MTE2"), FILL) == PASSES
+    assert stops(FILL, *flag("MTE2", "MTE1"), MATMUL, *flag("FIX", "MTE2"), FILL) == RACES
+
+
+def test_an_empty_product_orders_nothing():
+    empty = MATMUL.replace("%c16, %c16]", "%c0, %c16]")
+    assert stops(FILL, *flag("MTE2", "MTE1"), empty, *flag("M", "MTE2"), FILL) == RACES
+
+
+def test_the_order_inside_a_macro_is_its_own():
+    macro = """h.custom_macro {hivm.tcore_type = #hivm.tcore_type<VECTOR>, symbol = "impl",
+      hivm.pipe_in = #hivm.pipe<PIPE_MTE2>, hivm.pipe_out = #hivm.pipe<PIPE_V>} "fetch" """
+    fetch, store = f"{macro} ins[%x] outs[%u]", "h.store ins[%u] outs[%x]"
+    assert stops(fetch, *flag("V", "MTE3"), store) == RACES
+    assert stops(fetch, *flag("V", "MTE3"), *flag("MTE2", "MTE3"), store) == PASSES
+    assert stops(f"{macro} ins[%u] outs[%u]") == PASSES
+
+
+def test_a_matmul_may_not_find_its_own_flag_up():
+    up, down = flag("M", "MTE1")
+    assert stops(up, MATMUL, down) == ({"unbalanced-flag"},) * 2
+    assert stops(MATMUL, up, down) == PASSES

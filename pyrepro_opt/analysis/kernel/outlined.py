@@ -13,6 +13,7 @@ from pyrepro_opt.analysis.kernel.extents import Axis, Extent, span
 from pyrepro_opt.analysis.kernel.footprints import Footprints, _Window, roots_of
 from pyrepro_opt.analysis.numbers.integers import Integers, width_of
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, number, unknown
+from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.machine import PIPE_V
 from pyrepro_opt.dialects.hivm.work import memrefs
 from pyrepro_opt.ir.effects import HOST, Allocate, Place, Read, View, Write
@@ -30,7 +31,7 @@ def vector_callee(op: Op) -> Function | None:
     callee = op.defined_target() if isinstance(op, Call) else None
     if not callee or VECTOR_FUNCTION not in callee.attributes or memrefs(op.results):
         return None
-    inner = [e for e in callee.walk() if e is not callee and not isinstance(e, Structured)]
+    inner = [e for e in callee.walk() if e is not callee and not isinstance(e, Structured | Mark)]
     is_plain = all(
         isinstance(effect, View | Allocate | Place)
         or (isinstance(effect, Read | Write) and effect.on in (None, HOST, PIPE_V))

@@ -10,7 +10,7 @@ from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hivm.machine import set_target
 from pyrepro_opt.ir.attributes import UNIT
 from pyrepro_opt.ir.graph import Block, Region, Value
-from pyrepro_opt.ir.interfaces import Call, Function, Return
+from pyrepro_opt.ir.interfaces import Call, Function, Return, with_callees
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, StridedLayout
 
 _MOST_INLINED_OPS = 200_000
@@ -79,4 +79,7 @@ def inlined(function: Function) -> Function:
             pending += [(*pair, (*callers, callee)) for pair in pairs]
             room -= len(twin.walk())
         call.replace_with([values[each] for each in end.operands])
+    if copy.block and copy.walk(Call):  # Those that stay must still find their callees.
+        for callee in with_callees([function])[1:]:
+            copy.block.append(callee.clone())
     return copy

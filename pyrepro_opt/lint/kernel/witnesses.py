@@ -11,6 +11,7 @@ from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.analysis.kernel.witness.search import Search, Topic, Witness, blocks_of, inputs_in
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.dma import Transfer
+from pyrepro_opt.dialects.hivm.machine import GLOBAL
 from pyrepro_opt.dialects.hivm.scalar import ATOMIC_TYPE_BITS, Control
 from pyrepro_opt.dialects.hivm.sync import LockOp
 from pyrepro_opt.dialects.hivm.work import Work
@@ -68,6 +69,7 @@ def _unlike_blocks(facts: KernelFacts, played: Sequence[Kernel]) -> list[int] | 
                 is_global = extent.memory and kernel.is_argument(extent.memory.root)
                 if not is_global or facts.first_unexamined or doubted & {extent.memory, None}:
                     numbers += extent.numbers
+    numbers += [n for half in played for n in half.relays.values()]
     numbers += [n for half in played for modes in half.unit_flags.values() for n, _ in modes]
     varying = [each for each in dict.fromkeys(numbers) if ids.intersection(each.unknowns)]
     # What has no polynomial may be made of an id, and hide that.
@@ -110,8 +112,9 @@ def _turns_atomic(op: Op) -> bool:
 def _holds_for_any_input(fault: Fault) -> bool:
     """A stride that comes from the caller is the caller's to get right."""
     ops = [each.at.node.op for each in (fault.task, fault.other) if each]
-    if any(isinstance(op, Work) and not isinstance(op, Transfer) for op in ops):
-        return False  # It may touch only some of the memref that it is given.
+    is_on_chip = all(use.memory.space not in ("", GLOBAL) for use in fault.uses or ())
+    if not is_on_chip and any(isinstance(op, Work) and not isinstance(op, Transfer) for op in ops):
+        return False  # It may touch only some of the array that it is given.
     if fault.task.core.scenario.assumes_nothing:
         return True
     extents = [extent for use in fault.uses or () for extent in use.touch.extents]

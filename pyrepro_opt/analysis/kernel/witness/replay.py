@@ -35,14 +35,16 @@ _LOOK_BACK = 64
 class Task:
     """An occurrence that the scalar pipe has handed to its own."""
 
-    __slots__ = ("at", "core", "pipe", "issued", "number", "phases")
+    __slots__ = ("at", "core", "pipe", "issued", "number", "phases", "done")
 
     def __init__(self, at: Occurrence, core: Unrolling, pipe: _Pipe, issued: Clock) -> None:
         self.at, self.core, self.pipe, self.issued = at, core, pipe, issued
         self.number = 0
         """Its place among its pipe's steps, or waits for other cores, from 1, once it has run."""
         self.phases: list[Task] = []
-        """The earlier steps of its op. It follows them, but no other op can rely on that."""
+        """The earlier steps of its op. It follows them, but only a relay tells other ops so."""
+        self.done = issued
+        """For a step that has run: all that is complete once it and its pipe's earlier ones are."""
 
 
 class Fault(NamedTuple):
@@ -121,7 +123,7 @@ class Replay:
         self._is_alone = is_alone
         self._history: dict[Hashable, dict[tuple[_Pipe, bool], list[tuple[Task, PlacedTouch]]]] = {}
         self._freed: dict[Hashable, tuple[Task, PlacedTouch]] = {}
-        self._arrivals: dict[Hashable, dict[_Core, deque[Clock]]] = {}
+        self._arrivals: dict[Hashable, dict[_Core, deque[tuple[Task, Clock]]]] = {}
         self._found: list[Fault] = []
         self.is_exhaustive = True
         """Whether it would have found any fault of this run."""
@@ -251,9 +253,9 @@ class Replay:
         ]
         others = [each for each in cores if each not in senders]
         arrivals = self._arrivals.setdefault((id, peers, senders[0]), {s: deque() for s in senders})
-        arrivals[core].append(clock)
+        arrivals[core].append((task, clock))
         if all(arrivals.values()):
-            clock = tuple(map(max, clock, *[each.popleft() for each in arrivals.values()]))
+            clock = tuple(map(max, clock, *[each.popleft()[1] for each in arrivals.values()]))
             for receiver in others if peers == machine.HALVES else senders:
                 receiver.raised[id].append(clock)
                 if not self._is_alone:
@@ -280,8 +282,12 @@ class Replay:
                 pipe.known = _join(pipe.known, clock)
                 if accumulator.touch.writes:
                     pipe.read_out.add(other)
+        if task.at.relays and task.phases:
+            pipe.known = _join(pipe.known, task.phases[-1].done)
         pipe.steps += 1
         task.number, pipe.last = pipe.steps, task
+        if step.tail is not step:
+            task.done = pipe.completion()
         kernel = core.unrolling.kernel
         for use, place in [(e, p) for e in task.at.uses for p in _places(core, step, e)]:
             if freed := self._freed.get(place):
@@ -355,6 +361,8 @@ class Replay:
         for id, signal in core.last_raise.items():
             if core.raised[id]:
                 yield Fault("left set", signal)
+        for signals in [each[core] for each in self._arrivals.values() if each.get(core)]:
+            yield Fault("left set", signals[-1][0])
         running = [
             pipe.last
             for pipe in core.pipes.values()

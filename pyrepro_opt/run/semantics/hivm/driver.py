@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import groupby, product, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from pyrepro_opt.device import Mode, Region, Task
 from pyrepro_opt.dialects.hivm import machine, scalar, sync
 from pyrepro_opt.dialects.hivm.cube import UnitFlagged
 from pyrepro_opt.dialects.hivm.dma import NZ2ND, Fixpipe, Store
-from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.dialects.hivm.work import Work, memrefs
 from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Read, Write
@@ -205,9 +205,8 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
     if op.pipe is None:
         raise ValueError("cannot be run: no pipe joins these two memories")
     core = this_core()
-    if core.grid.chip.lends_l0_flags and not core.is_in_order:
-        for flag, id in zip(op.inner_flags(), frame.all(op.lent_ids), strict=False):
-            core.expect_raised(op, flag, id)
+    if not core.is_in_order:
+        _check_inner_flags(op, core, frame)
     data = Data(op, frame, core)
     steps = [(pipe, list(group)) for pipe, group in groupby(op.effects(), _pipe_if_access)]
     if (use := _unit_flag_use(op, frame)) and use.is_reader:
@@ -228,7 +227,7 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
         if pipe == machine.PIPE_M and op.multiply_adds:
             amount = int(np.prod(frame.all(op.multiply_adds)))
         action = partial(_stage, core, data, accesses, finish)
-        after = tasks if finish else []
+        after = _behind_reads(op, core, frame, tasks) if finish and tasks else []
         flagged = use if use and any(e.region == use.accumulator for e in accesses) else None
         if flagged:
             after = [*after, *core.unit_flags.awaited(flagged)]
@@ -243,6 +242,32 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
     if not op.results:
         return None
     return [out for out, v in zip(data.outs, op.outputs, strict=True) if not v.type.is_mutable]
+
+
+def _check_inner_flags(op: Work, core: Core, frame: Frame) -> None:
+    """An op takes a flag that it is lent and puts it back. It raises and drains its own."""
+    for flag, lent in zip_longest(op.inner_flags(), frame.all(op.lent_ids), fillvalue=None):
+        if flag and lent is not None and lent >= 0:
+            core.expect_raised(op, flag, lent)
+        elif flag and (id := frame.all([flag.id])[0]) >= 0:
+            core.expect_down(op, flag, id)
+
+
+def _behind_reads(op: Work, core: Core, frame: Frame, reads: list[Task]) -> list[Task]:
+    """What an op's write waits for. It needs the data, but other ops can seldom rely on that."""
+    if core.is_in_order or op.input_pipe in (None, op.pipe) or op.is_composite:
+        return reads
+    if op.input_pipe and frame.all([op.relayed])[0] > 0:
+        return [core.pipes.completion(op.input_pipe, f"the reads of '{op.name}'", op)]
+    read, written = (
+        [frame[each].region(op) for each in memrefs(values)]
+        for values in (op.inputs, [*op.outputs, *op.scratch])
+    )
+    is_in_place = any(
+        mine is theirs and a.start < b.stop and b.start < a.stop
+        for (mine, a), (theirs, b) in product(read, written)
+    )
+    return reads if is_in_place else [core.device.outlast(reads, origin=op)]
 
 
 def _stage(core: Core, data: Data, accesses: list[_BufferUse], finish: Arithmetic | None) -> None:
