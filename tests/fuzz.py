@@ -15,13 +15,15 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["pyrepro_opt", "lit", "filecheck"]):
+with atheris.instrument_imports(include=["pyrepro_opt", "lit"]):
     from lit import TestRunner
     from lit.ShCommands import Seq
     from lit.ShUtil import ShParser
 
     from pyrepro_opt import IRError, UsageError, parse, to_text
-    from pyrepro_opt.golden.file_check import CallError, mismatch, parse_options
+    from pyrepro_opt.golden.filecheck.errors import CallError
+    from pyrepro_opt.golden.filecheck.options import parse_options
+    from pyrepro_opt.golden.filecheck.verdict import judge
     from pyrepro_opt.golden.suite import load_test
     from pyrepro_opt.pipeline.registry import all_passes
     from pyrepro_opt.pipeline.strings import parse_pipeline
@@ -63,12 +65,13 @@ def reads_input(text):
 def reads_golden(text):
     """Only parses the RUN lines. Each FileCheck among them is given the file itself."""
     test = golden_test()
-    Path(test.getSourcePath()).write_bytes(text.encode("utf-8", "surrogateescape"))
+    data = text.encode("utf-8", "surrogateescape")
+    Path(test.getSourcePath()).write_bytes(data)
     for command in commands_in(test):
         words = [str(word) for word in command.args]
-        if len(words) > 2 and words[2].endswith("file_check.py"):
+        if len(words) > 3 and words[3].endswith("filecheck.command"):
             with suppress(CallError):
-                mismatch(parse_options(words[3:]), text, text.replace("CHECK", "\n"))
+                judge(parse_options(words[4:]), data, data.replace(b"CHECK", b"\n"))
 
 
 def commands_in(test):

@@ -1,7 +1,8 @@
-"""Finds and calls the vendors' tools: IREE's and the Ascend compiler's.
+"""Finds and calls the vendors' tools: IREE's, the Ascend compiler's and LLVM's FileCheck.
 
 Mark a test that needs them with `needs_iree` or `needs_ascend`. It is then skipped only where the
-vendor has no wheel. Anywhere else, a missing tool fails it.
+vendor has no wheel, and with `needs_llvm` only where there is no apt. Anywhere else, a missing tool
+fails it.
 """
 
 import os
@@ -20,6 +21,7 @@ MOST_SECONDS, MOST_BYTES = 120, 8 << 30
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 # Where the wheels keep their programs. The scripts that IREE installs for them start more slowly.
 WHEEL_FOLDERS = ("iree/compiler/_mlir_libs", "ascendnpuir/bin")
+LLVM_FILE_CHECK = Path("/usr/lib/llvm-19/bin/FileCheck")
 
 
 class ToolError(Exception):
@@ -38,6 +40,10 @@ def skip_without_wheels(extra):
 
 
 needs_iree, needs_ascend = skip_without_wheels("iree"), skip_without_wheels("ascend")
+needs_llvm = pytest.mark.skipif(
+    not LLVM_FILE_CHECK.exists() and not shutil.which("apt-get"),
+    reason="LLVM's FileCheck comes from the Debian package llvm-19-tools",
+)
 
 
 def search_path():
@@ -101,3 +107,11 @@ def lower_synced_kernel(text):
 
 def split_mixed_kernel(text):
     return bishengir_opt(text, "--hivm-split-mix-kernel")
+
+
+def file_check(checks, output, *flags):
+    """The finished process of LLVM's FileCheck, for the file `checks` and the bytes `output`."""
+    if not LLVM_FILE_CHECK.exists():
+        raise FileNotFoundError("FileCheck is missing: apt-get install llvm-19-tools")
+    command = [LLVM_FILE_CHECK, checks, *flags]
+    return subprocess.run(command, input=output, capture_output=True, timeout=MOST_SECONDS, env={})

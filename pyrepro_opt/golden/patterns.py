@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from pyrepro_opt.golden.filecheck.pattern import MOST_GROUPS
+
 # lit and FileCheck act on these wherever they stand, even inside a check line.
 _DIRECTIVES = ("RUN", "COM", "XFAIL", "REQUIRES", "UNSUPPORTED", "DEFINE", "ALLOW_RETRIES")
 CHECK_SUFFIX = r"(?:-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?(?:\{LITERAL\})?"
@@ -41,10 +43,14 @@ def without_names(checks: Iterable[Check]) -> list[Check]:
 class PatternWriter:
     """Writes the checks for one piece of output.
 
-    `prefixes` are all the check prefixes of the file. `paths` differ from run to run.
+    `prefixes` are all the check prefixes of the file. `paths` differ from run to run. With
+    `whole_lines`, each check must match a whole line.
     """
 
-    def __init__(self, output: str, prefixes: Sequence[str], paths: Sequence[str]) -> None:
+    def __init__(
+        self, output: str, prefixes: Sequence[str], paths: Sequence[str], whole_lines: bool = False
+    ) -> None:
+        self._whole_lines = whole_lines
         self._lines = output.split("\n")
         self._aliases = {match[1] for match in map(_ALIAS_DEFINITION.match, self._lines) if match}
         self._variables: dict[str, str] = {}
@@ -72,7 +78,9 @@ class PatternWriter:
             if label := _LABEL.match(text):
                 checks += self._labelled(indent, label[0], text[label.end() :])
             else:
-                checks.append(Check("-NEXT" if follows_check else "", indent + self._pattern(text)))
+                first, *others = self._patterns(text)
+                checks.append(Check("-NEXT" if follows_check else "", indent + first.rstrip()))
+                checks += _continued(indent, others)
             follows_check = True
         return checks
 
@@ -80,26 +88,35 @@ class PatternWriter:
         self._variables = {n: v for n, v in self._variables.items() if n in self._aliases}
         self._taken = set(self._variables.values())
         self._last_number.clear()
-        head, tail = indent + self._literal(label), self._pattern(rest)
-        if "[[" in tail:  # A label may hold no variable.
-            return [Check("-LABEL", head.rstrip()), Check("-SAME", f"{indent}    {tail}")]
-        return [Check("-LABEL", head + tail)]
+        head, tails = indent + self._literal(label), self._patterns(rest)
+        if "[[" not in tails[0]:  # A label may hold no variable.
+            return [Check("-LABEL", head + tails[0])]
+        if self._whole_lines:
+            return [Check("", head + "".join(tails))]
+        return [Check("-LABEL", head.rstrip()), *_continued(indent, tails)]
 
-    def _pattern(self, text: str) -> str:
+    def _patterns(self, text: str) -> list[str]:
+        """One pattern, or more if it would use a capture of its own that FileCheck cannot."""
         results = _RESULTS.match(text)
         pieces: list[str] = []
         captures: list[int] = []
+        captured: list[str] = []
         end = 0
         for token in _TOKEN.finditer(text):
             name = token["name"]
             if not name or (name[0] in "#!" and name not in self._aliases):
                 continue
-            pieces.append(self._literal(text[end : token.start()]) + name[0])
+            pieces.append(self._literal(text[end : token.start()]))
+            if name in captured[MOST_GROUPS:]:
+                pieces.append("\n")
+                captured.clear()
+            pieces.append(name[0])
             end = token.end()
             mnemonic = results["mnemonic"] if results and end < results.end() else ""
             defines = name[0] == "%" and (mnemonic or _AFTER_ARGUMENT.match(text, end))
             if defines or name not in self._variables:
                 captures.append(len(pieces))
+                captured.append(name)
                 self._variables[name] = self._fresh_variable(name, mnemonic)
                 pieces.append(f"[[{self._variables[name]}:")
             else:
@@ -108,7 +125,8 @@ class PatternWriter:
         for index in captures:
             pieces[index] += ".+]]" if len(captures) == 1 else "[^ ,]+]]"
         # A bare `%[[X]]` at the end would take %10 for %1.
-        return "".join(pieces) + (self._literal(text[end:]) or ("{{$}}" if pieces else ""))
+        pieces.append(self._literal(text[end:]) or ("{{$}}" if pieces else ""))
+        return "".join(pieces).split("\n")
 
     def _fresh_variable(self, name: str, mnemonic: str) -> str:
         stem = re.sub(r"[^A-Z0-9]", "_", name[1:].upper())
@@ -129,10 +147,14 @@ class PatternWriter:
         return self._special.sub(_escape, text)
 
 
+def _continued(indent: str, patterns: Iterable[str]) -> list[Check]:
+    return [Check("-SAME", f"{indent}    {pattern.rstrip()}") for pattern in patterns]
+
+
 def _escape(special: re.Match[str]) -> str:
     text = special[0]
     if special["path"]:
         return "{{.*}}"
     if special["word"]:
-        return text[:-1] + "{{" + re.escape(text[-1]) + "}}"
+        return text[:-1] + "{{" + text[-1].replace("}", "[}]") + "}}"
     return "{{" + re.escape(text) + "}}" if "[[" in text or "{{" in text else text

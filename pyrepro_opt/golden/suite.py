@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -11,14 +12,19 @@ from pathlib import Path
 from lit.discovery import getLocalConfig, getTestSuite
 from lit.formats.shtest import ShTest
 from lit.LitConfig import LitConfig
-from lit.Test import UNRESOLVED, Result, Test, TestSuite
+from lit.Test import PASS, UNRESOLVED, Result, Test, TestSuite
 from lit.TestingConfig import TestingConfig
 
 __all__ = ["GoldenError", "configure"]
 
-_FILE_CHECK = Path(__file__).with_name("file_check.py")
+_FILE_CHECK = "pyrepro_opt.golden.filecheck.command"
 _OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
 _INHERITED_VARIABLES = ("PYTHONPATH", "XDG_CACHE_HOME")
+_CHECK_LINE = re.compile(rb"^\s*//\s*CHECK(-[\w-]+)?(\{LITERAL\})?:", re.MULTILINE)
+# How lit's log shows an exception in one of our commands, or in a plug-in of theirs.
+_CRASH = re.compile(
+    r"^# \| pyrepro-[\w-]+: error: (internal error|.*: line \d+: \w+): ", re.MULTILINE
+)
 
 
 class GoldenError(Exception):
@@ -26,7 +32,7 @@ class GoldenError(Exception):
 
 
 class _GoldenFormat(ShTest):
-    """lit's shell tests, less the files without RUN lines: those are examples."""
+    """lit's shell tests, less the files without RUN or CHECK lines: those are examples."""
 
     def getTestsForPath(
         self,
@@ -39,8 +45,29 @@ class _GoldenFormat(ShTest):
             testSuite, path_in_suite, litConfig, localConfig
         )
         for test in tests:
-            if b"RUN:" in Path(test.getSourcePath()).read_bytes():
+            if _is_meant_as_test(Path(test.getSourcePath())):
                 yield test
+
+    def execute(self, test: Test, litConfig: LitConfig) -> Result:
+        if b"\0" in Path(test.getSourcePath()).read_bytes()[:4]:
+            return Result(UNRESOLVED, "The file is in UTF-16: save it as UTF-8.")
+        result: Result = super().execute(test, litConfig)  # type: ignore[no-untyped-call]
+        # A native tool would die of a signal, which `not` does not take for a failure. Ours exit.
+        if result.code is PASS and _CRASH.search(result.output):
+            return Result(UNRESOLVED, f"A command crashed under `not`.\n{result.output}")
+        return result
+
+
+def _is_meant_as_test(path: Path) -> bool:
+    """Checks that nothing runs would pass for ever, so lit is left to miss their RUN line."""
+    text = path.read_bytes().replace(b"\0", b"")  # To see them in UTF-16 too.
+    if b"RUN:" in text:
+        return True
+    if not _CHECK_LINE.search(text):
+        return False
+    use = re.compile(rb"RUN:.*[/ ]" + re.escape(os.fsencode(path.name)))
+    neighbours = [*path.parent.glob("*.mlir"), *path.parent.parent.glob("*.mlir")]
+    return not any(use.search(each.read_bytes()) for each in neighbours if each.is_file())
 
 
 def configure(config: TestingConfig, *, timeout: int = 60) -> None:
@@ -56,7 +83,7 @@ def configure(config: TestingConfig, *, timeout: int = 60) -> None:
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), environment["PATH"]])
     environment |= {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
 
-    file_check = f'"{sys.executable}" -P "{_FILE_CHECK}"'.replace("%", "%%")
+    file_check = f'"{sys.executable}" -P -m {_FILE_CHECK}'.replace("%", "%%")
     config.substitutions.append((r"(?<![\w./-])FileCheck(?![\w./-])", file_check))
     # lit pastes paths in bare, which breaks every test in a folder with a space in its name.
     config.substitutions += [

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from filecheck.options import Options
 from lit.Test import PASS, Test
 
 from pyrepro_opt.api.files import write_atomically
-from pyrepro_opt.golden.file_check import CALL_LOG, UPDATED_FILE, mismatch, parse_options
+from pyrepro_opt.golden.filecheck.command import CALL_LOG, UPDATED_FILE
+from pyrepro_opt.golden.filecheck.options import Options, parse_options
+from pyrepro_opt.golden.filecheck.verdict import judge
 from pyrepro_opt.golden.patterns import CHECK_SUFFIX, STRING, Check, PatternWriter, without_names
 from pyrepro_opt.golden.suite import GoldenError, load_test, run_test
 
@@ -24,11 +25,15 @@ _LINE = re.compile(r".*\n|.+")
 _OPENING_COMMENT = re.compile(r"\s*(?://(?!\s*expected-).*\s*)?")
 
 
-class _Call(NamedTuple):
+class Call(NamedTuple):
     """One use of FileCheck in the RUN lines, and the output that it was given."""
 
-    options: Options
-    output: str
+    arguments: list[str]
+    output: bytes
+
+    @property
+    def options(self) -> Options:
+        return parse_options(self.arguments)
 
 
 def update_checks(path: Path) -> bool:
@@ -40,11 +45,12 @@ def update_checks(path: Path) -> bool:
     test = load_test(path)
     if test is None:
         raise GoldenError("not a golden test: expected a .mlir file with a RUN line")
-    calls = _record_calls(test)
+    calls = record_calls(test)
     paths = [test.getSourcePath(), str(Path(test.getSourcePath()).parent), test.suite.exec_root]
     new = _with_checks(old.removeprefix(_BOM), calls, paths)
     for call in calls:
-        if why := mismatch(call.options, new.replace("\r\n", "\n"), call.output):
+        status, why = judge(call.options, new.encode(), call.output)
+        if status:
             raise GoldenError(f"the new checks would not pass, so they were not written:\n{why}")
     if old.startswith(_BOM):
         new = _BOM + new
@@ -53,7 +59,8 @@ def update_checks(path: Path) -> bool:
     return new != old
 
 
-def _record_calls(test: Test) -> list[_Call]:
+def record_calls(test: Test) -> list[Call]:
+    """Runs the RUN lines with a FileCheck that passes anything."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "calls.jsonl")
         log.touch()
@@ -66,10 +73,10 @@ def _record_calls(test: Test) -> list[_Call]:
         raise GoldenError(f"its RUN lines do not succeed:\n{result.output.rstrip()}")
     if not records:
         raise GoldenError("no RUN line gives its output to `FileCheck %s`")
-    return [_Call(parse_options(arguments), output) for arguments, output in records]
+    return [Call(arguments, output.encode("latin-1")) for arguments, output in records]
 
 
-def _with_checks(source: str, calls: Sequence[_Call], paths: Sequence[str]) -> str:
+def _with_checks(source: str, calls: Sequence[Call], paths: Sequence[str]) -> str:
     callers: dict[str, list[int]] = {}
     for index, call in enumerate(calls):
         for prefix in call.options.check_prefixes:
@@ -80,21 +87,35 @@ def _with_checks(source: str, calls: Sequence[_Call], paths: Sequence[str]) -> s
     pieces = _CASE_MARKER.split(source)  # Cases, with their markers between them.
     cases = pieces[::2]
     outputs = [_split_output(call.output, len(cases)) for call in calls]
+    whole_lines = any(call.options.match_full_lines for call in calls)
+    used: set[str] = set()
     for number, case in enumerate(cases):
-        checks = [PatternWriter(output[number], prefixes, paths).checks() for output in outputs]
-        lines = [
-            line + newline
-            for prefix, shared in _assign_prefixes(checks, callers, number).items()
-            for line in _check_lines(prefix, shared)
-        ]
+        writers = [PatternWriter(each[number], prefixes, paths, whole_lines) for each in outputs]
+        assigned = _assign_prefixes([writer.checks() for writer in writers], callers, number)
+        blocks = [(prefix, checks) for prefix, checks in assigned.items() if checks]
+        used.update(prefix for prefix, _ in blocks)
+        if number == len(cases) - 1:
+            for prefix in prefixes:
+                if prefix not in used:
+                    blocks.append((prefix, _stand_in([calls[index] for index in callers[prefix]])))
+        lines = [line + newline for block in blocks for line in _check_lines(*block)]
         pieces[2 * number] = _replace_checks(case, prefixes, lines, newline)
     return "".join(pieces)
 
 
-def _split_output(output: str, case_count: int) -> list[str]:
+def _stand_in(calls: Sequence[Call]) -> list[Check]:
+    """What goes under a prefix of `calls` that has no checks, which FileCheck takes for a typo."""
+    if not any(call.output.strip(b"\r\n") for call in calls):
+        return [Check("-NOT", "{{.}}")]
+    is_allowed = all(call.options.allow_unused_prefixes for call in calls)
+    return [] if is_allowed else [Check("", "{{.*}}")]
+
+
+def _split_output(output: bytes, case_count: int) -> list[str]:
     """The output of each case. If the tool did not split it alike, it all goes to the first."""
-    parts = _CASE_MARKER.split(output)[::2]
-    return parts if len(parts) == case_count else [output] + [""] * (case_count - 1)
+    text = output.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    parts = _CASE_MARKER.split(text)[::2]
+    return parts if len(parts) == case_count else [text] + [""] * (case_count - 1)
 
 
 def _assign_prefixes(

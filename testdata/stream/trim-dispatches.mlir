@@ -28,7 +28,7 @@ stream.executable private @kernels {
 // CHECK: @kernels::@add(%[[OFFSET]] : index) {
 // CHECK-NEXT: ro %{{.+}}[%c0 for %[[SIZE]]]
 // CHECK-NEXT: wo %{{.+}}[%c0 for %[[SIZE]]]
-// CHECK-NEXT: }
+// CHECK-NEXT: {{^ *[}]$}}
 util.func public @main(%n: index, %offset: index, %memory: !memory) {
   %c64 = arith.constant 64 : index
   %c128 = arith.constant 128 : index

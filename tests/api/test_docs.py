@@ -16,6 +16,7 @@ import vendors
 
 import pyrepro_opt
 from pyrepro_opt.cli import compile, lint, opt, reduce
+from pyrepro_opt.golden.filecheck.options import OPTION_NAMES
 from pyrepro_opt.pipeline.registry import all_passes
 
 ROOT = Path(__file__).parents[2]
@@ -44,7 +45,7 @@ index.create_archive_file("weights.irpa")
 """Writes what the tutorial's `export.py` does, which needs a gigabyte of packages."""
 OTHERS_FLAGS = re.compile(
     r"--(compile-(to|from)|iree-(hal-link-executables|stream-optimization-pipeline)"
-    r"|check-prefixes|implicit-check-not|crash|target|iree-(stream|scheduling|execution)-[\w-]+|enable-[\w-]+|split-input-file)"
+    r"|crash|target|iree-(stream|scheduling|execution)-[\w-]+|enable-[\w-]+|split-input-file)"
 )
 
 
@@ -159,7 +160,7 @@ def test_flags_exist(page):
         for option in tool.main.params
         for name in option.opts
     }
-    known |= {"--help", *(f"--{name}" for name in all_passes())}
+    known |= {"--help", *(f"--{name}" for name in (*all_passes(), *OPTION_NAMES))}
     flags = set(re.findall(r"(?<=[` ])--[a-z][a-z0-9-]+", prose(page)))
     assert [flag for flag in flags - known if not OTHERS_FLAGS.fullmatch(flag)] == []
 

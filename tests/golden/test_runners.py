@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from pyrepro_opt.golden.file_check import mismatch, parse_options
 from pyrepro_opt.golden.suite import GoldenError, load_test, run_test
 
 LIT_CONFIG = Path(__file__).parents[2] / "testdata" / "lit.cfg.py"
@@ -33,7 +32,17 @@ FILES = {
     "fixed": ("XPASS", "// RUN: true\n// XFAIL: *\n"),
     "needs": ("UNSUPPORTED", "// REQUIRES: a-chip\n// RUN: false\n"),
     "unfinished": ("UNRESOLVED", "// RUN: true \\\n"),
+    "unrun": ("UNRESOLVED", "// RUN true | FileCheck %s\n// CHECK: a\n"),
+    "wide": ("UNRESOLVED", "// RUN: true\n"),
+    "borrows": ("PASS", "// RUN: echo a | env FILECHECK_OPTS=-DX=a FileCheck %S/lent.mlir\n"),
+    "refused": ("PASS", "// RUN: not pyrepro-opt %s\nnot IR\n"),
+    "crashed": ("UNRESOLVED", "// RUN: not pyrepro-opt --load-pass-plugin=%S/bug.py --bug %s\n"),
 }
+BUG = """from pyrepro_opt import Pass
+class Bug(Pass, name="bug"):
+    def run(self, op):
+        return 1 / 0
+"""
 
 
 @pytest.fixture
@@ -43,8 +52,10 @@ def folder(tmp_path):
     shutil.copy(LIT_CONFIG, folder)
     (folder / "lit.local.cfg").write_text("config.substitutions.append(('%greet', 'echo hello'))")
     (folder / "example.mlir").write_text("module {}\n")
+    (folder / "lent.mlir").write_text("// CHECK: [[X]]\n")
+    (folder / "bug.py").write_text(BUG)
     for name, (_, text) in FILES.items():
-        (folder / f"{name}.mlir").write_bytes(text.encode())
+        (folder / f"{name}.mlir").write_bytes(text.encode("utf-16" if name == "wide" else "utf-8"))
     return folder
 
 
@@ -53,6 +64,7 @@ def output_of(folder, *command):
 
 
 def test_lit(folder):
+    (folder / "__pycache__").mkdir()  # Python's, for the plug-in.
     before = sorted(folder.iterdir())
     output = output_of(folder, Path(sys.executable).with_name("lit"), "-j1", "-a", ".")
     verdicts = re.findall(r"^(\w+): golden :: (\w+)\.mlir", output, re.MULTILINE)
@@ -90,32 +102,3 @@ def test_a_broken_configuration_is_an_error(tmp_path):
     (tmp_path / "a.mlir").write_text("// RUN: true\n")
     with pytest.raises(GoldenError, match="configuration"):
         load_test(tmp_path / "a.mlir")
-
-
-@pytest.mark.parametrize(
-    ("checks", "marked"),
-    [
-        ("CHECK-LABEL: two\nCHECK-NEXT: four", "3 | three"),
-        ("CHECK-LABEL: two\nCHECK-LABEL: five", "3 | three"),
-        ("CHECK: one\nCHECK-NOT: three", "3 | three"),
-        ("CHECK: three\nCHECK: COMMAND CHECK", "4 | four"),
-    ],
-)
-def test_a_failure_points_into_the_output(checks, marked):
-    report = mismatch(parse_options(["a.mlir"]), checks, "one\ntwo\nthree\nfour\n")
-    assert report.startswith("a.mlir:2: ")
-    assert f">>    {marked}" in report
-
-
-@pytest.mark.parametrize(
-    ("check", "message"),
-    [
-        ("some words [[GONE]] more", "Variable GONE referenced before assignment"),
-        ("some words {{(}} more", "Malformed regex"),
-        ("{{a{99999999999999999999} }}", "cannot use this check: the repetition number"),
-    ],
-)
-def test_a_wrong_check_is_an_error_at_its_line(check, message):
-    checks = f"// CHECK: first\n// CHECK: {check}\n// CHECK: last\n"
-    why = mismatch(parse_options(["a.mlir"]), checks, "first\nsome words\nlast\n")
-    assert why.startswith("a.mlir:2: error: ") and message in why

@@ -1,8 +1,10 @@
 import pytest
+import vendors
 from click.testing import CliRunner
 
 from pyrepro_opt.cli.update_checks import main
-from pyrepro_opt.golden.file_check import mismatch, parse_options
+from pyrepro_opt.golden.filecheck.options import parse_options
+from pyrepro_opt.golden.filecheck.verdict import judge
 from pyrepro_opt.golden.patterns import PatternWriter
 from pyrepro_opt.golden.suite import load_test, run_test
 from pyrepro_opt.golden.writer import update_checks
@@ -76,6 +78,24 @@ def test_a_prefix_is_shared_in_the_cases_where_outputs_agree(file):
     )
 
 
+@vendors.needs_llvm
+@pytest.mark.parametrize(
+    ("output", "flags"),
+    [
+        ("func.func @f(%a: i32) {\n  return %a\n}\n", "--match-full-lines"),
+        ("#a = 1\nfunc.func @f(%a: i32) {\n  use %a, #a\n}\n", "--enable-var-scope"),
+        ("one\n", "--check-prefixes=CHECK,SPARE"),
+        ("", "--allow-empty"),
+    ],
+)
+def test_llvm_passes_the_checks_under_the_flags_of_the_run_line(file, output, flags):
+    file.with_name("out").write_text(output)
+    file.write_text(f"// RUN: FileCheck %s {flags} < %S/out\n")
+    assert update_checks(file) and not update_checks(file)
+    assert vendors.file_check(file, output.encode(), flags).returncode == 0
+    assert vendors.file_check(file, b"other\n", flags).returncode == 1
+
+
 def test_paths_and_their_line_numbers_are_not_kept(file):
     file.write_text("// RUN: echo %s:3:1: error: in %t | FileCheck %s")
     update_checks(file)
@@ -90,7 +110,7 @@ def checks_for(output):
 
 
 def passes(checks, output):
-    return mismatch(parse_options(["a.mlir"]), checks, output) is None
+    return judge(parse_options(["a.mlir"]), checks.encode(), output.encode()).status == 0
 
 
 @pytest.mark.parametrize(
@@ -101,6 +121,8 @@ def passes(checks, output):
         "%0:2 = op\nuse %0#1[[%0#0]]",
         "cf.br ^bb1(%1 : i32)\n^bb1(%2: i32):  // pred: ^bb0",
         "func.func @f(" + ", ".join(f"%arg{n}: i32" for n in range(60)) + ")",
+        "%0:12 = loop " + ", ".join(f"%arg{n} = %x{n}" for n in range(12)) + " {%x11, %arg11, %x0}",
+        "op {A{LITERAL}: {CHECK: 1}}",
     ],
 )
 def test_checks_match_their_output_and_hold_no_directive(output):
