@@ -56,7 +56,7 @@ def pass_page() -> str:
             lines += ["| Option | Default | Meaning |", "|---|---|---|"]
             for key, field in options.items():
                 default = spelled(field.default).lower()
-                lines.append(f"| `{key}` | {default} | {cell(field.metadata['help'])} |")
+                lines.append(f"| `{key}` | {default} | {cell(field.help)} |")
             lines.append("")
     return "\n".join(lines)
 

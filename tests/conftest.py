@@ -2,6 +2,9 @@ import pytest
 from click.testing import CliRunner
 
 from pyrepro_opt.cli.opt import main
+from pyrepro_opt.pipeline.manager import PassManager
+
+PassManager.verifies_within_steps = True
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal, Self
 
@@ -21,7 +20,6 @@ _REWRITES_PER_OP = 100
 """Far more than patterns need, unless two of them undo each other."""
 
 
-@dataclass(frozen=True)
 class Canonicalize(Pass, name="canonicalize"):
     """Applies the ops' declared folds and patterns until none applies.
 

@@ -48,7 +48,7 @@ def _kept_by(owner: Op) -> Iterator[Op]:
     for user in [owner] if owner.is_symbol_table else owner.walk():
         if user is not owner and user.is_symbol_table:
             yield user
-        for name in references(user):
+        for name in references(user) if user.properties or user.attributes else ():
             for table in (each for each in (user, *user.ancestors()) if each.is_symbol_table):
                 steps = (SymbolRef(name.path[: i + 1]) for i in range(len(name.path)))
                 yield from filter(None, (lookup_in(table, step) for step in steps))

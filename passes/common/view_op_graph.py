@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from pyrepro_opt.ir.attributes import Attribute, abridged
 from pyrepro_opt.ir.diagnostics import one_line
@@ -13,7 +12,6 @@ _LONGEST_LINE = 1000
 """Graphviz refuses a string that runs on for 16 KiB."""
 
 
-@dataclass(frozen=True)
 class ViewOpGraph(Pass, name="view-op-graph"):
     """Prints the op graph as Graphviz text, to standard error. The IR stays as it is."""
 

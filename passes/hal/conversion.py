@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hal.executables import Executable, Variant
 from pyrepro_opt.passes.hal.base import ProgramPass, members
@@ -12,7 +10,6 @@ from pyrepro_opt.pipeline import option
 __all__ = ["Conversion", "commands", "queues", "resources", "structure"]  # They hold the patterns.
 
 
-@dataclass(frozen=True)
 class Conversion(ProgramPass, name="iree-hal-conversion"):
     """Turns resources into buffers, timepoints into fences, and commands into command buffers.
 

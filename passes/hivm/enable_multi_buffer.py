@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.ir.interfaces import Function
@@ -10,7 +8,6 @@ from pyrepro_opt.passes.hivm.sync.selects import spell_out
 from pyrepro_opt.pipeline import Pass, count, option
 
 
-@dataclass(frozen=True)
 class EnableMultiBuffer(Pass, name="hivm-enable-multi-buffer", on=Function):
     """Turns a `pointer_cast` of several addresses into a select by the number of the iteration."""
 

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.analysis.kernel.program import is_kernel
 from pyrepro_opt.dialects.hivm.cores import is_unsplit
 from pyrepro_opt.dialects.hivm.launch import halves_of
@@ -11,7 +9,6 @@ from pyrepro_opt.passes.hivm.chips import CHIP_HELP, working_for
 from pyrepro_opt.pipeline import Pass, option
 
 
-@dataclass(frozen=True)
 class InjectBlockSync(Pass, name="hivm-inject-block-sync"):
     """Adds the flags that the cube and the vector cores of a mixed kernel lack, split or not."""
 

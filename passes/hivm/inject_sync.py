@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.analysis.kernel.program import is_kernel
 from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.ir.diagnostics import Diagnostic, emit
@@ -13,7 +11,6 @@ from pyrepro_opt.passes.hivm.sync.provisional import has_sync, unplaced_buffers
 from pyrepro_opt.pipeline import Pass, option
 
 
-@dataclass(frozen=True)
 class InjectSync(Pass, name="hivm-inject-sync", on=Function):
     """Adds the flags and barriers that a kernel lacks, for every trip count.
 

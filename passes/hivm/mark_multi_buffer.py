@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.kernel.program import Compound, Program, Step, is_kernel
@@ -30,7 +29,6 @@ _MOST_COPIES = 4
 """Each copy takes one of the seven ids of a pair of pipes."""
 
 
-@dataclass(frozen=True)
 class MarkMultiBuffer(Pass, name="hivm-mark-multi-buffer", on=Function):
     """Marks the buffers that a loop's transfers fill or empty with as many copies as pay and fit.
 

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby
 
@@ -28,7 +27,6 @@ from pyrepro_opt.passes.hivm.sync.provisional import has_sync
 from pyrepro_opt.pipeline import Pass, count, option
 
 
-@dataclass(frozen=True)
 class OverlapPipes(Pass, name="hivm-overlap-pipes", on=Function):
     """Moves independent work ahead of the work that has to wait.
 

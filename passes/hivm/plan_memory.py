@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache
 from math import inf, lcm
 from typing import NamedTuple
@@ -55,7 +54,6 @@ from pyrepro_opt.pipeline import Pass, count, option
 _MOST_NOTES = 12
 
 
-@dataclass(frozen=True)
 class PlanMemory(Pass, name="hivm-plan-memory"):
     """Gives each on-chip `memref.alloc` an address, clear of the buffers that already have one.
 

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.analysis.stage import Stage
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
@@ -26,7 +24,6 @@ _LINK = (
 _FINISH = on_host("convert-scf-to-cf,canonicalize,cse")
 
 
-@dataclass(frozen=True)
 class ConvertToHal(Lowering, name="convert-to-hal"):
     """Lowers what `reuse-allocations` leaves to HAL.
 

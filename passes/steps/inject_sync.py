@@ -1,14 +1,11 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.analysis.stage import Stage
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering
 from pyrepro_opt.pipeline import option
 
 
-@dataclass(frozen=True)
 class InjectSync(Lowering, name="inject-sync"):
     """Step 3: adds the timepoint waits, or the flags and barriers, that a hazard lacks."""
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 from pyrepro_opt.analysis.stage import Stage
@@ -10,7 +9,6 @@ from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 from pyrepro_opt.pipeline import option
 
 
-@dataclass(frozen=True)
 class ReuseAllocations(Lowering, name="reuse-allocations"):
     """Step 4: allocates, and lets buffers whose lives do not overlap share their bytes.
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -12,7 +11,6 @@ from pyrepro_opt.passes.steps.lowering import Lowering
 from pyrepro_opt.pipeline import option
 
 
-@dataclass(frozen=True)
 class ScheduleExecution(Lowering, name="schedule-execution"):
     """Step 2: lets work run side by side.
 

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pyrepro_opt.analysis.stage import Stage, expect_stage
 from pyrepro_opt.analysis.stream.launch.arguments import KINDS, agreed, kernel_arguments
@@ -15,7 +14,6 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.pipeline import Pass, count, option
 
 
-@dataclass(frozen=True)
 class AnnotateKernelArguments(Pass, name="annotate-kernel-arguments"):
     """Writes onto each binding of a kernel what holds at all of its dispatches.
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import reduce
 from itertools import takewhile
 from typing import NamedTuple
@@ -24,7 +23,6 @@ from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count, option
 
 
-@dataclass(frozen=True)
 class AutomaticReferenceCounting(Pass, name="iree-stream-automatic-reference-counting"):
     """Frees each allocation after its last use, once all work on it is done.
 

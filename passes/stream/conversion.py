@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.analysis.stream.affinities import Affinities
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.flow.dispatch import Executable, FlowFunc
@@ -15,7 +13,6 @@ from pyrepro_opt.pipeline import Pass, option
 __all__ = ["Conversion", "boundary", "collectives"]  # Importing those registers their patterns.
 
 
-@dataclass(frozen=True)
 class Conversion(Pass, name="iree-stream-conversion", on=Module):
     """Turns each tensor into a resource and its size, and Flow's ops into `stream.tensor` ops.
 

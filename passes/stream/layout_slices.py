@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING, Literal
 
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from pyrepro_opt.passes.stream.allocation.stacking import Stack
 
 
-@dataclass(frozen=True)
 class LayoutSlices(Pass, name="iree-stream-layout-slices", on=Function):
     """Replaces each `stream.resource.pack` with offsets, so that slices share bytes over time.
 

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.stream.calls import AsyncFunc
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
@@ -12,7 +10,6 @@ from pyrepro_opt.passes.stream.allocation.region import RegionAllocator
 from pyrepro_opt.pipeline import Pass, count, option
 
 
-@dataclass(frozen=True)
 class ScheduleAllocation(Pass, name="iree-stream-schedule-allocation"):
     """Gives each resource memory, and turns execution regions into commands.
 

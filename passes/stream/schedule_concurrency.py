@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise
 from typing import Literal
@@ -24,7 +23,6 @@ from pyrepro_opt.passes.stream.scheduling.writes import Writes
 from pyrepro_opt.pipeline import Pass, count, option
 
 
-@dataclass(frozen=True)
 class ScheduleConcurrency(Pass, name="iree-stream-schedule-concurrency"):
     """Groups the independent work of each execution region into `stream.async.concurrent` waves.
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import pow
 
 from pyrepro_opt.dialects.builtin import Module
@@ -17,7 +16,6 @@ USUAL_SLICES = 8
 _MOST_WORK = 1.2
 
 
-@dataclass(frozen=True)
 class SliceChains(Pass, name="iree-stream-slice-chains", on=Module):
     """Cuts chains of dispatches along a parallel dimension, so that what is passed along a chain
     exists one slice at a time. No reduction changes its order.

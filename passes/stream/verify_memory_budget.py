@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.analysis.stream.peak import Peak, memory_plan
 from pyrepro_opt.ir.diagnostics import IRError, UsageError, counted
 from pyrepro_opt.ir.interfaces import Function
@@ -10,7 +8,6 @@ from pyrepro_opt.pipeline import Pass, option
 _LISTED = 20
 
 
-@dataclass(frozen=True)
 class VerifyMemoryBudget(Pass, name="iree-stream-verify-memory-budget", on=Function):
     """Fails if a function needs more transient memory on a device than it may have.
 

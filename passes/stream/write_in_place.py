@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.shrinking.launching import Launcher, binding_of
@@ -9,7 +7,6 @@ from pyrepro_opt.passes.stream.shrinking.sequence import Sequences, Step
 from pyrepro_opt.pipeline import Pass, count, option
 
 
-@dataclass(frozen=True)
 class WriteInPlace(Pass, name="iree-stream-write-in-place", on=Module):
     """Lets a dispatch write its result over an input that dies there, where that lowers the peak.
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from pyrepro_opt.dialects.hivm.machine import chip_named
@@ -24,5 +23,5 @@ def _with_chip(stage: Any, chip: str) -> Pass | Nested:
     if isinstance(stage, Nested):
         return stage._replace(stages=for_chip(stage.stages, chip))
     is_open = "chip" in stage.options() and stage.chip is None
-    given: Pass = replace(stage, chip=chip) if is_open else stage
+    given: Pass = type(stage)(**vars(stage) | {"chip": chip}) if is_open else stage
     return given

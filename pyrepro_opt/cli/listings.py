@@ -23,9 +23,7 @@ def _passes() -> str:
         summary = (kind.__doc__ or "").strip().partition("\n\n")[0]
         lines.append(f"--{name}\n    {' '.join(summary.split())}\n")
         for key, field in kind.options().items():
-            lines.append(
-                f"      {key}={spelled(field.default)}: {field.metadata.get('help', '')}\n"
-            )
+            lines.append(f"      {key}={spelled(field.default)}: {field.help}\n")
     return "".join(lines)
 
 

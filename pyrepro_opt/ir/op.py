@@ -23,6 +23,7 @@ from pyrepro_opt.ir.fields import (
     note_fields,
 )
 from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Node, Region, Value
+from pyrepro_opt.ir.loading import importing
 
 if TYPE_CHECKING:
     from pyrepro_opt.ir.draft import Draft
@@ -87,12 +88,16 @@ class Op(Node):
         cls.patterns = []
         note_fields(cls)
         if name:
+            # A plug-in's faults should show at once. A base's layout would hide `_OnDemand`.
+            is_urgent = hasattr(cls, "name") or not registry.is_built_in(cls)
             cls.name = name
-            cls._declare()
+            if is_urgent:
+                cls._declare()
             registry.register(name, cls)
 
     @classmethod
     def _declare(cls) -> None:
+        """Gives it its own copy of each field, and says where each lies."""
         fields, properties = {}, {}
         lists: dict[str, Any] = {"operands": [], "results": [], "regions": [], "successors": []}
         for name, field in collect_fields(cls).items():
@@ -108,6 +113,7 @@ class Op(Node):
             _lay_out(listed)
         for own in fields.values():
             own.bind()
+        cls.take_fields(fields)
         cls.fields, cls.property_fields = fields, properties
         cls.operand_fields, cls.result_fields, cls.region_fields, cls.successor_fields = (
             lists.values()
@@ -117,6 +123,10 @@ class Op(Node):
         cls.defaults = {
             key: f.default for key, f in properties.items() if f.default and f.is_stored
         }
+
+    @classmethod
+    def take_fields(cls, fields: Mapping[str, Field[Any]]) -> None:
+        """Lets a family work out what follows from a member's fields, before that is first used."""
 
     @classmethod
     def build(
@@ -272,6 +282,30 @@ class Op(Node):
 
 
 _RESERVED = {"name", *dir(Op)}
+
+
+class _OnDemand:
+    """Stands for what `_declare` sets, until it is first read. A file uses few of the ops that
+    its dialects have, and declaring them all would slow every start."""
+
+    def __init__(self, attribute: str) -> None:
+        self.attribute = attribute
+
+    def __get__(self, _: Op | None, kind: type[Op]) -> Any:
+        named = next((base for base in kind.__mro__ if "name" in vars(base)), None)
+        if named is None or not issubclass(named, Op):
+            raise AttributeError(f"the family {kind.__name__} has no {self.attribute}")
+        with importing():
+            if self.attribute not in vars(named):
+                named._declare()
+        return vars(named)[self.attribute]
+
+
+for _attribute in (
+    "fields", "operand_fields", "result_fields", "region_fields", "successor_fields",
+    "property_fields", "defaults", "has_bounds",
+):  # fmt: skip
+    setattr(Op, _attribute, _OnDemand(_attribute))
 
 
 def _fixed_hints(fields: list[ResultField[Any]]) -> Sequence[str] | None:

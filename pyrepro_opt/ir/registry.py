@@ -6,11 +6,13 @@ the syntax language `dialect.directive()`.
 
 from __future__ import annotations
 
+import os
 from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.ir.diagnostics import UsageError
+from pyrepro_opt.ir.disk_cache import cached
 from pyrepro_opt.ir.loading import importing, load_module
 from pyrepro_opt.ir.vendors import VENDOR_DIALECTS
 
@@ -28,6 +30,10 @@ def register(name: str, declaration: type) -> None:
         raise TypeError(f"{name} is declared twice")
 
 
+def is_built_in(declaration: type) -> bool:
+    return declaration.__module__.startswith(f"{_DIALECTS}.")
+
+
 def dialect_of(name: str) -> str:
     return name.lstrip("#!").partition(".")[0]
 
@@ -36,9 +42,10 @@ def lookup(name: str) -> Any:
     """The class that declares `name`, or None."""
     if name not in _ready:
         with importing():
-            for module in () if name in _declared else _deferred(dialect_of(name)):
-                if name not in _declared:
-                    load_module(module)
+            if name not in _declared and (home := _homes(dialect_of(name)).get(name)):
+                load_module(home)
+            if name not in _declared:
+                _load_all(dialect_of(name))
             if name in _declared:
                 _ready[name] = _declared[name]
     return _ready.get(name)
@@ -53,8 +60,7 @@ def op_named(name: str) -> type[Op]:
 
 def names_in(dialect: str) -> list[str]:
     """All that a dialect declares. Nothing, if we do not know it."""
-    for module in _deferred(dialect):
-        load_module(module)
+    _load_all(dialect)
     return [name for name in list(_declared) if dialect_of(name) == dialect]
 
 
@@ -77,12 +83,36 @@ def _load(dialect: str) -> bool:
     return bool(is_ours)
 
 
+def _folder(dialect: str) -> str | None:
+    """Loads a dialect, or its package alone if it is one, and gives that package's folder."""
+    if not _load(dialect):
+        return None
+    return next(iter(getattr(load_module(f"{_DIALECTS}.{dialect}"), "__path__", ())), None)
+
+
+def _modules(dialect: str) -> list[str]:
+    files = sorted(os.listdir(folder)) if (folder := _folder(dialect)) else []
+    stems = [name.removesuffix(".py") for name in files if name.endswith(".py")]
+    return [f"{_DIALECTS}.{dialect}.{s}" for s in stems if s not in ("__init__", "patterns")]
+
+
 @cache
-def _deferred(dialect: str) -> list[str]:
-    """Loads a dialect, and lists the modules that its package leaves until a name needs them."""
-    package = f"{_DIALECTS}.{dialect}"
-    modules = getattr(load_module(package), "DEFERRED", ()) if _load(dialect) else ()
-    return [f"{package}.{module}" for module in modules]
+def _load_all(dialect: str) -> None:
+    for module in _modules(dialect):
+        load_module(module)
+
+
+@cache
+def _homes(dialect: str) -> dict[str, str]:
+    """The module of each name in a dialect's package, as an earlier process found it. It is only
+    a hint, which spares a file the import of the ops that it does not use."""
+
+    def found() -> dict[str, str]:
+        homes = {name: _declared[name].__module__ for name in names_in(dialect)}
+        return {name: home for name, home in homes.items() if home in modules}
+
+    modules = _modules(dialect)
+    return cached(str(modules), found) if modules else {}
 
 
 @cache
@@ -102,7 +132,5 @@ def load_installed_plugins() -> None:
 @cache
 def load_patterns(dialect: str) -> None:
     """Imports the `patterns` module of a dialect's package. Only canonicalization needs it."""
-    if _load(dialect) and hasattr(load_module(f"{_DIALECTS}.{dialect}"), "__path__"):
-        name = f"{_DIALECTS}.{dialect}.patterns"
-        if find_spec(name):
-            load_module(name)
+    if _folder(dialect) and find_spec(name := f"{_DIALECTS}.{dialect}.patterns"):
+        load_module(name)

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef
+from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.constants import ElementsAttr
 from pyrepro_opt.ir.diagnostics import nearest
 from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
@@ -77,17 +78,23 @@ def allows_missing_symbols() -> bool:
     return _missing_are_external.get()
 
 
-def references(op: Op) -> Iterator[SymbolRef]:
+def references(op: Op) -> list[SymbolRef]:
     """Each symbol that the op's own properties and attributes name, however deeply."""
-    pending: list[Attribute] = [*op.properties.values(), *op.attributes.values()]
-    seen = set()
+    attributes = [*op.properties.values(), *op.attributes.values()]
+    return [name for attribute in reversed(attributes) for name in _named_in(attribute)]
+
+
+@attribute_cache
+def _named_in(outermost: Attribute) -> list[SymbolRef]:
+    pending, seen, names = [outermost], set(), []
     while pending:
         attribute = pending.pop()
         if isinstance(attribute, SymbolRef):
-            yield attribute
+            names.append(attribute)
         elif attribute not in seen and not isinstance(attribute, ElementsAttr):
             seen.add(attribute)
             pending += attribute.children()
+    return names
 
 
 def fresh_name(table: Op, wanted: str) -> str:

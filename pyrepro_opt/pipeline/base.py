@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, get_args, get_origin
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    Self,
+    TypeVar,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
 
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.ir.op import Op
@@ -20,10 +29,24 @@ viewer: ContextVar[Callable[[str], object]] = ContextVar(
 )
 
 
+class Option:
+    """Reads as its default, on the class too, so that a pass may also be a dataclass."""
+
+    def __init__(self, default: object, help: str) -> None:
+        self.default = default
+        self.help = help
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: object, owner: type) -> object:
+        return self.default
+
+
 def option(default: T, help: str) -> T:
     """A field of a pass: a bool, an int, a str or a `Literal`, perhaps with None; or a list, as
     `tuple[str, ...]`."""
-    return dataclasses.field(default=default, metadata={"help": help})
+    return Option(default, help)  # type: ignore[return-value]
 
 
 def count(what: str, times: int = 1) -> None:
@@ -37,9 +60,9 @@ def show(text: str) -> None:
     viewer.get()(text)
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass_transform(kw_only_default=True)
 class Pass:
-    """Subclass it with `name="flag"`; with options, as a frozen dataclass of `option` fields.
+    """Subclass it with `name="flag"`, and give it `option` fields for its options.
 
     `on` is the kind of op that it takes. Given a module, a function pass runs on each function
     and initializer in it. Valid IR goes in, and valid IR comes out or an IRError is raised.
@@ -63,6 +86,9 @@ class Pass:
             if declared.setdefault(name, cls) is not cls:
                 raise TypeError(f"the pass {name} is declared twice")
 
+    def __init__(self, **options: object) -> None:
+        vars(self).update(options)
+
     def run(self, op: Any) -> None:
         raise NotImplementedError
 
@@ -70,10 +96,9 @@ class Pass:
         """May warn of what no later pass completed. It is called when the pipeline has ended."""
 
     @classmethod
-    def options(cls) -> dict[str, dataclasses.Field[Any]]:
-        if any(isinstance(each, dataclasses.Field) for each in vars(cls).values()):
-            raise UsageError(f"{cls.__name__} has options, so it needs @dataclass(frozen=True)")
-        return {field.name.replace("_", "-"): field for field in dataclasses.fields(cls)}
+    def options(cls) -> dict[str, Option]:
+        members = [each for base in reversed(cls.__mro__) for each in vars(base).values()]
+        return {each.name.replace("_", "-"): each for each in members if isinstance(each, Option)}
 
     @classmethod
     def configured(cls, given: Mapping[str, str | None]) -> Self:

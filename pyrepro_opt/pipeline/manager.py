@@ -17,6 +17,9 @@ Instrument = Callable[[Pass, Op], AbstractContextManager[object]]
 
 
 class PassManager:
+    verifies_within_steps = sys.flags.dev_mode
+    """To its user a step is one pass. Verifying after each part of it only finds our faults."""
+
     def __init__(self, instruments: Sequence[Instrument] = (), verify_each: bool = True) -> None:
         self.instruments = instruments
         self.verify_each = verify_each
@@ -50,10 +53,26 @@ class PassManager:
         elif isinstance(stage, Step):
             self.on_expansion(stage, expanded := stage.expand(op))
             with self._watching(stage, op):
-                self._run(expanded, op)
+                self._run_as_one(stage, expanded, op)
         else:
             for target in _targets(stage, op):
                 self._run_pass(stage, target)
+
+    def _run_as_one(self, step: Step, stages: Sequence[Stage], op: Op) -> None:
+        if self.verifies_within_steps or self.check or not self.verify_each:
+            self._run(stages, op)
+            return
+        self.verify_each = False
+        try:
+            self._run(stages, op)
+        except (IRError, UsageError):
+            raise
+        except Exception:
+            _verify_after(step, op)  # Invalid IR from an earlier part would explain it.
+            raise
+        finally:
+            self.verify_each = True
+        _verify_after(step, op)
 
     @contextmanager
     def _watching(self, each: Pass, op: Op) -> Iterator[None]:
@@ -72,11 +91,15 @@ class PassManager:
             if type(each).review is not Pass.review:
                 self._to_review[each, op] = None
             self.changed_anything |= not op.verified  # Any edit clears the mark.
-            try:
-                if self.verify_each:
-                    verify(op)
-            except IRError as error:
-                raise error.note(NOWHERE, f"the pass {each.name} left the IR like this") from None
+            if self.verify_each:
+                _verify_after(each, op)
+
+
+def _verify_after(each: Pass, op: Op) -> None:
+    try:
+        verify(op)
+    except IRError as error:
+        raise error.note(NOWHERE, f"the pass {each.name} left the IR like this") from None
 
 
 def tried(root: Op, passes: str) -> Op:

@@ -14,7 +14,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from pyrepro_opt import grammars
-from pyrepro_opt.text.cache import cached
+from pyrepro_opt.ir.disk_cache import cached
 
 END = ""
 """The key of the action that ends a parse."""

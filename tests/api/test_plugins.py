@@ -24,6 +24,9 @@ class Slip(Pass, name="slip"):
 class Undecorated(Pass, name="undecorated"):
     times: int = option(1, "How often.")
 
+    def run(self, root):
+        print(self.times, "times", flush=True)
+
 class Idle(Pass, name="idle"):
     def run(self, root):
         pass
@@ -76,10 +79,9 @@ def test_an_option_of_another_type_is_refused(call):
     assert "scale: 'by' must be declared as a bool, an int, a str or a Literal" in result.stderr
 
 
-def test_options_need_a_dataclass(call):
-    result = call("opt", "--load-pass-plugin=toy.py", "--undecorated", "a.mlir")
-    assert result.returncode == 2
-    assert "Undecorated has options, so it needs @dataclass(frozen=True)" in result.stderr
+def test_options_need_no_dataclass(call):
+    result = call("opt", "--load-pass-plugin=toy.py", "--undecorated=times=3", "a.mlir")
+    assert result.stdout.startswith("3 times")
 
 
 def test_the_linter_loads_ops_in_each_process(call):

@@ -1,6 +1,6 @@
 import pytest
 
-from pyrepro_opt.text import cache
+from pyrepro_opt.ir import disk_cache as cache
 
 
 def test_cache_computes_once(tmp_path, monkeypatch):

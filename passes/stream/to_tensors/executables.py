@@ -29,7 +29,8 @@ def convert_executable(executable: flow.Executable) -> None:
         if kind := _COUNTERPARTS.get(type(op)):
             regions = [region.take() for region in op.regions]
             types = types_of(op.results)
-            new = kind(op.operands, types, op.properties, op.attributes, regions, (), op.location)
+            properties = {**kind.defaults, **op.properties}
+            new = kind(op.operands, types, properties, op.attributes, regions, (), op.location)
             new.move_before(op)
             op.replace_with(new.results)
         elif isinstance(op, Function) and isinstance(op, Symbol) and op.is_public:

@@ -13,7 +13,6 @@ The two sets then become one, so each answer takes a few operations on bit sets.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
@@ -29,7 +28,6 @@ from pyrepro_opt.ir.interfaces import Forwarder, Return
 from pyrepro_opt.ir.op import Op
 
 
-@dataclass
 class _Usage:
     """Of one alias set. Each int is a set of ops, as `Liveness` numbers them."""
 
@@ -106,13 +104,10 @@ class Copies:
             old.live_for_write |= self._live(result)
         for name in aliases.replace(result, source):
             old.live_for_write |= self._live(name)
-        self._usages[aliases.set_of(source)] = _Usage(
-            old.live | new.live,
-            old.live_for_write | new.live_for_write,
-            old.writes | new.writes,
-            old.is_outside or new.is_outside,
-            old.is_kept or new.is_kept,
-        )
+        both = self._usages[aliases.set_of(source)] = _Usage()
+        both.live, both.writes = old.live | new.live, old.writes | new.writes
+        both.live_for_write = old.live_for_write | new.live_for_write
+        both.is_outside, both.is_kept = old.is_outside or new.is_outside, old.is_kept or new.is_kept
         copy.erase()
 
     def reserve_source(self, copy: Op) -> bool:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from pyrepro_opt.analysis.stage import host_functions
+from pyrepro_opt.analysis.timeline.fences import FenceHost
 from pyrepro_opt.analysis.timeline.findings import WARNINGS, Analysis, Assumption, Gap, Hazard
 from pyrepro_opt.analysis.timeline.flow import Flow, TooHard
-from pyrepro_opt.analysis.timeline.hal import HalHost
 from pyrepro_opt.analysis.timeline.host import Module, Watcher, initial_number
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.state import Snapshot, State, snapshot
@@ -17,6 +17,7 @@ from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.graph import Block
 from pyrepro_opt.ir.interfaces import Call, Function, Symbol
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
 
 __all__ = ["analyse"]
@@ -27,7 +28,7 @@ _MOST_ROUNDS = 12
 def analyse(
     root: Op,
     *,
-    make_host: MakeHost = HalHost,
+    make_host: MakeHost | None = None,
     watch: Watcher | None = None,
     assumed: dict[Function, set[Assumption]] | None = None,
 ) -> Analysis:
@@ -52,7 +53,7 @@ class _Explorer:
     def __init__(
         self,
         module: Module,
-        make_host: MakeHost,
+        make_host: MakeHost | None,
         analysis: Analysis,
         assumed: dict[Function, set[Assumption]],
     ) -> None:
@@ -65,6 +66,7 @@ class _Explorer:
 
     def explore(self, functions: list[Function]) -> None:
         entries = self._entries(functions)
+        self.make_host = self.make_host or _host_for(self.flows.values())
         starts = [self._at_load(functions[0].block)]
         for initializer in [each for each in entries if each.symbol_name is None]:
             meeting = Meeting()
@@ -110,6 +112,7 @@ class _Explorer:
 
     def _call(self, function: Function, starts: Sequence[Snapshot]) -> list[Snapshot]:
         flow = self.flows[function]
+        assert self.make_host
         proof = Proof(flow, self.module, self.make_host)
         try:
             proof.run(starts)
@@ -151,6 +154,15 @@ class _Explorer:
                 self.assumed.setdefault(callee, set()).update(self.assumed[function])
                 if gap := gaps.get(function):
                     gaps.setdefault(callee, gap)
+
+
+def _host_for(flows: Iterable[Flow]) -> MakeHost:
+    """Most of HAL is imported only for a program that uses it."""
+    if not any(flow.has_hal_work for flow in flows):
+        return FenceHost
+    with importing():
+        from pyrepro_opt.analysis.timeline.hal import HalHost
+    return HalHost
 
 
 def _is_private(function: Function) -> bool:

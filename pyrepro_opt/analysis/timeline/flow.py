@@ -12,7 +12,6 @@ from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, at_least, equal
 from pyrepro_opt.analysis.timeline.numbers import WalkIntegers, is_integer
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.cf import CondBr, Switch
-from pyrepro_opt.dialects.hal.commands import CommandBufferCreate, Finalize
 from pyrepro_opt.dialects.hal.devices import DeviceMemoize
 from pyrepro_opt.dialects.hal.types import BUFFER, BUFFER_VIEW, COMMAND_BUFFER, FENCE, FILE
 from pyrepro_opt.dialects.scf.branches import If, IndexSwitch, Selection
@@ -23,6 +22,7 @@ from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Function, Return
+from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
 
 _MOST_CALLS = 5000
@@ -106,6 +106,13 @@ class Flow:
             node.end = end if isinstance(end, Return) else None
         self.nodes = _in_order(self.entry)
         self._find_loops()
+
+    @property
+    def has_hal_work(self) -> bool:
+        """Whether it has a command buffer, or submits to a queue."""
+        ops = [op for each in (self.function, *self.callees) for op in each.walk()]
+        types = [value.type for op in ops for value in op.operands + op.results]
+        return COMMAND_BUFFER in types or any(op.name.startswith("hal.device.queue.") for op in ops)
 
     @cached_property
     def live(self) -> dict[Node, dict[Value, None]]:
@@ -263,6 +270,9 @@ class Flow:
 def _is_repeatable(op: DeviceMemoize) -> bool:
     """Whether running its region again gives what the first run gave, as with those that IREE
     writes. A path then need not remember whether it has run, which would double the paths."""
+    with importing():
+        from pyrepro_opt.dialects.hal.commands import CommandBufferCreate, Finalize
+
     inside = op.walk()
     made = [each for each in inside if isinstance(each, CommandBufferCreate)]
     gives_only_commands = all(r.type is COMMAND_BUFFER for r in op.results if is_handle(r.type))

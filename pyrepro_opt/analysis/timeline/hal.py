@@ -1,11 +1,11 @@
-"""What HAL adds to the host's work: commands that act when their buffer is submitted. Its fences
-and queues need only their declared effects."""
+"""What HAL adds to the host's work: commands that act when their buffer is submitted. Its queues
+need only their declared effects."""
 
 from __future__ import annotations
 
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
+from pyrepro_opt.analysis.timeline.fences import FenceHost
 from pyrepro_opt.analysis.timeline.findings import FenceFault, Hazard
-from pyrepro_opt.analysis.timeline.host import Host
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Mode, Ref, TrackedBuffer
 from pyrepro_opt.analysis.timeline.narrowing import Touched
 from pyrepro_opt.analysis.timeline.recordings import (
@@ -16,31 +16,18 @@ from pyrepro_opt.analysis.timeline.recordings import (
     clocks_of,
 )
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, ByteRange
-from pyrepro_opt.analysis.timeline.state import Holder, State
 from pyrepro_opt.dialects.hal import commands
-from pyrepro_opt.dialects.hal.fences import FenceCreate, FenceQuery, is_null
+from pyrepro_opt.dialects.hal.fences import FenceCreate
 from pyrepro_opt.dialects.hal.queues import QueueOp, Submission
 from pyrepro_opt.dialects.hal.stages import COMMAND_PROCESS
-from pyrepro_opt.dialects.hal.types import BUFFER, COMMAND_BUFFER, FENCE
+from pyrepro_opt.dialects.hal.types import BUFFER, COMMAND_BUFFER
 from pyrepro_opt.dialects.util.values import Null
 from pyrepro_opt.ir.effects import Bytes, Effect, Read, Signal, Unknown, Wait, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 
 
-class HalHost(Host):
-    def define(self, value: Value) -> None:
-        if value.type is FENCE and is_null(value):
-            self.state.clocks[value] = 0
-        super().define(value)
-
-    def hand_on(self, source: Holder, target: Holder, to: State) -> None:
-        """A fence that is signalled is just a timepoint, so its paths merge with a null one's."""
-        super().hand_on(source, target, to)
-        ref = to.refs.get(target)
-        if ref and ref.buffer.origin.type is FENCE and ref.buffer not in to.promises:
-            to.clocks[target] = to.histories[to.refs.pop(target).buffer].reached
-
+class HalHost(FenceHost):
     def _start(self, op: Op, effects: list[Effect]) -> None:
         state = self.state
         if isinstance(op, commands.CommandBufferCreate):
@@ -48,9 +35,6 @@ class HalHost(Host):
             state.recordings[buffer] = Recording(op)
         elif isinstance(op, commands.Recording):
             self._record(op)
-        elif isinstance(op, FenceQuery):
-            # What follows may run only if the fence was found to be reached.
-            state.doubt = op if self._clock(op.fence) & ~state.host else state.doubt
         else:
             if isinstance(op, QueueOp):
                 self._expect_signaller(op)
@@ -62,10 +46,6 @@ class HalHost(Host):
             self._submit(op, accesses)
         else:
             super()._work(op, effects, accesses)
-
-    def _signal(self, op: Op, event: Value, clock: int) -> None:
-        if not is_null(event):
-            super()._signal(op, event, clock)
 
     def _opaque(self, op: Op) -> None:
         """Given a command buffer, it records what it does with its buffers for later."""

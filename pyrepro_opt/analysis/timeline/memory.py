@@ -8,7 +8,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
@@ -16,10 +16,12 @@ from pyrepro_opt.analysis.timeline.flow import Loop
 from pyrepro_opt.analysis.timeline.narrowing import Narrowing
 from pyrepro_opt.analysis.timeline.numbers import Numbers
 from pyrepro_opt.analysis.timeline.spans import EVERYTHING, LAST_BYTE, ByteRange, Truth, overlap
-from pyrepro_opt.dialects.hal.buffers import Traits
 from pyrepro_opt.ir.effects import Bytes, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+
+if TYPE_CHECKING:
+    from pyrepro_opt.dialects.hal.buffers import Traits
 
 _MOST_DOUBTS = 16
 

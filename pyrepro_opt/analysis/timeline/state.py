@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.analysis.timeline.memory import (
@@ -23,11 +23,13 @@ from pyrepro_opt.analysis.timeline.memory import (
     TrackedBuffer,
 )
 from pyrepro_opt.analysis.timeline.numbers import Numbers
-from pyrepro_opt.analysis.timeline.recordings import Recording
 from pyrepro_opt.analysis.timeline.spans import ByteRange
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+
+if TYPE_CHECKING:
+    from pyrepro_opt.analysis.timeline.recordings import Recording
 
 Holder: TypeAlias = Value | str
 """A value, or the name of a global."""

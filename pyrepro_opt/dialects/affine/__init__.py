@@ -1,7 +1,1 @@
 """Index arithmetic and loops over affine maps."""
-
-from pyrepro_opt.dialects.affine import indices
-
-__all__ = ["indices"]
-
-DEFERRED = ("control", "accesses")

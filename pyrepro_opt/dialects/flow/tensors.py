@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from pyrepro_opt.dialects.iree_tensor_ext import Recast, Reinterpretation
-from pyrepro_opt.dialects.util.buffers import PRIMITIVE
 from pyrepro_opt.dialects.util.shapes import Names, ShapedTypes, ShapesResults, expect_dims
 from pyrepro_opt.dialects.util.signature import type_of
 from pyrepro_opt.dialects.util.ties import Tied
-from pyrepro_opt.dialects.util.types import BUFFER, TYPED
+from pyrepro_opt.dialects.util.types import BUFFER, PRIMITIVE, TYPED
 from pyrepro_opt.dialects.util.values import constant_type
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import DenseAttr

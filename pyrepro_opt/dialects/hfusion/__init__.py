@@ -2,7 +2,3 @@
 
 The ops of Triton kernels for the 910B are declared. The others pass through as foreign ops.
 """
-
-from pyrepro_opt.dialects.hfusion import atomics, elementwise, structured, whole
-
-__all__ = ["atomics", "elementwise", "structured", "whole"]

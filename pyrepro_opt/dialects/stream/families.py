@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from pyrepro_opt.dialects.stream.attributes import AFFINITY
@@ -64,12 +64,11 @@ class StreamOp(Op):
     """Each field that has a size, with the field that holds it."""
     _dims: ClassVar[list[Dims]]
 
-    def __init_subclass__(cls, name: str = "") -> None:
-        super().__init_subclass__(name)
-        if name:
-            sizes = [field for field in cls.operand_fields if isinstance(field, (Size, Sizes))]
-            cls._measures = [(cls.fields[each], size) for size in sizes for each in size.of]
-            cls._dims = [field for field in cls.operand_fields if isinstance(field, Dims)]
+    @classmethod
+    def take_fields(cls, fields: Mapping[str, Any]) -> None:
+        sizes = [field for field in fields.values() if isinstance(field, (Size, Sizes))]
+        cls._measures = [(fields[each], size) for size in sizes for each in size.of]
+        cls._dims = [field for field in fields.values() if isinstance(field, Dims)]
 
     def sizes(self) -> dict[Value, Value]:
         """The size of each resource that it takes or gives."""

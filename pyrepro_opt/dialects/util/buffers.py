@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from pyrepro_opt.dialects.util.ties import Tied
-from pyrepro_opt.dialects.util.types import BUFFER, storage_size
+from pyrepro_opt.dialects.util.types import BUFFER, PRIMITIVE, storage_size
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, SymbolRef, Type
 from pyrepro_opt.ir.constants import IntegerAttr
-from pyrepro_opt.ir.constraints import ANY_MEMREF, FLOAT, INTEGER, INTEGER_OR_INDEX, one_of
+from pyrepro_opt.ir.constraints import ANY_MEMREF, INTEGER_OR_INDEX, one_of
 from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import Allocate, Bytes, Effect, Free, Read, View, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalProperty, Property, Result
@@ -18,8 +18,6 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, Int
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I1, I64, INDEX
-
-PRIMITIVE = one_of(INDEX, INTEGER, FLOAT)
 
 
 class _Aligned(Op):

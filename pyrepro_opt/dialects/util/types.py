@@ -6,12 +6,15 @@ from pyrepro_opt.dialects.util.shapes import SizeAware
 from pyrepro_opt.dialects.util.signature import type_of
 from pyrepro_opt.ir.attributes import Attribute, Speller, StringAttr, Type
 from pyrepro_opt.ir.constants import ElementsAttr
+from pyrepro_opt.ir.constraints import FLOAT, INTEGER, one_of
 from pyrepro_opt.ir.declared import DeclaredAttr, DeclaredType
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import OptionalProperty, Property
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, ArrayOf, Attr, Int
-from pyrepro_opt.ir.types import IntegerType, ShapedType, bit_width
+from pyrepro_opt.ir.types import INDEX, IntegerType, ShapedType, bit_width
 from pyrepro_opt.text.directive import Directive
+
+PRIMITIVE = one_of(INDEX, INTEGER, FLOAT)
 
 
 class Reference(DeclaredType):

@@ -2,7 +2,3 @@
 
 Those that it uses are declared. The others pass through as foreign ops.
 """
-
-from pyrepro_opt.dialects.vector import registers, transfers
-
-__all__ = ["registers", "transfers"]

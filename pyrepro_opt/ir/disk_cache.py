@@ -1,4 +1,4 @@
-"""A per-user cache of parse tables. Everything works without it, only slower to start."""
+"""A per-user cache of parse tables, and of where names are declared. It only speeds the start."""
 
 from __future__ import annotations
 
