@@ -52,7 +52,7 @@ def within_budget(root: Op, most: int, dim: int | None, pipeline: Pipeline) -> s
     best = min(trials, key=lambda each: each.peak)
     try:
         for function in host_functions(best.planned):
-            VerifyMemoryBudget(most, dim).run(function)
+            VerifyMemoryBudget(max_bytes=most, dim=dim).run(function)
     except IRError as error:
         reached = f"no schedule fits max-bytes={most}: the least that slices reach is {best.peak}"
         refusal = IRError(error.diagnostic.location, reached + " transient bytes")
@@ -82,6 +82,6 @@ def _peak(planned: Op, dim: int | None) -> int:
     for function in host_functions(planned):
         plan = memory_plan(function, dim)
         if any(e.lifetime == "transient" and e.size is None for e in plan.allocations):
-            VerifyMemoryBudget(0, dim).run(function)
+            VerifyMemoryBudget(max_bytes=0, dim=dim).run(function)
         peaks += [plan.peak(*pool).size for pool in plan.pools() if pool[1] == "transient"]
     return max(peaks)

@@ -13,7 +13,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
-from pyrepro_opt.ir.types import I8, I16, I32
+from pyrepro_opt.ir.types import I32, bit_width
 from pyrepro_opt.passes.stream.allocation.timepoints import pin
 from pyrepro_opt.pipeline import Pass, count
 
@@ -89,8 +89,8 @@ def _use_first_results(call: Call) -> None:
 
 
 def _widen_pattern(fill: CmdFill, execute: CmdExecute) -> None:
-    bits, number = {I8: 8, I16: 16}.get(fill.value.type), fill.value.constant_int
+    bits, number = bit_width(fill.value.type), fill.value.constant_int
     ends = fill.target_offset, fill.target_length
-    if bits and number is not None and all(is_aligned(each, 4, {}) for each in ends):
+    if bits in (8, 16) and number is not None and all(is_aligned(each, 4, {}) for each in ends):
         word = sum(number % (1 << bits) << shift for shift in range(0, 32, bits))
         fill.value = Builder.before(execute).constant(IntegerAttr(wrap(word, I32), I32))

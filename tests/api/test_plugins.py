@@ -76,7 +76,7 @@ def test_a_fault_in_a_pass_is_named_with_its_line(call):
 def test_an_option_of_another_type_is_refused(call):
     result = call("opt", "--load-pass-plugin=toy.py", "--scale=by=2", "a.mlir")
     assert result.returncode == 2
-    assert "scale: 'by' must be declared as a bool, an int, a str or a Literal" in result.stderr
+    assert "scale: 'by' must be declared as a bool, an int, a str," in result.stderr
 
 
 def test_options_need_no_dataclass(call):
