@@ -81,17 +81,30 @@ def integer(lexeme: str) -> int:
     return Hex(lexeme, 16) if "x" in lexeme else int(lexeme)
 
 
+def end_of_hex(text: str, start: int) -> int | None:
+    """Where a string that starts `"0x` ends, if it is plain. Weights can take gigabytes, and `find`
+    goes through them fifty times as fast as a regular expression."""
+    end = text.find('"', start + 1) if text.startswith('"0x', start) else -1
+    is_plain = end > 0 and text.find("\\", start, end) < 0 and text.find("\n", start, end) < 0
+    return end + 1 if is_plain else None
+
+
 _PLAIN = r"[\n !#-.0-z]"
 """Most characters but braces, quotes and slashes. `re` is slower to test a negated set."""
-_BRACE = compiled(rf"(?:{_PLAIN}++|\{{{_PLAIN}*+\}}|{STRING}|//[^\r\n]*+|[^{{}}])*+([{{}}]|\Z)")
+_BRACE = compiled(
+    rf'(?:{_PLAIN}++|\{{{_PLAIN}*+\}}|(?!"0x)(?:{STRING}|//[^\r\n]*+|[^{{}}]))*+([{{}}"]|\Z)'
+)
 
 
 def match_braces(text: str) -> dict[int, int]:
     """Where each `{` that has a string, comment or brace inside is closed, or the text ends."""
-    closing, open_braces = {}, []
-    for match in _BRACE.finditer(text):
-        if match[1] == "{":
-            open_braces.append(match.end() - 1)
-        elif open_braces and match[1]:
-            closing[open_braces.pop()] = match.end() - 1
+    closing, open_braces, end = {}, [], 0
+    while (match := _BRACE.match(text, end)) and (mark := match[1]):
+        end = match.end()
+        if mark == "{":
+            open_braces.append(end - 1)
+        elif mark == '"':
+            end = end_of_hex(text, end - 1) or LEXEME.match(text, end - 1).end()  # type: ignore[union-attr]
+        elif open_braces:
+            closing[open_braces.pop()] = end - 1
     return closing | dict.fromkeys(open_braces, len(text))

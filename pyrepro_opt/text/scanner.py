@@ -124,6 +124,11 @@ class Scanner:
             first = END
         if first in row and first in _MARKS:
             return first, first, offset + 1
+        if first == '"' and (end := lexemes.end_of_hex(text, offset)):
+            if "<ELEMENTS>" not in row:
+                return self._scan_literal(row, lexemes.IS_STRING, text[offset:end], offset, end)
+            if text.startswith(">", end):
+                return "<ELEMENTS>", text[offset:end], end
         match: Any = _lexeme(text, offset)
         kind = match.lastindex
         lexeme, end = match[kind], match.end()
