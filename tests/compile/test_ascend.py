@@ -1,5 +1,6 @@
 """`pyrepro-compile` with the real Ascend compiler, and a stand-in for the chip's back end."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -48,18 +49,41 @@ def test_a_missing_back_end_is_named(compiler):
     assert "hivmc, is not installed" in result.stderr and "--emit=ir works" in result.stderr
 
 
+COPY = '[ "$1" = --version ] && exit; in=$1; while [ "$1" != -o ]; do shift; done; cp "$in" "$2"'
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_back_end_gets_our_plan_as_calls_to_the_library(compiler, stand_in, plant, target):
-    copy = (
-        '[ "$1" = --version ] && exit; in=$1; while [ "$1" != -o ]; do shift; done; cp "$in" "$2"'
-    )
-    stand_in("hivmc", copy)
-    stand_in("hivmc-a5", copy)
-    plant(lambda root: root.walk(PipeBarrier)[-1].set_attribute("is_ours", UNIT))
+    stand_in("hivmc", COPY)
+    stand_in("hivmc-a5", COPY)
+    plant(lambda root: [op.set_attribute("is_ours", UNIT) for op in root.walk(PipeBarrier)])
     result = compiler(*VECTOR, target)
     assert result.exit_code == 0, result.stderr
     text = Path("out").read_text()
     assert "call @load_gm_to_ubuf_1d_float" in text and "is_ours" in text
+
+
+def test_the_950_gets_our_addresses_even_if_its_own_planner_finds_no_room(compiler, stand_in):
+    """In a loop the vendor wants two copies of each tile, and UB holds three."""
+    source = re.sub(r"\b4(?=x| :)", "20000", VECTOR[0].read_text())
+    loop = "%c0 = arith.constant 0 : index\nscf.for %i = %c0 to %size step %four {\n%start ="
+    source = source.replace("%start =", loop).replace("muli %id, %four", "addi %id, %i")
+    Path("large.mlir").write_text(source.replace("  return", "}\nreturn"))
+    stand_in("hivmc-a5", COPY)
+    result = compiler("large.mlir", TARGETS[1], "-o", "out")
+    assert result.exit_code == 0, result.stderr
+    assert re.search(r"flags and barriers +unknown", result.stderr)
+    assert "call @load_gm_to_ubuf_1d_float" in Path("out").read_text()
+
+
+def test_the_950_keeps_the_vendors_addresses_if_ours_do_not_fit(compiler, plant):
+    def refuse(root):
+        if not root.walk(PipeBarrier):
+            raise root.error("does not fit")
+
+    plant(refuse)
+    result = compiler(*VECTOR, TARGETS[1], *LAUNCH, "--emit=ir")
+    assert result.exit_code == 0 and "the vendor's addresses are kept" in result.stderr
 
 
 def test_the_vendors_error_names_the_users_line(compiler):
