@@ -33,7 +33,9 @@ class LayoutSlices(Pass, name="iree-stream-layout-slices", on=Function):
     def run(self, function: Function) -> None:
         for op in function.walk(ResourcePack):
             count("slices", len(op.packed_offsets))
-            op.replace_with(_PackLowering(op, Effort(self.effort)).results(self.mix_sizes))
+            lowering = _PackLowering(op, Effort(self.effort))
+            total, *offsets = lowering.results(self.mix_sizes)
+            op.replace_with([total, *[lowering.builder.sum(op.offset, each) for each in offsets]])
 
 
 class _PackLowering:
@@ -70,10 +72,10 @@ class _PackLowering:
         return self._in_rows(packing)
 
     def _in_rows(self, packing: Packing) -> list[Value]:
-        builder, base = self.builder, self.op.offset
+        builder = self.builder
         placed = zip(self.static, packing.offsets, strict=True)
-        offsets = {index: builder.sum(base, offset) for index, offset in placed}
-        top = builder.sum(base, packing.height)
+        offsets = {index: builder.sum(offset) for index, offset in placed}
+        top = builder.sum(packing.height)
         for row in self.rows:
             offsets.update(dict.fromkeys(row, top))
             top = self._end(top, row[0])
@@ -87,7 +89,7 @@ class _PackLowering:
 
         def above(slices: Sequence[int]) -> Value:
             ends = [self._end(offsets[each], each) for each in slices]
-            return reduce(higher, dict.fromkeys(ends or [self.builder.sum(self.op.offset)]))
+            return reduce(higher, dict.fromkeys(ends or [self.builder.sum()]))
 
         for index, supports in stack.supports.items():
             offsets[index] = above(supports)

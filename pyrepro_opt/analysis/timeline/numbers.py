@@ -59,11 +59,11 @@ class WalkIntegers(HostIntegers):
     def _packed(self, value: Value) -> Symbolic | None:
         """Until a pass lays the slices out, none shares bytes with another."""
         if isinstance(pack := value.op, ResourcePack) and value not in self._packs:
-            end = self.of(pack.offset) if pack.offset else ZERO
+            start = end = self.of(pack.offset) if pack.offset else ZERO
             for each in pack.slices():
                 self._packs[each.offset] = end
                 end += self.of(each.size).ceildiv(_SLICE_ALIGNMENT) * _SLICE_ALIGNMENT
-            self._packs[pack.total_length] = end
+            self._packs[pack.total_length] = end - start
         return self._packs.get(value)
 
 

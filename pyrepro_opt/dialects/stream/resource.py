@@ -207,7 +207,10 @@ class Slice(NamedTuple):
 
 
 class ResourcePack(Placed, name="stream.resource.pack"):
-    """Lays slices out in one range. Those that are never live together may share bytes."""
+    """Lays slices out in one range. Those that are never live together may share bytes.
+
+    `offset` is added to each slice's offset, but not to the total length.
+    """
 
     lifetime_intervals = Property(ArrayOf(Int(INDEX)))
     offset = OptionalOperand(INDEX)

@@ -1,6 +1,7 @@
 """Stream's canonicalizations."""
 
 from pyrepro_opt.dialects.stream.patterns import (
+    channels,
     closures,
     commands,
     copies,
@@ -12,6 +13,7 @@ from pyrepro_opt.dialects.stream.patterns import (
 )
 
 __all__ = [
+    "channels",
     "closures",
     "commands",
     "copies",

@@ -22,6 +22,7 @@ from pyrepro_opt.dialects.stream.async_ops import (
     element_at,
 )
 from pyrepro_opt.dialects.stream.families import writes_for_caller
+from pyrepro_opt.dialects.stream.patterns.neighbours import is_known_at, sole_user
 from pyrepro_opt.dialects.stream.types import LOADABLE, lifetime_of
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
@@ -96,7 +97,7 @@ def simplify_cast(op: AsyncCast, rewriter: Rewriter) -> bool:
 
 @pattern(AsyncLoad)
 def load_as_cast_type(op: AsyncLoad, rewriter: Rewriter) -> bool:
-    if len(op.result.users) != 1 or not isinstance(cast := next(iter(op.result.users)), Bitcast):
+    if not isinstance(cast := sole_user(op.result), Bitcast):
         return False
     op.result.set_type(cast.results[0].type)
     rewriter.replace(cast, op.results)
@@ -124,8 +125,7 @@ def download_only_the_element(op: AsyncLoad, rewriter: Rewriter) -> bool:
     length = element_at(op.source_offset, op.result.type).length
     if clone.block is not op.block or not isinstance(length, int):
         return False
-    offset = op.source_offset.op
-    if offset and offset.block is op.block and not offset.is_before(clone):
+    if not is_known_at(op.source_offset, clone):
         return False
     rewriter.anchor = clone  # Any later, its source might have been written.
     size = rewriter.index(length)

@@ -12,13 +12,14 @@ from pyrepro_opt.dialects.stream.async_ops import (
     AsyncUpdate,
 )
 from pyrepro_opt.dialects.stream.families import writes_for_caller
+from pyrepro_opt.dialects.stream.tensor import TensorSplat
 from pyrepro_opt.dialects.stream.types import FILL_PATTERN
 from pyrepro_opt.dialects.util.integers import is_aligned
-from pyrepro_opt.ir.constants import DenseAttr, IntegerAttr, wrap
+from pyrepro_opt.ir.constants import DenseAttr, FloatAttr, IntegerAttr, wrap
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import pattern
 from pyrepro_opt.ir.rewriter import Rewriter
-from pyrepro_opt.ir.types import I8, I16, I32, I64, bit_width
+from pyrepro_opt.ir.types import I8, I16, I32, I64, INDEX, bit_width
 
 _TYPES = {1: I8, 2: I16, 4: I32, 8: I64}
 
@@ -31,7 +32,9 @@ def _unit(data: bytes) -> bytes:
 
 
 def _bytes(value: Value) -> bytes | None:
-    if (number := value.constant_int) is None:
+    constant = value.constant
+    number = constant.bits if isinstance(constant, FloatAttr) else value.constant_int
+    if number is None or value.type is INDEX or bit_width(value.type) not in (8, 16, 32, 64):
         return None
     return number.to_bytes(9, "little", signed=True)[: (bit_width(value.type) or 0) // 8]
 
@@ -51,8 +54,8 @@ def _is_in_step(offset: Value, value: Value) -> bool:
     return is_aligned(offset, _width(value), {})
 
 
-@pattern(AsyncSplat, AsyncFill)
-def narrow_pattern(op: AsyncSplat | AsyncFill, rewriter: Rewriter) -> bool:
+@pattern(AsyncSplat, AsyncFill, TensorSplat)
+def narrow_pattern(op: AsyncSplat | AsyncFill | TensorSplat, rewriter: Rewriter) -> bool:
     data = _bytes(op.value)
     if not data or _unit(data) == data:
         return False
@@ -81,12 +84,13 @@ def constant_to_splat(op: AsyncConstant, rewriter: Rewriter) -> bool:
 @pattern(AsyncClone, AsyncSlice)
 def splat_in_place_of_copy(op: AsyncClone | AsyncSlice, rewriter: Rewriter) -> bool:
     splat = op.source.op
-    if not isinstance(splat, AsyncSplat) or op.result.type is not op.source.type:
+    if not isinstance(splat, AsyncSplat):
         return False
     if isinstance(op, AsyncSlice) and not _is_in_step(op.source_offset, splat.value):
         return False
     again = rewriter.insert(splat.clone())
     again.result_size, again.affinity = op.result_size, op.affinity or splat.affinity
+    again.result.set_type(op.result.type)
     rewriter.replace(op, again.results)
     return True
 

@@ -7,6 +7,7 @@ from functools import cmp_to_key
 
 from pyrepro_opt.dialects.stream.families import Timeline
 from pyrepro_opt.dialects.stream.parameter import Transfer
+from pyrepro_opt.dialects.stream.patterns.neighbours import is_known_at
 from pyrepro_opt.dialects.stream.regions import AsyncExecute, CmdExecute
 from pyrepro_opt.dialects.stream.resource import ResourceAlloc, ResourceSubview
 from pyrepro_opt.dialects.stream.tensor import TensorImport
@@ -178,10 +179,7 @@ def group_awaits(op: TimepointAwait, rewriter: Rewriter) -> bool:
 
 
 def _could_stand_at(op: Op, place: Op) -> bool:
-    producers = (operand.op for operand in op.operands)
-    return all(
-        not each or each.block is not op.block or each.is_before(place) for each in producers
-    )
+    return all(is_known_at(operand, place) for operand in op.operands)
 
 
 def _merge(group: Sequence[TimepointAwait], sizes: dict[Value, Value], rewriter: Rewriter) -> bool:

@@ -95,8 +95,8 @@ def file_constant(op: file.FileConstant, frame: Frame) -> Sequence[Any]:
 def pack(op: resource.ResourcePack, frame: Frame) -> Sequence[Any]:
     """No slice shares space until a pass has laid them out."""
     sizes = [aligned(size, _PACK_ALIGNMENT) for size in frame.all(op.dynamic_slice_sizes)]
-    *offsets, end = accumulate(sizes, initial=frame[op.offset] if op.offset else 0)
-    return [end, *offsets]
+    *offsets, _ = accumulate(sizes, initial=frame[op.offset] if op.offset else 0)
+    return [sum(sizes), *offsets]
 
 
 @semantics(tensor.TensorImport)
