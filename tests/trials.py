@@ -116,6 +116,8 @@ class ProgramTrial(Trial):
         chance = random.Random(f"pipeline {self.seed}")
         steps = LEAN_STEPS if chance.random() < 0.25 else STEPS
         goes_to_hal = chance.random() < 0.2 or self.uses_vendors
+        if chance.random() < 0.2 or self.uses_vendors:
+            self.check_whole_pipeline(program)
         with stage("planning"):
             plan, document = through(parse(program.text), ["convert-to-stream", *steps])
         with stage("running the plan"):
@@ -134,6 +136,15 @@ class ProgramTrial(Trial):
                 compare(callers.plan_in_iree(plan, program), program.expected)
             with stage("HAL in IREE"):
                 compare(callers.hal_in_iree(hal, program), program.expected)
+
+    def check_whole_pipeline(self, program):
+        with stage("the transformation pipeline"):
+            ready, document = through(parse(program.text), "iree-stream-transformation-pipeline")
+        with stage("running the pipeline's output"):
+            expect_right_answers(document, program, self.seed)
+        if self.uses_vendors:
+            with stage("the pipeline's output in IREE"):
+                compare(callers.in_iree(ready, "stream", program), program.expected)
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from pyrepro_opt.analysis.stage import Stage
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 
-_TO_TENSORS = (
+TO_TENSORS = (
     "iree-stream-clone-to-consumers",
     "iree-stream-conversion{static-sizes=false share-initializers=true}",
     "iree-stream-verify-lowering-to-tensors",
 )
-_TO_ASYNC = (
+TO_ASYNC = (
     on_host("canonicalize"),
     "iree-stream-specialize-encodings",
     on_host("iree-stream-encode-host-tensors"),
@@ -34,4 +34,4 @@ class ConvertToStream(Lowering, name="convert-to-stream"):
     def on_stream(self, op: Op, stage: Stage) -> str:
         if stage > Stage.TENSORS:
             return ""
-        return ",".join(_TO_TENSORS + _TO_ASYNC if stage is Stage.FLOW else _TO_ASYNC)
+        return ",".join(TO_TENSORS + TO_ASYNC if stage is Stage.FLOW else TO_ASYNC)

@@ -1,12 +1,10 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
-from math import gcd
-
 from pyrepro_opt.analysis.numbers.host import HostIntegers
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic, unknown
 from pyrepro_opt.dialects.util.integers import AssumeInt
 from pyrepro_opt.dialects.util.types import IntAssumption
+from pyrepro_opt.ir.constraints import INTEGER_OR_INDEX
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
@@ -15,10 +13,11 @@ from pyrepro_opt.passes.stream.dispatch_sites import kernels
 from pyrepro_opt.pipeline import Pass
 
 _LARGEST = 2**63 - 1
+_Row = tuple[IntAssumption, ...]
 
 
 class AnnotateDispatchAssumptions(Pass, name="iree-stream-annotate-dispatch-assumptions"):
-    """Tells each executable the bounds and divisors that its index operands have at all dispatches.
+    """Tells each executable the bounds and divisors that its integers have at each dispatch.
 
     A code generator needs the bound of a dynamic size to put a temporary on the stack.
     """
@@ -26,17 +25,20 @@ class AnnotateDispatchAssumptions(Pass, name="iree-stream-annotate-dispatch-assu
     def run(self, op: Op) -> None:
         integers = HostIntegers(_as_assumed)
         for kernel in kernels(op):
-            entry = kernel.function.regions[0].entry
-            top = Builder(entry, entry.first, kernel.function.location)
+            rows: dict[Value, _Row] = {}
             for place, argument in enumerate(kernel.uniforms):
-                users = list(argument.users)
-                if argument.type is not INDEX or not users:
-                    continue
-                passed = [integers.of(each.uniform_operands[place]) for each in kernel.dispatches]
-                known = _common(passed)
-                if known and not all(_states(user, known) for user in users):
-                    assume = top.create(AssumeInt, inputs=[argument], assumptions=((known,),))
-                    argument.replace_with(assume.outputs[0], users)
+                if argument.users and INTEGER_OR_INDEX.accepts(argument.type):
+                    passed = [each.uniform_operands[place] for each in kernel.dispatches]
+                    row = tuple([_assumption(integers.of(each)) for each in passed])
+                    if set(row) != {IntAssumption.of()} and not _is_stated(argument, row):
+                        rows[argument] = row
+            if rows:
+                entry, users = kernel.function.regions[0].entry, [list(each.users) for each in rows]
+                assume = Builder(entry, entry.first, kernel.function.location).create(
+                    AssumeInt, inputs=list(rows), assumptions=tuple(rows.values())
+                )
+                for old, new, within in zip(rows, assume.outputs, users, strict=True):
+                    old.replace_with(new, within)
 
 
 def _as_assumed(value: Value) -> Symbolic | None:
@@ -47,15 +49,17 @@ def _as_assumed(value: Value) -> Symbolic | None:
     return unknown(value, known.umin or 0, known.umax, known.udiv or 1)
 
 
-def _states(op: Op, known: IntAssumption) -> bool:
-    return isinstance(op, AssumeInt) and op.assumptions == ((known,),)
+def _is_stated(argument: Value, row: _Row) -> bool:
+    return all(
+        isinstance(user, AssumeInt) and user.assumptions[user.operands.index(argument)] == row
+        for user in argument.users
+    )
 
 
-def _common(values: Sequence[Symbolic]) -> IntAssumption | None:
-    low, high = min(each.low for each in values), max(each.high for each in values)
-    if low < 0:  # Assumptions read numbers as unsigned.
-        return None
-    divisor = gcd(*[each.divisor for each in values])
+def _assumption(number: Symbolic) -> IntAssumption:
+    if number.low < 0:  # Assumptions read numbers as unsigned.
+        return IntAssumption.of()
+    divisor = number.divisor if number.divisor > 1 else None
     return IntAssumption.of(
-        umin=int(low), umax=int(min(high, _LARGEST)), udiv=divisor if divisor > 1 else None
+        umin=int(number.low), umax=int(min(number.high, _LARGEST)), udiv=divisor
     )

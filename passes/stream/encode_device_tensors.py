@@ -46,7 +46,10 @@ def _adapt(access: Op, element: Type) -> None:
         if (folded := extended.fold()) and isinstance(folded[0], Attribute):
             constant = extended.source.op
             assert constant is not None
-            extended.replace_with([Builder.before(constant).constant(folded[0])])
+            top = Builder(
+                constant.results[0].block, constant.results[0].block.first, access.location
+            )
+            extended.replace_with([top.constant(folded[0])])
             if not constant.results[0].users:
                 constant.erase()
     else:

@@ -3,7 +3,7 @@ from __future__ import annotations
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.stream.resource import ResourcePack
 from pyrepro_opt.dialects.util.functions import UtilFunc, UtilReturn
-from pyrepro_opt.ir.attributes import DictionaryAttr, SymbolRef
+from pyrepro_opt.ir.attributes import Attribute, DictionaryAttr, SymbolRef
 from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
@@ -14,7 +14,7 @@ from pyrepro_opt.passes.stream.allocation.recomputing import recipe, recomputed
 from pyrepro_opt.passes.stream.emplace_transients import STORAGE_LAYOUT
 from pyrepro_opt.pipeline import Pass, count
 
-_REFLECTION, _QUERY = "iree.reflection", "iree.abi.transients.size"
+REFLECTION, QUERY = "iree.reflection", "iree.abi.transients.size"
 
 
 class MaterializeTransientSizeQueries(Pass, name="iree-stream-materialize-transient-size-queries"):
@@ -25,12 +25,17 @@ class MaterializeTransientSizeQueries(Pass, name="iree-stream-materialize-transi
             packs = [
                 each for each in function.walk(ResourcePack) if STORAGE_LAYOUT in each.attributes
             ]
-            reflection = function.attributes.get(_REFLECTION)
-            entries = dict(reflection.entries) if isinstance(reflection, DictionaryAttr) else {}
-            if packs and _QUERY not in entries:
-                entries[_QUERY] = SymbolRef((_add_query(function, packs),))
-                function.set_attribute(_REFLECTION, DictionaryAttr.of(entries))
+            entries = reflected(function)
+            if packs and QUERY not in entries:
+                entries[QUERY] = SymbolRef((_add_query(function, packs),))
+                function.set_attribute(REFLECTION, DictionaryAttr.of(entries))
                 count("queries")
+
+
+def reflected(function: Function) -> dict[str, Attribute]:
+    """What the function tells its callers about itself."""
+    reflection = function.attributes.get(REFLECTION)
+    return dict(reflection.entries) if isinstance(reflection, DictionaryAttr) else {}
 
 
 def _add_query(function: Function, packs: list[ResourcePack]) -> str:

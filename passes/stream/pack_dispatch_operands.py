@@ -27,35 +27,41 @@ _WORD = I32.width
 class PackDispatchOperands(Pass, name="iree-stream-pack-dispatch-operands", on=Module):
     """Passes each operand of a dispatch as i32 words, the low one first, as HAL's constants are.
 
-    An index takes two words, unless the module's `stream.resources` gives it 32 bits.
+    An index takes two words, unless the `stream.resources` around the executable gives it 32 bits.
     """
 
     def run(self, module: Module) -> None:
-        config = module.attributes.get("stream.resources")
-        index = I32 if isinstance(config, ResourceConfig) and config.index_bits == _WORD else I64
         for op in module.body.entry.ops:
             if isinstance(op, Module):
                 self.run(op)
             elif isinstance(op, Function):
                 for execute in op.walk(CmdExecute):
-                    _pack(execute, index)
+                    _pack(execute)
             elif isinstance(op, Executable):
                 exports = [each for each in op.body.entry.ops if isinstance(each, ExecutableExport)]
                 for export in exports:
                     if function := export.defined_function():
-                        _unpack(Kernel(export, function, []), index)
+                        _unpack(Kernel(export, function, []), _index_type(export))
 
 
-def _pack(execute: CmdExecute, index: IntegerType) -> None:
+def _index_type(op: Op) -> IntegerType:
+    config = op.inherited("stream.resources")
+    return I32 if isinstance(config, ResourceConfig) and config.index_bits == _WORD else I64
+
+
+def _pack(execute: CmdExecute) -> None:
     before = Builder.before(execute)
-    words: dict[Value, list[Value]] = {}
+    words: dict[tuple[Value, Type], list[Value]] = {}
     for dispatch in execute.walk(CmdDispatch):
         operands = dispatch.uniform_operands
         if any(each.type is not I32 for each in operands):
+            index, *others = set(map(_index_type, dispatch.exports())) or {_index_type(dispatch)}
+            if others:
+                raise dispatch.error("has entry points that differ in the bits of an index")
             for each in operands:
-                if each not in words:
-                    words[each] = _split(each, index, dispatch, before)
-            dispatch.uniform_operands = [word for each in operands for word in words[each]]
+                if (each, index) not in words:
+                    words[each, index] = _split(each, index, dispatch, before)
+            dispatch.uniform_operands = [word for each in operands for word in words[each, index]]
 
 
 def _unpack(kernel: Kernel, index: IntegerType) -> None:

@@ -13,6 +13,7 @@ _PASSES = "pyrepro_opt.passes"
 _FOLDERS = {
     "stream": "iree-stream-",
     "hal": "iree-hal-",
+    "util": "iree-util-",
     "hivm": "hivm-",
     "steps": "",
     "common": "",

@@ -16,7 +16,7 @@ stream.executable private @e {
     // CHECK-NEXT: arith.bitcast %[[RE]] : i32 to f32
     // CHECK-NEXT: arith.bitcast %[[IM]] : i32 to f32
     // CHECK-NEXT: complex.create
-    // CHECK-NEXT: util.assume.int %[[N]]<umin = 8, umax = 512, udiv = 4>
+    // CHECK-NEXT: util.assume.int %[[N]][<umin = 8, umax = 256, udiv = 4>, <umin = 512, umax = 512, udiv = 512>]
     func.func @f(%h: f16, %n: index, %x: !stream.binding, %z: complex<f32>) {
       %0:3 = util.optimization_barrier %h, %n, %z : f16, index, complex<f32>
       return
@@ -24,9 +24,9 @@ stream.executable private @e {
   }
 }
 
-// CHECK-LABEL: @bounds_hold_at_both_dispatches
+// CHECK-LABEL: @bounds_of_each_dispatch
 // CHECK-COUNT-2: stream.cmd.dispatch @e::@f({{.+}} : i32, i32, i32, i32, i32)
-util.func @bounds_hold_at_both_dispatches(%r: !r, %h: f16, %z: complex<f32>, %position: index) {
+util.func @bounds_of_each_dispatch(%r: !r, %h: f16, %z: complex<f32>, %position: index) {
   %c4 = arith.constant 4 : index
   %c512 = arith.constant 512 : index
   %next = arith.addi %position, %c4 : index

@@ -105,9 +105,13 @@ class Affinities:
         """Where it may have been made."""
         return self._sorted((value, _MADE))
 
+    def pins(self, value: Value) -> list[Attribute]:
+        """Where it must be for an import or an export."""
+        return sorted(self._pinned.get(value, ()), key=str)
+
     def homes(self, value: Value) -> list[Attribute]:
-        """Where it must be for an import or an export, or else where it is made."""
-        return sorted(self._pinned.get(value, ()), key=str) or self.origins(value)
+        """Where it is pinned, or else where it is made."""
+        return self.pins(value) or self.origins(value)
 
     def visits(self, value: Value) -> list[Attribute]:
         """All the places that make, use or pin it."""

@@ -1,0 +1,1 @@
+"""The passes of IREE's Util dialect that Stream programs need."""
