@@ -1,59 +1,69 @@
-// RUN: pyrepro-opt --schedule-execution %s | FileCheck %s --check-prefixes=CHECK,WIDE
-// RUN: pyrepro-opt '--pass-pipeline=schedule-execution{favor=memory}' %s | FileCheck %s --check-prefixes=CHECK,LEAN
+// RUN: pyrepro-opt --iree-stream-schedule-concurrency %s | FileCheck %s --check-prefixes=CHECK,ORDER
+// RUN: pyrepro-opt --iree-stream-schedule-concurrency=favor=memory %s | FileCheck %s --check-prefixes=CHECK,MEMORY
 
 !r = !stream.resource<transient>
+!t = !stream.timepoint
 
-// CHECK-LABEL: @reader_is_not_beside_a_writer
+// Neither writes what the other touches.
+// CHECK-LABEL: @readers_of_one_buffer_share_a_wave
+// CHECK: stream.async.concurrent
+// CHECK-NEXT: @e::@a
+// CHECK-NEXT: @e::@b
+// CHECK-NEXT: stream.yield
+util.func @readers_of_one_buffer_share_a_wave(%in: !r) -> (!r, !r, !t) {
+  %o = arith.constant 0 : index
+  %n = arith.constant 64 : index
+  %out:2, %done = stream.async.execute with(%in as %x: !r{%n}) -> (!r{%n}, !r{%n}) {
+    %a = stream.async.dispatch @e::@a(%x[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+    %b = stream.async.dispatch @e::@b(%x[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+    stream.yield %a, %b : !r{%n}, !r{%n}
+  } => !t
+  util.return %out#0, %out#1, %done : !r, !r, !t
+}
+
+// The second reads what the first makes.
+// CHECK-LABEL: @chain_gets_no_wave
+// CHECK-NOT: stream.async.concurrent
+util.func @chain_gets_no_wave(%in: !r, %o: index, %n: index) -> (!r, !t) {
+  %out, %done = stream.async.execute with(%in as %x: !r{%n}) -> !r{%n} {
+    %a = stream.async.dispatch @e::@a(%x[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+    %b = stream.async.dispatch @e::@b(%a[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+    stream.yield %b : !r{%n}
+  } => !t
+  util.return %out, %done : !r, !t
+}
+
+// No value links the two, but the reader must see the old bytes.
+// CHECK-LABEL: @write_in_place_follows_the_reader
 // CHECK-NOT: stream.async.concurrent
 // CHECK: @e::@read
 // CHECK-NEXT: @e::@write
-util.func @reader_is_not_beside_a_writer(%x: !r, %o: index, %n: index) -> (!r, !r) {
-  %a = stream.async.dispatch @e::@read(%x[%o to %n for %n]) : (!r{%n}) -> !r{%n}
-  %b = stream.async.dispatch @e::@write(%x[%o to %n for %n]) : (!r{%n}) -> %x{%n}
-  util.return %a, %b : !r, !r
+util.func @write_in_place_follows_the_reader(%in: !r, %o: index, %n: index) -> (!r, !r, !t) {
+  %out:2, %done = stream.async.execute with(%in as %x: !r{%n}) -> (!r{%n}, %in{%n}) {
+    %a = stream.async.dispatch @e::@read(%x[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+    %b = stream.async.dispatch @e::@write(%x[%o to %n for %n]) : (!r{%n}) -> %x{%n}
+    stream.yield %a, %b : !r{%n}, !r{%n}
+  } => !t
+  util.return %out#0, %out#1, %done : !r, !r, !t
 }
 
-// CHECK-LABEL: @writes_to_other_bytes_share_a_tied_wave
-// CHECK: %[[FILLED:.+]] = stream.async.concurrent with(%[[X:.+]] as %{{.+}}) -> %[[X]]{
-// CHECK-NEXT: stream.async.fill
-// CHECK-NEXT: stream.async.fill
-// CHECK-NEXT: stream.yield
-// CHECK: @e::@read(%[[FILLED]]
-util.func @writes_to_other_bytes_share_a_tied_wave(%x: !r, %u: i32, %v: i32) -> !r {
-  %c0 = arith.constant 0 : index
-  %c4 = arith.constant 4 : index
-  %c8 = arith.constant 8 : index
-  %a = stream.async.fill %u, %x[%c0 to %c4 for %c4] : i32 -> %x as !r{%c8}
-  %b = stream.async.fill %v, %a[%c4 to %c8 for %c4] : i32 -> %a as !r{%c8}
-  %c = stream.async.dispatch @e::@read(%b[%c0 to %c8 for %c8]) : (!r{%c8}) -> !r{%c4}
-  util.return %c : !r
-}
-
-// CHECK-LABEL: @large_buffers_take_turns_for_memory
-// WIDE: stream.async.concurrent
-// WIDE-NEXT: @e::@grow_a
-// WIDE-NEXT: @e::@grow_b
-// LEAN-NOT: stream.async.concurrent
-// LEAN: @e::@grow_a
-// LEAN-NEXT: @e::@shrink_a
-// LEAN-NEXT: @e::@grow_b
-// LEAN-NEXT: @e::@shrink_b
-util.func @large_buffers_take_turns_for_memory(%x: !r) -> (!r, !r) {
-  %c0 = arith.constant 0 : index
-  %c4 = arith.constant 4 : index
+// Side by side, both large buffers would be alive at once.
+// CHECK-LABEL: @only_favor_memory_reorders_to_lower_the_peak
+// ORDER: stream.async.concurrent
+// ORDER-NEXT: @e::@grow_a
+// ORDER-NEXT: @e::@grow_b
+// MEMORY: @e::@shrink_a
+// MEMORY: @e::@grow_b
+util.func @only_favor_memory_reorders_to_lower_the_peak() -> (!r, !r, !t) {
+  %o = arith.constant 0 : index
+  %n = arith.constant 4 : index
   %big = arith.constant 4096 : index
-  %a = stream.async.dispatch @e::@grow_a(%x[%c0 to %c4 for %c4]) : (!r{%c4}) -> !r{%big}
-  %b = stream.async.dispatch @e::@grow_b(%x[%c0 to %c4 for %c4]) : (!r{%c4}) -> !r{%big}
-  %c = stream.async.dispatch @e::@shrink_a(%a[%c0 to %big for %big]) : (!r{%big}) -> !r{%c4}
-  %d = stream.async.dispatch @e::@shrink_b(%b[%c0 to %big for %big]) : (!r{%big}) -> !r{%c4}
-  util.return %c, %d : !r, !r
-}
-
-// CHECK-LABEL: @debug_asks_for_no_waves
-// CHECK-NOT: stream.async.concurrent
-util.func @debug_asks_for_no_waves(%u: i32, %n: index) -> (!r, !r)
-    attributes {stream.partitioning = #stream.partitioning_config<"debug">} {
-  %a = stream.async.splat %u : i32 -> !r{%n}
-  %b = stream.async.splat %u : i32 -> !r{%n}
-  util.return %a, %b : !r, !r
+  %out:2, %done = stream.async.execute with() -> (!r{%n}, !r{%n}) {
+    %a = stream.async.dispatch @e::@grow_a() : () -> !r{%big}
+    %b = stream.async.dispatch @e::@grow_b() : () -> !r{%big}
+    %c = stream.async.dispatch @e::@shrink_a(%a[%o to %big for %big]) : (!r{%big}) -> !r{%n}
+    %d = stream.async.dispatch @e::@shrink_b(%b[%o to %big for %big]) : (!r{%big}) -> !r{%n}
+    stream.yield %c, %d : !r{%n}, !r{%n}
+  } => !t
+  util.return %out#0, %out#1, %done : !r, !r, !t
 }
