@@ -407,3 +407,63 @@ def test_a_matmul_may_not_find_its_own_flag_up():
     up, down = flag("M", "MTE1")
     assert stops(up, MATMUL, down) == ({"unbalanced-flag"},) * 2
     assert stops(MATMUL, up, down) == PASSES
+
+
+def shifting(read, write, element="f32"):
+    """Doubles 48 rows of UB that fill it, so it fits only if the result lies over the input."""
+    rows, narrow = "ub<48x1024xf32>", f"ub<48x1024x{element}>"
+    result = (
+        "arith.truncf %w : vector<1024xf32> to" if element == "f16" else "arith.maximumf %w, %w :"
+    )
+    text = f"""func.func @vf(%from: {rows}, %to: {narrow}) attributes {{{AIV}, hivm.vector_function}} {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c47 = arith.constant 47 : index
+      %pad = arith.constant 0.0 : f32
+      scf.for %i = %c0 to %c47 step %c1 {{
+        %next = arith.addi %i, %c1 : index
+        %back = arith.subi %c47, %i : index
+        %v = vector.transfer_read %from[{read}, %c0], %pad {{in_bounds = [true]}} : {rows}, vector<1024xf32>
+        %w = arith.addf %v, %v : vector<1024xf32>
+        %r = {result} vector<1024x{element}>
+        vector.transfer_write %r, %to[{write}, %c0] {{in_bounds = [true]}} : vector<1024x{element}>, {narrow}
+      }}
+      return
+    }}
+    func.func @k(%x: gm<48x1024xf32>, %y: gm<48x1024x{element}>) attributes {{hacc.entry, {AIV}}} {{
+      %a = memref.alloc() : {rows}
+      %b = memref.alloc() : {narrow}
+      h.load ins[%x] outs[%a]
+      func.call @vf(%a, %b) {{hivm.vector_function}} : ({rows}, {narrow}) -> ()
+      h.store ins[%b] outs[%y]
+      return
+    }}"""  # noqa: E501
+    return on(CHIP, text)
+
+
+@pytest.mark.parametrize(
+    ("read", "element"), [("%i", "f32"), ("%next", "f32"), ("%i", "f16"), ("%next", "f16")]
+)
+def test_a_vector_function_writes_over_what_it_has_read(read, element):
+    text = after(MAIN_JOB, shifting(read, "%i", element))
+    x = (np.arange(48 * 1024) % 509).astype(np.float32).reshape(48, 1024)
+    y = np.zeros(x.shape, f"float{element[1:]}")
+    got = load(parse(text), schedule="adversarial").call("k", x, y).arguments[1]
+    np.testing.assert_array_equal(got[:47], 2 * (x[:47] if read == "%i" else x[1:]))
+    assert rules(text) == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        shifting("%i", "%next"),
+        shifting("%back", "%i"),
+        shifting("%c0", "%i"),
+        shifting("%i", "%back", "f16"),
+        shifting("%i", "%i").replace("outs(%y", "outs(%x").replace("store ins(%b", "store ins(%a"),
+    ],
+    ids=["ahead", "reversed", "broadcast", "narrow and reversed", "read afterwards"],
+)
+def test_a_vector_function_spares_what_is_still_to_be_read(text):
+    with pytest.raises(IRError, match="does not fit in UB"):
+        after(MAIN_JOB, text)

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from math import lcm
 
+from pyrepro_opt.dialects.hivm.machine import PIPE_V
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.passes.hivm.memory.buffers import OnChipBuffer
@@ -59,10 +60,10 @@ class Group:
         repeats = bool(first.body.loops) and first.body.loops[:1] == last.body.loops[:1]
         return first.pipe != last.pipe or (repeats and earlier.steps[0].pipe != self.steps[-1].pipe)
 
-    def rank_as_input(self, op: Work) -> tuple[bool, int, float]:
+    def rank_as_input(self, pipe: str | None) -> tuple[bool, int, float]:
         """The lowest is the best to write over. No pipe waits for what the op's own pipe made.
         Next come a multi-buffer, and what was loaded last, so that earlier loads can go ahead."""
-        return self.steps[0].pipe != op.pipe, -self.copies, -self.steps[0].position
+        return self.steps[0].pipe != pipe, -self.copies, -self.steps[0].position
 
     def busy(self, holds: bool) -> int:
         """The points at which it needs its bytes.
@@ -109,11 +110,18 @@ def _candidates(
         names = [name for value in values for name in lifetimes.names_of(value)]
         return [buffer for name in names for buffer in holders.get(name, ())]
 
-    for op in lifetimes.accesses:
-        if isinstance(op, Work) and (inputs := op.in_place_inputs):
-            ranks = {each: groups[each].rank_as_input(op) for each in behind(inputs)}
-            for old in sorted(ranks, key=ranks.__getitem__):
-                yield from [(old, new) for new in behind(op.outputs)]
+    for op, accesses in lifetimes.accesses.items():
+        if op in lifetimes.program.vector_calls:
+            inputs = [each.buffer for each in accesses if each.buffer and not each.writes]
+            outputs = [each.buffer for each in accesses if each.buffer and each.writes]
+            pipe: str | None = PIPE_V
+        elif isinstance(op, Work):
+            inputs, outputs, pipe = [*op.in_place_inputs], op.outputs, op.pipe
+        else:
+            continue
+        ranks = {each: groups[each].rank_as_input(pipe) for each in behind(inputs)}
+        for old in sorted(ranks, key=ranks.__getitem__):
+            yield from [(old, new) for new in behind(outputs)]
 
 
 def _pays(one: Group, other: Group, level: Joining) -> bool:

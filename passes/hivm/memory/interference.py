@@ -62,12 +62,18 @@ class Tenants:
         return [
             (access.buffer, access.extent)
             for access in self._lifetimes.accesses.get(op, ())
-            if access.buffer
-            and access.writes == writes
-            and any(name in self.names for name in self._lifetimes.names_of(access.buffer))
+            if access.buffer and access.writes == writes and self._holds(access.buffer)
         ]
 
+    def _holds(self, buffer: Value | None) -> bool:
+        names = self._lifetimes.names_of(buffer) if buffer else []
+        return any(name in self.names for name in names)
+
     def _is_in_place(self, op: Op, other: Tenants, narrows: bool) -> bool:
+        if call := self._lifetimes.program.vector_calls.get(op):
+            writes = [each for each in call.accesses if each.writes and self._holds(each.buffer)]
+            reads = [each for each in call.accesses if other._holds(each.buffer)]
+            return all(call.may_lie_over(*pair) for pair in product(writes, reads))
         inputs = op.in_place_inputs if isinstance(op, Work) else ()
         is_exact = self._lifetimes.program.footprints.is_exact
         return (

@@ -8,20 +8,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from math import inf
+from typing import NamedTuple
 
-from pyrepro_opt.analysis.kernel.extents import Axis, Extent, span
+from pyrepro_opt.analysis.kernel.extents import Axis, Extent, may_meet, span
 from pyrepro_opt.analysis.kernel.footprints import Footprints, _Window, roots_of
 from pyrepro_opt.analysis.numbers.integers import Integers, width_of
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, number, unknown
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.hivm.machine import PIPE_V
 from pyrepro_opt.dialects.hivm.work import memrefs
+from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import HOST, Allocate, Place, Read, View, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function, Structured
 from pyrepro_opt.ir.op import Op
 
-__all__ = ["VECTOR_FUNCTION", "touched_by", "vector_callee"]
+__all__ = ["VECTOR_FUNCTION", "InnerAccess", "VectorCall", "vector_callee"]
 
 VECTOR_FUNCTION = "hivm.vector_function"
 
@@ -41,23 +43,59 @@ def vector_callee(op: Op) -> Function | None:
     return callee if is_plain and len(callee.regions[0].blocks) == 1 else None
 
 
-def touched_by(
-    call: Call, callee: Function, outer: Footprints, integers: Integers
-) -> Iterator[tuple[Value | None, Extent, bool]]:
-    """Each access as the call's operand, an extent that holds all its runs, and if it writes."""
-    arguments: Sequence[Value] = callee.regions[0].entry.arguments
-    operands = dict(zip(arguments, call.call_arguments, strict=True))
-    numbers = {each: integers.of(given) for each, given in operands.items() if width_of(given)}
-    footprints = _InCallee(Integers(numbers.get), outer, operands)
-    given = [n for each in memrefs(call.call_arguments) for e in outer.of(each) for n in e.numbers]
-    fixed = {atom for each in (*given, *numbers.values()) for atom in each.unknowns}
-    for op in callee.walk():
-        for effect in op.effects() if not isinstance(op, Structured | Function) else ():
-            if isinstance(effect, Read | Write) and isinstance(effect.buffer, Value):
-                buffers = [operands.get(root) for root in roots_of(effect.buffer)]
-                for extent in footprints.of(effect.buffer, effect.part):
-                    swept = outer.shared(_swept(extent, fixed))
-                    yield from [(each, swept, isinstance(effect, Write)) for each in buffers]
+class InnerAccess(NamedTuple):
+    """One run of an op of the callee. The extent depends on the counters of its loops."""
+
+    op: Op
+    buffer: Value | None
+    """The call's operand, unless the memory is the callee's own."""
+    extent: Extent
+    writes: bool
+
+
+class VectorCall:
+    def __init__(self, call: Call, callee: Function, outer: Footprints, integers: Integers) -> None:
+        arguments: Sequence[Value] = callee.regions[0].entry.arguments
+        operands = dict(zip(arguments, call.call_arguments, strict=True))
+        numbers = {each: integers.of(given) for each, given in operands.items() if width_of(given)}
+        self._outer, self._integers = outer, Integers(numbers.get)
+        footprints = _InCallee(self._integers, outer, operands)
+        extents = [extent for each in memrefs(call.call_arguments) for extent in outer.of(each)]
+        given = [*numbers.values(), *[number for each in extents for number in each.numbers]]
+        self._fixed = {atom for each in given for atom in each.unknowns}
+        self.accesses = [
+            InnerAccess(op, operands.get(root), extent, isinstance(effect, Write))
+            for op in callee.walk()
+            for effect in (() if isinstance(op, Structured | Function) else op.effects())
+            if isinstance(effect, Read | Write) and isinstance(effect.buffer, Value)
+            for extent in footprints.of(effect.buffer, effect.part)
+            for root in roots_of(effect.buffer)
+        ]
+
+    def touched(self) -> Iterator[tuple[Value | None, Extent, bool]]:
+        """Each access as its buffer, an extent that holds all its runs, and whether it writes."""
+        for _, buffer, extent, writes in self.accesses:
+            yield buffer, self._outer.shared(_swept(extent, self._fixed)), writes
+
+    def may_lie_over(self, write: InnerAccess, read: InnerAccess) -> bool:
+        """Whether the read would get the same bytes if both allocations began at one address.
+
+        Where the two meet, the read must come first in one block. The vendor's planner relies on
+        that order too, so its lowering keeps it.
+        """
+        if not (write.extent.memory and read.extent.memory and write.op.block):
+            return False
+        moved = Extent(
+            read.extent.memory, write.extent.origin, write.extent.axes, write.extent.width
+        )
+        if read.op.block is not write.op.block or not read.op.is_before(write.op):
+            return not may_meet(_swept(moved, self._fixed), _swept(read.extent, self._fixed))
+        loops = self._integers.loops_around(write.op.block)
+        return all(isinstance(each, For) for each in loops) and not any(
+            may_meet(moved, read.extent.later_in(loop, self._integers.iteration(loop)))
+            for loop in loops
+            if self._integers.iteration(loop).high > 0
+        )
 
 
 class _InCallee(Footprints):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import ANYWHERE, Footprints
-from pyrepro_opt.analysis.kernel.outlined import VECTOR_FUNCTION, touched_by, vector_callee
+from pyrepro_opt.analysis.kernel.outlined import VECTOR_FUNCTION, VectorCall, vector_callee
 from pyrepro_opt.analysis.kernel.turns import KernelIntegers
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, at_least, equal
@@ -229,6 +229,7 @@ class Program:
         self.chip = chip_of(function)
         self.integers = integers or KernelIntegers(heaviest=HEAVIEST)
         self.footprints = Footprints(self.integers)
+        self.vector_calls: dict[Op, VectorCall] = {}
         self.nodes: list[Node] = []
         """All that stand for the function's own text, by position."""
         self.body = self._body(function.regions[0], None, None)
@@ -295,8 +296,8 @@ class Program:
         if isinstance(op, Work) and op.results:
             raise op.error("works on tensors, which have no addresses: run refine-usage first")
         if isinstance(op, Call) and (callee := vector_callee(op)):
-            accesses = touched_by(op, callee, self.footprints, self.integers)
-            if distinct := {StepAccess(*each): None for each in accesses}:
+            self.vector_calls[op] = call = VectorCall(op, callee, self.footprints, self.integers)
+            if distinct := {StepAccess(*each): None for each in call.touched()}:
                 self._add(body, op, PIPE_V, distinct)
             return
         first = len(self.nodes)
