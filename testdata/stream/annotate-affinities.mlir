@@ -1,4 +1,4 @@
-// RUN: pyrepro-opt --iree-stream-annotate-affinities %s | FileCheck %s
+// RUN: pyrepro-opt --split-input-file --iree-stream-annotate-affinities %s | FileCheck %s
 
 module attributes {stream.affinity.default = #hal.device.promise<@host>} {
   // CHECK: util.global private @weights {stream.affinities = [#hal.device.promise<@a>]}
@@ -16,4 +16,23 @@ module attributes {stream.affinity.default = #hal.device.promise<@host>} {
     %4 = flow.dispatch @e::@f(%3) : (tensor<4xf32>) -> tensor<4xf32>
     util.return
   }
+}
+
+// -----
+
+// Work goes to its data, so that nothing is transferred.
+// CHECK-LABEL: @op_runs_where_its_operand_lives
+// CHECK: @e::@second{{.+}} {stream.affinities = [#hal.device.promise<@a>]
+util.func @op_runs_where_its_operand_lives() {
+  %0 = flow.dispatch @e::@first() {stream.affinity = #hal.device.promise<@a>} : () -> tensor<4xf32>
+  %1 = flow.dispatch @e::@second(%0) : (tensor<4xf32>) -> tensor<4xf32>
+  util.return
+}
+
+// A number lives on the host.
+// CHECK-LABEL: @scalar_op_gets_no_affinity
+// CHECK-NEXT: arith.addi %arg0, %arg0 : i32
+util.func @scalar_op_gets_no_affinity(%x: i32) -> i32 {
+  %0 = arith.addi %x, %x : i32
+  util.return %0 : i32
 }

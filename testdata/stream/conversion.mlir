@@ -71,3 +71,50 @@ util.func public @work_outside_of_a_dispatch(%x: tensor<4xf32>) {
   %0 = arith.addf %x, %x : tensor<4xf32>
   util.return
 }
+
+// -----
+
+// A resource does not know its own size.
+// CHECK-LABEL: @tensor_becomes_a_resource_and_its_size
+// CHECK-SAME: (%[[X:.+]]: !stream.resource<*>, %[[SIZE:.+]]: index) -> (!stream.resource<*>, index)
+// CHECK-NEXT: util.return %[[X]], %[[SIZE]]
+util.func private @tensor_becomes_a_resource_and_its_size(%x: tensor<4xf32>) -> tensor<4xf32> {
+  util.return %x : tensor<4xf32>
+}
+
+// The caller's memory is external, whatever lifetime its copies get.
+// CHECK-LABEL: @import_is_external
+// CHECK: stream.tensor.import {{.*}}%arg0 {{.+}} in !stream.resource<external>
+util.func @import_is_external(%view: !hal.buffer_view) -> tensor<4xf32> {
+  %0 = hal.tensor.import %view : !hal.buffer_view -> tensor<4xf32>
+  util.return %0 : tensor<4xf32>
+}
+
+// The caller may still be writing the buffer.
+// CHECK-LABEL: @import_waits_for_its_fence
+// CHECK: %[[REACHED:.+]] = stream.timepoint.import %arg1
+// CHECK: stream.timepoint.await %[[REACHED]]
+util.func @import_waits_for_its_fence(%view: !hal.buffer_view, %fence: !hal.fence) -> tensor<4xf32> {
+  %0 = hal.tensor.import wait(%fence) => %view : !hal.buffer_view -> tensor<4xf32>
+  util.return %0 : tensor<4xf32>
+}
+
+// The host can read only staging memory.
+// CHECK-LABEL: @element_is_loaded_from_staging_memory
+// CHECK: %[[STAGED:.+]] = stream.async.transfer {{.+}} !stream.resource<staging>
+// CHECK: stream.tensor.load %[[STAGED]]
+util.func @element_is_loaded_from_staging_memory(%x: tensor<4xf32>, %i: index) -> f32 {
+  %0 = flow.tensor.load %x[%i] : tensor<4xf32>
+  util.return %0 : f32
+}
+
+// The size may change from one iteration to the next.
+// CHECK-LABEL: @loop_carries_the_size_too
+// CHECK: scf.for {{.+}} -> (!stream.resource<*>, index)
+util.func @loop_carries_the_size_too(%x: tensor<4xf32>, %from: index, %to: index, %by: index) -> tensor<4xf32> {
+  %0 = scf.for %i = %from to %to step %by iter_args(%last = %x) -> tensor<4xf32> {
+    %next = flow.dispatch @e::@f(%last) : (tensor<4xf32>) -> tensor<4xf32>
+    scf.yield %next : tensor<4xf32>
+  }
+  util.return %0 : tensor<4xf32>
+}

@@ -86,3 +86,65 @@ util.func public @slice_becomes_a_range(%whole: !external, %n: index) {
   stream.async.dispatch @kernels::@read(%part[%c4 to %c8 for %c4]) : (!external{%c16}) -> !external{%n}
   util.return
 }
+
+// -----
+
+!r = !stream.resource<transient>
+
+// Nothing needs the old contents.
+// CHECK-LABEL: @last_user_takes_the_source
+// CHECK: %[[MADE:.+]] = stream.async.dispatch
+// CHECK-NEXT: stream.async.fill %{{.+}}, %[[MADE]][
+util.func @last_user_takes_the_source(%n: index, %at: index, %word: i32) -> !r {
+  %made = stream.async.dispatch @e::@f() : () -> !r{%n}
+  %own = stream.async.clone %made : !r{%n} -> !r{%n}
+  %new = stream.async.fill %word, %own[%at to %n for %n] : i32 -> %own as !r{%n}
+  util.return %new : !r
+}
+
+// The caller gets the contents from before the fill.
+// CHECK-LABEL: @source_that_is_still_needed_keeps_its_clone
+// CHECK: stream.async.clone
+util.func @source_that_is_still_needed_keeps_its_clone(%n: index, %at: index, %word: i32) -> (!r, !r) {
+  %made = stream.async.dispatch @e::@f() : () -> !r{%n}
+  %own = stream.async.clone %made : !r{%n} -> !r{%n}
+  %new = stream.async.fill %word, %own[%at to %n for %n] : i32 -> %own as !r{%n}
+  util.return %made, %new : !r, !r
+}
+
+// The next iteration would find this one's fill.
+// CHECK-LABEL: @clone_in_a_loop_of_a_value_from_outside_stays
+// CHECK: stream.async.clone
+util.func @clone_in_a_loop_of_a_value_from_outside_stays(%n: index, %at: index, %word: i32) {
+  %made = stream.async.dispatch @e::@f() : () -> !r{%n}
+  scf.for %i = %at to %n step %at {
+    %own = stream.async.clone %made : !r{%n} -> !r{%n}
+    %new = stream.async.fill %word, %own[%i to %n for %at] : i32 -> %own as !r{%n}
+    %kept = util.optimization_barrier %new : !r
+  }
+  util.return
+}
+
+// A slice is a value, and must not see a later write to its source.
+// CHECK-LABEL: @slice_of_what_is_then_written_stays
+// CHECK: %[[PART:.+]] = stream.async.slice
+// CHECK: @e::@read(%[[PART]][
+util.func @slice_of_what_is_then_written_stays(%word: i32) -> (!r, !r) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %made = stream.async.dispatch @e::@f() : () -> !r{%c8}
+  %part = stream.async.slice %made[%c0 to %c4] : !r{%c8} -> !r{%c4}
+  %new = stream.async.fill %word, %made[%c0 to %c4 for %c4] : i32 -> %made as !r{%c8}
+  %read = stream.async.dispatch @e::@read(%part[%c0 to %c4 for %c4]) : (!r{%c4}) -> !r{%c4}
+  util.return %new, %read : !r, !r
+}
+
+// One device need not reach the memory of another.
+// CHECK-LABEL: @transfer_between_devices_stays
+// CHECK: stream.async.transfer
+util.func @transfer_between_devices_stays(%n: index) -> !r {
+  %made = stream.async.dispatch on(#hal.device.promise<@a>) @e::@f() : () -> !r{%n}
+  %moved = stream.async.transfer %made : !r{%n} from(#hal.device.promise<@a>) -> to(#hal.device.promise<@b>) !r{%n}
+  util.return %moved : !r
+}

@@ -94,3 +94,42 @@ util.func @host_waits_only_in_the_branch_that_needs_it(%x: !r, %y: !r, %n: index
   }
   util.return %either : !r
 }
+
+// -----
+
+!t = !stream.timepoint
+
+// The later work has itself waited for the earlier.
+// CHECK-LABEL: @wait_that_another_implies_goes
+// CHECK: %[[LATER:.+]] = stream.cmd.execute
+// CHECK: %[[NONE:.+]] = stream.timepoint.immediate
+// CHECK: join max(%[[NONE]], %[[LATER]])
+util.func @wait_that_another_implies_goes(%earlier: !t) -> !t {
+  %later = stream.cmd.execute await(%earlier) => with() {} => !t
+  %both = stream.timepoint.join max(%earlier, %later) => !t
+  util.return %both : !t
+}
+
+// The order of the text is not that of the device.
+// CHECK-LABEL: @unordered_timepoints_are_both_awaited
+// CHECK: %[[A:.+]] = stream.cmd.execute
+// CHECK: %[[B:.+]] = stream.cmd.execute
+// CHECK: join max(%[[A]], %[[B]])
+util.func @unordered_timepoints_are_both_awaited(%start: !t) -> !t {
+  %a = stream.cmd.execute await(%start) => with() {} => !t
+  %b = stream.cmd.execute await(%start) => with() {} => !t
+  %both = stream.timepoint.join max(%a, %b) => !t
+  util.return %both : !t
+}
+
+// A loop may run no iteration at all.
+// CHECK-LABEL: @wait_inside_a_loop_covers_nothing_after_it
+// CHECK: join max(%arg0, %
+util.func @wait_inside_a_loop_covers_nothing_after_it(%inside: !t, %start: !t, %from: index, %to: index, %by: index) -> !t {
+  %end = scf.for %i = %from to %to step %by iter_args(%last = %start) -> !t {
+    %done = stream.cmd.execute await(%inside) => with() {} => !t
+    scf.yield %done : !t
+  }
+  %both = stream.timepoint.join max(%inside, %end) => !t
+  util.return %both : !t
+}

@@ -1,4 +1,4 @@
-// RUN: pyrepro-opt --iree-stream-emplace-allocations %s | FileCheck %s
+// RUN: pyrepro-opt --split-input-file --iree-stream-emplace-allocations %s | FileCheck %s
 
 !any = !stream.resource<*>
 
@@ -34,4 +34,47 @@ util.func public @target_that_the_dispatch_reads(%room: !any, %c0: index, %n: in
   %made = stream.async.dispatch @kernels::@reverse(%room[%c0 to %n for %n]) : (!any{%n}) -> !any{%n}
   %new = stream.async.update %made, %room[%c0 to %n] : !any{%n} -> %room as !any{%n}
   util.return %new : !any
+}
+
+// -----
+
+!any = !stream.resource<*>
+
+// That saves a buffer and a copy.
+// CHECK-LABEL: @result_is_written_where_it_would_be_copied_to
+// CHECK: @e::@f(%arg0[%c4 to %c8 for %c4]) {{.+}} -> %arg0{
+// CHECK-NOT: stream.async.update
+util.func @result_is_written_where_it_would_be_copied_to(%room: !any) -> !any {
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %made = stream.async.dispatch @e::@f() : () -> !any{%c4}
+  %new = stream.async.update %made, %room[%c4 to %c8] : !any{%c4} -> %room as !any{%c8}
+  util.return %new : !any
+}
+
+// The caller needs the result by itself too.
+// CHECK-LABEL: @result_with_another_user_is_copied
+// CHECK: stream.async.update
+util.func @result_with_another_user_is_copied(%room: !any) -> (!any, !any) {
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %made = stream.async.dispatch @e::@f() : () -> !any{%c4}
+  %new = stream.async.update %made, %room[%c4 to %c8] : !any{%c4} -> %room as !any{%c8}
+  util.return %new, %made : !any, !any
+}
+
+// The dispatch would write the target on the other path too.
+// CHECK-LABEL: @update_in_a_branch_stays
+// CHECK: stream.async.update
+util.func @update_in_a_branch_stays(%room: !any, %p: i1) -> !any {
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %made = stream.async.dispatch @e::@f() : () -> !any{%c4}
+  %either = scf.if %p -> !any {
+    %new = stream.async.update %made, %room[%c4 to %c8] : !any{%c4} -> %room as !any{%c8}
+    scf.yield %new : !any
+  } else {
+    scf.yield %room : !any
+  }
+  util.return %either : !any
 }

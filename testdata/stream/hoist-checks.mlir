@@ -1,4 +1,4 @@
-// RUN: pyrepro-opt %s --iree-stream-hoist-checks | FileCheck %s
+// RUN: pyrepro-opt --split-input-file %s --iree-stream-hoist-checks | FileCheck %s
 
 !t = !stream.resource<transient>
 
@@ -42,5 +42,21 @@ util.func @a_check_passes_no_store(%n: index, %byte: i8, %ok: i1) -> !t {
   %a = stream.async.splat %byte : i8 -> !t{%n}
   util.global.store %n, @calls : index
   cf.assert %ok, "shape"
+  util.return %a : !t
+}
+
+// -----
+
+!t = !stream.resource<transient>
+
+// On the other path it must not be made at all.
+// CHECK-LABEL: @check_stays_in_its_branch
+// CHECK: scf.if
+// CHECK-NEXT: cf.assert
+util.func @check_stays_in_its_branch(%n: index, %byte: i8, %p: i1, %ok: i1) -> !t {
+  %a = stream.async.splat %byte : i8 -> !t{%n}
+  scf.if %p {
+    cf.assert %ok, "shape"
+  }
   util.return %a : !t
 }

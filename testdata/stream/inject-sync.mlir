@@ -140,3 +140,37 @@ util.func @no_wait_undoes_a_double_free(%r: !r, %n: index) -> !stream.timepoint 
   %again = stream.resource.dealloca await(%freed) => %r : !r{%n} => !stream.timepoint
   util.return %again : !stream.timepoint
 }
+
+// -----
+
+!r = !stream.resource<transient>
+!t = !stream.timepoint
+
+// Only a write makes a hazard.
+// CHECK-LABEL: @two_readers_gain_no_wait
+// CHECK-NOT: await
+util.func @two_readers_gain_no_wait(%r: !r, %n: index) -> (!t, !t) {
+  %c0 = arith.constant 0 : index
+  %a = stream.cmd.execute with(%r as %x: !r{%n}) {
+    stream.cmd.dispatch @e::@f {ro %x[%c0 for %n] : !r{%n}}
+  } => !t
+  %b = stream.cmd.execute with(%r as %x: !r{%n}) {
+    stream.cmd.dispatch @e::@f {ro %x[%c0 for %n] : !r{%n}}
+  } => !t
+  util.return %a, %b : !t, !t
+}
+
+// The reader must see the old bytes.
+// CHECK-LABEL: @write_waits_for_an_earlier_read
+// CHECK: %[[READ:.+]] = stream.cmd.execute with(
+// CHECK: stream.cmd.execute await(%[[READ]])
+util.func @write_waits_for_an_earlier_read(%r: !r, %n: index, %v: i32) -> (!t, !t) {
+  %c0 = arith.constant 0 : index
+  %a = stream.cmd.execute with(%r as %x: !r{%n}) {
+    stream.cmd.dispatch @e::@f {ro %x[%c0 for %n] : !r{%n}}
+  } => !t
+  %b = stream.cmd.execute with(%r as %x: !r{%n}) {
+    stream.cmd.fill %v, %x[%c0 for %n] : i32 -> !r{%n}
+  } => !t
+  util.return %a, %b : !t, !t
+}

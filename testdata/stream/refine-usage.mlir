@@ -77,3 +77,36 @@ util.func public @lifetime_stops_at_another_device(%input: !external, %n: index)
       from(#hal.device.promise<@a>) -> to(#hal.device.promise<@b>) !any{%n}
   util.return
 }
+
+// -----
+
+!any = !stream.resource<*>
+
+// Only the result leaves the function.
+// CHECK-LABEL: @temporary_is_transient_and_result_is_external
+// CHECK: @e::@first() : () -> !stream.resource<transient>
+// CHECK: @e::@second({{.+}} -> !stream.resource<external>
+util.func public @temporary_is_transient_and_result_is_external(%n: index, %at: index) -> !any {
+  %0 = stream.async.dispatch @e::@first() : () -> !any{%n}
+  %1 = stream.async.dispatch @e::@second(%0[%at to %n for %n]) : (!any{%n}) -> !any{%n}
+  util.return %1 : !any
+}
+
+// A tied operand and its result are one buffer.
+// CHECK-LABEL: @lifetime_passes_back_through_a_tie
+// CHECK: stream.async.splat {{.+}} -> !stream.resource<external>
+util.func public @lifetime_passes_back_through_a_tie(%n: index, %at: index, %word: i32) -> !any {
+  %0 = stream.async.splat %word : i32 -> !any{%n}
+  %1 = stream.async.dispatch @e::@f(%0[%at to %n for %n]) : (!any{%n}) -> %0{%n}
+  util.return %1 : !any
+}
+
+// Either may be what the caller gets.
+// CHECK-LABEL: @both_choices_of_a_select_get_its_lifetime
+// CHECK-COUNT-2: stream.async.splat {{.+}} -> !stream.resource<external>
+util.func public @both_choices_of_a_select_get_its_lifetime(%n: index, %u: i32, %v: i32, %p: i1) -> !any {
+  %0 = stream.async.splat %u : i32 -> !any{%n}
+  %1 = stream.async.splat %v : i32 -> !any{%n}
+  %2 = arith.select %p, %0, %1 : !any
+  util.return %2 : !any
+}

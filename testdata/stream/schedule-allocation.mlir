@@ -102,3 +102,54 @@ util.func @selected_for_another_device(%c: i1, %n: index, %v: i32, %w: i32) -> (
   } => !stream.timepoint
   util.return %r, %u : !t, !stream.timepoint
 }
+
+// -----
+
+!r = !stream.resource<transient>
+!e = !stream.resource<external>
+!t = !stream.timepoint
+
+// Commands cannot allocate, and the caller keeps the result.
+// CHECK-LABEL: @result_is_allocated_before_its_region_and_not_freed
+// CHECK: %[[OUT:.+]], %[[MADE:.+]] = stream.resource.alloca {{.+}}<external>
+// CHECK: stream.cmd.execute await(%[[MADE]]) => with(%[[OUT]] as
+// CHECK-NEXT: stream.cmd.fill
+// CHECK-NOT: dealloca
+util.func @result_is_allocated_before_its_region_and_not_freed(%n: index, %v: i32) -> (!e, !t) {
+  %out, %done = stream.async.execute with() -> !e{%n} {
+    %0 = stream.async.splat %v : i32 -> !e{%n}
+    stream.yield %0 : !e{%n}
+  } => !t
+  util.return %out, %done : !e, !t
+}
+
+// The linter and the driver go by these.
+// CHECK-LABEL: @bindings_say_what_is_read_and_written
+// CHECK: stream.cmd.dispatch
+// CHECK-NEXT: ro %
+// CHECK-NEXT: rw %
+// CHECK-NEXT: wo %
+util.func @bindings_say_what_is_read_and_written(%in: !e, %state: !e, %n: index) -> (!e, !e, !t) {
+  %c0 = arith.constant 0 : index
+  %out:2, %done = stream.async.execute with(%in as %x: !e{%n}, %state as %s: !e{%n}) -> (%state{%n}, !e{%n}) {
+    %0:2 = stream.async.dispatch @e::@f(%x[%c0 to %n for %n], %s[%c0 to %n for %n]) : (!e{%n}, !e{%n}) -> (%s{%n}, !e{%n})
+    stream.yield %0#0, %0#1 : !e{%n}, !e{%n}
+  } => !t
+  util.return %out#0, %out#1, %done : !e, !e, !t
+}
+
+// A command can only use memory that is filled already.
+// CHECK-LABEL: @constant_is_uploaded_before_its_region
+// CHECK: %{{.+}}, %[[UPLOADED:.+]] = stream.resource.constants
+// CHECK: %[[BOTH:.+]] = stream.timepoint.join max({{.*}}%[[UPLOADED]]
+// CHECK: stream.cmd.execute await(%[[BOTH]])
+util.func @constant_is_uploaded_before_its_region() -> (!e, !t) {
+  %c0 = arith.constant 0 : index
+  %n = arith.constant 16 : index
+  %out, %done = stream.async.execute with() -> !e{%n} {
+    %w = stream.async.constant : !stream.resource<constant>{%n} = dense<[1, 2, 3, 4]> : tensor<4xi32>
+    %0 = stream.async.dispatch @e::@f(%w[%c0 to %n for %n]) : (!stream.resource<constant>{%n}) -> !e{%n}
+    stream.yield %0 : !e{%n}
+  } => !t
+  util.return %out, %done : !e, !t
+}

@@ -1,4 +1,4 @@
-// RUN: pyrepro-opt --iree-stream-schedule-execution %s | FileCheck %s
+// RUN: pyrepro-opt --split-input-file --iree-stream-schedule-execution %s | FileCheck %s
 
 !r = !stream.resource<transient>
 
@@ -84,4 +84,44 @@ util.func private @callee_finishes_its_write_to_the_callers_buffer(
   %c0 = arith.constant 0 : index
   %new = stream.async.fill %v, %storage[%c0 to %n for %n] : i32 -> %storage as !stream.resource<external>{%n}
   util.return %new : !stream.resource<external>
+}
+
+// -----
+
+!r = !stream.resource<transient>
+
+// One submission costs less than two.
+// CHECK-LABEL: @chain_shares_one_region
+// CHECK: stream.async.execute
+// CHECK-NEXT: @e::@first
+// CHECK-NEXT: @e::@second
+util.func @chain_shares_one_region(%x: !r, %o: index, %n: index) -> !r {
+  %a = stream.async.dispatch @e::@first(%x[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+  %b = stream.async.dispatch @e::@second(%a[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+  util.return %b : !r
+}
+
+// If the check fails, the second dispatch must not have been started.
+// CHECK-LABEL: @no_work_moves_across_a_side_effect
+// CHECK: stream.async.execute
+// CHECK-NEXT: @e::@first
+// CHECK: cf.assert
+// CHECK: stream.async.execute
+// CHECK-NEXT: @e::@second
+util.func @no_work_moves_across_a_side_effect(%x: !r, %o: index, %n: index, %ok: i1) -> !r {
+  %a = stream.async.dispatch @e::@first(%x[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+  cf.assert %ok, "shape"
+  %b = stream.async.dispatch @e::@second(%a[%o to %n for %n]) : (!r{%n}) -> !r{%n}
+  util.return %b : !r
+}
+
+// The host reads memory that the device writes.
+// CHECK-LABEL: @host_waits_before_it_loads
+// CHECK: %[[STAGED:.+]], %[[DONE:.+]] = stream.async.execute
+// CHECK: %[[READY:.+]] = stream.timepoint.await %[[DONE]] => %[[STAGED]]
+// CHECK-NEXT: stream.async.load %[[READY]]
+util.func @host_waits_before_it_loads(%x: !r, %o: index, %n: index) -> i32 {
+  %staged = stream.async.transfer %x : !r{%n} -> !stream.resource<staging>{%n}
+  %0 = stream.async.load %staged[%o] : !stream.resource<staging>{%n} -> i32
+  util.return %0 : i32
 }

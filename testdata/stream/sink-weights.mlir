@@ -1,4 +1,4 @@
-// RUN: pyrepro-opt %s --iree-stream-sink-weights --symbol-dce | FileCheck %s
+// RUN: pyrepro-opt --split-input-file %s --iree-stream-sink-weights --symbol-dce | FileCheck %s
 
 !weight = !stream.resource<constant>
 
@@ -40,4 +40,34 @@ util.func public @main() -> (!weight, !weight) {
   %a = util.global.load @copies : !weight
   %b = util.global.load @shared : !weight
   util.return %a, %b : !weight, !weight
+}
+
+// -----
+
+!weight = !stream.resource<constant>
+
+// It would be uploaded twice.
+// CHECK-LABEL: module @weight_that_two_initializers_read_stays
+// CHECK: util.global.store %{{.+}}, @original
+// CHECK-COUNT-2: util.global.load @original
+module @weight_that_two_initializers_read_stays {
+  util.global private @original : !weight
+  util.global public @a : !weight
+  util.global public @b : !weight
+  util.initializer {
+    %c16 = arith.constant 16 : index
+    %0 = stream.async.constant : !weight{%c16} = dense<1> : tensor<4xi32>
+    util.global.store %0, @original : !weight
+    util.return
+  }
+  util.initializer {
+    %0 = util.global.load @original : !weight
+    util.global.store %0, @a : !weight
+    util.return
+  }
+  util.initializer {
+    %0 = util.global.load @original : !weight
+    util.global.store %0, @b : !weight
+    util.return
+  }
 }
