@@ -1,4 +1,4 @@
-// RUN: pyrepro-opt --cse %s | FileCheck %s
+// RUN: pyrepro-opt --split-input-file --cse %s | FileCheck %s
 
 // CHECK-LABEL: @equal_ops_merge_in_either_order
 // CHECK: %[[SUM:.+]] = arith.addi
@@ -59,3 +59,39 @@ util.func @copies_merge_unless_written(%r: !stream.resource<*>, %i: index, %n: i
   %4 = stream.async.copy %1[%i to %n], %3[%i to %n], %n : !stream.resource<*>{%n} -> %3 as !stream.resource<*>{%n}
   util.return %4 : !stream.resource<*>
 }
+
+// -----
+
+// The second iteration reads what the first has stored.
+// CHECK-LABEL: @read_in_a_loop_does_not_merge_with_one_before_it
+// CHECK: scf.for
+// CHECK-NEXT: memref.load
+func.func @read_in_a_loop_does_not_merge_with_one_before_it(%m: memref<f32>, %from: index, %to: index, %by: index) {
+  %first = memref.load %m[] : memref<f32>
+  scf.for %i = %from to %to step %by {
+    %now = memref.load %m[] : memref<f32>
+    %sum = arith.addf %first, %now : f32
+    memref.store %sum, %m[] : memref<f32>
+  }
+  return
+}
+
+// The flag changes what the op may give.
+// CHECK-LABEL: @ops_with_other_flags_stay_apart
+// CHECK-COUNT-2: arith.addi
+func.func @ops_with_other_flags_stay_apart(%a: i32) -> (i32, i32) {
+  %0 = arith.addi %a, %a overflow<nsw> : i32
+  %1 = arith.addi %a, %a : i32
+  return %0, %1 : i32, i32
+}
+
+// Nothing shows that the sum was made, but a call may do anything.
+// CHECK-LABEL: @only_unused_ops_without_effects_go
+// CHECK-NEXT: call @outside
+// CHECK-NEXT: return
+func.func @only_unused_ops_without_effects_go(%a: i32) {
+  %0 = arith.addi %a, %a : i32
+  %1 = func.call @outside() : () -> i32
+  return
+}
+func.func private @outside() -> i32

@@ -57,3 +57,17 @@ func.func @nothing_counts_a_condition(%p: i1, %a: i64, %b: i64) {
   }
   return
 }
+
+// -----
+
+// There is nothing to choose from.
+// CHECK-LABEL: @one_address_takes_no_turns
+// CHECK-NOT: arith.select
+func.func @one_address_takes_no_turns(%a: i64, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %u = hivm.hir.pointer_cast(%a) : memref<8xf32, #hivm.address_space<ub>>
+  }
+  return
+}

@@ -1,5 +1,5 @@
-// RUN: pyrepro-opt --hivm-inject-sync %s | FileCheck %s
-// RUN: pyrepro-opt --hivm-graph-sync-solver --hivm-inject-sync %s | FileCheck %s
+// RUN: pyrepro-opt --split-input-file --hivm-inject-sync %s | FileCheck %s
+// RUN: pyrepro-opt --split-input-file --hivm-graph-sync-solver --hivm-inject-sync %s | FileCheck %s
 
 !gm = memref<8xf32, #hivm.address_space<gm>>
 !ub = memref<8xf32, #hivm.address_space<ub>>
@@ -151,5 +151,52 @@ func.func @macro_with_a_slot(%x: !gm, %y: !gm) {
 // CHECK-NEXT: return
 func.func @host(%x: !gm, %y: !gm) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<HOST>} {
   memref.copy %x, %y : !gm to !gm
+  return
+}
+
+// -----
+
+!gm = memref<8xf32, #hivm.address_space<gm>>
+!ub = memref<8xf32, #hivm.address_space<ub>>
+
+// Addresses decide, and these do not meet.
+// CHECK-LABEL: @pipes_on_other_bytes_need_no_flag
+// CHECK-NOT: _flag
+func.func @pipes_on_other_bytes_need_no_flag(%x: !gm) {
+  %a0 = arith.constant 0 : i64
+  %a32 = arith.constant 32 : i64
+  %u = hivm.hir.pointer_cast(%a0) : !ub
+  %v = hivm.hir.pointer_cast(%a32) : !ub
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+  hivm.hir.vabs ins(%v : !ub) outs(%v : !ub)
+  return
+}
+
+// Addresses decide, not names.
+// CHECK-LABEL: @two_buffers_at_one_address_need_a_flag
+// CHECK: hivm.hir.load
+// CHECK-NEXT: set_flag[<PIPE_MTE2>, <PIPE_V>,
+// CHECK-NEXT: wait_flag[<PIPE_MTE2>, <PIPE_V>,
+// CHECK-NEXT: hivm.hir.vabs
+func.func @two_buffers_at_one_address_need_a_flag(%x: !gm) {
+  %a0 = arith.constant 0 : i64
+  %u = hivm.hir.pointer_cast(%a0) : !ub
+  %v = hivm.hir.pointer_cast(%a0) : !ub
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+  hivm.hir.vabs ins(%v : !ub) outs(%v : !ub)
+  return
+}
+
+// It already orders the two pipes.
+// CHECK-LABEL: @barrier_that_is_there_is_enough
+// CHECK-NOT: _flag
+// CHECK: pipe_barrier[<PIPE_ALL>]
+// CHECK-NOT: _flag
+func.func @barrier_that_is_there_is_enough(%x: !gm) {
+  %a0 = arith.constant 0 : i64
+  %u = hivm.hir.pointer_cast(%a0) : !ub
+  hivm.hir.load ins(%x : !gm) outs(%u : !ub)
+  hivm.hir.pipe_barrier[<PIPE_ALL>]
+  hivm.hir.vabs ins(%u : !ub) outs(%u : !ub)
   return
 }

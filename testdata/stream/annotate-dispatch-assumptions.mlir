@@ -31,11 +31,10 @@ module @bounds_and_divisor_reach_the_kernel {
 
 !r = !stream.resource<transient>
 
-// An assumption must hold at every dispatch.
-// CHECK-LABEL: module @one_unknown_dispatch_leaves_no_bound
-// CHECK-NOT: umax = 64
-// CHECK: util.func public @main
-module @one_unknown_dispatch_leaves_no_bound {
+// The bounds of one dispatch say nothing of another.
+// CHECK-LABEL: module @each_dispatch_has_its_own_bounds
+// CHECK: util.assume.int %{{.+}}[<umin = 2, umax = 64>, <>]
+module @each_dispatch_has_its_own_bounds {
   stream.executable private @e {
     stream.executable.export public @f
     builtin.module {
@@ -49,7 +48,33 @@ module @one_unknown_dispatch_leaves_no_bound {
     %rows = util.assume.int %any<umin = 2, umax = 64> : index
     %0 = stream.cmd.execute with(%r as %x: !r{%n}) {
       stream.cmd.dispatch @e::@f(%rows : index) {rw %x[%n for %n] : !r{%n}}
-      stream.cmd.dispatch @e::@f(%n : index) {rw %x[%n for %n] : !r{%n}}
+      stream.cmd.dispatch @e::@f(%any : index) {rw %x[%n for %n] : !r{%n}}
+    } => !stream.timepoint
+    util.return
+  }
+}
+
+// -----
+
+!r = !stream.resource<transient>
+
+// The bounds are unsigned, so any of them would be false of a negative number.
+// CHECK-LABEL: module @difference_that_may_be_negative_gets_no_bound
+// CHECK-NOT: util.assume.int
+module @difference_that_may_be_negative_gets_no_bound {
+  stream.executable private @e {
+    stream.executable.export public @f
+    builtin.module {
+      func.func @f(%b: !stream.binding, %shift: index) {
+        %0 = util.optimization_barrier %shift : index
+        return
+      }
+    }
+  }
+  util.func @main(%r: !r, %n: index, %m: index) {
+    %shift = arith.subi %n, %m : index
+    %0 = stream.cmd.execute with(%r as %x: !r{%n}) {
+      stream.cmd.dispatch @e::@f(%shift : index) {rw %x[%n for %n] : !r{%n}}
     } => !stream.timepoint
     util.return
   }

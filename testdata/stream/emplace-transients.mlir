@@ -73,3 +73,17 @@ util.func @two_storages(%one: !r, %other: !r, %n: index) {
   %b, %t1 = stream.resource.transients %one : !r{%n} from %other : !r{%n} => !stream.timepoint
   util.return
 }
+
+// -----
+
+!r = !stream.resource<transient>
+
+// The caller has given no storage, and so needs no size.
+// CHECK-LABEL: @function_without_storage_keeps_its_allocations(
+// CHECK: stream.resource.alloca
+// CHECK-NOT: transients_size
+util.func @function_without_storage_keeps_its_allocations(%n: index) -> !stream.timepoint {
+  %a, %made = stream.resource.alloca uninitialized : !r{%n} => !stream.timepoint
+  %freed = stream.resource.dealloca await(%made) => %a : !r{%n} => !stream.timepoint
+  util.return %freed : !stream.timepoint
+}

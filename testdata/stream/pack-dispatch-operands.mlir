@@ -1,4 +1,4 @@
-// RUN: pyrepro-opt --iree-stream-annotate-dispatch-assumptions --iree-stream-pack-dispatch-operands %s | FileCheck %s
+// RUN: pyrepro-opt --split-input-file --iree-stream-annotate-dispatch-assumptions --iree-stream-pack-dispatch-operands %s | FileCheck %s
 
 !r = !stream.resource<transient>
 
@@ -37,4 +37,56 @@ util.func @bounds_of_each_dispatch(%r: !r, %h: f16, %z: complex<f32>, %position:
     stream.cmd.dispatch @e::@f(%h, %c512, %z : f16, index, complex<f32>) {rw %x[%c4 for %c4] : !r{%c512}}
   } => !stream.timepoint
   util.return
+}
+
+// -----
+
+!r = !stream.resource<transient>
+
+// HAL's constants are words already.
+// CHECK-LABEL: module @word_is_passed_as_it_is
+// CHECK: func.func @f(%{{[^:]+}}: !stream.binding, %[[WORD:[^:]+]]: i32)
+// CHECK-NEXT: util.optimization_barrier %[[WORD]]
+module @word_is_passed_as_it_is {
+  stream.executable private @e {
+    stream.executable.export public @f
+    builtin.module {
+      func.func @f(%b: !stream.binding, %k: i32) {
+        %0 = util.optimization_barrier %k : i32
+        return
+      }
+    }
+  }
+  util.func @main(%r: !r, %n: index, %k: i32) {
+    %0 = stream.cmd.execute with(%r as %x: !r{%n}) {
+      stream.cmd.dispatch @e::@f(%k : i32) {rw %x[%n for %n] : !r{%n}}
+    } => !stream.timepoint
+    util.return
+  }
+}
+
+// -----
+
+!r = !stream.resource<transient>
+
+// The high word would always be zero.
+// CHECK-LABEL: module @index_of_32_bits_takes_one_word
+// CHECK: func.func @f(%{{[^:]+}}: !stream.binding, %{{[^:]+}}: i32)
+// CHECK: stream.cmd.dispatch @e::@f(%{{[^,]+}} : i32)
+module @index_of_32_bits_takes_one_word attributes {stream.resources = #stream.resource_config<{index_bits = 32}>} {
+  stream.executable private @e {
+    stream.executable.export public @f
+    builtin.module {
+      func.func @f(%b: !stream.binding, %k: index) {
+        %0 = util.optimization_barrier %k : index
+        return
+      }
+    }
+  }
+  util.func @main(%r: !r, %n: index) {
+    %0 = stream.cmd.execute with(%r as %x: !r{%n}) {
+      stream.cmd.dispatch @e::@f(%n : index) {rw %x[%n for %n] : !r{%n}}
+    } => !stream.timepoint
+    util.return
+  }
 }

@@ -1,4 +1,4 @@
-// RUN: pyrepro-opt --iree-stream-propagate-timepoints --canonicalize %s | FileCheck %s
+// RUN: pyrepro-opt --split-input-file --iree-stream-propagate-timepoints --canonicalize %s | FileCheck %s
 
 !r = !stream.resource<variable>
 
@@ -46,4 +46,33 @@ util.func public @host_never_waits(%n: index) {
 util.func public @public_result_is_ready() -> !r {
   %old = util.global.load @state : !r
   util.return %old : !r
+}
+
+// -----
+
+!r = !stream.resource<transient>
+
+// The host need not stop at a branch: the device waits where the resource is used.
+// CHECK-LABEL: @branch_hands_the_timepoint_on
+// CHECK-NOT: stream.timepoint.await
+// CHECK: stream.async.execute await(
+util.func public @branch_hands_the_timepoint_on(%x: !r, %y: !r, %n: index, %t: !stream.timepoint, %p: i1) -> (!r, !stream.timepoint) {
+  %ready = stream.timepoint.await %t => %x : !r{%n}
+  cf.cond_br %p, ^use(%ready : !r), ^other
+^other:
+  %hidden = util.optimization_barrier %y : !r
+  cf.br ^use(%hidden : !r)
+^use(%either: !r):
+  %out, %done = stream.async.execute with(%either as %a: !r{%n}) -> !r{%n} {
+    %0 = stream.async.clone %a : !r{%n} -> !r{%n}
+    stream.yield %0 : !r{%n}
+  } => !stream.timepoint
+  util.return %out, %done : !r, !stream.timepoint
+}
+
+// Callers outside of the module know this signature.
+// CHECK-LABEL: @public_function_keeps_its_signature
+// CHECK-SAME: (%{{[^:]+}}: !stream.resource<transient>) -> !stream.resource<transient> {
+util.func public @public_function_keeps_its_signature(%x: !r) -> !r {
+  util.return %x : !r
 }
