@@ -1,5 +1,6 @@
 // RUN: pyrepro-opt --canonicalize %s | FileCheck %s
 
+// At the top, one constant serves every block and region of the function.
 // CHECK-LABEL: @constants_rise_and_merge
 // CHECK-NEXT: %[[SEVEN:.+]] = arith.constant 7
 // CHECK-NOT: arith.constant
@@ -17,6 +18,7 @@ func.func @constants_rise_and_merge(%c: i1, %m: memref<i32>) -> i32 {
   return %1 : i32
 }
 
+// The argument only feeds itself, and no branch reaches the third block. An assertion has an effect.
 // CHECK-LABEL: @what_nothing_needs_goes
 // CHECK-NEXT: cf.br ^bb1
 // CHECK-NEXT: ^bb1:

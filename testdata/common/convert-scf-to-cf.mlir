@@ -1,5 +1,6 @@
 // RUN: pyrepro-opt --split-input-file --convert-scf-to-cf %s | FileCheck %s
 
+// What the regions yield becomes the arguments of blocks.
 // CHECK:       module {
 // CHECK-LABEL:   func.func @conditional_in_a_loop(
 // CHECK-SAME:        %[[ARG0:[^ ,]+]]: i32, %[[ARG1:[^ ,]+]]: i32, %[[ARG2:[^ ,]+]]: i1) -> i32 {
@@ -36,6 +37,7 @@ func.func @conditional_in_a_loop(%a: i32, %b: i32, %p: i1) -> (i32) {
 
 // -----
 
+// The test comes before the body, which may never run.
 // CHECK:       module {
 // CHECK-LABEL:   func.func @while_loop(
 // CHECK-SAME:        %[[ARG0:[^ ,]+]]: i32, %[[ARG1:[^ ,]+]]: i32) -> i32 {
@@ -64,6 +66,7 @@ func.func @while_loop(%a: i32, %b: i32) -> (i32) {
 
 // -----
 
+// `cf.switch` takes an integer, so the index is cast.
 // CHECK:       module {
 // CHECK-LABEL:   func.func @switch(
 // CHECK-SAME:        %[[ARG0:[^ ,]+]]: i32, %[[ARG1:[^ ,]+]]: i32, %[[ARG2:[^ ,]+]]: index) -> i32 {
@@ -93,6 +96,7 @@ func.func @switch(%a: i32, %b: i32, %n: index) -> (i32) {
 
 // -----
 
+// A parallel loop becomes sequential, and carries its partial result.
 // CHECK:       module {
 // CHECK-LABEL:   func.func @reduction(
 // CHECK-SAME:        %[[ARG0:[^ ,]+]]: i32, %[[ARG1:[^ ,]+]]: i32, %[[ARG2:[^ ,]+]]: index) -> i32 {

@@ -1,5 +1,6 @@
 // RUN: pyrepro-opt --split-input-file --cse %s | FileCheck %s
 
+// A sum is commutative, and a difference is not.
 // CHECK-LABEL: @equal_ops_merge_in_either_order
 // CHECK: %[[SUM:.+]] = arith.addi
 // CHECK: %[[A:.+]] = arith.subi %arg0, %arg1
@@ -13,6 +14,7 @@ func.func @equal_ops_merge_in_either_order(%a: i32, %b: i32) -> (i32, i32, i32, 
   return %0, %1, %2, %3 : i32, i32, i32, i32
 }
 
+// The last load must see the store.
 // CHECK-LABEL: @a_write_parts_two_reads
 // CHECK: %[[OLD:.+]] = memref.load
 // CHECK-NEXT: memref.store
@@ -26,6 +28,7 @@ func.func @a_write_parts_two_reads(%m: memref<f32>, %x: f32) -> (f32, f32, f32) 
   return %0, %1, %2 : f32, f32, f32
 }
 
+// Each gives other memory.
 // CHECK-LABEL: @allocations_stay_apart
 // CHECK-COUNT-2: memref.alloc()
 func.func @allocations_stay_apart() -> (memref<f32>, memref<f32>) {
@@ -34,6 +37,7 @@ func.func @allocations_stay_apart() -> (memref<f32>, memref<f32>) {
   return %0, %1 : memref<f32>, memref<f32>
 }
 
+// Neither branch has run the other's op.
 // CHECK-LABEL: @only_what_dominates_is_reused
 // CHECK-COUNT-2: arith.muli
 func.func @only_what_dominates_is_reused(%c: i1, %a: i32) -> i32 {
@@ -46,6 +50,7 @@ func.func @only_what_dominates_is_reused(%c: i1, %a: i32) -> i32 {
   return %1 : i32
 }
 
+// A write in place to a shared copy would be seen by its readers.
 // CHECK-LABEL: @copies_merge_unless_written
 // CHECK: %[[READ:.+]] = stream.async.slice
 // CHECK-NEXT: %[[WRITTEN:.+]] = stream.async.slice

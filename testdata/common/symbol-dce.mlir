@@ -1,5 +1,6 @@
 // RUN: pyrepro-opt --split-input-file --symbol-dce %s | FileCheck %s
 
+// These two keep only each other alive.
 // CHECK-NOT: @ping
 // CHECK-NOT: @pong
 func.func private @ping() {

@@ -16,6 +16,7 @@ hal.executable private @e {
   }
 }
 
+// The members of a wave may run side by side.
 // CHECK-LABEL: @barriers_stand_only_between_waves
 // CHECK-SAME: (%[[R:.+]]: !hal.buffer, %[[N:.+]]: index, %{{.+}}: i32, %[[WAIT:.+]]: !hal.fence) -> !hal.fence
 // CHECK: %[[CMD:.+]] = hal.command_buffer.create {{.+}} mode(OneShot)
@@ -40,6 +41,7 @@ util.func @barriers_stand_only_between_waves(%r: !r, %n: index, %k: i32, %t: !st
   util.return %done : !stream.timepoint
 }
 
+// Only the argument differs from call to call, and a table gives it at submission.
 // CHECK-LABEL: @fixed_commands_are_recorded_once
 // CHECK-SAME: (%[[R:.+]]: !hal.buffer, %[[OUT:.+]]: !hal.fence)
 // CHECK: %[[CMD:.+]] = hal.device.memoize
@@ -61,6 +63,7 @@ util.func @fixed_commands_are_recorded_once(%r: !r, %out: !hal.fence) {
   util.return
 }
 
+// A command buffer would cost more than its one command.
 // CHECK-LABEL: @lone_transfer_goes_on_the_queue
 // CHECK: %[[B:.+]] = hal.device.queue.alloca<{{.+}} signal(%[[A:.+]]) pool
 // CHECK: hal.device.queue.fill<{{.+}} wait(%[[A]]) signal(%[[F:.+]]) target(%[[B]] :
@@ -77,14 +80,15 @@ util.func @lone_transfer_goes_on_the_queue(%n: index, %k: i8) {
   util.return
 }
 
-// CHECK-LABEL: @files_and_parameters
+// Each op waits for the fence of the one before.
+// CHECK-LABEL: @files_and_parameters_keep_their_order
 // CHECK: %[[FILE:.+]] = hal.ex.file.from_memory
 // CHECK: hal.device.queue.read<{{.+}} signal(%[[READ:.+]]) source(%[[FILE]] :
 // CHECK: io_parameters.gather<{{.+}} wait(%[[READ]]) signal(%[[GOT:.+]]) {
 // CHECK: io_parameters.scatter<{{.+}} wait(%[[GOT]]) signal(%[[PUT:.+]]) {
 // CHECK: resolve_memory_properties {{.+}} lifetime(constant)
 // CHECK: io_parameters.load<{{.+}} wait(%[[PUT]])
-util.func @files_and_parameters(%b: !util.buffer, %r: !r, %n: index, %at: i64) {
+util.func @files_and_parameters_keep_their_order(%b: !util.buffer, %r: !r, %n: index, %at: i64) {
   %file = stream.file.constant %b[%n for %n] : !util.buffer{%n} -> !stream.file
   %0 = stream.file.read : %file[%at], %r[%n], %n : !stream.file -> !r{%n} => !stream.timepoint
   %1 = stream.cmd.parameter.read await(%0) => %b[%at] -> %r[%n for %n] : !r{%n} => !stream.timepoint
@@ -111,6 +115,7 @@ util.func @collective(%r: !r, %n: index, %peer: i32) -> index {
 
 // CHECK: util.func private @outside(%{{.+}}: !hal.command_buffer, %{{.+}}: index, %{{.+}}: !hal.buffer, %{{.+}}: index, %{{.+}}: index, %{{.+}}: i32)
 stream.cmd.func private @outside(%a[%offset for %length]: !stream.resource<*>, %k: i32)
+// The callee adds commands of its own, so it gets the buffer first.
 // CHECK-LABEL: @call_records_into_the_command_buffer
 // CHECK-SAME: (%[[R:.+]]: !hal.buffer, %[[N:.+]]: index, %[[K:.+]]: i32)
 // CHECK: util.call @outside(%cmd, %c0, %[[R]], %[[N]], %[[N]], %[[K]])
@@ -121,6 +126,7 @@ util.func @call_records_into_the_command_buffer(%r: !r, %n: index, %k: i32) {
   util.return
 }
 
+// No Stream type may be left.
 // CHECK-LABEL: @handles_inside_other_types
 // CHECK-SAME: !util.list<!hal.buffer>, %{{.+}}: !util.ptr<!hal.fence>)
 util.func @handles_inside_other_types(%list: !util.list<!r>, %pointer: !util.ptr<!stream.timepoint>) {

@@ -59,11 +59,12 @@ hal.executable private @two {
   }
 }
 
-// CHECK-LABEL: @known_device
+// The executable was loaded at start-up, under its linked name.
+// CHECK-LABEL: @lookup_on_a_known_device_is_a_load
 // CHECK: %[[EXE:.+]] = util.global.load immutable @__a_executable_module_linked
 // CHECK-NEXT: lookup.function target(%[[EXE]] : !hal.executable) function(@module_linked::@v::@run)
 // CHECK-NEXT: arith.constant 1 : index
-util.func @known_device() -> (i64, index) {
+util.func @lookup_on_a_known_device_is_a_load() -> (i64, index) {
   %a = util.global.load @a : !hal.device
   %exe = hal.executable.lookup device(%a : !hal.device) executable(@one) : !hal.executable
   %id = hal.executable.lookup.function target(%exe : !hal.executable) function(@one::@v::@run) : i64
@@ -71,10 +72,11 @@ util.func @known_device() -> (i64, index) {
   util.return %id, %ordinal : i64, index
 }
 
-// CHECK-LABEL: @any_device
+// Each device has its own copy of the executable.
+// CHECK-LABEL: @lookup_on_any_device_is_a_choice
 // CHECK: %[[IS_B:.+]] = util.cmp.eq %arg0, %b
 // CHECK: arith.select %[[IS_B]], %__b_executable_module_linked, %__a_executable_module_linked
-util.func @any_device(%device: !hal.device) -> !hal.executable {
+util.func @lookup_on_any_device_is_a_choice(%device: !hal.device) -> !hal.executable {
   %exe = hal.executable.lookup device(%device : !hal.device) executable(@two) : !hal.executable
   util.return %exe : !hal.executable
 }

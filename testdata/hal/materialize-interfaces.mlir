@@ -37,6 +37,7 @@ stream.executable private @on_both {
 // CHECK-NOT: @unused
 stream.executable private @unused {
 }
+// The two devices have different targets.
 // CHECK-LABEL: @each_dispatch_names_its_own_variant
 // CHECK: stream.cmd.dispatch @on_both::@embedded_elf_x86_64::@entry[
 // CHECK: stream.cmd.dispatch @on_both::@vmvx_bytecode_fb::@entry[

@@ -9,6 +9,7 @@
 // CHECK-NOT: hal.executable.create
 util.global private @used_device = #hal.device.target<"local", [#vmvx]> : !hal.device
 
+// Nothing looks the executable up on this device.
 // CHECK-LABEL: util.global private @idle_device_loads_nothing
 // CHECK-NOT: hal.executable.create
 util.global private @idle_device_loads_nothing = #hal.device.target<"local", [#vmvx]> : !hal.device

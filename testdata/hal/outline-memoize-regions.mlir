@@ -2,6 +2,7 @@
 
 util.global private @gpu : !hal.device
 
+// The first region needs only constants, and the second an argument.
 // CHECK-LABEL: @once_and_each_time
 // CHECK: %[[KEPT:.+]] = util.global.load immutable @__once_and_each_time_memoize_result_0
 // CHECK-NEXT: %[[FRESH:.+]] = arith.muli

@@ -1,7 +1,9 @@
+// RUN: pyrepro-opt --hivm-bufferize --split-input-file --verify-diagnostics %s | FileCheck %s
 // RUN: pyrepro-opt --refine-usage --split-input-file --verify-diagnostics %s | FileCheck %s
 
 !t = tensor<8xf32>
 
+// The vector unit works in UB, so the data is loaded and stored.
 // CHECK-LABEL: @arguments_and_results_are_global
 // CHECK-SAME: (%[[X:.+]]: memref<8xf32, #hivm.address_space<gm>>) -> memref<8xf32, #hivm.address_space<gm>>
 // CHECK: load ins(%[[X]] : {{.*}}) outs(%[[IN:.+]] : memref<8xf32, #hivm.address_space<ub>>)
@@ -16,6 +18,7 @@ func.func @arguments_and_results_are_global(%x: !t) -> !t {
   return %r : !t
 }
 
+// The caller still needs its input.
 // CHECK-LABEL: @only_an_output_argument_is_written
 // CHECK-SAME: %[[OUT:[a-z0-9]+]]: {{[^%]*}}output
 // CHECK: store {{.*}} outs(%[[OUT]] :
@@ -30,6 +33,7 @@ func.func @only_an_output_argument_is_written(
   return %a, %b : !t, !t
 }
 
+// A tensor is a value, and must not see the second load.
 // CHECK-LABEL: @a_tensor_keeps_what_its_memref_held
 // CHECK: load {{.*}} outs(%[[U:.+]] :
 // CHECK: copy ins(%[[U]] : {{.*}}) outs(%[[OLD:.+]] :
@@ -44,6 +48,7 @@ func.func @a_tensor_keeps_what_its_memref_held(%x: memref<8xf32>, %y: memref<8xf
   return
 }
 
+// That saves a buffer and a copy in each iteration.
 // CHECK-LABEL: @tiles_are_written_where_they_are_inserted
 // CHECK-NOT: iter_args
 // CHECK-NOT: hivm.hir.copy
@@ -63,6 +68,7 @@ func.func @tiles_are_written_where_they_are_inserted(%n: index, %v: f32) -> tens
   return %r : tensor<4x8xf32>
 }
 
+// Whole rows are one run of bytes, and columns are not.
 // CHECK-LABEL: @only_contiguous_axes_merge_in_place
 // CHECK: %[[ROWS:.+]] = memref.subview %arg0[1, 0]
 // CHECK-NEXT: memref.collapse_shape %[[ROWS]]
@@ -78,6 +84,7 @@ func.func @only_contiguous_axes_merge_in_place(%x: tensor<4x4xf32>) -> !t {
   return %r : !t
 }
 
+// The pass goes by an op's declaration, not by its dialect.
 // CHECK-LABEL: @any_op_in_destination_style
 // CHECK: linalg.fill {{.*}} outs(%[[U:.+]] : memref<?xf32, #hivm.address_space<ub>>)
 // CHECK-NEXT: vabs ins(%[[U]] : {{.*}}) outs(%[[U]] :
@@ -93,6 +100,7 @@ func.func @any_op_in_destination_style(%n: index, %v: f32) -> tensor<?xf32> {
 !a = tensor<16x16xf16>
 !c = tensor<16x16xf32>
 
+// A matmul reads L1 and writes L0C.
 // CHECK-LABEL: @the_cube_has_its_own_memories
 // CHECK: load {{.*}} outs({{.*}}<cbuf>>)
 // CHECK: mmadL1 {{.*}} outs({{.*}}<cc>>)
@@ -106,6 +114,7 @@ func.func @the_cube_has_its_own_memories(%a: !a, %first: i1, %n: index) -> !c {
 
 // -----
 
+// A callee's argument is in the space that its callers use.
 // CHECK-LABEL: func.func private @callee
 // CHECK-SAME: memref<8xf32, #hivm.address_space<ub>>
 func.func private @callee(%u: memref<8xf32>) {

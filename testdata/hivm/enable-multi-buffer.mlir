@@ -3,6 +3,7 @@
 !gm = memref<8xf32, #hivm.address_space<gm>>
 !ub = memref<8xf32, #hivm.address_space<ub>>
 
+// If it began anew with the inner loop, one copy could be used twice running.
 // CHECK: #[[TURN:.+]] = affine_map<()[s0, s1, s2] -> ((s0 * s1 + s2) mod 2)>
 // CHECK-LABEL: @the_count_runs_on_through_the_nest
 // CHECK:     %[[FIRST:.+]] = hivm.hir.pointer_cast(%c0_i64)
@@ -28,6 +29,7 @@ func.func @the_count_runs_on_through_the_nest(%x: !gm, %n: index) {
 
 // -----
 
+// It has no induction variable to count by.
 // CHECK-LABEL: @a_while_gets_a_counter
 // CHECK:     %[[CELL:.+]] = memref.alloca() {hivm.multi_buffer_counter_for = 0 : i64}
 // CHECK:     } do {

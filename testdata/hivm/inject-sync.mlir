@@ -7,6 +7,7 @@
 !l0c = memref<1x1x16x16xf32, #hivm.address_space<cc>>
 !matrix = memref<16x16xf16, #hivm.address_space<gm>>
 
+// All that stands between a set and its wait can overlap.
 // CHECK-LABEL: @set_early_wait_late
 // CHECK:      hivm.hir.load
 // CHECK-NEXT: set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
@@ -56,6 +57,7 @@ func.func @carried_flag(%x: !gm, %n: index) {
   return
 }
 
+// The wait must find the flag set on either path.
 // CHECK-LABEL: @set_inside_a_branch
 // CHECK:      scf.if
 // CHECK-NEXT:   hivm.hir.load
@@ -126,6 +128,7 @@ func.func @flags_inside_a_matmul(%x: !matrix, %n: index, %p: i1) {
   return
 }
 
+// The macro waits for one flag itself, and is given its id.
 // CHECK-LABEL: @macro_with_a_slot
 // CHECK:      hivm.hir.store
 // CHECK-NEXT: set_flag[<PIPE_MTE3>, <PIPE_V>, <EVENT_ID0>]
@@ -146,10 +149,11 @@ func.func @macro_with_a_slot(%x: !gm, %y: !gm) {
   return
 }
 
-// CHECK-LABEL: @host
+// The host has no pipes.
+// CHECK-LABEL: @host_function_is_left_alone
 // CHECK-NEXT: memref.copy
 // CHECK-NEXT: return
-func.func @host(%x: !gm, %y: !gm) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<HOST>} {
+func.func @host_function_is_left_alone(%x: !gm, %y: !gm) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<HOST>} {
   memref.copy %x, %y : !gm to !gm
   return
 }

@@ -4,6 +4,7 @@
 !gm = memref<16384xf32, #hivm.address_space<gm>>
 !ub = memref<16384xf32, #hivm.address_space<ub>>
 
+// To share bytes would take more sync, so it is done only for lack of room.
 // CHECK-LABEL: @side_by_side_and_clear_of_what_is_placed
 // CHECK: pointer_cast(%c65536_i64)
 // CHECK: pointer_cast(%c0_i64)
@@ -39,6 +40,7 @@ func.func @the_overlay_that_costs_nothing(%x: !gm, %y: !gm) {
   return
 }
 
+// The load now overwrites what the store reads.
 // CHECK-LABEL: @synced_again_after_an_overlay
 // CHECK:      hivm.hir.store
 // CHECK-NEXT: set_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
@@ -54,6 +56,7 @@ func.func @synced_again_after_an_overlay(%x: !gm, %y: !gm) {
   return
 }
 
+// Copies only add speed, so to lack room for them is no error.
 // CHECK-LABEL: @copies_while_there_is_room
 // CHECK: pointer_cast(%c0_i64, %c65536_i64)
 // CHECK-NEXT: annotation.mark
@@ -74,6 +77,7 @@ func.func @copies_while_there_is_room(%x: !gm, %n: index) {
   return
 }
 
+// Three copies still overlap more than two.
 // CHECK-LABEL: @copies_go_one_at_a_time
 // CHECK: pointer_cast(%c0_i64, %c65536_i64, %c131072_i64)
 // CHECK-NEXT: annotation.mark {{.*}}hivm.multi_buffer = 3
@@ -90,6 +94,7 @@ func.func @copies_go_one_at_a_time(%x: !gm, %y: !gm, %n: index) {
   return
 }
 
+// The old value is dead once the new one is written.
 // CHECK-LABEL: @an_accumulator_stays_in_place
 // CHECK: %[[SUM:.+]] = hivm.hir.pointer_cast
 // CHECK-NOT: iter_args
@@ -113,6 +118,7 @@ func.func @an_accumulator_stays_in_place(%x: !gm, %y: !gm, %n: index) {
   return
 }
 
+// A flip would read elements that it has already replaced.
 // CHECK-LABEL: @a_copy_where_the_op_cannot_work_in_place
 // CHECK: vflip ins(%[[OLD:.+]] : {{.*}}) outs(%[[NEW:.+]] :
 // CHECK-NEXT: hivm.hir.copy ins(%[[NEW]] : {{.*}}) outs(%[[OLD]] :
@@ -147,6 +153,7 @@ func.func @what_others_see_is_not_copied(%u: !ub, %n: index) {
   return
 }
 
+// The tile of this iteration is stored while the next is loaded.
 // CHECK-LABEL: @a_prefetch_swaps_two_buffers
 // CHECK: iter_args(%[[NOW:.+]] = %{{.+}}, %[[NEXT:.+]] = %{{.+}})
 // CHECK-NEXT: load {{.*}} outs(%[[NEXT]] :
@@ -173,6 +180,7 @@ func.func @a_prefetch_swaps_two_buffers(%x: !gm, %y: !gm, %n: index) {
 !gm = memref<32768xf32, #hivm.address_space<gm>>
 !ub = memref<32768xf32, #hivm.address_space<ub>>
 
+// An elementwise op reads each element before it writes it.
 // CHECK-LABEL: @a_result_over_its_dying_operand
 // CHECK-COUNT-2: pointer_cast(%c0_i64)
 func.func @a_result_over_its_dying_operand(%x: !gm, %y: !gm) {
@@ -184,6 +192,7 @@ func.func @a_result_over_its_dying_operand(%x: !gm, %y: !gm) {
   return
 }
 
+// The second load overwrites all of %u, so its bytes are free until then.
 // CHECK-LABEL: @dead_between_two_uses
 // CHECK-COUNT-2: pointer_cast(%c0_i64)
 func.func @dead_between_two_uses(%x: !gm, %y: !gm) {

@@ -1,5 +1,6 @@
 // RUN: pyrepro-opt --split-input-file --iree-stream-clone-to-consumers %s | FileCheck %s
 
+// To splat again costs less than to transfer.
 // CHECK-LABEL: @each_device_makes_its_own
 // CHECK-NEXT: %[[A:.+]] = flow.tensor.splat
 // CHECK-NEXT: transfer %[[A]] {{.+}}@a
@@ -12,6 +13,7 @@ util.func public @each_device_makes_its_own(%x: f32) -> (tensor<4xf32>, tensor<4
   util.return %a, %b : tensor<4xf32>, tensor<4xf32>
 }
 
+// No transfer would be saved.
 // CHECK-LABEL: @one_device_shares
 // CHECK: flow.tensor.splat
 // CHECK-NOT: flow.tensor.splat

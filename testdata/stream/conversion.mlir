@@ -5,6 +5,7 @@
 // CHECK-NEXT: util.initializer
 // CHECK-NEXT: stream.tensor.constant : tensor<2xf32> in !stream.resource<variable> = #stream.parameter.named<"m"::"w">
 util.global private mutable @state = #flow.parameter.named<"m"::"w"> : tensor<2xf32>
+// A resource does not know its own size.
 // CHECK-LABEL: @globals_keep_their_sizes
 util.func public @globals_keep_their_sizes() -> tensor<2xf32> {
   // CHECK: %[[SIZE:.+]] = util.global.load @state__size
@@ -18,6 +19,7 @@ util.func public @globals_keep_their_sizes() -> tensor<2xf32> {
 
 // CHECK: @tied(%arg0: !stream.resource<*>, %arg1: index, %arg2: !stream.resource<*> {a.b}, %arg3: index) -> (%arg2, index)
 util.func private @tied(%a: tensor<4xf32>, %b: tensor<?xf32> {a.b}) -> %b
+// Each size shifts the operands after it.
 // CHECK-LABEL: @ties_follow_their_operands
 util.func public @ties_follow_their_operands(%a: tensor<4xf32>, %b: tensor<?xf32>) {
   // CHECK: util.call @tied(%arg0, %arg1, %arg2, %arg3) : {{.+}} -> (%arg2, index)
@@ -27,6 +29,7 @@ util.func public @ties_follow_their_operands(%a: tensor<4xf32>, %b: tensor<?xf32
 
 // -----
 
+// Only an op that is pinned to another device takes a transfer.
 // CHECK-LABEL: @work_follows_its_operands
 util.func public @work_follows_its_operands(%x: f32) -> tensor<4xf32> {
   // CHECK: %[[SPLAT:.+]] = stream.tensor.splat on(#hal.device.promise<@a>)
@@ -44,8 +47,9 @@ util.func public @work_follows_its_operands(%x: f32) -> tensor<4xf32> {
 
 // -----
 
-// CHECK-LABEL: @collective
-util.func public @collective(%x: tensor<?x4xf32>, %n: index) -> tensor<?x4xf32> {
+// A resource has no shape to take the count from.
+// CHECK-LABEL: @collective_counts_its_elements
+util.func public @collective_counts_its_elements(%x: tensor<?x4xf32>, %n: index) -> tensor<?x4xf32> {
   // CHECK: %[[CHANNEL:.+]] = stream.channel.create
   %channel = flow.channel.default : !flow.channel
   %0 = flow.tensor.empty : tensor<?x4xf32>{%n}

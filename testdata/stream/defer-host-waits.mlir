@@ -24,6 +24,7 @@ util.func public @stores(%n: index, %wait: !hal.fence, %signal: !hal.fence) {
   util.return
 }
 
+// The callee already covers the pending work.
 // CHECK-LABEL: @passes_its_fences_on
 // CHECK-NEXT: util.call @stores
 // CHECK-NEXT: util.return
@@ -32,20 +33,22 @@ util.func public @passes_its_fences_on(%n: index, %wait: !hal.fence, %signal: !h
   util.return
 }
 
-// CHECK-LABEL: @has_no_fences
+// Its caller may read the result at once.
+// CHECK-LABEL: @function_without_fences_waits_for_pending_work
 // CHECK: util.global.load @[[PENDING]]
 // CHECK: hal.fence.await
 // CHECK: stream.tensor.export
-util.func public @has_no_fences(%n: index) -> !hal.buffer_view {
+util.func public @function_without_fences_waits_for_pending_work(%n: index) -> !hal.buffer_view {
   %held = util.global.load @g : !r
   %view = stream.tensor.export %held : tensor<4xi8> in !r{%n} -> !hal.buffer_view
   util.return %view : !hal.buffer_view
 }
 
-// CHECK-LABEL: @shares_nothing
+// No pending work can touch its buffer.
+// CHECK-LABEL: @function_that_shares_nothing_is_left_alone
 // CHECK-NEXT: stream.resource.alloca uninitialized :
 // CHECK-NEXT: stream.timepoint.await
-util.func public @shares_nothing(%n: index) -> !e {
+util.func public @function_that_shares_nothing_is_left_alone(%n: index) -> !e {
   %new, %made = stream.resource.alloca uninitialized : !e{%n} => !stream.timepoint
   %ready = stream.timepoint.await %made => %new : !e{%n}
   util.return %ready : !e
@@ -79,11 +82,12 @@ util.func public @result_outside_of_the_fence(%a: !e, %n: index, %p: i1, %wait: 
 
 !s = !stream.resource<staging>
 
+// The host itself needs the bytes.
 // CHECK-NOT: util.global
-// CHECK-LABEL: @reads_a_value_back
+// CHECK-LABEL: @wait_before_a_load_stays
 // CHECK: %[[READY:.+]] = stream.timepoint.await
 // CHECK-NEXT: stream.resource.load %[[READY]]
-util.func public @reads_a_value_back(%a: !s, %n: index, %at: index, %wait: !hal.fence, %signal: !hal.fence) -> i32 {
+util.func public @wait_before_a_load_stays(%a: !s, %n: index, %at: index, %wait: !hal.fence, %signal: !hal.fence) -> i32 {
   %given = stream.timepoint.import %wait : (!hal.fence) => !stream.timepoint
   %ready = stream.timepoint.await %given => %a : !s{%n}
   %value = stream.resource.load %ready[%at] : !s{%n} -> i32

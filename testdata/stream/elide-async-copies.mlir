@@ -3,6 +3,7 @@
 !variable = !stream.resource<variable>
 util.global private mutable @cache : !variable
 
+// The global gets the new value on every path, so nothing needs the old.
 // CHECK-LABEL: @cache_is_updated_in_place
 // CHECK-NOT: clone
 // CHECK: util.return
@@ -21,6 +22,7 @@ util.func public @cache_is_updated_in_place(%n: index, %c0: index, %word: i32) {
 !variable = !stream.resource<variable>
 util.global private mutable @cache : !variable
 
+// Without the store, the next call must find the old contents.
 // CHECK-LABEL: @global_that_may_keep_its_value_is_not_written
 // CHECK: %[[OWN:.+]] = stream.async.clone
 // CHECK: fill %{{.+}}, %[[OWN]]
@@ -40,6 +42,7 @@ util.func public @global_that_may_keep_its_value_is_not_written(
 !constant = !stream.resource<constant>
 util.global private @weight : !constant
 
+// Nothing writes either of the two.
 // CHECK-LABEL: @weight_is_read_where_it_lies
 // CHECK: %[[WEIGHT:.+]] = util.global.load
 // CHECK-NEXT: dispatch @kernels::@read(%[[WEIGHT]][
@@ -56,6 +59,7 @@ util.func public @weight_is_read_where_it_lies(%n: index) {
 
 !external = !stream.resource<external>
 
+// Any other input is only lent by the caller.
 // CHECK-LABEL: @only_a_consumed_input_is_written
 // CHECK: %[[LENT:.+]] = stream.tensor.import %
 // CHECK: %[[GIVEN:.+]] = stream.tensor.import consume
@@ -73,6 +77,7 @@ util.func public @only_a_consumed_input_is_written(
   util.return
 }
 
+// A dispatch can read a part of its operand.
 // CHECK-LABEL: @slice_becomes_a_range
 // CHECK-SAME: (%[[WHOLE:[^:]+]]:
 // CHECK-NOT: stream.async.slice

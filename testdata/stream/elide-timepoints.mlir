@@ -2,6 +2,7 @@
 
 !t = !stream.timepoint
 
+// Both branches wait for the first timepoint, and only one for the second.
 // CHECK-LABEL: @covered_on_every_path
 // CHECK: %[[EITHER:.+]] = scf.if
 // CHECK: %[[NONE:.+]] = stream.timepoint.immediate
@@ -38,6 +39,7 @@ util.func @allocation_in_a_loop_is_awaited(%n: index, %start: !t) -> !t {
 !t = !stream.timepoint
 util.global private mutable @never_waits : !t
 
+// Whatever is loaded has been reached already.
 // CHECK-LABEL: @only_immediates_are_stored
 // CHECK: util.global.load
 // CHECK: %[[NONE:.+]] = stream.timepoint.immediate
@@ -54,6 +56,7 @@ util.func @only_immediates_are_stored() -> !t {
 !t = !stream.timepoint
 !r = !stream.resource<external>
 
+// The host can then go on to submit more.
 // CHECK-LABEL: @device_waits_in_place_of_the_host
 // CHECK-NOT: stream.timepoint.await
 // CHECK: stream.cmd.execute await(%arg2) => with(%arg0 as
@@ -82,6 +85,7 @@ util.func @host_wait_that_orders_other_work_stays(%x: !r, %y: !r, %v: i32) -> (!
   util.return %second, %last : !t, !t
 }
 
+// The other branch does not use the resource.
 // CHECK-LABEL: @host_waits_only_in_the_branch_that_needs_it
 // CHECK-NEXT: scf.if
 // CHECK-NEXT: stream.timepoint.await

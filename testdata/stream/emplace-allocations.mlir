@@ -2,6 +2,7 @@
 
 !any = !stream.resource<*>
 
+// The kernel takes its bindings by position, so the result between gets memory too.
 // CHECK-LABEL: @results_are_bound_in_their_order
 // CHECK: %[[ROOM:.+]] = stream.async.alloca : !stream.resource<*>{%c8}
 // CHECK: %[[SPARE:.+]] = stream.async.alloca : !stream.resource<*>{%c4}
@@ -19,6 +20,7 @@ util.func public @results_are_bound_in_their_order() -> !any {
   util.return %1 : !any
 }
 
+// The clone must see the old contents.
 // CHECK-LABEL: @target_that_is_read_in_between
 // CHECK: stream.async.update
 util.func public @target_that_is_read_in_between(%room: !any, %c0: index, %n: index) -> (!any, !any) {
@@ -28,6 +30,7 @@ util.func public @target_that_is_read_in_between(%room: !any, %c0: index, %n: in
   util.return %old, %new : !any, !any
 }
 
+// It would overwrite its own input.
 // CHECK-LABEL: @target_that_the_dispatch_reads
 // CHECK: stream.async.update
 util.func public @target_that_the_dispatch_reads(%room: !any, %c0: index, %n: index) -> !any {

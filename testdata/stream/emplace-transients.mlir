@@ -3,6 +3,7 @@
 !t = !stream.timepoint
 !r = !stream.resource<transient>
 
+// Only one of them runs.
 // CHECK-LABEL: @branches_share_bytes(
 // CHECK-SAME: iree.abi.transients.size = @branches_share_bytes_transients_size
 // CHECK: %[[MOST:.+]] = arith.maxui %arg2, %arg3
@@ -28,6 +29,7 @@ util.func @branches_share_bytes(%storage: !r, %size: index, %m: index, %n: index
   util.return %end : !t
 }
 
+// Each iteration uses the same bytes.
 // CHECK-LABEL: @iteration_waits_for_the_last(
 // CHECK: iter_args(%[[LAST:.+]] = %
 // CHECK: %[[DONE:.+]] = stream.cmd.execute await(%[[LAST]])
@@ -45,6 +47,7 @@ util.func @iteration_waits_for_the_last(%storage: !r, %size: index, %n: index, %
   util.return
 }
 
+// Each warning says why the storage cannot hold that buffer.
 // CHECK-LABEL: @some_stay_allocations(
 // CHECK-COUNT-3: stream.resource.alloca
 // CHECK-NOT: stream.resource.transients

@@ -1,8 +1,9 @@
 // RUN: pyrepro-opt --split-input-file --verify-diagnostics --iree-stream-specialize-encodings --iree-stream-encode-host-tensors --iree-stream-encode-device-tensors --iree-stream-materialize-encodings %s | FileCheck %s
 
-// CHECK-LABEL: @sizes
+// Nibbles are packed, booleans only on request, and odd widths are rounded up.
+// CHECK-LABEL: @sizes_follow_the_storage_of_elements
 // CHECK: util.return %c3, %c9, %c2, %c24, %c8
-util.func public @sizes() -> (index, index, index, index, index) {
+util.func public @sizes_follow_the_storage_of_elements() -> (index, index, index, index, index) {
   %0 = stream.tensor.sizeof tensor<5xi4> : index
   %1 = stream.tensor.sizeof tensor<9xi1> : index
   %2 = stream.tensor.sizeof tensor<9xi1, #iree_encoding.packed_storage> : index
@@ -13,6 +14,7 @@ util.func public @sizes() -> (index, index, index, index, index) {
 
 // -----
 
+// Element [1, 1] is the sixth.
 // CHECK-LABEL: @a_fill_covers_only_its_box
 // CHECK: stream.async.fill %arg2, %arg0[%c20 to %c24 for %c4]
 util.func public @a_fill_covers_only_its_box(%r: !stream.resource<*>, %n: index, %v: i32) -> !stream.resource<*> {
@@ -23,9 +25,10 @@ util.func public @a_fill_covers_only_its_box(%r: !stream.resource<*>, %n: index,
 
 // -----
 
-// CHECK-LABEL: @packed_splat
+// A fill writes whole bytes: 51 is 0x33.
+// CHECK-LABEL: @packed_splat_repeats_its_nibble
 // CHECK: stream.async.splat %c51_i8
-util.func public @packed_splat(%n: index) -> !stream.resource<*> {
+util.func public @packed_splat_repeats_its_nibble(%n: index) -> !stream.resource<*> {
   %c3 = arith.constant 3 : i4
   %0 = stream.tensor.splat %c3 : i4 -> tensor<8xi4> in !stream.resource<*>{%n}
   util.return %0 : !stream.resource<*>
@@ -42,6 +45,7 @@ util.func public @half_a_byte(%r: !stream.resource<*>, %n: index, %v: i4) {
 
 // -----
 
+// The kernel must see them as the host stores them.
 // CHECK-LABEL: @booleans_are_bytes
 // CHECK: stream.binding.subspan {{.+}}tensor<4xi8>>
 // CHECK: %[[NARROW:.+]] = arith.trunci {{.+}} to tensor<4xi1>

@@ -35,6 +35,7 @@ util.func private @both() -> (!v, !v) {
   util.return %value, %value : !v, !v
 }
 
+// IREE's `ipo` crashes if only the later one is used.
 // CHECK-LABEL: @takes_the_first_of_equal_results
 // CHECK-NEXT: %[[PAIR:.+]]:2 = util.call @both
 // CHECK-NEXT: util.return %[[PAIR]]#0

@@ -2,6 +2,7 @@
 
 !t = !stream.resource<transient>
 
+// No work moves across a check, so each would split the submission.
 // CHECK-LABEL: @checks_on_shapes_come_first
 // CHECK:      arith.cmpi ugt
 // CHECK-NEXT: cf.assert {{.*}}"first"
@@ -19,6 +20,7 @@ util.func @checks_on_shapes_come_first(%n: index, %m: index, %byte: i8) -> !t {
   util.return %b : !t
 }
 
+// The first needs the work done, and checks keep their order.
 // CHECK-LABEL: @a_check_on_data_stays_and_so_do_later_ones
 // CHECK: stream.async.load
 // CHECK: cf.assert {{.*}}"data"
@@ -35,6 +37,7 @@ util.func @a_check_on_data_stays_and_so_do_later_ones(%n: index, %byte: i8, %ok:
 
 util.global private mutable @calls : index
 
+// A later call could tell whether the store was made.
 // CHECK-LABEL: @a_check_passes_no_store
 // CHECK: util.global.store
 // CHECK: cf.assert

@@ -2,6 +2,7 @@
 
 !r = !stream.resource<transient>
 
+// The two fills touch different bytes, so neither waits for the other.
 // CHECK-LABEL: @each_op_gains_only_the_wait_it_lacks
 // CHECK: %{{.+}}, %[[MADE:.+]] = stream.resource.alloca
 // CHECK-NEXT: %[[LOW:.+]] = stream.cmd.execute await(%[[MADE]])
@@ -23,6 +24,7 @@ util.func @each_op_gains_only_the_wait_it_lacks(%v: i32) -> !stream.timepoint {
   util.return %freed : !stream.timepoint
 }
 
+// Only the second pair is known to lie apart.
 // CHECK-LABEL: @bytes_that_may_overlap_are_serialised
 // CHECK: stream.cmd.serial
 // CHECK-NEXT: stream.cmd.fill
@@ -45,6 +47,7 @@ util.func @bytes_that_may_overlap_are_serialised(%r: !r, %n: index, %at: index, 
   util.return %done : !stream.timepoint
 }
 
+// Each iteration overwrites what the one before wrote.
 // CHECK-LABEL: @a_carried_timepoint_is_awaited
 // CHECK: iter_args(%[[LAST:.+]] = %arg3)
 // CHECK-NEXT: stream.cmd.execute await(%[[LAST]])
@@ -60,6 +63,7 @@ util.func @a_carried_timepoint_is_awaited(%r: !r, %n: index, %v: i32, %start: !s
   util.return %end : !stream.timepoint
 }
 
+// The free cannot name it.
 // CHECK-LABEL: @a_timepoint_that_stays_in_its_branch_is_awaited_there
 // CHECK: %[[DONE:.+]] = stream.cmd.execute
 // CHECK: %[[READY:.+]] = stream.timepoint.await %[[DONE]]
@@ -82,6 +86,7 @@ util.func @a_timepoint_that_stays_in_its_branch_is_awaited_there(%r: !r, %n: ind
 !e = !stream.resource<external>
 !s = !stream.resource<staging>
 
+// A result is not ready until its region's timepoint is reached.
 // CHECK-LABEL: @results_are_awaited_by_the_device_and_the_host
 // CHECK: %[[A:.+]], %[[FIRST:.+]] = stream.async.execute with()
 // CHECK: %[[B:.+]], %[[SECOND:.+]] = stream.async.execute await(%[[FIRST]])
@@ -110,6 +115,7 @@ util.func @results_are_awaited_by_the_device_and_the_host(%v: i32) -> (i32, !hal
   util.return %number, %view : i32, !hal.buffer_view
 }
 
+// The clone must see the old contents.
 // CHECK-LABEL: @a_reader_goes_before_the_write_in_place
 // CHECK: stream.async.execute
 // CHECK-NEXT: %[[OLD:.+]] = stream.async.clone

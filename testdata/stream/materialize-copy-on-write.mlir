@@ -3,13 +3,14 @@
 !any = !stream.resource<*>
 !external = !stream.resource<external>
 
-// CHECK-LABEL: @sole_user_in_a_loop
+// The next iteration needs the value as it was.
+// CHECK-LABEL: @sole_user_in_a_loop_gets_a_clone
 // CHECK: %[[START:.+]] = stream.async.splat
 // CHECK: scf.for
 // CHECK-NEXT: %[[OWN:.+]] = stream.async.clone %[[START]]
 // CHECK-NEXT: %[[ONCE:.+]] = stream.async.fill %{{.+}}, %[[OWN]]
 // CHECK-NEXT: fill %{{.+}}, %[[ONCE]]
-util.func public @sole_user_in_a_loop(%n: index, %c0: index, %word: i32) {
+util.func public @sole_user_in_a_loop_gets_a_clone(%n: index, %c0: index, %word: i32) {
   %start = stream.async.splat %word : i32 -> !any{%n}
   scf.for %i = %c0 to %n step %n {
     %0 = stream.async.fill %word, %start[%c0 to %i for %i] : i32 -> %start as !any{%n}
@@ -18,6 +19,7 @@ util.func public @sole_user_in_a_loop(%n: index, %c0: index, %word: i32) {
   util.return
 }
 
+// The caller lends the one, and wants the other written.
 // CHECK-LABEL: @input_is_cloned_but_not_storage
 // CHECK: %[[STORAGE:.+]] = stream.tensor.import
 // CHECK: %[[INPUT:.+]] = stream.async.cast

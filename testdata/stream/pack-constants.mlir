@@ -1,5 +1,6 @@
 // RUN: pyrepro-opt --split-input-file --iree-stream-pack-constants %s | FileCheck %s
 
+// The third does not fit in the device's largest allocation.
 // CHECK: #util.composite<32xi8, [
 // CHECK-NEXT: dense<7> : tensor<3xi8>,
 // CHECK-NEXT: dense<0> : vector<13xi8>,

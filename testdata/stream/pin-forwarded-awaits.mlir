@@ -13,21 +13,23 @@ util.initializer {
   util.return
 }
 
-// CHECK-LABEL: @stored
+// IREE would take a later load of the global for this very resource.
+// CHECK-LABEL: @stored_result_of_a_wait_is_pinned
 // CHECK: %[[READY:.+]] = stream.timepoint.await
 // CHECK: %[[PINNED:.+]] = util.optimization_barrier %[[READY]]
 // CHECK: util.global.store %[[PINNED]]
 // CHECK: util.return %[[READY]]
-util.func @stored(%a: !r, %n: index, %t: !stream.timepoint) -> !r {
+util.func @stored_result_of_a_wait_is_pinned(%a: !r, %n: index, %t: !stream.timepoint) -> !r {
   %ready = stream.timepoint.await %t => %a : !r{%n}
   util.global.store %ready, @g : !r
   util.return %ready : !r
 }
 
-// CHECK-LABEL: @selected
+// IREE would take the merged value for the awaited one.
+// CHECK-LABEL: @yielded_result_of_a_wait_is_pinned
 // CHECK: %[[PINNED:.+]] = util.optimization_barrier
 // CHECK: scf.yield %[[PINNED]]
-util.func @selected(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) -> !r {
+util.func @yielded_result_of_a_wait_is_pinned(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) -> !r {
   %ready = stream.timepoint.await %t => %a : !r{%n}
   %either = scf.if %p -> !r {
     scf.yield %ready : !r
@@ -37,15 +39,17 @@ util.func @selected(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) ->
   util.return %either : !r
 }
 
-// CHECK-LABEL: @called
+// The callee may merge it with another.
+// CHECK-LABEL: @passed_result_of_a_wait_is_pinned
 // CHECK: %[[PINNED:.+]] = util.optimization_barrier
-// CHECK: util.call @selected(%[[PINNED]],
-util.func @called(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) -> !r {
+// CHECK: util.call @yielded_result_of_a_wait_is_pinned(%[[PINNED]],
+util.func @passed_result_of_a_wait_is_pinned(%a: !r, %b: !r, %n: index, %t: !stream.timepoint, %p: i1) -> !r {
   %ready = stream.timepoint.await %t => %a : !r{%n}
-  %either = util.call @selected(%ready, %b, %n, %t, %p) : (!r, !r, index, !stream.timepoint, i1) -> !r
+  %either = util.call @yielded_result_of_a_wait_is_pinned(%ready, %b, %n, %t, %p) : (!r, !r, index, !stream.timepoint, i1) -> !r
   util.return %either : !r
 }
 
+// IREE cannot lower the wait if inlining shows the fence to be null.
 // CHECK-LABEL: @fence_that_the_host_waits_for_is_hidden
 // CHECK-NEXT: %[[HIDDEN:.+]] = util.optimization_barrier %arg0
 // CHECK-NEXT: stream.timepoint.import %[[HIDDEN]]

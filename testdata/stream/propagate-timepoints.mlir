@@ -5,6 +5,7 @@
 // CHECK: util.global private mutable @state__timepoint = #stream.timepoint<immediate>
 util.global private mutable @state : !r
 
+// A private function takes and returns the timepoint beside its resource.
 // CHECK-LABEL: @step
 // CHECK-SAME: %[[X:[a-z0-9]+]]: !stream.resource<variable>, %[[READY:[a-z0-9]+]]: !stream.timepoint)
 // CHECK-SAME: -> (%[[X]], !stream.timepoint)
@@ -21,6 +22,7 @@ util.func private @step(%n: index, %x: !r) -> %x {
   util.return %z : !r
 }
 
+// The timepoint goes from the global through the loop and the calls, and back.
 // CHECK-LABEL: @host_never_waits
 // CHECK: %[[LOADED:.+]] = util.global.load @state__timepoint
 // CHECK-NOT: stream.timepoint.await
@@ -40,6 +42,7 @@ util.func public @host_never_waits(%n: index) {
   util.return
 }
 
+// A caller outside of the module gets no timepoint.
 // CHECK-LABEL: @public_result_is_ready
 // CHECK: %[[READY:.+]] = stream.timepoint.await
 // CHECK-NEXT: util.return %[[READY]] :

@@ -2,16 +2,19 @@
 
 !any = !stream.resource<*>
 
+// What the outside can see is external.
 // CHECK-LABEL: @public_callee
 // CHECK-SAME: (%{{.+}}: !stream.resource<external>) -> !stream.resource<external>
 util.func public @public_callee(%value: !any) -> !any {
   util.return %value : !any
 }
+// Nothing outside can see this one.
 // CHECK-LABEL: @private_callee
 // CHECK-SAME: (%{{.+}}: !stream.resource<transient>)
 util.func private @private_callee(%value: !any) {
   util.return
 }
+// An operand and the callee's argument are one buffer.
 // CHECK-LABEL: @caller_follows_its_callees
 // CHECK: splat {{.+}} -> !stream.resource<external>
 // CHECK: splat {{.+}} -> !stream.resource<transient>
@@ -30,10 +33,11 @@ util.func public @caller_follows_its_callees(%n: index, %word: i32) {
 !variable = !stream.resource<variable>
 util.global private mutable @state : !variable
 
-// CHECK-LABEL: @mixed_constants
+// The two ends of a copy get one lifetime, so that the copy can go.
+// CHECK-LABEL: @constant_that_is_stored_is_variable
 // CHECK: constant : !stream.resource<constant>{{.+}} dense<1>
 // CHECK: constant : !stream.resource<variable>{{.+}} dense<2>
-util.func public @mixed_constants(%n: index, %c0: index) {
+util.func public @constant_that_is_stored_is_variable(%n: index, %c0: index) {
   %read = stream.async.constant : !any{%n} = dense<1> : tensor<4xi32>
   %stored = stream.async.constant : !any{%n} = dense<2> : tensor<4xi32>
   %sum = stream.async.dispatch @kernels::@sum(%read[%c0 to %n for %n]) : (!any{%n}) -> !any{%n}
@@ -48,6 +52,7 @@ util.func public @mixed_constants(%n: index, %c0: index) {
 !constant = !stream.resource<constant>
 !external = !stream.resource<external>
 
+// To make all of it external would copy the whole weight in each call.
 // CHECK-LABEL: @only_the_exported_part_of_a_weight_is_copied
 // CHECK: %[[WEIGHT:.+]] = stream.async.clone {{.+}} -> !stream.resource<constant>
 // CHECK: %[[ROOM:.+]] = stream.async.alloca : !stream.resource<external>
@@ -61,6 +66,7 @@ util.func public @only_the_exported_part_of_a_weight_is_copied(
   util.return %result : !external
 }
 
+// Constant memory may be mapped read-only.
 // CHECK-LABEL: @written_constant_is_transferred
 // CHECK: transfer {{.+}} !stream.resource<constant>{{.+}} -> !stream.resource<transient>
 util.func public @written_constant_is_transferred(
@@ -70,6 +76,7 @@ util.func public @written_constant_is_transferred(
   util.return
 }
 
+// That copy must stay anyway, and the outside does not see its result.
 // CHECK-LABEL: @lifetime_stops_at_another_device
 // CHECK: transfer {{.+}} to(#hal.device.promise<@b>) !stream.resource<transient>
 util.func public @lifetime_stops_at_another_device(%input: !external, %n: index) {

@@ -1,5 +1,6 @@
 // RUN: pyrepro-opt --split-input-file --iree-stream-reuse-allocations %s | FileCheck %s
 
+// Whatever used the allocation's timepoint relied on both.
 // CHECK-LABEL: @every_wait_is_kept
 // CHECK-NOT: alloca
 // CHECK: %[[BOTH:.+]] = stream.timepoint.join max(%arg2, %arg3)
@@ -11,6 +12,7 @@ util.func @every_wait_is_kept(%old: !stream.resource<transient>, %n: index, %idl
   util.return %new, %ready : !stream.resource<transient>, !stream.timepoint
 }
 
+// The old buffer may still be in use.
 // CHECK-LABEL: @unordered_allocation_stays
 // CHECK: stream.resource.dealloca
 // CHECK: stream.resource.alloca

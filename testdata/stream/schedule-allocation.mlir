@@ -27,6 +27,7 @@ util.func @lives_are_counted_in_waves(%n: index, %v: i32) {
 
 // -----
 
+// The fill is tied, although the wave and the region do not say so.
 // CHECK-LABEL: @untied_wave_still_writes_in_place
 // CHECK-NOT: alloca
 // CHECK: stream.cmd.fill
@@ -45,6 +46,7 @@ util.func @untied_wave_still_writes_in_place(%x: !stream.resource<external>, %n:
 
 // -----
 
+// The device cannot give 128 bytes in one piece.
 // CHECK-LABEL: @largest_allocation_splits_the_temporaries
 // CHECK-COUNT-2: stream.resource.alloca
 // CHECK-COUNT-2: stream.resource.dealloca

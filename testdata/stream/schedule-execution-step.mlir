@@ -3,6 +3,7 @@
 
 !r = !stream.resource<transient>
 
+// The reader must see the old bytes.
 // CHECK-LABEL: @reader_is_not_beside_a_writer
 // CHECK-NOT: stream.async.concurrent
 // CHECK: @e::@read
@@ -13,6 +14,7 @@ util.func @reader_is_not_beside_a_writer(%x: !r, %o: index, %n: index) -> (!r, !
   util.return %a, %b : !r, !r
 }
 
+// The tie orders the fills in the text, but their bytes do not meet.
 // CHECK-LABEL: @writes_to_other_bytes_share_a_tied_wave
 // CHECK: %[[FILLED:.+]] = stream.async.concurrent with(%[[X:.+]] as %{{.+}}) -> %[[X]]{
 // CHECK-NEXT: stream.async.fill
@@ -29,6 +31,7 @@ util.func @writes_to_other_bytes_share_a_tied_wave(%x: !r, %u: i32, %v: i32) -> 
   util.return %c : !r
 }
 
+// Side by side, both would be alive at once.
 // CHECK-LABEL: @large_buffers_take_turns_for_memory
 // WIDE: stream.async.concurrent
 // WIDE-NEXT: @e::@grow_a
@@ -49,6 +52,7 @@ util.func @large_buffers_take_turns_for_memory(%x: !r) -> (!r, !r) {
   util.return %c, %d : !r, !r
 }
 
+// One op at a time is easier to follow.
 // CHECK-LABEL: @debug_asks_for_no_waves
 // CHECK-NOT: stream.async.concurrent
 util.func @debug_asks_for_no_waves(%u: i32, %n: index) -> (!r, !r)

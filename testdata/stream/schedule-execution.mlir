@@ -2,6 +2,7 @@
 
 !r = !stream.resource<transient>
 
+// The select is the host's, and cannot stand in a region.
 // CHECK-LABEL: @region_follows_the_host_value_it_needs
 // CHECK: %[[BOTH:.+]]:2, %[[DONE:.+]] = stream.async.execute
 // CHECK-NEXT: @e::@first
@@ -18,6 +19,7 @@ util.func @region_follows_the_host_value_it_needs(%x: !r, %o: index, %n: index, 
   util.return %d : !r
 }
 
+// A region runs on one device, and the devices wait for each other without the host.
 // CHECK-LABEL: @device_is_left_and_come_back_to
 // CHECK: %[[A:.+]], %[[A_DONE:.+]] = stream.async.execute on(#hal.device.affinity<@a>) with(
 // CHECK: %[[B:.+]], %[[B_DONE:.+]] = stream.async.execute on(#hal.device.affinity<@b>) await(%[[A_DONE]])
@@ -31,6 +33,7 @@ util.func @device_is_left_and_come_back_to(%x: !r, %o: index, %n: index) -> !r {
   util.return %c : !r
 }
 
+// No value links the two, but the reader must see the old bytes.
 // CHECK-LABEL: @writer_waits_for_a_reader_on_another_device
 // CHECK: %[[READ:.+]], %[[DONE:.+]] = stream.async.execute on(#hal.device.affinity<@a>)
 // CHECK: stream.async.execute on(#hal.device.affinity<@b>) await(%[[DONE]])
@@ -41,6 +44,7 @@ util.func @writer_waits_for_a_reader_on_another_device(%x: !r, %o: index, %n: in
   util.return %a, %b : !r, !r
 }
 
+// Its wait fence does not cover the clone.
 // CHECK-LABEL: @call_with_fences_waits_for_its_operand
 // CHECK: %[[COPY:.+]], %[[DONE:.+]] = stream.async.execute
 // CHECK: %[[READY:.+]] = stream.timepoint.await %[[DONE]] => %[[COPY]]
@@ -51,6 +55,7 @@ util.func @call_with_fences_waits_for_its_operand(%x: !r, %n: index, %wait: !str
   util.return %b : !r
 }
 
+// The caller waits for the fence before it reads.
 // CHECK-LABEL: @host_does_not_wait_for_what_a_fence_covers
 // CHECK: %[[OUT:.+]], %[[DONE:.+]] = stream.async.execute
 // CHECK-NOT: stream.timepoint.await
@@ -63,6 +68,7 @@ util.func @host_does_not_wait_for_what_a_fence_covers(%x: !r, %n: index, %fence:
   util.return %b : !r
 }
 
+// Each result of a region gets memory of its own.
 // CHECK-LABEL: @view_is_never_yielded
 // CHECK: %[[WHOLE:.+]], %[[DONE:.+]] = stream.async.execute
 // CHECK-NOT: subview
