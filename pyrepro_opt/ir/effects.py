@@ -46,7 +46,15 @@ class StridedElements(NamedTuple):
     strides: tuple[Index, ...]
 
 
-Part: TypeAlias = Bytes | Elements | StridedElements | None
+class Somewhere(NamedTuple):
+    """Elements of a memref's allocation, whatever the memref covers, that only a run knows."""
+
+    def __bool__(self) -> bool:
+        """An empty tuple is false, and would pass for no part at all."""
+        return True
+
+
+Part: TypeAlias = Bytes | Elements | StridedElements | Somewhere | None
 """Some of a buffer. None is all that the value covers."""
 
 

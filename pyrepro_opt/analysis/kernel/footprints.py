@@ -18,7 +18,16 @@ from pyrepro_opt.dialects.scf.branches import If
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.dialects.tensor.shapes import GivesShape, Regroups, Retypes
 from pyrepro_opt.dialects.tensor.slicing import merged
-from pyrepro_opt.ir.effects import Allocate, Bytes, Elements, Part, Place, StridedElements, view_of
+from pyrepro_opt.ir.effects import (
+    Allocate,
+    Bytes,
+    Elements,
+    Part,
+    Place,
+    Somewhere,
+    StridedElements,
+    view_of,
+)
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
@@ -75,6 +84,8 @@ class Footprints:
 
     def is_exact(self, buffer: Value, part: Part = None) -> bool:
         """Whether that part is all of one of its extents, and not just bounded by them."""
+        if isinstance(part, Somewhere):
+            return False
         while any(window.axes is None for window in self._resolve(buffer)):
             view = view_of(buffer)
             if part or not view:
@@ -156,6 +167,8 @@ class Footprints:
         type = result.type if result and isinstance(result.type, MemRefType) else None
         if extent.memory is None:
             return window
+        if isinstance(part, Somewhere):
+            return _Window(span(extent.memory, unknown(), unknown()))
         if isinstance(part, StridedElements):
             bits = bit_width(type.element) if type else 8 * extent.width
             if window.base is None or not bits:

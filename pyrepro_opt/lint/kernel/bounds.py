@@ -23,7 +23,7 @@ from pyrepro_opt.analysis.numbers.prover import is_nonnegative
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, maximum, minimum
 from pyrepro_opt.dialects.memref.views import Subview
 from pyrepro_opt.dialects.scf.loops import For
-from pyrepro_opt.ir.effects import Elements, Part, view_of
+from pyrepro_opt.ir.effects import Elements, Part, Somewhere, view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
@@ -100,7 +100,7 @@ def _reaches(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
         view = view_of(buffer)
         inner = [(view.source, view.part)] if view else [(s, None) for s in sources_of(buffer)]
         pending += [each for each in inner if each not in pending]
-    if not is_by_index and touch.is_exact:
+    if (not is_by_index and touch.is_exact) or isinstance(touch.part, Somewhere):
         yield from _in_root(kernel, step, touch)
 
 
