@@ -12,7 +12,7 @@ from pyrepro_opt.dialects.tensor.shapes import (
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constraints import ANY_MEMREF, ANY_TENSOR, TENSOR, one_of
 from pyrepro_opt.ir.draft import Draft
-from pyrepro_opt.ir.effects import HOST, Allocate, Effect, Observable, Read, Unknown, Write
+from pyrepro_opt.ir.effects import HOST, Allocate, Effect, Free, Observable, Read, Unknown, Write
 from pyrepro_opt.ir.fields import (
     Operand,
     Operands,
@@ -195,6 +195,14 @@ class Dealloc(Op, name="bufferization.dealloc"):
     @classmethod
     def complete(cls, draft: Draft) -> None:
         draft.types["updated_conditions"] = [I1] * len(draft.types.get("retained", ()))
+
+    def effects(self) -> Iterable[Effect]:
+        """It is sure to free only a lone memref, since any two may be the same memory."""
+        pairs = zip(self.memrefs, self.conditions, strict=False)
+        freed = [(memref, test) for memref, test in pairs if test.constant_int != 0]
+        if len(freed) == 1 and freed[0][1].constant_int and not self.retained:
+            return [Free(freed[0][0], on=HOST)]
+        return [Unknown()] if freed else []
 
     def verify(self) -> None:
         if len(self.memrefs) != len(self.conditions) or len(self.retained) != len(self.results):

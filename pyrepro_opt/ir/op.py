@@ -22,7 +22,7 @@ from pyrepro_opt.ir.fields import (
     collect_fields,
     note_fields,
 )
-from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Node, Region, Value
+from pyrepro_opt.ir.graph import NO_ATTRIBUTES, Block, Node, Region, Value
 from pyrepro_opt.ir.loading import importing
 
 if TYPE_CHECKING:
@@ -266,6 +266,11 @@ class Op(Node):
     @classmethod
     def complete(cls, draft: Draft) -> None:
         """Fills in types and properties that the custom form implies."""
+
+    @classmethod
+    def implied(cls, block: Block, location: Location) -> Self:
+        """The terminator of a block whose text leaves it out."""
+        return cls.build(location)
 
     def spell_out(self, older: bool) -> None:
         """Builds what the custom form implies, for the generic form of one version to show."""

@@ -20,16 +20,20 @@ from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.bufferization import ToTensor
 from pyrepro_opt.dialects.hivm import cores, dma, machine, scalar, sync
 from pyrepro_opt.dialects.hivm.attributes import CORE_TYPE, attribute_of
+from pyrepro_opt.dialects.hivm.launch import coupling_of
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.dialects.memref.memory import Allocates
+from pyrepro_opt.dialects.memref.views import memref_type
 from pyrepro_opt.dialects.tensor import parts, whole
 from pyrepro_opt.ir.effects import view_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function, Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.run.cores import Core, running
-from pyrepro_opt.run.interpreter import FAILURES, Frame, Machine, Semantics, blame
+from pyrepro_opt.run.coupling import coupled
+from pyrepro_opt.run.interpreter import FAILURES, Machine, Semantics, blame
 from pyrepro_opt.run.memrefs import MemRef
+from pyrepro_opt.run.neutral_starts import NeutralStarts
 from pyrepro_opt.run.semantics import memref
 
 _VIEWS: dict[type[Op], Semantics] = {
@@ -42,7 +46,7 @@ _VIEWS: dict[type[Op], Semantics] = {
 _OF_EACH_CORE = (sync.FlagOp, sync.PipeBarrier, sync.SyncBlock, scalar.Control)
 
 
-class KernelFrame(Frame):
+class KernelFrame(NeutralStarts):
     """Runs one function on one core, or on a cube core and a vector core."""
 
     __slots__ = ("_copied", "_cores", "_local")
@@ -108,12 +112,21 @@ class KernelFrame(Frame):
                 return self._with_memory(op, stand_ins)
             except FAILURES as error:
                 raise blame(op, error) from error
+        if isinstance(op, Allocates) and (shared := self._shared_by_halves(op, core)):
+            return [shared]
         results = super().execute(op)
         if isinstance(op, Allocates) and results:
             self._local[results[0].buffer] = _home_of(op) if core.grid.is_unsplit else core.kind
             if not machine.space_of(op.memref.type):
                 self._copied.add(results[0].buffer)
         return results
+
+    def _shared_by_halves(self, op: Allocates, core: Core) -> MemRef | None:
+        mark, space = coupling_of(op.memref), machine.space_of(op.memref.type)
+        if not (mark and space and space in core.grid.memories) or len(core.grid.functions) == 1:
+            return None
+        type, sizes = memref_type(op.memref), self.all(op.extents)
+        return memref.placed(type, sizes, lambda size: (coupled(core, mark, space, size), 0))
 
     def _is_memory(self, value: Value) -> bool:
         return not value.type.is_mutable and isinstance(self[value], MemRef)

@@ -27,7 +27,7 @@ F = TypeVar("F", bound=Function)
 _LOCK_BYTES = 1024
 """Room for more locks than a kernel takes, where the module does not say how many it does."""
 _LONE_HALF = "the other half is not in the text; dump with --mlir-print-ir-module-scope"
-_NO_MEETINGS = "its halves are not yet joined by shared addresses and their last sync"
+_NO_MEETINGS = "its halves have addresses, but not yet the last sync between them"
 
 
 def kernels_among(functions: dict[str, F]) -> dict[str, F]:

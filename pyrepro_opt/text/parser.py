@@ -216,4 +216,5 @@ def _complete(region: Region, field: RegionField[Any], source: Source, start: in
     if not region.blocks and (field.implicit or field.blocks == "one"):
         region.insert(Block())
     if field.implicit and not ((last := region.blocks[-1].last) and last.is_terminator):
-        region.blocks[-1].append(registry.op_named(field.implicit).build(Location(source, start)))
+        block = region.blocks[-1]
+        block.append(registry.op_named(field.implicit).implied(block, Location(source, start)))

@@ -223,6 +223,8 @@ def test_builtins_that_index_global_memory(run):
     got = builtin(run, "gather_load", [4, 0, 2, 1, 2, 2, 0, 0], g=table, i=picks, o=-f32(picks))
     assert got.o.tolist() == [[6, 1], [2, -4]]
     rows = np.zeros((2, 2), "f4")
+    got = builtin(run, "index_select", [0, 4, 2, 2, 0, 0, 2, 1], g=table, i=i32([-1, -5]), o=rows)
+    assert got.o.tolist() == [[6, 7], [0, 0]]
     got = builtin(run, "index_select", [0, 4, 2, 2, 0, 0, 2, 1], g=table, i=picks[0], o=rows)
     assert got.o.tolist() == [[6, 7], [0, 1]]
     add, ones = '{extra_attr = "operate=add"}', f32([1, 1])

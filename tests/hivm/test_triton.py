@@ -128,7 +128,7 @@ def dumps_for_the_950(kernel, *flags):
             vendors.find("bishengir-compile-a5"), "source.mlir", "-o", "kernel.o", *flags,
             "--target=Ascend950PR_9589", "--enable-hfusion-compile",
             "--enable-triton-kernel-compile", "--enable-tuning-mode", "--mlir-disable-threading",
-            "--mlir-print-ir-before=hivm-cross-core-gss,hivm-plan-memory",
+            "--mlir-print-ir-before=hivm-cross-core-gss,hivm-plan-memory,hivm-delayed-cross-core-gss",
             "--mlir-print-ir-after=hivm-graph-sync-solver", "--mlir-print-ir-module-scope",
         ]  # fmt: skip
         log = subprocess.run(
@@ -156,9 +156,11 @@ def test_a_vector_function_needs_its_sync(lost):
 
 
 @vendors.needs_ascend
-def test_halves_that_share_no_addresses_yet_are_refused():
-    with pytest.raises(IRError, match="not yet joined"):
-        check(matmul_bias_gelu, dumps_for_the_950(matmul_bias_gelu)["hivm-plan-memory"])
+def test_halves_run_before_planning_and_are_refused_until_their_last_sync():
+    dumps = dumps_for_the_950(matmul_bias_gelu)
+    check(matmul_bias_gelu, dumps["hivm-plan-memory"])
+    with pytest.raises(IRError, match="not yet the last sync"):
+        check(matmul_bias_gelu, dumps["hivm-delayed-cross-core-gss"])
 
 
 @vendors.needs_ascend

@@ -120,6 +120,21 @@ class ElemwiseBinary(Converting, name="hfusion.elemwise_binary"):
         raise ValueError(f"cannot compute '{function}' on {type}")
 
 
+class ElemwiseTernary(Converting, name="hfusion.elemwise_ternary"):
+    """A `select`, or by default the product of the first two inputs plus the third."""
+
+    fun = OptionalProperty(enum("ternary_fn", "select fma"))
+
+    input_count = 3
+
+    def compute(self, scalars: Scalars, *elements: Value) -> Value:
+        if self.fun == "select":
+            return scalars.apply("select", elements[0], *self.converted(scalars, *elements[1:]))
+        if not isinstance(elements[-1].type, FloatType):
+            raise ValueError(f"cannot compute 'fma' on {elements[-1].type}")
+        return scalars.emit("math.fma", self.converted(scalars, *elements))
+
+
 class Compare(Pointwise, Nest, name="hfusion.compare"):
     """Compares pairs of elements. Of a NaN, only `vne` and the unsigned orders hold."""
 

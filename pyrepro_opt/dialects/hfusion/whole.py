@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from pyrepro_opt.dialects.arith.integers import WideProduct
+from pyrepro_opt.dialects.hivm.cube import ins_syntax
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
+from pyrepro_opt.dialects.hivm.microscaling import ScaledProduct
+from pyrepro_opt.dialects.hivm.work import clause
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal, expect_same_element, ranked, with_axes
 from pyrepro_opt.ir.constraints import FLOAT, INTEGER, TENSOR, one_of
 from pyrepro_opt.ir.effects import Barrier, Effect, Observable
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, Property, Result
+from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.kinds import BOOL, STRING, Int, IntArray
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, I1, FloatType, IntegerType
@@ -70,6 +74,18 @@ class Cumsum(Cumulative, name="hfusion.cumsum"):
 
 class Cumprod(Cumulative, name="hfusion.cumprod"):
     """The running product along an axis."""
+
+
+class RunningExtreme(Cumulative):
+    propagate_nan = Property(BOOL, default=True)
+
+
+class Cummax(RunningExtreme, name="hfusion.cummax"):
+    """The running maximum along an axis."""
+
+
+class Cummin(RunningExtreme, name="hfusion.cummin"):
+    """The running minimum along an axis."""
 
 
 class Flip(AlongAxis, name="hfusion.flip"):
@@ -176,6 +192,23 @@ class Histogram(Computing, name="hfusion.histogram"):
         if self.mask and not can_be_equal(ranked(self.mask).shape, source.shape):
             raise self.error("needs its mask to have the shape of its input")
         self.expect_output([self.num_bins])
+
+
+class MatmulMx(ScaledProduct, name="hfusion.matmul_mx"):
+    """Adds the product of two scaled matrices to `acc`, as `hivm.hir.mmadmxL1` does."""
+
+    acc = Operand(TENSOR)
+    result = Result(TENSOR)
+
+    syntax = (
+        ins_syntax("a", "b", "a_scales", "b_scales") + f"{clause('outs', 'acc')} `->` type($result)"
+    )
+    is_pure = True
+
+    def verify(self) -> None:
+        if any(each.type.is_mutable or ranked(each).rank != 2 for each in self.operands):
+            raise self.error("needs tensors of rank 2")
+        expect_types(self, "result", self.results, [self.acc.type])
 
 
 class MulExt(WideProduct, name="hfusion.mulext"):

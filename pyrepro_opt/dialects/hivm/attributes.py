@@ -45,6 +45,7 @@ ITERATOR_TYPE = _enum(
     "parallel broadcast transpose reduction interleave deinterleave inverse pad concat gather"
     " cumulative opaque",
 )
+MEMORY_EFFECT = _enum("memory_effect", "read write read_write")
 MODULE_CORE_TYPE = _enum("module_core_type", "AIC AIV MIX")
 PAD_MODE = _enum("padmode", "PadNull PadFirstElem PadValue")
 PADDING_OPTION = _enum("padding_option", "zero nan")
@@ -53,7 +54,7 @@ PIPE = _enum(
     "PIPE_S PIPE_V PIPE_M PIPE_MTE1 PIPE_MTE2 PIPE_MTE3 PIPE_ALL PIPE_MTE4 PIPE_MTE5 PIPE_V2"
     " PIPE_FIX VIRTUAL_PIPE_MTE2_L1A VIRTUAL_PIPE_MTE2_L1B PIPE_NUM PIPE_UNASSIGNED",
 )
-PRE_QUANT_MODE = _enum("fixpipe_pre_quant_mode", "NO_QUANT S322I8 F322F16 F322BF16")
+PRE_QUANT_MODE = _enum("fixpipe_pre_quant_mode", "NO_QUANT S322I8 F322F16 F322BF16 QF322F32_PRE")
 PRE_RELU_MODE = _enum("fixpipe_pre_relu_mode", "NO_RELU NORMAL_RELU LEAKY_RELU P_RELU")
 REDUCE_OP = _enum(
     "reduce_op",
@@ -61,6 +62,7 @@ REDUCE_OP = _enum(
     " min_with_index_right any all xori ori andi none max_with_index min_with_index",
 )
 ROUND_MODE = _enum("round_mode", "rint round floor ceil trunc odd truncwithoverflow")
+SIMT_MEMORY = Wrapped("#hivm.simt_mem_scope_hint", ADDRESS_SPACE.inner)
 SUB_BLOCK = _enum("sub_block", "x")
 SYNC_BLOCK_INSTR_MODE = _enum(
     "sync_block_instr_mode",
@@ -85,7 +87,7 @@ declare_markers(
     parallel_loop part_of_mix preload_local_buffer preload_num preload_workspace storage_aligned
     stride_align_dims stride_align_value_in_byte sync_block_lock_with_subblock tile_mix_cube_num
     unlikely_condition backup_function has_alias_scopes mem_unique remain_in_l0c shared_memory
-    skip_stride_align_for_vload vector_function
+    skip_stride_align_for_vload vector_function matmul_limited_in_cube
     """,
 )
 UNLIKELY = "hivm.unlikely_condition"
@@ -110,7 +112,12 @@ class TightlyCoupledBuffer(DeclaredAttr, name="#hivm.tightly_coupled_buffer"):
 class DataLayout(DeclaredAttr, name="#hivm.data_layout"):
     """How a matrix or an image lies in memory."""
 
-    layout = Property(Enum("dotA_ND dotB_ND dotC_ND nZ zN ND Fractal NCHW NC1HWC0 C1HWNC0"))
+    layout = Property(
+        Enum(
+            "dotA_ND dotB_ND dotC_ND nZ zN ND Fractal NCHW NC1HWC0 C1HWNC0"
+            " SCALEA_ND SCALEB_DN SCALEA_zZ SCALEB_nN"
+        )
+    )
     transpose = OptionalProperty(BOOL)
     fractal_sizes = OptionalProperty(IntArray(), key="fractalSizes")
 

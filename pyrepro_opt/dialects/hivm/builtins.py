@@ -26,6 +26,8 @@ class Builtin(NamedTuple):
     signature: str
     accepts: Callable[[Sequence[Value], Value], bool]
     """Whether these inputs and this output fit the signature."""
+    has_pointer: bool = True
+    """Whether its first input is memory that its second indexes."""
     updates_first_input: bool = False
 
 
@@ -101,6 +103,8 @@ BUILTINS = {
         updates_first_input=True,
     ),
     "__builtin_histogram": Builtin(
-        "ins(integers, the number of bins, [mask]) outs(an integer for each bin)", _fits_histogram
+        "ins(integers, the number of bins, [mask]) outs(an integer for each bin)",
+        _fits_histogram,
+        has_pointer=False,
     ),
 }

@@ -13,6 +13,7 @@ from pyrepro_opt.dialects.hivm.work import (
     Corner,
     Work,
     clause,
+    integer_width,
     optional_clause,
     settings,
     shape_of,
@@ -43,7 +44,7 @@ L0_FLAGS = Flag(PIPE_M, PIPE_MTE1, 0), Flag(PIPE_M, PIPE_MTE1, 1)
 """Each is up while a half of L0A and L0B is free."""
 
 
-def _ins(*fields: str, optional: str = "") -> str:
+def ins_syntax(*fields: str, optional: str = "") -> str:
     """The syntax `ins(%a, %b : f32, f32)`, for several fields."""
     values = " `,` ".join([f"${field}" for field in fields])
     types = " `,` ".join([f"type(${field})" for field in fields])
@@ -141,7 +142,7 @@ class LocalMmad(UnitFlagged, FromL1):
     enable_i4 = UnitProperty(key="enable_I4")
 
     syntax = (
-        _ins("a", "b", "init_condition", "real_m", "real_k", "real_n", optional="bias")
+        ins_syntax("a", "b", "init_condition", "real_m", "real_k", "real_n", optional="bias")
         + f"{clause('outs', 'c')}{SYNC_ARGS}{UNIT_FLAG_SYNTAX}{ARROW}"
     )
     SYNC_ARG_COUNT: ClassVar[int] = 7
@@ -153,6 +154,11 @@ class LocalMmad(UnitFlagged, FromL1):
     @property
     def relayed(self) -> Index:
         return self.real_k  # With nothing to add up, the library leaves both pipes alone.
+
+    @property
+    def packs_i4s(self) -> bool:
+        """Whether each element of its factors holds two. `real_k` and `real_n` then count pairs."""
+        return self.enable_i4 and (integer_width(self.a), integer_width(self.b)) != (4, 4)
 
     @property
     def corners(self) -> Sequence[Corner]:
@@ -183,7 +189,7 @@ class Convolution(FromL1):
     padding = Property(ATTRIBUTE)
 
     syntax = (
-        _ins("a", "b", "init_condition", optional="bias")
+        ins_syntax("a", "b", "init_condition", optional="bias")
         + f"{clause('outs', 'c')}{SYNC_ARGS}{ARROW}"
     )
     spatial_rank: ClassVar[int]
@@ -303,20 +309,20 @@ class GlobalMatmul(_Factors):
 class Matmul(GlobalMatmul, _Tiled, name="hivm.hir.matmul"):
     """Multiplies two matrices in global memory."""
 
-    syntax = _global_syntax(_ins("a", "b"))
+    syntax = _global_syntax(ins_syntax("a", "b"))
 
 
 class MixMatmul(GlobalMatmul, _Mixed, _Fused, name="hivm.hir.mix_matmul"):
     """A `matmul` that hands each tile of its result to a vector function."""
 
-    syntax = _global_syntax(_ins("a", "b"), "post_vector_func_ins", "workspace_ins")
+    syntax = _global_syntax(ins_syntax("a", "b"), "post_vector_func_ins", "workspace_ins")
 
 
 class MixGroupMatmul(GlobalMatmul, _Mixed, _Grouped, name="hivm.hir.mix_group_matmul"):
     """A `mix_matmul` of each expert's weights with its share of the tokens."""
 
     syntax = _global_syntax(
-        _ins("a", "b", "tokens_per_expert"),
+        ins_syntax("a", "b", "tokens_per_expert"),
         "post_vector_func_ins",
         "post_vector_func_outs",
         "workspace_ins",

@@ -17,7 +17,16 @@ from pyrepro_opt.dialects.hivm.builtins import BUILTIN_ATTRIBUTES, BUILTINS, Bui
 from pyrepro_opt.dialects.hivm.cube import SYNC_ARGS
 from pyrepro_opt.dialects.hivm.work import Work, memrefs, optional_clause
 from pyrepro_opt.ir.diagnostics import counted, nearest
-from pyrepro_opt.ir.effects import AtomicWrite, Effect, Flag, Observable, Signal, Wait
+from pyrepro_opt.ir.effects import (
+    AtomicWrite,
+    Effect,
+    Flag,
+    Observable,
+    Read,
+    Signal,
+    Somewhere,
+    Wait,
+)
 from pyrepro_opt.ir.fields import Operands, Property, Results, UnitProperty
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, ArrayOf, Attr, IntArray, Kind
@@ -98,14 +107,20 @@ class CustomOp(Work):
         """Its code may reach a memref wherever that is, as a gather does."""
         return None if operand.type.is_mutable else super().space_for(operand, is_written)
 
+    def reads(self, values: Iterable[Value]) -> list[Effect]:
+        if not (self.builtin and self.builtin.has_pointer):
+            return super().reads(values)
+        memory = self.ins[0]
+        access = AtomicWrite if self.builtin.updates_first_input else Read
+        tiles = super().reads([each for each in values if each is not memory])
+        return [*tiles, access(memory, Somewhere(), self.pipe)]
+
     def writes(self) -> list[Effect]:
-        updated = self.ins[:1] if self.builtin and self.builtin.updates_first_input else ()
-        effects = [*[AtomicWrite(each, on=self.pipe) for each in updated], *super().writes()]
+        effects = super().writes()
         return effects if memrefs(self.outs) or self.no_side_effect else [*effects, Observable()]
 
     def effects(self) -> Iterable[Effect]:
-        skipped = bool(self.builtin and self.builtin.updates_first_input)
-        return [*self.reads(self.ins[skipped:]), *self.writes()]
+        return [*self.reads(self.ins), *self.writes()]
 
     def verify(self) -> None:
         super().verify()

@@ -19,6 +19,7 @@ from pyrepro_opt.dialects.hivm.cube import UNIT_FLAG_SYNTAX, UnitFlagged
 from pyrepro_opt.dialects.hivm.machine import (
     GLOBAL,
     PIPE_FIX,
+    PIPE_MTE1,
     PIPE_MTE2,
     PIPE_MTE3,
     PIPE_V,
@@ -279,6 +280,20 @@ class NZ2ND(Transfer, name="hivm.hir.nz2nd"):
 
     def space_for(self, operand: Value, is_written: bool) -> str:
         return GLOBAL if is_written else "cbuf"
+
+    @property
+    def corners(self) -> Sequence[Corner]:
+        return corner_like(self.src, self.dst)
+
+
+class L1ToUB(Transfer, name="hivm.hir.l12ub"):
+    """Copies the tiles of a matrix in L1 as rows to the vector buffer. Only the 950 has it."""
+
+    syntax = f"attr-dict{INS_OUTS}{ARROW}"
+    pipe = PIPE_MTE1
+
+    def space_for(self, operand: Value, is_written: bool) -> str:
+        return "ub" if is_written else "cbuf"
 
     @property
     def corners(self) -> Sequence[Corner]:

@@ -21,13 +21,13 @@ from pyrepro_opt.dialects.func import NamedFunction
 from pyrepro_opt.dialects.hacc import ARG_TYPE, HOST_FUNC_TYPE, is_entry
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.hivm.attributes import FUNC_CORE_TYPE, SUB_BLOCK, attribute_of
-from pyrepro_opt.dialects.hivm.scalar import Anchor, GetSubBlockIdx
+from pyrepro_opt.dialects.hivm.scalar import Anchor, GetSubBlockIdx, PointerCast
 from pyrepro_opt.dialects.hivm.sync import FlagOp, PeerFlagOp, PipeBarrier
 from pyrepro_opt.dialects.hivm.work import Work
-from pyrepro_opt.dialects.memref.memory import Allocates
 from pyrepro_opt.dialects.memref_ext import AllocWorkspace
-from pyrepro_opt.ir.attributes import ArrayAttr
+from pyrepro_opt.ir.attributes import ArrayAttr, Attribute
 from pyrepro_opt.ir.diagnostics import UsageError
+from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.kinds import STRING, Int
 from pyrepro_opt.ir.op import Op
@@ -36,6 +36,7 @@ from pyrepro_opt.ir.types import DYNAMIC, I32, I64, MemRefType, TensorType, bit_
 FFTS, LOCK, WORKSPACE = "ffts_base_address", "sync_block_lock", "workspace"
 _POSITIONS = {LOCK: "SyncBlockLockArgIdx", WORKSPACE: "WorkspaceArgIdx"}
 """The adapter names the two by position. These go stale once the arguments have their own marks."""
+_COUPLED = "hivm.tightly_coupled_buffer"
 _AXES = 3
 MOST_BLOCKS = 65535
 """The chip's runtime refuses a larger grid."""
@@ -94,13 +95,17 @@ def is_backup(function: Function) -> bool:
     return "hivm.backup_function" in function.attributes
 
 
+def coupling_of(buffer: Value) -> Attribute | None:
+    """The mark by which the 950's compiler says that the other half has this buffer too."""
+    marks = [each.attributes.get(_COUPLED) for each in buffer.users if isinstance(each, Mark)]
+    return next(filter(None, marks), None)
+
+
 def awaits_meetings(function: Function) -> bool:
-    """Whether it is a half that the 950's compiler has yet to join to the other: by one address for
-    each buffer that they share, and by the sync that it puts at anchors."""
-    if not is_half(function):
-        return False
-    shared = [e.src for e in function.walk(Mark) if "hivm.tightly_coupled_buffer" in e.attributes]
-    return bool(function.walk(Anchor)) or any(isinstance(each.op, Allocates) for each in shared)
+    """Whether it is a half whose buffers the 950's compiler has just given addresses. Until it has
+    renewed the sync at the anchors, buffers that now share bytes can race."""
+    halves = halves_of(function) if is_half(function) else []
+    return any(each.walk(Anchor) and each.walk(PointerCast) for each in halves)
 
 
 def _is_from_adapter(function: Function) -> bool:

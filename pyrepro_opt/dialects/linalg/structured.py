@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 Maps = tuple[AffineMap, ...]
 MAPS = ArrayOf(Attr(AffineMap, "an affine map"))
 ARRAY = one_of(TENSOR, MEMREF)
-_ITERATOR = Enum("parallel reduction")
+_ITERATOR = Enum("parallel reduction gather")
+"""Only Ascend's compilers have `gather`: a reduction that looks through a source."""
 ITERATOR = Wrapped("#linalg.iterator_type", _ITERATOR)
 INS = "(`ins` `(` $inputs^ `:` type($inputs) `)`)?"
 OUTS = "(`outs` `(` $outputs^ `:` type($outputs) `)`)?"

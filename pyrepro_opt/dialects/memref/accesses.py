@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
-from pyrepro_opt.dialects.memref.views import ALIGNMENT
+from pyrepro_opt.dialects.memref.views import ALIGNMENT, memref_type
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal, expect_indices, expect_same_element
 from pyrepro_opt.ir.attributes import DictionaryAttr, Speller, Type
 from pyrepro_opt.ir.constraints import ANY_MEMREF, FLOAT, INTEGER, MEMREF, Like
 from pyrepro_opt.ir.draft import Draft, Name
-from pyrepro_opt.ir.effects import HOST, Effect, Elements, Observable, Read, Write
+from pyrepro_opt.ir.effects import (
+    HOST,
+    AtomicWrite,
+    Effect,
+    Elements,
+    Observable,
+    Part,
+    Read,
+    Somewhere,
+    Unknown,
+    Write,
+)
 from pyrepro_opt.ir.fields import Body, Operand, Operands, OptionalProperty, Property, Result
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
@@ -116,8 +127,7 @@ class Updates(AtElement):
     result = Result(Like("memref", element_of))
 
     def effects(self) -> Iterable[Effect]:
-        yield Read(self.memref, self.element, HOST)
-        yield Write(self.memref, self.element, HOST)
+        yield AtomicWrite(self.memref, self.element, HOST)
 
 
 class AtomicRMW(Updates, name="memref.atomic_rmw"):
@@ -250,7 +260,10 @@ class Transfer(Directive, name="memref.transfer"):
 
 
 class StartsTransfer(Op):
-    """It declares no effects, and so counts as unknown: no event stands for a transfer's end."""
+    """Copies so many elements that lie in a row in memory, from one element on to another on.
+
+    With a stride, they lie in runs on the side of the slower memory.
+    """
 
     values = Operands()
 
@@ -281,11 +294,36 @@ class StartsTransfer(Op):
             raise self.error("needs all operands but its three memrefs to be of type index")
 
 
+def _next_work(op: Op, step: Callable[[Op], Op | None]) -> Op | None:
+    found = step(op)
+    while found and found.is_pure:
+        found = step(found)
+    return found
+
+
 class DmaStart(StartsTransfer, name="memref.dma_start"):
     """Starts to copy elements in the background."""
 
     syntax = "memref.transfer($values)"
     roles = ("source", "target", "count", "tag")
+
+    def is_ended_by(self, op: Op | None) -> bool:
+        return isinstance(op, DmaWait) and (op.memref, op.indices) == self.items()[3]
+
+    def accesses(self) -> list[Effect]:
+        source, target, (count, _), _, *runs = self.items()
+
+        def part(memref: Value, indices: tuple[Value, ...] | None) -> Part:
+            layout = memref_type(memref).strided
+            is_row = layout is not None and layout.strides == (1,) and not runs
+            return Elements(indices, (count,), (1,)) if is_row and indices else Somewhere()
+
+        return [Read(source[0], part(*source), HOST), Write(target[0], part(*target), HOST)]
+
+    def effects(self) -> Iterable[Effect]:
+        """No event stands for its end, so it is known only if nothing runs before its wait."""
+        is_plain = self.is_ended_by(_next_work(self, lambda op: op.next))
+        return self.accesses() if is_plain else [Unknown()]
 
 
 class DmaWait(AtElement, name="memref.dma_wait"):
@@ -296,3 +334,10 @@ class DmaWait(AtElement, name="memref.dma_wait"):
     count = Operand(INDEX)
 
     syntax = "$memref `[` $indices `]` `,` $count attr-dict `:` type($memref)"
+
+    def effects(self) -> Iterable[Effect]:
+        """The transfer lasts until here, so no other access to its elements may move before it."""
+        start = _next_work(self, lambda op: op.previous)
+        if isinstance(start, DmaStart) and start.is_ended_by(self):
+            return start.accesses()
+        return [Unknown()]

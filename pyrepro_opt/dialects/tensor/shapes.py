@@ -219,11 +219,17 @@ class Expands(Regroups, GivesShape):
 
     @property
     def extents(self) -> tuple[Index, ...]:
-        return merged(self.static_output_shape, self.output_shape)
+        """The older version of MLIR leaves stale sizes when it tiles, and goes by the type."""
+        given = merged(self.static_output_shape, self.output_shape)
+        pairs = zip(given, ranked(self.result).shape, strict=False)
+        return tuple([n if isinstance(size, int) and n != DYNAMIC else size for size, n in pairs])
 
     def verify(self) -> None:
-        result, static = ranked(self.result), self.static_output_shape
-        expect_list(self, "output sizes", static, self.output_shape, result.rank)
-        if not can_be_equal(static, result.shape):
-            raise self.error(f"has the output shape {spell_shape(static)}, unlike {result}")
+        rank = ranked(self.result).rank
+        expect_list(self, "output sizes", self.static_output_shape, self.output_shape, rank)
         super().verify()
+
+    def verify_newer(self) -> None:
+        result, static = self.result.type, self.static_output_shape
+        if isinstance(result, ShapedType) and not can_be_equal(static, result.shape):
+            raise self.error(f"has the output shape {spell_shape(static)}, unlike {result}")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import prod
 
 from pyrepro_opt.dialects.arith.flags import FASTMATH, FASTMATH_SYNTAX
+from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute
 from pyrepro_opt.ir.constants import DenseArrayAttr
 from pyrepro_opt.ir.constraints import INTEGER_OR_INDEX, VECTOR, Like, Where
@@ -19,7 +21,7 @@ from pyrepro_opt.ir.fields import (
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ArrayOf, Enum, Int, IntArray
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.types import I1, INDEX, VectorType, bit_width, element_of
+from pyrepro_opt.ir.types import DYNAMIC, I1, INDEX, VectorType, bit_width, element_of
 
 KIND = Wrapped(
     "#vector.kind",
@@ -196,6 +198,32 @@ class ExtractElement(InRegisters, name="vector.extractelement"):
     def verify(self) -> None:
         if len(lanes_of(self.vector)) != len(self.operands) - 1:
             raise self.error(f"needs a position for each axis of {self.vector.type}, one at most")
+
+
+class Extract(InRegisters, name="vector.extract"):
+    """The lane, or the smaller vector, at a position along the first axes."""
+
+    vector = Operand(VECTOR)
+    dynamic_position = Operands(INDEX)
+    static_position = Property(IntArray())
+    result = Result()
+
+    syntax = (
+        "$vector `` tensor.mixed($dynamic_position, $static_position) attr-dict"
+        " `:` type($result) `from` type($vector)"
+    )
+
+    @property
+    def position(self) -> Sequence[Value | int]:
+        return merged(self.static_position, self.dynamic_position)
+
+    def verify(self) -> None:
+        self.expect_one_element()
+        lanes, position = lanes_of(self.vector), self.static_position
+        if len(position) > len(lanes) or position.count(DYNAMIC) != len(self.dynamic_position):
+            raise self.error(f"has a position that does not fit {self.vector.type}")
+        if lanes[len(position) :] or prod(lanes_of(self.result)) != 1:
+            self.expect_lanes(lanes[len(position) :])
 
 
 class Reduces(InRegisters):

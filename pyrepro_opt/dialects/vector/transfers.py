@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from pyrepro_opt.dialects.memref.views import ALIGNMENT
+from pyrepro_opt.dialects.vector.masking import mask_around
 from pyrepro_opt.dialects.vector.registers import MASK, ConstantMask, lanes_of
 from pyrepro_opt.ir.affine import AffineMap, Literal, Variable
 from pyrepro_opt.ir.attributes import Attribute, Type
@@ -20,6 +21,7 @@ from pyrepro_opt.ir.fields import (
     Property,
     Result,
 )
+from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.kinds import BOOL, ArrayOf, Attr
 from pyrepro_opt.ir.op import Op
@@ -104,6 +106,10 @@ class Transfer(Indexed):
         return dict(sorted([(axis, size) for axis, size in pairs if axis is not None]))
 
     @property
+    def lane_mask(self) -> Value | None:
+        return self.mask or mask_around(self)
+
+    @property
     def clipped_axes(self) -> list[int]:
         """Those of the base at whose end it stops."""
         pairs = zip(self.axes, self.in_bounds, strict=True)
@@ -116,8 +122,8 @@ class Transfer(Indexed):
         assert isinstance(base, ShapedType)
         if not isinstance(vector, VectorType) or vector.scalable:
             return None
-        if self.mask:
-            if not isinstance(mask := self.mask.op, ConstantMask):
+        if given := self.lane_mask:
+            if not isinstance(mask := given.op, ConstantMask):
                 return None
             lanes = dict(zip(lanes, mask.mask_dim_sizes, strict=False))
         for axis in self.clipped_axes:
@@ -138,8 +144,10 @@ class Transfer(Indexed):
         if len(self.in_bounds) != count:
             raise self.error(f"needs an 'in_bounds' for each axis of {vector}")
         wanted = tuple(self.lanes.values())
-        if self.mask and wanted and lanes_of(self.mask) not in (wanted, ()):
-            raise self.error(f"needs a mask of the shape {list(wanted)}, not {self.mask.type}")
+        if (mask := self.lane_mask) and wanted and lanes_of(mask) not in (wanted, ()):
+            raise self.error(f"needs a mask of the shape {list(wanted)}, not {mask.type}")
+        if self.mask and mask_around(self):
+            raise self.error("cannot have a mask of its own inside a 'vector.mask'")
 
 
 _SETTINGS = "(`,` $mask^)? `` vector.settings($in_bounds, $permutation_map)"

@@ -20,7 +20,9 @@ from pyrepro_opt.analysis.kernel.whole import (
 from pyrepro_opt.analysis.kernel.witness.scenarios import growing, scenarios
 from pyrepro_opt.analysis.kernel.witness.world import Lost, World
 from pyrepro_opt.analysis.numbers.prover import is_nonnegative
-from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, maximum, minimum
+from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, maximum, minimum, unknown
+from pyrepro_opt.dialects.hivm.machine import GLOBAL, space_of
+from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.dialects.memref.views import Subview
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.ir.effects import Elements, Part, Somewhere, view_of
@@ -102,6 +104,10 @@ def _reaches(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:
         pending += [each for each in inner if each not in pending]
     if (not is_by_index and touch.is_exact) or isinstance(touch.part, Somewhere):
         yield from _in_root(kernel, step, touch)
+    for root in roots_of(touch.buffer):
+        if isinstance(root.op, PointerCast) and space_of(root.type) == GLOBAL:
+            # Nothing says which allocation a raw address lies in.
+            yield Reach(step, touch, root, None, unknown(), unknown(), unknown(), ())
 
 
 def _in_root(kernel: Kernel, step: Step, touch: Touch) -> Iterator[Reach]:

@@ -11,6 +11,7 @@ from pyrepro_opt.analysis.kernel.witness.replay import Fault
 from pyrepro_opt.analysis.kernel.witness.search import Search, Topic, Witness, blocks_of, inputs_in
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hivm.dma import Transfer
+from pyrepro_opt.dialects.hivm.indirect import Indirect
 from pyrepro_opt.dialects.hivm.machine import GLOBAL
 from pyrepro_opt.dialects.hivm.scalar import ATOMIC_TYPE_BITS, Control
 from pyrepro_opt.dialects.hivm.sync import LockOp
@@ -113,7 +114,8 @@ def _holds_for_any_input(fault: Fault) -> bool:
     """A stride that comes from the caller is the caller's to get right."""
     ops = [each.at.node.op for each in (fault.task, fault.other) if each]
     is_on_chip = all(use.memory.space not in ("", GLOBAL) for use in fault.uses or ())
-    if not is_on_chip and any(isinstance(op, Work) and not isinstance(op, Transfer) for op in ops):
+    work = [op for op in ops if isinstance(op, Work)]
+    if not is_on_chip and not all(isinstance(op, Transfer | Indirect) for op in work):
         return False  # It may touch only some of the array that it is given.
     if fault.task.core.scenario.assumes_nothing:
         return True

@@ -90,7 +90,7 @@ def combiner(kind: str, type: Type) -> Callable[[Any, Any], Any]:
     return lambda old, given: op.evaluate(old, given)[0]
 
 
-def _neutral(kind: str, type: Type) -> Any:
+def neutral(kind: str, type: Type) -> Any:
     half = 1 << (bit_width(type) or 1) - 1
     numbers = {
         "mulf": 1.0, "maximumf": -inf, "minimumf": inf, "maxnumf": nan, "minnumf": nan,
@@ -105,7 +105,7 @@ def parallel(op: control.Parallel, frame: Frame) -> Sequence[Any]:
         control.grouped(applied(map, operands, frame), counts) for map, operands, counts in op.sides
     )
     kinds = list(zip(op.reductions, [result.type for result in op.results], strict=True))
-    totals, combiners = [_neutral(*each) for each in kinds], [combiner(*each) for each in kinds]
+    totals, combiners = [neutral(*each) for each in kinds], [combiner(*each) for each in kinds]
     for point in product(*map(range, map(max, lower), map(min, upper), op.steps)):
         steps = zip(combiners, totals, frame.run(op.body, point), strict=True)
         totals = [combine(total, value) for combine, total, value in steps]
@@ -123,3 +123,15 @@ def access(op: accesses.Subscripted, frame: Frame) -> Sequence[Any] | None:
         return [load_element(op, frame, *place)]
     store_element(op, frame, *place)
     return None
+
+
+@semantics(accesses.DmaStart, accesses.DmaWait)
+def transfer(op: accesses.DmaStart | accesses.DmaWait, frame: Frame) -> None:
+    with importing():
+        from pyrepro_opt.run import dma
+
+    if isinstance(op, accesses.DmaWait):
+        dma.wait(op, frame, frame[op.memref].element(applied(op.map, op.indices, frame), op))
+        return
+    places = zip(op.maps, op.items(), strict=False)
+    dma.start(op, frame, [applied(map, indices or (), frame) for map, (_, indices) in places])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from pyrepro_opt.dialects.tensor.shapes import ranked
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import MemRefType
-from pyrepro_opt.numerics.arrays import Array
+from pyrepro_opt.numerics.arrays import Array, like
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.memrefs import MemRef
-from pyrepro_opt.run.semantics.memref import holding, read, write
+from pyrepro_opt.run.semantics.memref import holding, in_order, read, write
 from pyrepro_opt.run.tensors import poison
 
 
@@ -64,3 +65,15 @@ def alloc_tensor(op: ops.AllocTensor, frame: Frame) -> Sequence[Any]:
 @semantics(ops.DeallocTensor)
 def dealloc_tensor(op: Op, frame: Frame) -> None:
     """A tensor has no memory on the device."""
+
+
+@semantics(ops.Dealloc)
+def dealloc(op: ops.Dealloc, frame: Frame) -> Sequence[Any]:
+    """Each result says whether a retained memref is one that it would otherwise have freed."""
+    pairs = zip(frame.all(op.memrefs), frame.all(op.conditions), strict=True)
+    owned = dict.fromkeys([memref.buffer for memref, is_owned in pairs if is_owned])
+    retained = [memref.buffer for memref in frame.all(op.retained)]
+    for buffer in owned:
+        if buffer not in retained:
+            in_order(op, frame, partial(frame.machine.device.free, buffer, op))
+    return [like(np.asarray(buffer in owned), ()) for buffer in retained]

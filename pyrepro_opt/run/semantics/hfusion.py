@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pyrepro_opt.dialects.hfusion import atomics, elementwise, structured, whole
-from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
+from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, is_register_based
 from pyrepro_opt.dialects.linalg.structured import LoopNest
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
@@ -22,6 +22,7 @@ from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.loops.space import loop_sizes
 from pyrepro_opt.run.memrefs import out_of_bounds
 from pyrepro_opt.run.semantics.hivm.elementwise import bits, converted
+from pyrepro_opt.run.semantics.hivm.microscaling import scaled_product
 from pyrepro_opt.run.semantics.hivm.transfers import COMBINERS, updated
 from pyrepro_opt.run.semantics.linalg import arrays_of, computes, expect_shape
 from pyrepro_opt.run.semantics.memref import read, update, write
@@ -60,6 +61,8 @@ def gather(op: structured.Gather, frame: Frame) -> Sequence[Array]:
 def reduce_with_index(op: structured.ReduceWithIndex, frame: Frame) -> Sequence[Array]:
     arrays, (axis,) = _fitting(op, frame), op.dimensions
     (x, *given), outs = arrays[:-2], arrays[-2:]
+    if "already_initialize_init" in op.attributes and is_register_based(op):
+        given = []  # The 950's `vreduce` takes none, so its compiler has put an empty tensor there.
     if not x.shape[axis]:
         return outs
     keys, choose = bits(x) if op.is_unsigned else x, np.argmax if op.is_max else np.argmin
@@ -106,8 +109,19 @@ def atomic(op: atomics.Atomic, frame: Frame) -> Sequence[Any]:
 @semantics(whole.Cumulative)
 def cumulative(op: whole.Cumulative, frame: Frame) -> Sequence[Any]:
     x, backwards = frame[op.input], op.cum_dims if op.reverse else ()
-    running_total = np.cumsum if isinstance(op, whole.Cumsum) else np.cumprod
-    return [np.flip(running_total(np.flip(x, backwards), op.axis, x.dtype), backwards)]
+    combine: np.ufunc = np.add if isinstance(op, whole.Cumsum) else np.multiply
+    if isinstance(op, whole.RunningExtreme):
+        choices = (np.maximum, np.minimum) if op.propagate_nan else (np.fmax, np.fmin)
+        combine = choices[isinstance(op, whole.Cummin)]
+    return [np.flip(combine.accumulate(np.flip(x, backwards), op.axis, x.dtype), backwards)]
+
+
+@semantics(whole.MatmulMx)
+def matmul_mx(op: whole.MatmulMx, frame: Frame) -> Sequence[Any]:
+    *factors, acc = frame.all(op.operands)
+    product = scaled_product(op, *factors)
+    expect_shape("its accumulator", acc, product.shape)
+    return [(acc + product).astype(acc.dtype)]
 
 
 @semantics(whole.Flip)

@@ -16,10 +16,12 @@ from pyrepro_opt.ir.constants import ElementsAttr
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 from pyrepro_opt.numerics.arrays import Array, array_of, as_array, dtype_of, like
+from pyrepro_opt.run import addresses, dma
 from pyrepro_opt.run.calling import Convention, conform
 from pyrepro_opt.run.cores import running
 from pyrepro_opt.run.interpreter import Frame, Machine, semantics
 from pyrepro_opt.run.memrefs import MemRef, bits_of, dense_strides, span_of
+from pyrepro_opt.run.semantics.affine import combiner
 
 T = TypeVar("T")
 
@@ -75,27 +77,27 @@ class _MemRefConvention(Convention, of=MemRefType):
         return value.array().copy()
 
 
-def in_order(op: Op, frame: Frame, action: Callable[[], T]) -> T:
-    """Does `action` as the host or, on a core, as the scalar pipe. It returns when it is done."""
+def in_order(op: Op, frame: Frame, action: Callable[[], T], pipe: str = PIPE_S) -> T:
+    """Does `action` as the host or, on a core, as a pipe. It returns when it is done."""
     core = running.get()
     if core is None:
         return action()
     outcome: list[T] = []
-    core.coroutine.finish(core.issue(op, PIPE_S, lambda: outcome.append(action())))
+    core.coroutine.finish(core.issue(op, pipe, lambda: outcome.append(action())))
     return outcome[0]
 
 
-def read(op: Op, frame: Frame, memref: MemRef) -> Array:
+def read(op: Op, frame: Frame, memref: MemRef, pipe: str = PIPE_S) -> Array:
     region = memref.region(op)
 
     def action() -> Array:
         frame.machine.device.touch(region, Mode.READ, op)
         return memref.array().copy()
 
-    return in_order(op, frame, action)
+    return in_order(op, frame, action, pipe)
 
 
-def write(op: Op, frame: Frame, memref: MemRef, contents: Array) -> None:
+def write(op: Op, frame: Frame, memref: MemRef, contents: Array, pipe: str = PIPE_S) -> None:
     if contents.shape != memref.sizes:
         raise ValueError(f"copies the sizes {list(contents.shape)} to {list(memref.sizes)}")
     region = memref.region(op)
@@ -104,7 +106,7 @@ def write(op: Op, frame: Frame, memref: MemRef, contents: Array) -> None:
         frame.machine.device.touch(region, Mode.WRITE, op)
         _assign(memref, contents)
 
-    in_order(op, frame, action)
+    in_order(op, frame, action, pipe)
 
 
 def update(op: Op, frame: Frame, memref: MemRef, change: Callable[[Array], Array]) -> Array:
@@ -138,6 +140,29 @@ def load(op: accesses.Load, frame: Frame) -> Sequence[Any]:
 @semantics(accesses.Store)
 def store(op: accesses.Store, frame: Frame) -> None:
     store_element(op, frame, frame[op.memref], frame.all(op.indices))
+
+
+@semantics(accesses.Updates)
+def atomic_update(op: accesses.Updates, frame: Frame) -> Sequence[Any]:
+    def change(old: Array) -> Array:
+        if isinstance(op, accesses.AtomicRMW):
+            new = combiner(op.kind, op.result.type)(like(old, ()), frame[op.value])
+        else:
+            (new,) = frame.run(op.regions[0], [like(old, ())])
+        return as_array(new, op.result.type)
+
+    element = frame[op.memref].element(frame.all(op.indices), op)
+    return [like(update(op, frame, element, change), ())]
+
+
+@semantics(accesses.DmaStart)
+def dma_start(op: accesses.DmaStart, frame: Frame) -> None:
+    dma.start(op, frame, [frame.all(indices or ()) for _, indices in op.items()])
+
+
+@semantics(accesses.DmaWait)
+def dma_wait(op: accesses.DmaWait, frame: Frame) -> None:
+    dma.wait(op, frame, frame[op.memref].element(frame.all(op.indices), op))
 
 
 @semantics(accesses.Copy)
@@ -288,6 +313,14 @@ def reshape(op: views.Reshape, frame: Frame) -> Sequence[Any]:
 def extract_strided_metadata(op: views.ExtractStridedMetadata, frame: Frame) -> Sequence[Any]:
     memref = frame[op.source]
     return [memref.laid_out(0, (), ()), memref.offset, *memref.sizes, *memref.strides]
+
+
+@semantics(views.ExtractAlignedPointerAsIndex)
+def extract_pointer(op: views.ExtractAlignedPointerAsIndex, frame: Frame) -> Sequence[Any]:
+    memref, core, space = frame[op.source], running.get(), space_of(op.source.type)
+    if core and space in core.grid.memories and memref.buffer is core.memory(space or ""):
+        return [memref.allocation.start]
+    return [addresses.address_of(frame.machine, memref.buffer) + memref.allocation.start]
 
 
 @semantics(views.Dim)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyrepro_opt.device import Mode
-from pyrepro_opt.dialects.vector import registers, transfers
+from pyrepro_opt.dialects.vector import masking, registers, transfers
 from pyrepro_opt.dialects.vector.registers import lanes_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.types import VectorType, bit_width, element_of
@@ -81,6 +81,28 @@ def extract_element(op: registers.ExtractElement, frame: Frame) -> Sequence[Any]
     return [like(lanes[position], ())]
 
 
+@semantics(registers.Extract)
+def extract(op: registers.Extract, frame: Frame) -> Sequence[Any]:
+    lanes, position = frame[op.vector], frame.all(op.position)
+    if not all(0 <= at < size for at, size in zip(position, lanes.shape, strict=False)):
+        raise out_of_bounds(op, f"lane {position} of {list(lanes.shape)}")
+    part = np.reshape(lanes[tuple(position)], lanes_of(op.result))
+    return [part if isinstance(op.result.type, VectorType) else like(part, ())]
+
+
+@semantics(masking.Mask)
+def masked(op: masking.Mask, frame: Frame) -> Sequence[Any]:
+    """The op inside looks for the mask itself."""
+    *inner, _ = op.body.entry.ops
+    for each in inner:
+        if not isinstance(each, transfers.Transfer | transfers.Gather | registers.Reduces):
+            raise ValueError(f"cannot be run around '{each.name}'")
+    results = frame.run(op.body)
+    if op.passthru and not all(isinstance(each, transfers.Gather) for each in inner):
+        raise ValueError("takes a 'passthru' only for a gather")
+    return [np.where(frame[op.mask], results[0], frame[op.passthru])] if op.passthru else results
+
+
 _COMBINERS: dict[str, np.ufunc] = {
     "add": np.add,
     "mul": np.multiply,
@@ -96,6 +118,17 @@ _ON_BITS = {"add": "xor", "minsi": "or", "maxsi": "and"}
 """What these do to `i1`s, of which the true one is -1."""
 
 
+def _neutral(combine: np.ufunc, dtype: np.dtype[Any]) -> Array:
+    if combine.identity is not None:
+        return np.asarray(combine.identity).astype(dtype)
+    if combine in (np.fmin, np.fmax):
+        return np.asarray(np.nan, dtype)
+    ends: tuple[Any, Any] = (False, True) if dtype.kind == "b" else (-np.inf, np.inf)
+    if dtype.kind in "iu":
+        ends = np.iinfo(dtype).min, np.iinfo(dtype).max
+    return np.asarray(ends[combine is np.minimum], dtype)
+
+
 @semantics(registers.Reduces)
 def reduce(op: registers.Reduces, frame: Frame) -> Sequence[Any]:
     axes = op.reduction_dims if isinstance(op, registers.MultiReduction) else None
@@ -108,7 +141,10 @@ def reduce(op: registers.Reduces, frame: Frame) -> Sequence[Any]:
         wide = np.dtype(np.float32)
     elif kind.endswith("ui") and dtype.kind == "i":
         wide = np.dtype(f"u{dtype.itemsize}")
-    total = combine.reduce(_array(frame, op.source).astype(wide), axes, wide)
+    lanes = _array(frame, op.source).astype(wide)
+    if given := masking.mask_around(op):
+        lanes = np.where(frame[given], lanes, _neutral(combine, wide))
+    total = combine.reduce(lanes, axes, wide)
     if op.start:
         total = combine(total, _array(frame, op.start).astype(wide))
     result = np.asarray(total).astype(dtype)
@@ -127,7 +163,7 @@ def _active(op: transfers.Transfer, frame: Frame) -> tuple[list[int], Array]:
     _shape(op.vector)
     starts, sizes, lanes = frame.all(op.indices), _sizes(frame[op.base]), op.lanes
     shape = [lanes.get(axis, 1) for axis in range(len(sizes))]
-    active = np.reshape(frame[op.mask], shape) if op.mask else np.ones(shape, bool)
+    active = np.reshape(frame[given], shape) if (given := op.lane_mask) else np.ones(shape, bool)
     for axis in op.clipped_axes:
         shape[axis] = sizes[axis] - starts[axis]
     active = active[_corner(shape)]
@@ -192,6 +228,8 @@ def transfer_write(op: transfers.TransferWrite, frame: Frame) -> Sequence[Any] |
 @semantics(transfers.Gather)
 def gather(op: transfers.Gather, frame: Frame) -> Sequence[Any]:
     base, active = frame[op.base], frame[op.mask]
+    if given := masking.mask_around(op):
+        active = active & frame[given]
     elements = memref.read(op, frame, base) if isinstance(base, MemRef) else base
     if isinstance(base, MemRef) and elements.ndim > 1 and not base.array().flags.c_contiguous:
         raise ValueError("cannot be run on rows that are not contiguous")

@@ -9,42 +9,28 @@ from typing import Any
 
 import numpy as np
 
+from pyrepro_opt.device import Mode
 from pyrepro_opt.dialects.hivm.attributes import attribute_of
 from pyrepro_opt.dialects.hivm.custom import CustomOp
 from pyrepro_opt.ir.diagnostics import Multiline
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import STRING
 from pyrepro_opt.ir.types import ShapedType, TensorType
-from pyrepro_opt.numerics.arrays import Array
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.semantics.hivm.driver import Arithmetic, Data, perform
+from pyrepro_opt.run.semantics.hivm.indirect import Places, expect_axis, fetch, indexed
 from pyrepro_opt.run.semantics.hivm.transfers import COMBINERS
 from pyrepro_opt.run.semantics.hivm.vector import active
-
-
-def _fetch(op: CustomOp, data: Data, offsets: Array, lanes: Array) -> None:
-    source = data[op.ins[0]]
-    data.outs[0][lanes] = source.flat[data.checked(offsets[lanes], source.size)]
-
-
-def _below(positions: Sequence[Array], ends: Sequence[int]) -> Any:
-    return np.all([at < end for at, end in zip(positions, ends, strict=True)], axis=0)
-
-
-def _expect_axis(axis: int, rank: int) -> None:
-    if not 0 <= axis < rank:
-        raise ValueError(f"has the axis {axis} for a source of rank {rank}")
 
 
 def gather_load(op: CustomOp, data: Data) -> None:
     indices = data[op.ins[1]]
     bound, axis, *rest = map(data.number, op.ins[2:])
     strides, ends, starts = np.reshape(rest, (3, -1)).tolist()
-    _expect_axis(axis, indices.ndim)
-    positions = [at + start for at, start in zip(np.indices(indices.shape), starts, strict=True)]
-    lanes = _below(positions, ends) & (indices >= 0) & (indices < bound)
-    positions[axis] = indices
-    _fetch(op, data, np.tensordot(strides, positions, 1), lanes)
+    expect_axis(axis, indices.ndim)
+    positions, picks, lanes = indexed(indices.shape, starts, ends, indices, bound)
+    positions[axis] = picks
+    fetch(data, op.ins[0], Places(np.tensordot(strides, positions, 1), lanes))
 
 
 def index_select(op: CustomOp, data: Data) -> None:
@@ -52,18 +38,15 @@ def index_select(op: CustomOp, data: Data) -> None:
     rank = out.ndim - indices.ndim + 1
     count = 4 + out.ndim + 2 * rank
     axis, bound, *rest = map(data.number, op.ins[2:count])
-    _expect_axis(axis, rank)
+    expect_axis(axis, rank)
     ends, starts, strides = rest[: out.ndim], rest[out.ndim : -rank], rest[-rank:]
-    positions: list[Array] = [*np.indices(out.shape)]
-    indexed = slice(axis, axis + indices.ndim)
-    picked = indices[tuple(positions[indexed])]
     shifts = [*starts[:axis], *[0] * indices.ndim, *starts[axis + 1 :]]
-    positions = [at + shift for at, shift in zip(positions, shifts, strict=True)]
-    lanes = _below(positions, ends) & (picked >= 0) & (picked < bound)
-    positions[indexed] = [picked]
+    picks = indices.reshape(*indices.shape, *[1] * (rank - axis - 1))
+    positions, picks, lanes = indexed(out.shape, shifts, ends, picks, bound)
+    positions[axis : axis + indices.ndim] = [picks]
     for other in op.ins[count:]:
         out[...] = data[other]
-    _fetch(op, data, np.tensordot(strides, positions, 1), lanes)
+    fetch(data, op.ins[0], Places(np.tensordot(strides, positions, 1), lanes))
 
 
 def indirect_atomic(op: CustomOp, data: Data) -> None:
@@ -72,15 +55,15 @@ def indirect_atomic(op: CustomOp, data: Data) -> None:
     if kind not in (*COMBINERS, "cas"):
         raise ValueError('needs to name its update, as in extra_attr = "operate=add"')
     count = 4 if kind == "cas" else 3
-    memory, (olds,) = data.writable(op.ins[0]), data.outs
+    (olds,) = data.outs
     offsets, *given = (array.copy() for array in data.all(op.ins[1:count]))
     lanes = active(data, op.ins[count] if len(op.ins) > count else None, offsets)
-    data.checked(offsets[lanes], memory.size)
+    memory, places = data.pointed_at(op.ins[0], offsets[lanes], Mode.ATOMIC)
     # Lanes with the same offset see each other's updates, so they go one by one.
-    for lane in map(tuple, np.argwhere(lanes)):
-        old, new = np.asarray(memory.flat[offsets[lane]]), np.asarray(given[-1][lane])
+    for lane, place in zip(map(tuple, np.argwhere(lanes)), places, strict=True):
+        old, new = np.asarray(memory[place]), np.asarray(given[-1][lane])
         if kind != "cas" or old == given[0][lane]:
-            memory.flat[offsets[lane]] = COMBINERS.get(kind, COMBINERS["none"])(old, new)
+            memory[place] = COMBINERS.get(kind, COMBINERS["none"])(old, new)
         olds[lane] = old
 
 

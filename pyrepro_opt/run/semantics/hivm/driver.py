@@ -23,6 +23,7 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import I8, ShapedType
 from pyrepro_opt.numerics.arrays import Array, as_array
 from pyrepro_opt.run.cores import Core, this_core
+from pyrepro_opt.run.coupling import twin_of
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.memrefs import MemRef, out_of_bounds
 from pyrepro_opt.run.unit_flags import Use
@@ -85,9 +86,10 @@ class Data:
         """The elements to change at an output's address in the block's other vector buffer."""
         held, core = self._values[value], self._core
         others = [each for each in core.siblings(machine.VECTOR) if each.sub_block]
-        if not (others and isinstance(held, MemRef) and held.buffer is core.memory("ub")):
+        buffer = twin_of(held.buffer, others[0]) if others and isinstance(held, MemRef) else None
+        if buffer is None:
             raise ValueError("cannot be run: two destinations need a mixed kernel, and an address")
-        twin = held._replace(buffer=others[0].memory("ub"))
+        twin = held._replace(buffer=buffer)
         core.device.touch(twin.region(self.op), Mode.WRITE)
         return self._to_change(twin)
 
@@ -100,6 +102,22 @@ class Data:
         margin = held.laid_out(start, (*held.sizes[:-1], width), held.strides)
         self._core.device.touch(margin.region(self.op), Mode.WRITE)
         return self._to_change(margin)
+
+    def offset_of(self, value: Value) -> int:
+        return int(self._values[value].offset)
+
+    def pointed_at(self, value: Value, offsets: Array, mode: Mode) -> tuple[Array, Array]:
+        """All elements of a memref's allocation, and the places among them of some offsets from its
+        first one. Only those count as touched."""
+        held = self._values[value]
+        whole = held.laid_out(0, [8 * len(held.allocation) // held.bits], [1])
+        places = self.checked(offsets.astype(np.int64) + held.offset, whole.sizes[0])
+        ordered = np.unique(places)
+        for run in (
+            np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1) if places.size else ()
+        ):
+            self._core.device.touch(whole.box([int(run[0])], [len(run)], [1]).region(self.op), mode)
+        return whole.array() if mode is Mode.READ else self._to_change(whole), places
 
     def _to_change(self, memref: MemRef) -> Array:
         self._changed.append((memref, memref.array()))
@@ -223,7 +241,7 @@ def perform(arithmetic: Arithmetic, op: Work, frame: Frame) -> Sequence[Any] | N
         wholes = [e for e in group if isinstance(e, Read | Write) and e.part is None]
         accesses = [_access(e, frame, data) for e in wholes]
         finish = arithmetic if index == last else None
-        amount = max(access.size for access in accesses)
+        amount = max([access.size for access in accesses], default=0)
         if pipe == machine.PIPE_M and op.multiply_adds:
             amount = int(np.prod(frame.all(op.multiply_adds)))
         action = partial(_stage, core, data, accesses, finish)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyrepro_opt.dialects.hivm import elementwise as ops
+from pyrepro_opt.dialects.hivm import functions
 from pyrepro_opt.dialects.hivm.attributes import attribute_of
 from pyrepro_opt.dialects.hivm.machine import is_register_based
 from pyrepro_opt.ir.attributes import Type
@@ -58,6 +59,9 @@ _FORMULAS: dict[type[ops.Elementwise], Callable[..., Any]] = {
     ops.VOr: _on_bits(np.bitwise_or),
     ops.VXor: _on_bits(np.bitwise_xor),
     ops.VSel: np.where,
+    functions.VLdexp: np.multiply,
+    functions.VIsNan: np.isnan,
+    functions.VIsInf: np.isinf,
 }
 _FLOAT_KERNELS: dict[type[ops.Elementwise], Callable[..., Any]] = {
     ops.VExp: floats.exp,
@@ -68,6 +72,14 @@ _FLOAT_KERNELS: dict[type[ops.Elementwise], Callable[..., Any]] = {
     ops.VCos: floats.cos,
     ops.VTanh: floats.tanh,
     ops.VErf: floats.erf,
+    functions.VTan: floats.tan,
+    functions.VAtan: floats.atan,
+    functions.VExp2: floats.exp2,
+    functions.VExpM1: floats.expm1,
+    functions.VLog2: floats.log2,
+    functions.VLog10: floats.log10,
+    functions.VLog1p: floats.log1p,
+    functions.VIlogb: floats.ilogb,
 }
 
 

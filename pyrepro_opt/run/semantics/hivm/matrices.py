@@ -20,7 +20,7 @@ from pyrepro_opt.run.semantics.hivm.elementwise import saturated
 from pyrepro_opt.run.semantics.hivm.transfers import deliver, prefill
 
 
-def _rows(array: Array) -> Array:
+def rows_of(array: Array) -> Array:
     """A copy of a matrix, or of a batch of them, in plain rows whether it was tiled or not."""
     if array.ndim < 2:
         raise ValueError(f"needs a matrix, but has the shape {list(array.shape)}")
@@ -30,15 +30,15 @@ def _rows(array: Array) -> Array:
     return np.moveaxis(array, -4, -2).copy().reshape(*batch, down * height, across * width)
 
 
-def _tiles(rows: Array, shape: tuple[int, ...]) -> Array:
-    """The inverse of `_rows`."""
+def tiles_of(rows: Array, shape: tuple[int, ...]) -> Array:
+    """The inverse of `rows_of`."""
     if len(shape) < 4:
         return rows
     *batch, across, down, height, width = shape
     return np.moveaxis(rows.reshape(*batch, down, height, across, width), -2, -4)
 
 
-def _corner(matrix: Array, height: int, width: int) -> Array:
+def corner_of(matrix: Array, height: int, width: int) -> Array:
     if not (0 <= height <= matrix.shape[-2] and 0 <= width <= matrix.shape[-1]):
         sizes = "x".join(map(str, matrix.shape[-2:]))
         raise ValueError(f"needs {height}x{width} elements of a matrix of {sizes}")
@@ -52,39 +52,56 @@ def nd2nz(op: dma.ND2NZ, data: Data) -> None:
     if source.shape == out.shape:
         data.put(source)
         return
-    source, rows = np.atleast_2d(source), _rows(out)
+    source, rows = np.atleast_2d(source), rows_of(out)
     height, width = source.shape[-2:]
     # The hardware moves whole rows of a tile, and makes up the rest of the last with zeros.
-    _corner(rows, height, width + (-width % out.shape[-1] if out.ndim > 3 else 0))[...] = 0
-    _corner(rows, height, width)[...] = source
-    data.put(_tiles(rows, out.shape))
+    corner_of(rows, height, width + (-width % out.shape[-1] if out.ndim > 3 else 0))[...] = 0
+    corner_of(rows, height, width)[...] = source
+    data.put(tiles_of(rows, out.shape))
 
 
 def _untiled(source: Array, out: Array, transposes: bool = False) -> Array:
     """As much of a matrix as `out` has room for."""
     if out.ndim < 2:
         return source
-    rows = _rows(source)
-    return _corner(rows.swapaxes(-1, -2) if transposes else rows, *out.shape[-2:])
+    rows = rows_of(source)
+    return corner_of(rows.swapaxes(-1, -2) if transposes else rows, *out.shape[-2:])
+
+
+_SCALE_LAYOUTS = {"SCALEA_ND", "SCALEA_zZ"}, {"SCALEB_DN", "SCALEB_nN"}
+
+
+def scale_rows(scales: Array) -> Array:
+    """The scales of each row of `a`, or of each column of `b`. Their tiles lie row by row."""
+    return rows_of(scales.swapaxes(0, 1) if scales.ndim == 4 else scales)
+
+
+def with_scales(old: Array, rows: Array) -> Array:
+    """`old` with these scales in its corner."""
+    new = scale_rows(old)
+    corner_of(new, *rows.shape[-2:])[...] = rows
+    return tiles_of(new, old.swapaxes(0, 1).shape).swapaxes(0, 1) if old.ndim == 4 else new
 
 
 @semantics(ConvertLayout)
 def convert_layout(op: ConvertLayout, frame: Frame) -> Sequence[Array]:
     source, shape = frame[op.source], frame.all(merged(op.static_output_shape, op.output_shape))
     layouts = op.src_layout, op.dst_layout
-    is_plain = all(each.layout in ("ND", "Fractal") and not each.transpose for each in layouts)
-    if op.source.type.is_mutable or not is_plain:
-        raise ValueError("cannot be run: it stands for a move that a later pass makes")
-    rows, wanted = _rows(source), _rows(np.zeros(shape, source.dtype))
+    names = {each.layout for each in layouts}
+    if op.source.type.is_mutable or not (names <= {"ND", "Fractal"} or names in _SCALE_LAYOUTS):
+        raise ValueError("cannot be run: it only tells a later pass how to lay its source out")
+    if names in _SCALE_LAYOUTS:
+        return [with_scales(np.zeros(shape, source.dtype), scale_rows(source))]
+    rows, wanted = rows_of(source), rows_of(np.zeros(shape, source.dtype))
     if rows.shape[:-2] != wanted.shape[:-2]:
         raise ValueError(f"cannot put {list(source.shape)} in {shape}")
     common = np.minimum(rows.shape[-2:], wanted.shape[-2:])
-    _corner(wanted, *common)[...] = _corner(rows, *common)
-    return [_tiles(wanted, tuple(shape))]
+    corner_of(wanted, *common)[...] = corner_of(rows, *common)
+    return [tiles_of(wanted, tuple(shape))]
 
 
-@computes(dma.NZ2ND)
-def nz2nd(op: dma.NZ2ND, data: Data) -> None:
+@computes(dma.NZ2ND, dma.L1ToUB)
+def nz2nd(op: dma.Transfer, data: Data) -> None:
     deliver(op, data, _untiled(data[op.src], data.outs[0]))
 
 
@@ -104,26 +121,26 @@ def fixpipe(op: dma.Fixpipe, data: Data) -> None:
     elif op.dma_mode != "normal":
         deliver(op, data, _untiled(x, out, transposes=op.dma_mode == "nz2dn"))
     elif op.channel_split:
-        deliver(op, data, _cut_like(_rows(x), out))
+        deliver(op, data, _cut_like(rows_of(x), out))
     else:
         deliver(op, data, x.reshape(out.shape) if x.size == out.size else x)
 
 
 def _extent(matrix: Array) -> tuple[int, int]:
-    height, width = _rows(matrix).shape[-2:]
+    height, width = rows_of(matrix).shape[-2:]
     return height, width
 
 
 def _cut_like(rows: Array, out: Array) -> Array:
     """As much of a matrix as `out` has room for, in the tiles that `out` has."""
-    return _tiles(_corner(rows, *_extent(out)), out.shape)
+    return tiles_of(corner_of(rows, *_extent(out)), out.shape)
 
 
 def _share_out(op: dma.Fixpipe, data: Data, matrix: Array) -> None:
     """Gives each vector core of the block its half, at the same address."""
     if op.dma_mode == "nz2dn":
         raise ValueError("cannot both transpose its output and split it")
-    rows, (first,), second = _rows(matrix), data.outs, data.on_second_vector_core(op.dst)
+    rows, (first,), second = rows_of(matrix), data.outs, data.on_second_vector_core(op.dst)
     height, width = _extent(first)
     rest = rows[..., height:, :] if op.dual_dst_mode == "ROW_SPLIT" else rows[..., width:]
     first[...], second[...] = _cut_like(rows, first), _cut_like(rest, second)
@@ -133,24 +150,36 @@ def _factors(op: cube.LocalMmad | cube.Matmul, data: Data) -> list[Array]:
     """The two matrices, turned the right way and as wide as the accumulators."""
     wide = np.int32 if data[op.a].dtype.kind in "iu" else np.float32
     sides = (op.a, op.a_transpose), (op.b, op.b_transpose)
-    return [_rows(data[v]).swapaxes(-1, -2 if turned else -1).astype(wide) for v, turned in sides]
+    return [rows_of(data[v]).swapaxes(-1, -2 if turned else -1).astype(wide) for v, turned in sides]
+
+
+def _nibbles(matrix: Array) -> Array:
+    """Each byte of a row as two `i4`s, the first from its low bits."""
+    pairs = np.stack([((matrix & 15) ^ 8) - 8, matrix.astype(np.int8) >> 4], -1)
+    return pairs.reshape(*matrix.shape[:-1], -1)
 
 
 @computes(cube.LocalMmad)
 def mmad(op: cube.LocalMmad, data: Data) -> None:
-    if op.enable_i4 and bit_width(element_of(op.a.type)) != 4:
-        raise ValueError("cannot be run: how wider elements hold its i4s is not documented")
     (a, b), (out,) = _factors(op, data), data.outs
     m, k, n = map(data.number, op.multiply_adds)
     if op.results and all(size.constant_int == 0 for size in op.multiply_adds):
         # The vendor leaves the sizes zero until `-hivm-normalize-matmul` has worked them out.
         (m, k), n = a.shape[-2:], b.shape[-1]
-    rows = _rows(out)
-    sums = _corner(rows, m, n)
+    if op.packs_i4s:
+        if (
+            op.a_transpose
+            or op.b_transpose
+            or {bit_width(element_of(v.type)) for v in (op.a, op.b)} != {8}
+        ):
+            raise ValueError("cannot be run: the library has i4s only in bytes, and untransposed")
+        a, b, k, n = _nibbles(a), _nibbles(b), 2 * k, 2 * n
+    rows = rows_of(out)
+    sums = corner_of(rows, m, n)
     if data.number(op.init_condition):
-        sums[...] = _corner(_rows(np.atleast_2d(data[op.bias])), 1, n) if op.bias else 0
-    sums += (_corner(a, m, k) @ _corner(b, k, n)).astype(sums.dtype)
-    data.put(_tiles(rows, out.shape))
+        sums[...] = corner_of(rows_of(np.atleast_2d(data[op.bias])), 1, n) if op.bias else 0
+    sums += (corner_of(a, m, k) @ corner_of(b, k, n)).astype(sums.dtype)
+    data.put(tiles_of(rows, out.shape))
 
 
 @computes(cube.Matmul)
@@ -161,25 +190,8 @@ def matmul(op: cube.Matmul, data: Data) -> None:
     data.put(product * data[op.descale] if op.descale and is_scaled else product)
 
 
-@computes(cube.Convolution)
-def convolution(op: cube.Convolution, data: Data) -> None:
-    image, weights, (out,), rank = data[op.a], data[op.b], data.outs, op.spatial_rank
-    if weights.ndim != rank + 2 or op.groups < 1:
-        raise ValueError("cannot be run: it needs groups, and channels that are not cut into tiles")
-    # Without a batch axis, this adds one.
-    image = image.reshape(-1, *image.shape[-rank - 1 :]).astype(out.dtype)
-    padded = np.pad(image, [(size, size) for size in (0, 0, *op.paddings)])
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (1, 1, *weights.shape[2:]))
-    windows = windows.squeeze((rank + 2, rank + 3))
-    axes = [1, *range(-rank, 0)]
-    groups = zip(np.split(windows, op.groups, 1), np.split(weights, op.groups), strict=True)
-    sums = np.concatenate(
-        [np.tensordot(x, w.astype(out.dtype), (axes, axes)) for x, w in groups], -1
-    )
-    starts = data.number(op.init_condition)
-    sums = np.moveaxis(sums + data[op.bias] if op.bias and starts else sums, -1, 1)
-    sums = sums if out.ndim == sums.ndim else sums[0]
-    data.put(sums if starts else sums + out)
-
-
-cannot_run("its vector function is not in the IR", cube.MixMatmul, cube.MixGroupMatmul)
+cannot_run(
+    "`post_vector_func` names code that the vendor's library calls, and that is not in the IR",
+    cube.MixMatmul,
+    cube.MixGroupMatmul,
+)

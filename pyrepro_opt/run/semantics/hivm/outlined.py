@@ -13,6 +13,7 @@ from pyrepro_opt.dialects.arith.scalar import Scalar
 from pyrepro_opt.dialects.builtin import UnrealizedCast
 from pyrepro_opt.dialects.hfusion.elementwise import ROUND_MODE
 from pyrepro_opt.dialects.hivm.attributes import attribute_of
+from pyrepro_opt.dialects.hivm.dma import Copy
 from pyrepro_opt.dialects.hivm.machine import PIPE_V
 from pyrepro_opt.dialects.vector.registers import lanes_of
 from pyrepro_opt.ir.constraints import VECTOR
@@ -24,6 +25,7 @@ from pyrepro_opt.run.cores import running
 from pyrepro_opt.run.interpreter import Frame
 from pyrepro_opt.run.memrefs import MemRef
 from pyrepro_opt.run.semantics.hivm.elementwise import converted_as_marked
+from pyrepro_opt.run.semantics.memref import read, write
 
 
 class _VectorUnit(Frame):
@@ -40,6 +42,10 @@ class _VectorUnit(Frame):
             given = [as_array(each, element_of(type)) for each in self.all(op.inputs)]
             lanes = np.concatenate(given, None)[: prod(shape)].reshape(shape)
             return [lanes if isinstance(type, VectorType) else like(lanes, ())]
+        if isinstance(op, Copy) and not op.results and op.pad_mode is None:
+            # It stands here until `-hivm-outline-copy-in-VF` makes vector ops of it.
+            write(op, self, self[op.dst], read(op, self, self[op.src]))
+            return None
         return super().execute(op)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from pyrepro_opt.device import Flag
 from pyrepro_opt.dialects.hivm import scalar, sync
 from pyrepro_opt.dialects.hivm.launch import is_over_sub_blocks
-from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_S, chip_of, space_of
+from pyrepro_opt.dialects.hivm.machine import GLOBAL, PIPE_ALL, PIPE_S, chip_of, space_of
 from pyrepro_opt.dialects.memref.views import memref_type
 from pyrepro_opt.dialects.scf.loops import For
 from pyrepro_opt.dialects.tensor.slicing import merged
@@ -19,6 +19,7 @@ from pyrepro_opt.ir.interfaces import Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import ShapedType
 from pyrepro_opt.numerics.arrays import as_array, dtype_of, like
+from pyrepro_opt.run import addresses
 from pyrepro_opt.run.cores import this_core
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.memrefs import MemRef
@@ -27,9 +28,9 @@ from pyrepro_opt.run.semantics.memref import allocated, placed, read
 from pyrepro_opt.run.values import show_array
 
 
-def in_turn(op: Op, addresses: Sequence[Value], frame: Frame) -> int:
+def in_turn(op: Op, choices: Sequence[Value], frame: Frame) -> int:
     """The address of a multi-buffer in this iteration."""
-    around = op.ancestors() if len(addresses) > 1 else ()
+    around = op.ancestors() if len(choices) > 1 else ()
     loops = [e for e in around if isinstance(e, Structured) and e.is_loop]
     loops = [each for each in loops if not is_over_sub_blocks(each)]
     nest = [each for each in loops if isinstance(each, For)]
@@ -41,14 +42,19 @@ def in_turn(op: Op, addresses: Sequence[Value], frame: Frame) -> int:
             counter, lower, upper, step = frame.all([loop.counter, *loop.operands[:3]])
             number += weight * ((counter - lower) // step)
             weight *= -((lower - upper) // step)
-    return int(frame[addresses[number % len(addresses)]])
+    return int(frame[choices[number % len(choices)]])
 
 
 @semantics(scalar.PointerCast)
 def pointer_cast(op: scalar.PointerCast, frame: Frame) -> Sequence[Any]:
-    type = memref_type(op.memref)
-    place = this_core().memory(space_of(type) or "ub"), in_turn(op, op.addrs, frame)
-    return [placed(type, frame.all(merged(type.shape, op.dynamic_sizes)), lambda size: place)]
+    type, address = memref_type(op.memref), in_turn(op, op.addrs, frame)
+    sizes, space = frame.all(merged(type.shape, op.dynamic_sizes)), space_of(type)
+    if space == GLOBAL or (space is None and addresses.is_global(address)):
+        buffer, start = addresses.place_of(frame.machine, address)
+        # As with any pointer, its views may reach all that follows it.
+        memref = placed(type, sizes, lambda size: (buffer, start))
+        return [memref._replace(allocation=range(start, buffer.size))]
+    return [placed(type, sizes, lambda size: (this_core().memory(space or "ub"), address))]
 
 
 @semantics(scalar.Bitcast)
@@ -135,4 +141,4 @@ def free_lock(op: Op, frame: Frame) -> None:
     """Here a core that never asks for a lock holds up no other."""
 
 
-cannot_run("global memory has no raw addresses here", scalar.LoadScalar)
+cannot_run("only ops of `llvm` make its pointer, and those do not run", scalar.LoadScalar)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pyrepro_opt.dialects.hivm import indirect
 from pyrepro_opt.dialects.hivm import vector as ops
 from pyrepro_opt.dialects.tensor.slicing import merged
 from pyrepro_opt.ir.graph import Value
@@ -159,27 +158,3 @@ def gather_mask(op: ops.VGatherMask, data: Data) -> None:
 def active(data: Data, mask: Value | None, indices: Array) -> Any:
     """Which lanes a mask leaves on. Without one, all are."""
     return data[mask] != 0 if mask else np.ones(indices.shape, bool)
-
-
-@computes(indirect.GatherLoad)
-def gather_load(op: indirect.GatherLoad, data: Data) -> None:
-    base, indices, (out,) = data[op.base], data[op.indices], data.outs
-    lanes = active(data, op.mask, indices)
-    if op.other:
-        out[...] = data[op.other]
-    out[lanes] = base.flat[data.checked(indices[lanes], base.size)]
-
-
-def _scatter(data: Data, values: Array, indices: Array, mask: Value | None) -> None:
-    lanes, (out,) = active(data, mask, indices), data.outs
-    out.flat[data.checked(indices[lanes], out.size)] = values[lanes]
-
-
-@computes(indirect.ScatterStore)
-def scatter_store(op: indirect.ScatterStore, data: Data) -> None:
-    _scatter(data, data[op.data], data[op.indices], op.mask)
-
-
-@computes(indirect.IndirectStore)
-def indirect_store(op: indirect.IndirectStore, data: Data) -> None:
-    _scatter(data, data[op.src], data[op.offsets], op.mask)
