@@ -22,6 +22,7 @@ from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import LabelScope, ValueScope
 from pyrepro_opt.text.statements import StatementReader
 from pyrepro_opt.text.table import ParseTable, table_for
+from pyrepro_opt.text.templates import Templates
 
 MAX_NESTING = 64
 _MOST_LINES = 4096
@@ -48,6 +49,7 @@ class Parser(StatementReader):
         self._parsed: dict[str, dict[str, Recipe]] = defaultdict(dict)
         """The statements of one line so far, by the default dialect and their text less its
         `%names`. Most lines of a model differ from an earlier one only in those."""
+        self._templates: dict[str, Templates] = defaultdict(Templates)
 
     def statement(self, start: int, block: Block, labels: LabelScope, dialect: str) -> int:
         """Adds the op at `start` to `block`, and returns where the next thing starts."""
@@ -55,7 +57,9 @@ class Parser(StatementReader):
         if line:
             pieces = NAMES.split(line[1])
             key, names = "\n".join(pieces[::2]), pieces[1::2]
-            if earlier := self._parsed[dialect].get(key):
+            if earlier := self._parsed[dialect].get(key) or self._templates[dialect].recipe_for(
+                key
+            ):
                 block.append(self._make(earlier, names, (), labels, start, line.start(2)))
                 return line.end()
         recipe, braces, offset, end = self.parse_statement(start, dialect)
@@ -72,8 +76,10 @@ class Parser(StatementReader):
             parsed = self._parsed[dialect]
             if len(parsed) == _MOST_LINES:
                 parsed.clear()
+                del self._templates[dialect]
             if (offset, end) == (line.start(2), line.end()):
                 parsed[key] = recipe
+                self._templates[dialect].learn(key, recipe)
         return end
 
     def _make(

@@ -70,6 +70,17 @@ class Recipe:
         self.regions: Sequence[RegionRecipe] = ()
         self.successors: Sequence[str] = ()
 
+    def having(
+        self, properties: Mapping[str, Attribute], attributes: Mapping[str, Attribute]
+    ) -> Recipe:
+        """A copy with these in place of its own."""
+        copy = Recipe(
+            self.kind, self.operands, self.result_types, properties, attributes, self.bounds
+        )
+        copy.name, copy.spelling, copy.groups = self.name, self.spelling, self.groups
+        copy.regions, copy.successors, copy.origin = self.regions, self.successors, self.origin
+        return copy
+
 
 def region_recipes(kind: type[Op], draft: Draft, texts: Sequence[Any]) -> list[RegionRecipe]:
     """`texts` are the regions of the draft, in the order in which they were written."""

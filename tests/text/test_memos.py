@@ -152,3 +152,34 @@ def test_subscripts_with_equal_names_share_no_parse_with_others():
     lines = ["memos.touch [%i, %i]", "memos.touch [%i, %j]", "memos.touch [%j, %j]"]
     document = parse("\n".join(["func.func @f(%i: index, %j: index) {", *lines, "return", "}"]))
     assert [len(op.operands) for op in document.root.walk(Touch)] == [1, 2, 1]
+
+
+def test_weights_that_differ_only_in_their_names_are_parsed_twice(monkeypatch):
+    parses, parse_one = [], Parser.parse_statement
+    monkeypatch.setattr(
+        Parser, "parse_statement", lambda *given: parses.append(1) or parse_one(*given)
+    )
+    line = 'util.global private @w{n} = #flow.parameter.named<"m"::"k{n}"> : tensor<2xf32>\n'
+    text = "".join(line.format(n=n) for n in range(50))
+    printed = read(text, memoize=True)
+    assert len(parses) == 2
+    assert printed == read(text, memoize=False)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'util.global private @a{n} : i32 loc("{word}")',
+        'util.global private @a{n} {{b = "{word}", c = @a{m}}} : i32',
+        'util.global private @{word}{n} {{"{word}" = "{word}"}} : i32',
+        'util.global private @a{n} : tensor<2xf32, "{word}">',
+        'util.global private @a{n} = dense<"0x0{m}"> : tensor<1xi8>',
+        'util.global private @a{n} {{b = "\\2{m}"}} : i32 // "{word}" @a{m}',
+    ],
+)
+def test_other_words_in_a_line_mean_what_they_do_alone(line):
+    words = ["private", "private", "x", "a0", "public", "a5", "y"]
+    lines = [line.format(n=n, m=n // 3 * 3, word=word) for n, word in enumerate(words)]
+    text = "\n".join([*lines, ""])
+    assert (printed := read(text, memoize=True)).startswith('"builtin.module"')
+    assert printed == read(text, memoize=False)
