@@ -130,7 +130,8 @@ def stage_of(op: Op) -> Stage | None:
     if name == "arith.constant":
         return None
     types = op.signature.inputs if isinstance(op, Function) else types_of(op.results)
-    for type in types:
+    takes_any = phase and isinstance(op, Function)  # A `*` in its signature stays to the end.
+    for type in () if takes_any else types:
         if getattr(type, "lifetime", None) == "*":
             return Stage.UNREFINED
     if phase == "async":
