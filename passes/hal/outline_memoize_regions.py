@@ -27,6 +27,7 @@ class OutlineMemoizeRegions(ProgramPass, name="iree-hal-outline-memoize-regions"
         initializers: list[Function] = [*members(module, Initializer)]
         early = set(closure(initializers, lambda op: [each.target() for each in op.walk(Call)]))
         for number, op in enumerate(host_ops(module, DeviceMemoize)):
+            op.verify_meaning()
             function = function_of(op)
             inputs = [op.queue_affinity, *op.body.captures()]
             is_constant = fixed_global(op.device) and all(map(is_fixed, inputs))

@@ -213,6 +213,7 @@ def _awaited(transfer: Op, size: Value, at: Arithmetic) -> Results:
 
 @encode.register
 def _load_parameter(op: parameter.TensorParameterLoad, at: Arithmetic) -> Results:
+    op.verify_meaning()
     size = at.size(TensorStorage.of(op, op.result_encoding), op.result_encoding_dims)
     fields = _same(op, "affinity", "source_scope", "source_key", "source_offset", "result")
     return _awaited(at.create(parameter.AsyncParameterLoad, result_size=size, **fields), size, at)

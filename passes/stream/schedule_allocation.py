@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.analysis.stage import host_functions
-from pyrepro_opt.dialects.stream.calls import AsyncFunc
+from pyrepro_opt.dialects.stream.calls import AsyncCall, AsyncFunc
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.stream.allocation import host
@@ -26,6 +26,9 @@ class ScheduleAllocation(Pass, name="iree-stream-schedule-allocation"):
 
     def run(self, op: Op) -> None:
         ops = [inner for function in host_functions(op) for inner in function.walk()]
+        for inner in ops:
+            if isinstance(inner, AsyncCall):  # Before its callee is lowered.
+                inner.verify_meaning()
         devices = Devices(op, ops)
         for inner in ops:
             if isinstance(inner, AsyncExecute):

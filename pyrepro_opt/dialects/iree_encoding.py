@@ -31,12 +31,18 @@ class _Size(Int):
         return spell_size(value)
 
 
+class _Laying(DeclaredAttr):
+    """An encoding that says, or will once it is resolved, where each element lies."""
+
+    decides_layout = True
+
+
 class Aliased(DeclaredAttr):
     def alias(self) -> str:
         return "encoding"
 
 
-class Encoding(Aliased, name="#iree_encoding.encoding"):
+class Encoding(Aliased, _Laying, name="#iree_encoding.encoding"):
     """Says which operand of which computation a tensor is, so that a target can tile it."""
 
     operand_index = Property(Attr(IntegerAttr, "an integer"))
@@ -69,7 +75,7 @@ class Encoding(Aliased, name="#iree_encoding.encoding"):
                 inputs = len(map.results)
 
 
-class Layout(Aliased, name="#iree_encoding.layout"):
+class Layout(Aliased, _Laying, name="#iree_encoding.layout"):
     """The layouts that the targets of a device chose."""
 
     layouts = Property(ARRAY)
@@ -81,7 +87,7 @@ class Layout(Aliased, name="#iree_encoding.layout"):
             raise ValueError(f"{self.name} needs at least one layout")
 
 
-class Padding(DeclaredAttr, name="#iree_encoding.padding"):
+class Padding(_Laying, name="#iree_encoding.padding"):
     """How many unused elements follow on each axis."""
 
     padding = Property(ArrayOf(_Size()))
@@ -93,7 +99,7 @@ class Padding(DeclaredAttr, name="#iree_encoding.padding"):
         return self.padding
 
 
-class Identity(DeclaredAttr, name="#iree_encoding.identity"):
+class Identity(_Laying, name="#iree_encoding.identity"):
     """The layout that a tensor has without an encoding."""
 
     extra_elements = ()
@@ -105,7 +111,7 @@ class PackedStorage(DeclaredAttr, name="#iree_encoding.packed_storage"):
     packs_elements = True
 
 
-class Testing(Aliased, name="#iree_encoding.testing"):
+class Testing(Aliased, _Laying, name="#iree_encoding.testing"):
     """An encoding for tests, which holds layouts once it is resolved."""
 
     layouts = OptionalProperty(ARRAY)
@@ -118,7 +124,7 @@ class Unknown(Aliased, name="#iree_encoding.unknown"):
     """An encoding for tests, which nothing can resolve."""
 
 
-class Specialized(DeclaredAttr, name="#iree_encoding.specialized"):
+class Specialized(_Laying, name="#iree_encoding.specialized"):
     """A layout for tests. Different seeds stand for different layouts."""
 
     seed = Property(Int(I32))
@@ -179,7 +185,8 @@ class ChangesEncoding(Op):
             raise self.error(f"needs a tensor without an encoding, not {before}")
         if after.encoding is None or isinstance(after.encoding, Unknown):
             raise self.error(f"needs a tensor with an encoding that can be resolved, not {after}")
-        if before.shape != after.shape:
+        sizes = zip(before.shape, after.shape, strict=False)
+        if before.rank != after.rank or not all(a == b or DYNAMIC in (a, b) for a, b in sizes):
             raise self.error(f"needs {before} and {after} to have the same shape")
 
 

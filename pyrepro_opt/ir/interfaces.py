@@ -52,7 +52,8 @@ class _Inlinable(Op):
     @property
     def allows_inlining(self) -> bool:
         policy = self.properties.get("inlining_policy") or self.attributes.get("inlining_policy")
-        return "no_inline" not in self.properties and str(policy) != "#util.inline.never"
+        is_allowed = policy is None or str(policy) == "#util.inline.always"
+        return is_allowed and "no_inline" not in self.properties
 
 
 class Function(_Inlinable):

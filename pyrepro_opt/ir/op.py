@@ -215,6 +215,14 @@ class Op(Node):
     def verify_symbols(self) -> None:
         """Checks the symbols that it names, once all ops are otherwise sound."""
 
+    def verify_meaning(self) -> None:
+        """Raises for a fault that the vendor's verifier lets through, so that ours must too. The
+        linter and a run call it, and so does a pass that relies on it."""
+
+    def fits_syntax(self) -> bool:
+        """Whether its custom form can be read back. If not, it prints in generic form."""
+        return True
+
     def effects(self) -> Iterable[Effect]:
         """What the op itself does, in order. The ops in its regions speak for themselves."""
         return () if self.is_pure or self.is_terminator else (Unknown(),)

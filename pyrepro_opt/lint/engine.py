@@ -33,11 +33,14 @@ class Outcome(NamedTuple):
 
 
 def check(root: Op, given: Given | None = None) -> list[Outcome]:
-    """An outcome for each function of verified IR, in the order of the text.
+    """An outcome for each function of verified IR, in the order of the text. Raises IRError for
+    an op that has no meaning.
 
     The helpers that Ascend's compiler writes for the host, such as the one that gives the size of
     a kernel's workspace, have one only if there is something to say of them.
     """
+    for op in root.walk():
+        op.verify_meaning()
     engine = _Engine(root, given or Given())
     outcomes = [(op, engine.outcome(name, op)) for name, op in named_functions(root)]
     return [each for op, each in outcomes if each.findings or not _is_host_helper(op)]

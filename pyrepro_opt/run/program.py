@@ -20,6 +20,8 @@ class Program:
     """Globals keep their state from call to call."""
 
     def __init__(self, root: Op, options: RunOptions, machine: Machine | None = None) -> None:
+        for op in root.walk():
+            op.verify_meaning()
         self.machine = machine or Machine(root, options)
         self.device = self.machine.device
         ops = [root] if isinstance(root, Function) else root.regions[0].entry.ops

@@ -163,7 +163,7 @@ class Printer(AliasSpeller):
     def _form(self, op: Op) -> _Form:
         name, options = op.name, self.options
         show: Show
-        if options.generic or op.syntax is None:
+        if options.generic or op.syntax is None or not op.fits_syntax():
             name, show = "", _show_opaque if isinstance(op, OpaqueOp) else _show_generic
         else:
             show = syntax_of(type(op), self.older).show
@@ -171,7 +171,8 @@ class Printer(AliasSpeller):
                 name = name.removeprefix(f"{self._dialect}.")
         if options.local_scope or options.debuginfo:
             show = partial(_show_with_options, show)
-        self._forms[type(op)] = name, show
+        if type(op).fits_syntax is Op.fits_syntax:
+            self._forms[type(op)] = name, show
         return name, show
 
     def location(self, origin: Attribute) -> str:

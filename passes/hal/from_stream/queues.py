@@ -119,6 +119,7 @@ def _ranges(op: Op, side: str) -> dict[str, Any]:
 
 @converts(parameter.CmdParameterLoad)
 def load_parameters(op: parameter.CmdParameterLoad, to: Converter) -> Sequence[Value]:
+    op.verify_meaning()
     memory = to.memory(op, op.outputs[0])
     return to.submit(
         io_parameters.Load,
@@ -133,12 +134,14 @@ def load_parameters(op: parameter.CmdParameterLoad, to: Converter) -> Sequence[V
 
 @converts(parameter.CmdParameterRead, parameter.CmdParameterGather)
 def gather(op: parameter.Fetch, to: Converter) -> Sequence[Value]:
+    op.verify_meaning()
     fields = _parameters(op, "source") | _ranges(op, "target")
     return to.submit(io_parameters.Gather, op, to.queue(op), **fields)
 
 
 @converts(parameter.CmdParameterWrite, parameter.CmdParameterScatter)
 def scatter(op: parameter.Save, to: Converter) -> Sequence[Value]:
+    op.verify_meaning()
     fields = _ranges(op, "source") | _parameters(op, "target")
     return to.submit(io_parameters.Scatter, op, to.queue(op), **fields)
 

@@ -116,6 +116,7 @@ def _check_view(op: hal.TensorImport, to: Converter) -> None:
 
 @converts(hal.TensorImport)
 def import_tensor(op: hal.TensorImport, to: Converter) -> Sequence[Held]:
+    op.verify_meaning()
     _check_view(op, to)
     place, offset = to.place_of(op), op.byte_offset
     size = to.size_of(op.target.type, op.target_dims, place)
@@ -137,6 +138,7 @@ def import_tensor(op: hal.TensorImport, to: Converter) -> Sequence[Held]:
 
 @converts(hal.TensorExport)
 def export_tensor(op: hal.TensorExport, to: Converter) -> Sequence[Value]:
+    op.verify_meaning()
     held, place = to.held[op.source], to.place_of(op)
     if to.is_at(held, place) and op.target not in to.overwritten:
         held = _cast(held._replace(place=place), _EXTERNAL, to)

@@ -234,12 +234,14 @@ def trace(op: flow.TensorTrace, to: Converter) -> Sequence[Held]:
 
 @converts(flow.ParameterLoad)
 def load_parameter(op: flow.ParameterLoad, to: Converter) -> Sequence[Held]:
+    op.verify_meaning()
     name = {"source_scope": op.source_scope, "source_key": op.source_key}
     return _new(parameter.TensorParameterLoad, op, to, source_offset=op.source_offset, **name)
 
 
 @converts(flow.ParameterWrite)
 def write_parameter(op: flow.ParameterWrite, to: Converter) -> Sequence[Held]:
+    op.verify_meaning()
     held = to.at(op.source, place := to.place_of(op))
     made = to.create(
         parameter.TensorParameterWrite,

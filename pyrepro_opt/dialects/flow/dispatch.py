@@ -9,7 +9,7 @@ from pyrepro_opt.dialects.iree_tensor_ext import DISPATCH_TENSOR
 from pyrepro_opt.dialects.util.functions import TiedCall, TiedFunction
 from pyrepro_opt.dialects.util.shapes import ShapesResults, expect_dims
 from pyrepro_opt.dialects.util.signature import COUNT_REGION
-from pyrepro_opt.dialects.util.ties import TIES, Tied
+from pyrepro_opt.dialects.util.ties import TIES, Tied, expect_same_ties
 from pyrepro_opt.ir.constraints import Like
 from pyrepro_opt.ir.declared import DeclaredType
 from pyrepro_opt.ir.effects import Effect, View
@@ -166,9 +166,14 @@ class DispatchWorkgroups(_Shaped, _WithWorkload, _Counted, name="flow.dispatch.w
 
     def verify(self) -> None:
         super().verify()
+        _expect_workload(self, self.workload, self.workgroup_count)
+
+    def verify_meaning(self) -> None:
         if not self.body.blocks:
             raise self.error("needs a body")
-        _expect_workload(self, self.workload, self.workgroup_count)
+
+    def fits_syntax(self) -> bool:
+        return bool(self.body.blocks)
 
     def is_removable(self) -> bool:
         # Its body writes nothing but its results.
@@ -259,3 +264,6 @@ class FlowCall(_Shaped, TiedCall, name="flow.call"):
 
     def target(self) -> FlowFunc | None:
         return resolve(self, self.callee, FlowFunc, "a flow.func")
+
+    def verify_meaning(self) -> None:
+        expect_same_ties(self, self.target())

@@ -111,6 +111,7 @@ def sink_cast(op: OnTensor, rewriter: Rewriter) -> bool:
 
 @pattern(TensorDynamicConstant)
 def hide_dims_behind_barriers(op: TensorDynamicConstant, rewriter: Rewriter) -> bool:
+    op.verify_meaning()
     static, shape = type_of(op.value), tensor_type(op.result).shape
     if not isinstance(static, TensorType) or static.dynamic_rank or static.rank != len(shape):
         return False

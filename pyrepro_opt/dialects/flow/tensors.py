@@ -13,7 +13,7 @@ from pyrepro_opt.dialects.util.types import BUFFER, PRIMITIVE, TYPED
 from pyrepro_opt.dialects.util.values import constant_type
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import DenseAttr
-from pyrepro_opt.ir.constraints import TENSOR, Like
+from pyrepro_opt.ir.constraints import ANY_TENSOR, TENSOR, Like
 from pyrepro_opt.ir.declared import DeclaredAttr
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.effects import Allocate, Effect, Observable
@@ -74,9 +74,13 @@ class TensorDynamicConstant(Op, name="flow.tensor.dynamic_constant"):
     """A constant tensor whose shape is hidden from the compiler."""
 
     value = Property(TYPED)
-    result = Result(TENSOR)
+    result = Result(ANY_TENSOR)
 
     syntax = "attr-dict $value `->` type($result)"
+
+    def verify_meaning(self) -> None:
+        if not TENSOR.accepts(self.result.type):
+            raise self.error(f"needs a ranked tensor, not {self.result.type}")
 
     def effects(self) -> Iterable[Effect]:
         yield Observable()
@@ -333,6 +337,9 @@ class TensorTrace(Op, name="flow.tensor.trace"):
     def verify(self) -> None:
         expect_dims(self, "values", self.values, self.value_dims)
 
+    def fits_syntax(self) -> bool:
+        return bool(self.values)
+
     def effects(self) -> Iterable[Effect]:
         yield Observable()
 
@@ -349,6 +356,12 @@ class ParameterLoad(_NewTensor, name="flow.parameter.load"):
         f"util.parameter-key($source_scope, $source_key) `[` $source_offset `]` {_NewTensor.syntax}"
     )
     is_pure = True
+
+    def verify(self) -> None:
+        """IREE does not count its sizes."""
+
+    def verify_meaning(self) -> None:
+        super().verify()
 
 
 class ParameterWrite(Tied, name="flow.parameter.write"):
@@ -367,7 +380,7 @@ class ParameterWrite(Tied, name="flow.parameter.write"):
     )
     fixed_tie = "source"
 
-    def verify(self) -> None:
+    def verify_meaning(self) -> None:
         expect_dims(self, "source", [self.source], self.source_dims)
 
     def effects(self) -> Iterable[Effect]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from pyrepro_opt.dialects.util.types import InliningPolicy
 from pyrepro_opt.ir.attributes import Attribute, Speller, SymbolRef
 from pyrepro_opt.ir.constants import wrap
 from pyrepro_opt.ir.declared import DeclaredAttr
@@ -36,7 +37,7 @@ FLAT_SYMBOL = FlatSymbol()
 class _QueueMask(Int):
     """A bit for each queue, written as the list of their numbers."""
 
-    grammar = "`[` INTEGER,+ `]`"
+    grammar = "`[` INTEGER,* `]`"
 
     def read(self, captured: Any) -> int:
         if not all(0 <= queue < I64.width for queue in captured):
@@ -76,7 +77,7 @@ def can_run_together(one: Attribute | None, other: Attribute | None) -> bool:
     return isinstance(one, Affinity) and one.is_executable_with(other)
 
 
-class OnQueues(Affinity):
+class OnQueues(Affinity, InliningPolicy):
     """One device, and some or all of its queues."""
 
     device_name = Property(FLAT_SYMBOL)

@@ -123,6 +123,9 @@ class AllocatorSelect(Op, name="hal.allocator.select"):
     )
     is_pure = has_even_operands = True
 
+    def fits_syntax(self) -> bool:
+        return bool(self.devices)
+
     def candidates(self) -> list[tuple[Value, Value]]:
         return list(zip(self.devices, self.queue_affinities, strict=True))
 

@@ -124,5 +124,11 @@ class DeviceMemoize(Structured, name="hal.device.memoize"):
     def edges(self) -> Iterable[Edge]:
         return [Edge(end, slice(0, len(end.values)), self.outputs) for end in returns_of(self.body)]
 
+    def verify(self) -> None:
+        """IREE does not compare what its body returns with its results."""
+
+    def verify_meaning(self) -> None:
+        super().verify()
+
     def always_runs(self, region: Region) -> bool:
         return True

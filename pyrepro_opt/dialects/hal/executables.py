@@ -37,7 +37,6 @@ from pyrepro_opt.ir.kinds import (
     STRING,
     SYMBOL,
     SYMBOL_NAME,
-    VISIBILITY,
     ArrayOf,
     Attr,
     Int,
@@ -225,7 +224,7 @@ class HostFunction(Declaration):
 
     function_type = Property(Attr(FunctionType, "a function type"))
     sym_name = OptionalProperty(SYMBOL_NAME)
-    sym_visibility = OptionalProperty(VISIBILITY)
+    sym_visibility = OptionalProperty(STRING)
     arg_attrs = OptionalProperty(ArrayOf(DICTIONARY))
     res_attrs = OptionalProperty(ArrayOf(DICTIONARY))
     body = Body("any")

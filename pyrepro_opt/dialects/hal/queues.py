@@ -266,6 +266,11 @@ class QueueExecuteIndirect(Submission, name="hal.device.queue.execute.indirect")
     syntax = f"{_QUEUED} {clause('commands', 'command_buffer')} {BINDINGS} {FLAGS} {END}"
     has_even_operands = True
 
+    def verify(self) -> None:
+        super().verify()
+        if not len(self.binding_buffers) == len(self.binding_offsets) == len(self.binding_lengths):
+            raise self.error("needs one offset and one length for each binding")
+
     @property
     def table(self) -> list[Binding]:
         return list(map(Binding, self.binding_buffers, self.binding_offsets, self.binding_lengths))

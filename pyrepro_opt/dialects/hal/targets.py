@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from pyrepro_opt.dialects.hal.affinity import FLAT_SYMBOL
 from pyrepro_opt.dialects.hal.enums import DESCRIPTOR_FLAGS, DESCRIPTOR_TYPE, LAYOUT_FLAGS
 from pyrepro_opt.dialects.hal.types import DEVICE
-from pyrepro_opt.ir.attributes import Attribute, DictionaryAttr
+from pyrepro_opt.ir.attributes import Attribute, DictionaryAttr, Speller
 from pyrepro_opt.ir.constants import IntegerAttr
-from pyrepro_opt.ir.declared import DeclaredAttr, Spelled
+from pyrepro_opt.ir.declared import DeclaredAttr, Spelled, Stripped
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import OptionalProperty, Property
 from pyrepro_opt.ir.kinds import ATTRIBUTE, DICTIONARY, STRING, ArrayOf, Attr, Int
@@ -151,11 +151,18 @@ class PipelineBinding(DeclaredAttr, name="#hal.pipeline.binding"):
         return self.descriptor_type == "uniform_buffer"
 
 
+class _NamedBinding(Stripped[PipelineBinding]):
+    """It is printed with its name, and read with or without."""
+
+    def show(self, value: PipelineBinding, out: Speller) -> str:
+        return out.show(value)
+
+
 class PipelineLayout(DeclaredAttr, name="#hal.pipeline.layout"):
     """How many constants, and which buffers, an export takes."""
 
     constants = Property(Int(), default=0)
-    bindings = Property(ArrayOf(Attr(PipelineBinding)))
+    bindings = Property(ArrayOf(_NamedBinding(PipelineBinding)))
     flags = OptionalProperty(LAYOUT_FLAGS)
 
     syntax = (

@@ -28,7 +28,7 @@ from pyrepro_opt.ir.interfaces import Forwarder
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
-from pyrepro_opt.ir.types import INDEX
+from pyrepro_opt.ir.types import INDEX, ShapedType
 from pyrepro_opt.text.directive import Directive
 
 if TYPE_CHECKING:
@@ -68,7 +68,11 @@ class Boundary(Pinning):
 
     def expect_same_dims(self, outside: Type, inside: Value, dims: Sequence[Value]) -> None:
         expect_dims(self, "tensor", [inside], dims)
-        if dim_count(outside) != len(dims):
+        if isinstance(outside, ShapedType):  # IREE does not look at any other type.
+            self.verify_meaning()
+
+    def expect_dims_outside(self, outside: Type, inside: Value) -> None:
+        if dim_count(outside) != dim_count(inside.type):
             raise self.error(f"needs as many dynamic dims in {outside} as in {inside.type}")
 
 
@@ -91,6 +95,9 @@ class TensorImport(Boundary, name="hal.tensor.import"):
 
     def verify(self) -> None:
         self.expect_same_dims(self.target_encoding, self.target, self.target_dims)
+
+    def verify_meaning(self) -> None:
+        self.expect_dims_outside(self.target_encoding, self.target)
 
     def effects(self) -> Iterable[Effect]:
         if self.wait_fence:
@@ -133,6 +140,9 @@ class TensorExport(Boundary, name="hal.tensor.export"):
 
     def verify(self) -> None:
         self.expect_same_dims(self.source_encoding, self.source, self.source_dims)
+
+    def verify_meaning(self) -> None:
+        self.expect_dims_outside(self.source_encoding, self.source)
 
     def effects(self) -> Iterable[Effect]:
         yield View(self.target, self.source)

@@ -26,7 +26,6 @@ class Indexed(Extension):
     dimension_map = Property(IntArray())
 
     def verify_slices(self, batch: Value, whole: Value) -> None:
-        self.expect_same_elements(whole, batch)
         depth, rank = len(self.dimension_map), len(shape_of(whole))
         self.expect_permutation("dimension_map", self.dimension_map, depth)
         leading = len(shape_of(batch)) - rank + depth
@@ -68,6 +67,7 @@ class Scatter(Indexed, WithBody, name="iree_linalg_ext.scatter"):
 
     def verify(self) -> None:
         super().verify()
+        self.expect_same_elements(self.original, self.updates)
         self.verify_slices(self.updates, self.original)
         self.expect_body(elements_of(self.updates, self.original), elements_of(self.original))
 
@@ -87,6 +87,13 @@ class Gather(Indexed, name="iree_linalg_ext.gather"):
 
     def verify(self) -> None:
         super().verify()
+        self.expect_permutation("dimension_map", self.dimension_map, len(self.dimension_map))
+        # IREE takes indices without an axis for the depth at any rank.
+        if shape_of(self.indices)[-1:] == (len(self.dimension_map),):
+            self.verify_slices(self.output, self.source)
+
+    def verify_meaning(self) -> None:
+        self.expect_same_elements(self.source, self.output)
         self.verify_slices(self.output, self.source)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from pyrepro_opt.dialects.iree_linalg_ext.base import (
     ARROW,
@@ -15,7 +15,7 @@ from pyrepro_opt.dialects.iree_linalg_ext.base import (
 from pyrepro_opt.dialects.linalg.destination import shape_of
 from pyrepro_opt.dialects.linalg.structured import INS, MAPS, OUTS, Maps
 from pyrepro_opt.ir.affine import AffineMap, Variable
-from pyrepro_opt.ir.attributes import UNIT, Attribute
+from pyrepro_opt.ir.attributes import UNIT, Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.constraints import FLOAT, SHAPED, TENSOR
 from pyrepro_opt.ir.declared import Spelled, Wrapped
@@ -31,6 +31,7 @@ from pyrepro_opt.ir.fields import (
     UnitProperty,
 )
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import expect_types, types_of
 from pyrepro_opt.ir.kinds import DICTIONARY, ArrayOf, Enum, Int, IntArray
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.types import DYNAMIC, INDEX, FloatType
@@ -66,14 +67,24 @@ class Settings(Directive, name="iree_linalg_ext.settings"):
 class Mapped(Extension):
     indexing_maps = Property(MAPS)
 
+    verifies_maps: ClassVar[bool] = True
+    """Whether IREE's verifier holds the maps against the operands in full."""
+
     def verify(self) -> None:
         super().verify()
+        if self.verifies_maps:
+            Mapped.verify_meaning(self)
+
+    def verify_meaning(self) -> None:
+        self.verify_maps()
+        self.verify_sizes()
+
+    def verify_maps(self) -> None:
         maps, count = self.indexing_maps, len(self.operands)
         if len(maps) != count:
             raise self.error(f"has {count} operands, but {counted(len(maps), 'indexing map')}")
         for index, (map, value) in enumerate(zip(maps, self.operands, strict=True)):
             self.verify_map(index, map, shape_of(value))
-        self.verify_sizes()
 
     def verify_map(self, operand: int, map: AffineMap, shape: tuple[int, ...]) -> None:
         loops = {i for i in map.results if isinstance(i, Variable) and not i.is_symbol}
@@ -110,10 +121,17 @@ class Attending(Mapped, WithBody):
 
     def verify(self) -> None:
         super().verify()
-        score = [argument.type for argument in self.body.entry.arguments]
+        self._expect_score(types_of(self.body.entry.arguments[:1]))
+
+    def verify_meaning(self) -> None:
+        super().verify_meaning()
+        self._expect_score(types_of(self.body.entry.arguments))
+
+    def _expect_score(self, score: Sequence[Type]) -> None:
         if len(score) != 1 or not isinstance(score[0], FloatType):
             raise self.error("needs a body that takes one float, the score")
-        self.expect_body(score, score)
+        end = self.body.entry.terminator
+        expect_types(end, "yielded value", end.operands, score)
 
 
 class Attention(Attending, name="iree_linalg_ext.attention"):
@@ -137,6 +155,7 @@ class OnlineAttention(Attending, name="iree_linalg_ext.online_attention"):
     sum = Operand(SHAPED)
 
     syntax = f"{Attending.LEAD} {clause('outs', 'output', 'max', 'sum')} $body {ARROW}"
+    verifies_maps = False
 
     @property
     def outs(self) -> tuple[Value, ...]:
@@ -186,6 +205,7 @@ class Looping(Mapped, WithBody):
     iterator_types = Property(ArrayOf(Spelled(_ITERATOR, in_full=True)))
 
     LEAD = "`{` `indexing_maps` `=` $indexing_maps `,` `iterator_types` `=` $iterator_types"
+    verifies_maps = False
 
     @property
     def outs(self) -> tuple[Value, ...]:
@@ -210,6 +230,9 @@ class ExpReduction(Looping, name="iree_linalg_ext.exp_reduction"):
         super().verify()
         if not all(0 < index < len(self.outputs) for index in self.exp_reduced_operands):
             raise self.error("can only rescale outputs after the first, which is the maximum")
+
+    def verify_meaning(self) -> None:
+        super().verify_meaning()
         self.expect_body(elements_of(*self.operands), elements_of(*self.outputs))
 
 
@@ -225,6 +248,7 @@ class CustomOp(Looping, name="iree_linalg_ext.custom_op"):
 
     def verify(self) -> None:
         super().verify()
+        self.verify_maps()
         arguments = [argument.type for argument in self.body.entry.arguments]
         if elements_of(*self.body.entry.arguments) != elements_of(*self.operands):
             raise self.error("needs a body argument for a tile of each operand")

@@ -64,6 +64,8 @@ class Scan(AlongAxis, name="iree_linalg_ext.scan"):
         self.expect_same_elements(*self.operands)
         self.expect_shape("its output", self.output, shape_of(self.input))
         self.expect_shape("its accumulator", self.accumulator, self.shape_with())
+
+    def verify_meaning(self) -> None:
         self.expect_body(elements_of(self.output, self.input), elements_of(self.output))
 
 

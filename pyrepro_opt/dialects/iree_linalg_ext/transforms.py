@@ -125,8 +125,9 @@ class Im2col(Extension, name="iree_linalg_ext.im2col"):
 
     def verify(self) -> None:
         super().verify()
-        axes, rank = (*self.batch_pos, *self.m_pos, *self.k_pos), len(shape_of(self.output))
-        self.expect_permutation("batch_pos, m_pos and k_pos", axes, len(shape_of(self.input)))
+        rank = len(shape_of(self.output))
+        if len(self.batch_pos) + len(self.m_pos) + len(self.k_pos) != len(shape_of(self.input)):
+            self.verify_meaning()
         self.expect_permutation("output_perm", self.output_perm, rank)
         if not len(self.strides) == len(self.dilations) == len(self.m_pos):
             raise self.error("needs a stride and a dilation for each of 'm_pos'")
@@ -138,6 +139,10 @@ class Im2col(Extension, name="iree_linalg_ext.im2col"):
         expect_list(self, "output sizes", sizes, self.output_sizes)
         for name in ("input_pad_low", "input_pad_high", "output_pad_low", "output_pad_high"):
             expect_list(self, "paddings", getattr(self, f"static_{name}"), getattr(self, name))
+
+    def verify_meaning(self) -> None:
+        axes = (*self.batch_pos, *self.m_pos, *self.k_pos)
+        self.expect_permutation("batch_pos, m_pos and k_pos", axes, len(shape_of(self.input)))
 
 
 class Winograd(Extension):

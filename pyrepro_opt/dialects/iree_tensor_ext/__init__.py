@@ -261,7 +261,8 @@ def _expect_ragged(op: Op, ragged: Value, flat: Value) -> int:
         raise op.error(f"needs the axes {axis} and {axis + 1} in {ragged.type}")
     if len(rows) != len(plain) + 1:
         raise op.error(f"needs {ragged.type} to have one axis more than {flat.type}")
-    if rows[:axis] + rows[axis + 2 :] != plain[:axis] + plain[axis + 1 :]:
+    others = zip(rows[:axis] + rows[axis + 2 :], plain[:axis] + plain[axis + 1 :], strict=True)
+    if not all(a == b or (b == DYNAMIC and flat.op is op) for a, b in others):
         raise op.error(f"needs {ragged.type} and {flat.type} to agree on the other axes")
     return axis
 

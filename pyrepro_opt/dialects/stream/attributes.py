@@ -79,6 +79,24 @@ class PartitioningConfig(DeclaredAttr, name="#stream.partitioning_config"):
     syntax = "`<` stream.favor($favor) `>`"
 
 
+class Limits(Directive, name="stream.limits"):
+    """`key = value, ...` in any order. IREE asks for no comma, and allows one at the end."""
+
+    def __init__(self, *fields: Any) -> None:
+        super().__init__(*fields)
+        entries = [f"'{field.key}' `=` {field.kind.grammar}" for field in fields]
+        self.grammar = f"(({' | '.join(entries)}) `,`?)*"
+
+    def read(self, draft: Draft, entries: list[tuple[str, Any]]) -> None:
+        fields = {field.key: field for field in self.fields}
+        for key, captured in entries:
+            draft.set(fields[key], fields[key].kind.read(captured))
+
+    def show(self, op: Any, out: Printer) -> str:
+        """Unlike in a struct, the defaults are written too."""
+        return ", ".join([f"{f.key} = {f.kind.show(f.get(op), out)}" for f in self.fields])
+
+
 class ResourceConfig(DeclaredAttr, name="#stream.resource_config"):
     """A device's limits on buffers, under the key `stream.resources`."""
 
@@ -91,15 +109,10 @@ class ResourceConfig(DeclaredAttr, name="#stream.resource_config"):
     memory_model = Property(Enum("Unified Discrete"), default="Discrete")
 
     syntax = (
-        "`<` `{` struct($max_allocation_size, $min_buffer_offset_alignment, $max_buffer_range,"
-        " $min_buffer_range_alignment, $index_bits, $alias_mutable_bindings, $memory_model) `}` `>`"
+        "`<` `{` stream.limits($max_allocation_size, $min_buffer_offset_alignment,"
+        " $max_buffer_range, $min_buffer_range_alignment, $index_bits, $alias_mutable_bindings,"
+        " $memory_model) `}` `>`"
     )
-
-    def spell_body(self, out: Any) -> str:
-        # Unlike in other structs, the defaults are written too.
-        fields = self.property_fields.items()
-        entries = [f"{key} = {field.kind.show(field.get(self), out)}" for key, field in fields]
-        return f"<{{{', '.join(entries)}}}>"
 
 
 class NamedParameter(DeclaredAttr, name="#stream.parameter.named"):

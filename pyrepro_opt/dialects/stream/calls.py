@@ -11,7 +11,7 @@ from pyrepro_opt.dialects.stream.attributes import ACCESSES
 from pyrepro_opt.dialects.stream.cmd import Binding, Bound
 from pyrepro_opt.dialects.stream.families import ATTRIBUTES, ON, Sizes, StreamOp
 from pyrepro_opt.dialects.stream.types import PRIMITIVE, ResourceType, is_resource, resource_type
-from pyrepro_opt.dialects.util.ties import TIES, check_ties
+from pyrepro_opt.dialects.util.ties import TIES, check_ties, expect_same_ties
 from pyrepro_opt.ir.attributes import DictionaryAttr, Type
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.fields import Operands, OptionalProperty, Property, Results
@@ -70,6 +70,9 @@ class AsyncCall(Invocation, WithArgumentAttributes, name="stream.async.call"):
             type = function.function_type
             self._expect("argument", self.resource_operands, type.inputs)
             self._expect("result", self.outputs, type.outputs)
+
+    def verify_meaning(self) -> None:
+        expect_same_ties(self, resolve(self, self.callee, AsyncFunc, "a stream.async.func"))
 
     def _expect(self, what: str, values: Sequence[Value], declared: Sequence[Type]) -> None:
         """A resource of any lifetime fits one that is declared `*`."""

@@ -60,6 +60,8 @@ class StreamOp(Op):
     """Whether its result may be the program's own data, mapped for reading and not copied."""
     involves_others: ClassVar[bool] = False
     """Whether other programs take part in it, and count on its order among such ops."""
+    verifies_dims: ClassVar[bool] = True
+    """Whether IREE's verifier counts the dynamic dims of its tensors."""
     _measures: ClassVar[list[tuple[Any, Size | Sizes]]]
     """Each field that has a size, with the field that holds it."""
     _dims: ClassVar[list[Dims]]
@@ -103,6 +105,13 @@ class StreamOp(Op):
                 resources = [*filter(is_resource, field.all(self))]
                 if len(resources) != len(sizes.all(self)):
                     expect_dims(self, field.name, resources, sizes.all(self))
+        if self._dims and self.verifies_dims:
+            self._count_dims()
+
+    def verify_meaning(self) -> None:
+        self._count_dims()
+
+    def _count_dims(self) -> None:
         for dims in self._dims:
             types = getattr(self, dims.of)
             listed = types if isinstance(types, tuple) else (types,)

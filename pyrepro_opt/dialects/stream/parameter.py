@@ -46,11 +46,15 @@ class FromParameter(StreamOp):
     source_key = Operand(HOST_BUFFER)
     source_offset = Operand(I64)
 
+    verifies_dims = False
+
 
 class ToParameter(StreamOp):
     target_scope = OptionalOperand(HOST_BUFFER)
     target_key = Operand(HOST_BUFFER)
     target_offset = Operand(I64)
+
+    verifies_dims = False
 
 
 class FromParameters(StreamOp):
@@ -58,11 +62,17 @@ class FromParameters(StreamOp):
     source_keys = Operands(HOST_BUFFER)
     source_offsets = Operands(I64)
 
+    def fits_syntax(self) -> bool:
+        return bool(self.source_keys)
+
 
 class ToParameters(StreamOp):
     target_scope = OptionalOperand(HOST_BUFFER)
     target_keys = Operands(HOST_BUFFER)
     target_offsets = Operands(I64)
+
+    def fits_syntax(self) -> bool:
+        return bool(self.target_keys)
 
 
 class Transfer(Timeline, Placed):
@@ -74,6 +84,10 @@ class Transfer(Timeline, Placed):
         super().verify()
         if lists := [field.name for field in self.operand_fields if field.arity == "many"]:
             self.expect_each(len(getattr(self, lists[0])), "row", *lists[1:])
+
+    def verify_meaning(self) -> None:
+        if not self.fits_syntax():
+            raise self.error("needs at least one key")
 
     def parts(self, side: str) -> Iterator[Bytes]:
         """The ranges of the resource on the side "source" or "target"."""
@@ -248,8 +262,8 @@ class CmdParameterLoad(Transfer, _Loaded, FromParameters, name="stream.cmd.param
     phase = "cmd"
     is_pure = True
 
-    def verify(self) -> None:
-        super().verify()
+    def verify_meaning(self) -> None:
+        super().verify_meaning()
         if len(set(types_of(self.outputs))) > 1:
             raise self.error("needs all of its resources to have the same lifetime")
 

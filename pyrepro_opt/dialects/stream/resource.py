@@ -251,6 +251,9 @@ class ResourceConstants(Timeline, Placed, name="stream.resource.constants"):
         super().verify()
         self.expect_each(len(self.outputs), "resource", "values")
 
+    def fits_syntax(self) -> bool:
+        return bool(self.outputs)
+
     def work(self, on: Queue) -> Iterable[Effect]:
         return [effect for each in self.sizes().items() for effect in fresh(*each, on)]
 

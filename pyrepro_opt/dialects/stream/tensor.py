@@ -210,7 +210,7 @@ class TensorClone(TensorCopy, Cheap, name="stream.tensor.clone"):
         super().verify()
         before, after = _layout(self.source_encoding), _layout(self.result_encoding)
         # Only their own dialect can tell whether two different encodings agree.
-        if (before is None) != (after is None):
+        if None in (before, after) and getattr(before or after, "decides_layout", False):
             raise self.error(f"cannot change the encoding {before or after}")
 
 
@@ -340,6 +340,9 @@ class TensorTrace(StreamOp, name="stream.tensor.trace"):
     def verify(self) -> None:
         super().verify()
         self.expect_each(len(self.resources), "resource", "resource_encodings")
+
+    def fits_syntax(self) -> bool:
+        return bool(self.resources)
 
     def work(self, on: Queue) -> Iterator[Effect]:
         for resource, size in self.sizes().items():

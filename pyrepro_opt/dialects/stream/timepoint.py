@@ -139,6 +139,9 @@ class TimepointAwait(Timeline, Passthrough, name="stream.timepoint.await"):
     fixed_tie = "resource_operands"
     is_pure = True
 
+    def fits_syntax(self) -> bool:
+        return bool(self.resource_operands)
+
     def is_removable(self) -> bool:
         """Not if it alone has work on the caller's memory end before the function does."""
         timepoint = self.await_timepoint

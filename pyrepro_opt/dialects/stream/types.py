@@ -22,6 +22,7 @@ from pyrepro_opt.ir.types import (
     IndexType,
     IntegerType,
     ShapedType,
+    UnrankedType,
     VectorType,
 )
 
@@ -41,7 +42,7 @@ class ResourceType(SizeAware, Storable, name="!stream.resource"):
         return True
 
     def can_store(self, accessed: Type) -> bool:
-        return isinstance(accessed, ResourceType | ShapedType)
+        return isinstance(accessed, ResourceType | ShapedType | UnrankedType)
 
 
 class TimepointType(DeclaredType, name="!stream.timepoint"):

@@ -24,6 +24,9 @@ class _Aligned(Op):
     alignment = OptionalProperty(Int(INDEX))
 
     def verify(self) -> None:
+        self.verify_meaning()
+
+    def verify_meaning(self) -> None:
         if (self.alignment or 0) > 0 and (self.alignment or 0).bit_count() != 1:
             raise self.error(f"needs an alignment that is a power of two, not {self.alignment}")
 
@@ -107,6 +110,9 @@ class BufferSlice(FromSource, _Aligned, name="util.buffer.slice"):
         "$source `[` $source_offset `]` util.properties($alignment) attr-dict"
         " `:` util.sized($source, $source_size) `->` util.sized($result, $result_size)"
     )
+
+    def verify(self) -> None:
+        """IREE takes any alignment here."""
 
     def effects(self) -> Iterable[Effect]:
         yield Read(self.source, Bytes(self.source_offset, self.result_size))

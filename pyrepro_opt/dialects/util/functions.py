@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.dialects.func import NamedFunction, WithArgumentAttributes
 from pyrepro_opt.dialects.util.shapes import RESULT, read_ties, spell_result
-from pyrepro_opt.dialects.util.ties import TIES, UNTIED, Tied, check_ties
+from pyrepro_opt.dialects.util.ties import TIES, Tied, check_ties, expect_same_ties
 from pyrepro_opt.dialects.util.types import INLINING_POLICY
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
@@ -15,7 +15,7 @@ from pyrepro_opt.ir.effects import Effect, Observable
 from pyrepro_opt.ir.fields import Body, Operands, OptionalProperty, Property, Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Edge, Fallible, Function, Return, Structured
-from pyrepro_opt.ir.kinds import STRING, SYMBOL, SYMBOL_NAME, VISIBILITY, Attr
+from pyrepro_opt.ir.kinds import STRING, SYMBOL, SYMBOL_NAME, Attr
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import resolve
 from pyrepro_opt.ir.types import FunctionType
@@ -53,7 +53,7 @@ class Initializer(Function, WithArgumentAttributes, name="util.initializer"):
     """Runs once when the module is loaded, after the initializers before it."""
 
     sym_name = OptionalProperty(SYMBOL_NAME)
-    sym_visibility = OptionalProperty(VISIBILITY)
+    sym_visibility = OptionalProperty(STRING)
     function_type = Property(Attr(FunctionType, "a function type"), default=FunctionType((), ()))
     body = Body("any")
 
@@ -93,17 +93,6 @@ class TiedCall(Tied, Call, WithArgumentAttributes):
     callee = Property(SYMBOL)
     tied_operands = OptionalProperty(TIES)
 
-    def verify_symbols(self) -> None:
-        super().verify_symbols()
-        if isinstance(callee := self.target(), TiedFunction) and _ties(self) != _ties(callee):
-            raise self.error(f"must tie its results as {self.callee} does").note(
-                callee, "it is defined here"
-            )
-
-
-def _ties(op: TiedCall | TiedFunction) -> dict[int, int]:
-    return {result: tie for result, tie in enumerate(op.tied_operands or ()) if tie != UNTIED}
-
 
 class UtilCall(TiedCall, name="util.call"):
     """Calls a `util.func`."""
@@ -118,6 +107,10 @@ class UtilCall(TiedCall, name="util.call"):
 
     def target(self) -> UtilFunc | None:
         return resolve(self, self.callee, UtilFunc, "a util.func")
+
+    def verify_symbols(self) -> None:
+        super().verify_symbols()
+        expect_same_ties(self, self.target())
 
 
 class _Unreachable(Fallible):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from pyrepro_opt.dialects.util.types import OBJECT, VARIANT, ListType
+from pyrepro_opt.dialects.util.types import OBJECT, VARIANT, ListType, is_reference
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.constraints import ANY_TENSOR, instance
 from pyrepro_opt.ir.draft import Draft
@@ -33,7 +33,7 @@ def _expect_element(op: Op, container: Value, item: Value) -> None:
     types = _element(container.type), item.type
     if types[0] is types[1] or VARIANT in types or all(map(ANY_TENSOR.accepts, types)):
         return
-    if not (OBJECT in types and all(str(type).startswith("!") for type in types)):
+    if not (OBJECT in types and all(map(is_reference, types))):
         raise op.error(f"cannot have {item.type} as an item of {container.type}")
 
 

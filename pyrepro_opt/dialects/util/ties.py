@@ -75,6 +75,18 @@ def check_ties(op: Op, ties: Sequence[int], operands: int, results: int) -> None
             raise op.error(f"ties result #{result} to operand #{tie}, but has {among} to tie to")
 
 
+def expect_same_ties(call: Op, callee: Op | None) -> None:
+    if callee and _declared_ties(call) != _declared_ties(callee):
+        raise call.error(f"must tie its results as @{callee.symbol_name} does").note(
+            callee, "it is defined here"
+        )
+
+
+def _declared_ties(op: Op) -> dict[int, int]:
+    ties = getattr(op, "tied_operands", None) or ()
+    return {result: tie for result, tie in enumerate(ties) if tie != UNTIED}
+
+
 def tied_base(value: Value) -> Value:
     """The value at the start of a chain of ties."""
     while isinstance(value.op, Tied) and (operand := value.op.tied_operand(value)):

@@ -11,7 +11,7 @@ from pyrepro_opt.ir.declared import DeclaredAttr, DeclaredType
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.fields import OptionalProperty, Property
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING, TYPE, ArrayOf, Attr, Int
-from pyrepro_opt.ir.types import INDEX, IntegerType, ShapedType, bit_width
+from pyrepro_opt.ir.types import INDEX, IntegerType, ShapedType, UnrankedType, bit_width
 from pyrepro_opt.text.directive import Directive
 
 PRIMITIVE = one_of(INDEX, INTEGER, FLOAT)
@@ -158,6 +158,11 @@ def storage_size(constant: Attribute) -> int | None:
         if width and type.count is not None and width >= 8 and width.bit_count() == 1:
             return type.count * width // 8
     return None
+
+
+def is_reference(type: Type) -> bool:
+    """Whether a `!util.object` can stand for it."""
+    return isinstance(type, ShapedType | UnrankedType) or str(type).startswith("!")
 
 
 class InliningPolicy(DeclaredAttr):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from pyrepro_opt.dialects.util.signature import type_of
 from pyrepro_opt.dialects.util.ties import Tied
-from pyrepro_opt.dialects.util.types import OBJECT, TYPED, NullAttr
+from pyrepro_opt.dialects.util.types import OBJECT, TYPED, NullAttr, is_reference
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.constraints import FLOAT, SIGNLESS, Like, elementwise, one_of
@@ -67,7 +67,7 @@ class Cast(Tied, name="util.cast"):
         if source is not target and OBJECT not in (source, target):
             raise self.error(f"casts only to and from {OBJECT}, not from {source} to {target}")
         for type in (source, target):
-            if not str(type).startswith("!"):
+            if not is_reference(type):
                 raise self.error(f"casts only references, unlike {type}")
 
     def effects(self) -> Iterable[Effect]:
