@@ -28,14 +28,12 @@ class FuseDispatchBindings(Pass, name="iree-stream-fuse-dispatch-bindings"):
                 continue  # Any other user would not hear of the offset.
             sites = [dispatch.bindings() for dispatch in kernel.dispatches]
             groups = _groups(sites, _may_alias_writes(kernel.export))
-            merged = len(kernel.bindings) - len(groups)
-            if merged or not all(_is_whole(binding) for site in sites for binding in site):
-                _rewrite_code(kernel, groups)
-                accesses = tuple([_widest_access(sites, group) for group in groups])
-                for dispatch in kernel.dispatches:
-                    _rewrite_dispatch(dispatch, groups, _zero_for(dispatch, zeros))
-                    dispatch.resource_accesses = accesses
-                count("merged bindings", merged)
+            count("merged bindings", len(kernel.bindings) - len(groups))
+            _rewrite_code(kernel, groups)
+            accesses = tuple([_widest_access(sites, group) for group in groups])
+            for dispatch in kernel.dispatches:
+                _rewrite_dispatch(dispatch, groups, _zero_for(dispatch, zeros))
+                dispatch.resource_accesses = accesses
 
 
 def _may_alias_writes(export: Op) -> bool:
@@ -54,10 +52,6 @@ def _widest_access(sites: list[list[Binding]], group: list[int]) -> str:
     """An executable has one layout, so its dispatches must agree."""
     accesses = {site[place].access for site in sites for place in group}
     return accesses.pop() if len(accesses) == 1 else "rw"
-
-
-def _is_whole(binding: Binding) -> bool:
-    return binding.offset.constant_int == 0 and binding.length is binding.size
 
 
 def _zero_for(dispatch: CmdDispatch, zeros: dict[Op, Value]) -> Value:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pyrepro_opt.dialects.stream.attributes import IMMEDIATE
 from pyrepro_opt.dialects.stream.families import Timeline
+from pyrepro_opt.dialects.stream.neighbours import stated_size
 from pyrepro_opt.dialects.stream.resource import ResourceSize
 from pyrepro_opt.dialects.stream.testing import TimelineOp
 from pyrepro_opt.dialects.stream.timepoint import (
@@ -35,7 +36,7 @@ class PropagateTimepoints(Pass, name="iree-stream-propagate-timepoints"):
             if isinstance(wait, TimepointAwait) and not wait.outputs[0].users:
                 size = wait.resource_operand_sizes[0]
                 wait.erase()
-                if size.op:
+                if isinstance(size.op, ResourceSize) and not size.users:
                     size.op.erase()
 
 
@@ -58,7 +59,10 @@ class _Timepoints(Propagation):
 
     def join(self, builder: Builder, value: Value, companions: Sequence[Value]) -> Op:
         users = [user for user in value.users if not isinstance(user, ResourceSize)]
-        size = builder.create(ResourceSize, operand=value).result
+        assert builder.anchor is not None
+        size = (
+            stated_size(value, builder.anchor) or builder.create(ResourceSize, operand=value).result
+        )
         wait = TimepointAwait.of(builder, companions[0], value, size)
         value.replace_with(wait.outputs[0], within=users)
         return wait

@@ -11,6 +11,7 @@ from typing import Literal
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.convert_to_stream import TO_ASYNC, TO_TENSORS
 from pyrepro_opt.passes.steps.lowering import on_host
+from pyrepro_opt.passes.stream.dump_statistics import DumpStatistics
 from pyrepro_opt.pipeline import Nested, Pass, Step, option
 from pyrepro_opt.pipeline.strings import parse_pipeline
 
@@ -23,6 +24,11 @@ class _Pipeline(Step):
         "sync", "`async` lets a module's loading end before its initializers' work does."
     )
     optimize_bindings: bool = option(True, "Whether to fuse the bindings of dispatches.")
+
+    dump_statistics_format: Literal["pretty", "verbose", "csv"] | None = option(
+        None, "Has the whole pipeline run `iree-stream-dump-statistics` on its commands."
+    )
+    dump_statistics_file: str = option("", "Where it writes those.")
 
     def passes(self) -> list[str]:
         raise NotImplementedError
@@ -96,5 +102,10 @@ class TransformationPipeline(_Pipeline, name="iree-stream-transformation-pipelin
     """Runs the tensor, async, cmd, optimization and cleanup pipelines."""
 
     def expand(self, op: Op) -> list[Pass | Nested]:
-        parts = TensorPipeline, AsyncPipeline, CmdPipeline, OptimizationPipeline, CleanupPipeline
-        return [*[part(**asdict(self)) for part in parts], *parse_pipeline("symbol-dce")]
+        options, form = asdict(self), self.dump_statistics_format
+        return [
+            *[part(**options) for part in (TensorPipeline, AsyncPipeline, CmdPipeline)],
+            *([DumpStatistics(form, self.dump_statistics_file)] if form else []),
+            *[part(**options) for part in (OptimizationPipeline, CleanupPipeline)],
+            *parse_pipeline("symbol-dce"),
+        ]

@@ -40,7 +40,7 @@ class _Subranges(Propagation):
             return []
         at, like = (
             Builder.after(holder),
-            {"sym_visibility": "private", "is_mutable": holder.is_mutable},
+            {"sym_visibility": "private", "is_mutable": True},
         )
         return [at.create(Global, sym_name=name, global_type=INDEX, **like) for name in names]
 

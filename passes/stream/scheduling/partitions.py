@@ -193,7 +193,7 @@ class _Partitioner:
         for user, holder in zip(users, holders, strict=True):
             if not isinstance(holder, Structured) or holder is user:
                 return False
-            if reads and self.positions[holder] > self.next_effect:
+            if reads and (user.is_terminator or self.positions[holder] > self.next_effect):
                 return False
         by_block: dict[Block | None, list[Op]] = {}
         for user in users:

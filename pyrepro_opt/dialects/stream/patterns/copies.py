@@ -22,7 +22,7 @@ from pyrepro_opt.dialects.stream.async_ops import (
     element_at,
 )
 from pyrepro_opt.dialects.stream.families import writes_for_caller
-from pyrepro_opt.dialects.stream.patterns.neighbours import is_known_at, sole_user
+from pyrepro_opt.dialects.stream.neighbours import is_known_at, sole_user
 from pyrepro_opt.dialects.stream.types import LOADABLE, lifetime_of
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter

@@ -6,9 +6,8 @@ from pyrepro_opt.dialects.arith.casts import IndexCast
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.arith.integers import AddI
 from pyrepro_opt.dialects.builtin import UnrealizedCast
-from pyrepro_opt.dialects.stream.families import StreamOp
+from pyrepro_opt.dialects.stream.neighbours import is_known_at, sole_user, stated_size
 from pyrepro_opt.dialects.stream.parameter import AsyncParameterLoad
-from pyrepro_opt.dialects.stream.patterns.neighbours import is_known_at, sole_user
 from pyrepro_opt.dialects.stream.resource import (
     ResourceAlloc,
     ResourceAlloca,
@@ -20,7 +19,6 @@ from pyrepro_opt.dialects.stream.resource import (
 )
 from pyrepro_opt.dialects.stream.sizes import size_of
 from pyrepro_opt.dialects.stream.timepoint import TimepointAwait, TimepointImmediate, TimepointJoin
-from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import types_of
 from pyrepro_opt.ir.op import pattern
 from pyrepro_opt.ir.rewriter import Rewriter
@@ -71,20 +69,11 @@ def batch_chain(op: ResourceAlloca | ResourceDealloca, rewriter: Rewriter) -> bo
 
 @pattern(ResourceSize)
 def known_size(op: ResourceSize, rewriter: Rewriter) -> bool:
-    size = size_of(op.operand) or _stated_nearby(op)
+    size = size_of(op.operand) or stated_size(op.operand, op)
     if size is None or size is op.result:
         return False
     rewriter.replace(op, [size])
     return True
-
-
-def _stated_nearby(op: ResourceSize) -> Value | None:
-    for user in op.operand.users:
-        is_near = user.block is op.block
-        size = user.sizes().get(op.operand) if is_near and isinstance(user, StreamOp) else None
-        if size and is_known_at(size, op):
-            return size
-    return None
 
 
 @pattern(ResourceSize)

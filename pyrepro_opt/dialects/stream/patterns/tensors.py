@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pyrepro_opt.dialects.stream.async_ops import AsyncTransfer
-from pyrepro_opt.dialects.stream.patterns.neighbours import is_known_at
+from pyrepro_opt.dialects.stream.neighbours import is_known_at
 from pyrepro_opt.dialects.stream.tensor import (
     TensorClone,
     TensorConstant,

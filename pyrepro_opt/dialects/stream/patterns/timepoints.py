@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cmp_to_key
 
 from pyrepro_opt.dialects.stream.families import Timeline
+from pyrepro_opt.dialects.stream.neighbours import is_known_at
 from pyrepro_opt.dialects.stream.parameter import Transfer
-from pyrepro_opt.dialects.stream.patterns.neighbours import is_known_at
 from pyrepro_opt.dialects.stream.regions import AsyncExecute, CmdExecute
 from pyrepro_opt.dialects.stream.resource import ResourceAlloc, ResourceSubview
 from pyrepro_opt.dialects.stream.tensor import TensorImport
