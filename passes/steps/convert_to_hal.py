@@ -1,6 +1,9 @@
 from __future__ import annotations
 
-from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.analysis.stage import Stage, host_functions
+from pyrepro_opt.dialects.stream.resource import ResourceSubview
+from pyrepro_opt.dialects.util.globals import GlobalStore
+from pyrepro_opt.ir.interfaces import Forwarder
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 from pyrepro_opt.pipeline import option
@@ -38,4 +41,15 @@ class ConvertToHal(Lowering, name="convert-to-hal"):
     earliest = Stage.COMMANDS
 
     def on_stream(self, op: Op, stage: Stage) -> str:
-        return ",".join([*_CONVERT, *(_LINK if self.link else ()), _FINISH])
+        subranges = ["iree-util-propagate-subranges", on_host("canonicalize")] * _hands_on_views(op)
+        return ",".join([*subranges, *_CONVERT, *(_LINK if self.link else ()), _FINISH])
+
+
+def _hands_on_views(root: Op) -> bool:
+    """IREE's runtime can hang on a subspan of a buffer whose allocation is still in its queue.
+
+    Commands take a view's source instead, unless control flow, a call or a global hides that.
+    """
+    views = [op for f in host_functions(root) if f.symbol_name for op in f.walk(ResourceSubview)]
+    users = [user for view in views for user in view.result.users]
+    return any(isinstance(op, Forwarder | GlobalStore) or op.is_terminator for op in users)

@@ -206,6 +206,7 @@ def _emplace(
     def larger(one: Value, other: Value) -> Value:
         return builder.compute(MaxUI, lhs=one, rhs=other)
 
+    storage, size = recomputed(_storage(request), builder)
     sizes = [reduce(larger, recomputed([op.storage_size for op in s], builder)) for s in slots]
     pack = builder.create(
         ResourcePack,
@@ -214,7 +215,6 @@ def _emplace(
         packed_offsets=[INDEX] * len(slots),
     )
     pack.set_attribute(STORAGE_LAYOUT, UNIT)
-    storage, size = recomputed(_storage(request), builder)
     used = builder.create(
         ResourceSubview,
         source=storage,

@@ -17,6 +17,7 @@ from pyrepro_opt.dialects.stream.types import TIMEPOINT, ResourceType, is_resour
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.interfaces import Structured
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.passes.stream.companions import Propagation
@@ -60,9 +61,8 @@ class _Timepoints(Propagation):
     def join(self, builder: Builder, value: Value, companions: Sequence[Value]) -> Op:
         users = [user for user in value.users if not isinstance(user, ResourceSize)]
         assert builder.anchor is not None
-        size = (
-            stated_size(value, builder.anchor) or builder.create(ResourceSize, operand=value).result
-        )
+        stated = None if isinstance(value.op, Structured) else stated_size(value, builder.anchor)
+        size = stated or builder.create(ResourceSize, operand=value).result
         wait = TimepointAwait.of(builder, companions[0], value, size)
         value.replace_with(wait.outputs[0], within=users)
         return wait

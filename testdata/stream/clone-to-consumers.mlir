@@ -57,3 +57,14 @@ util.func @op_with_an_affinity_is_not_cloned() -> (tensor<4xf32>, tensor<4xf32>)
   %b = flow.tensor.transfer %all : tensor<4xf32> to #hal.device.promise<@b>
   util.return %a, %b : tensor<4xf32>, tensor<4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @each_device_uploads_a_constant
+// CHECK-COUNT-2: flow.tensor.constant
+util.func public @each_device_uploads_a_constant() -> (tensor<2xi32>, tensor<2xi32>) {
+  %both = flow.tensor.constant dense<[3, 4]> : tensor<2xi32>
+  %a = flow.tensor.transfer %both : tensor<2xi32> to #hal.device.promise<@a>
+  %b = flow.tensor.transfer %both : tensor<2xi32> to #hal.device.promise<@b>
+  util.return %a, %b : tensor<2xi32>, tensor<2xi32>
+}
