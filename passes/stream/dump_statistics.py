@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import prod
 from pathlib import Path
 from typing import Literal
@@ -38,7 +37,6 @@ _COMMAND_COLUMNS = (
 )
 
 
-@dataclass(frozen=True)
 class DumpStatistics(Pass, name="iree-stream-dump-statistics"):
     """Counts a plan's commands, waits and bytes, in IREE's formats and by IREE's rules.
 

@@ -5,7 +5,6 @@ Each part ends at the same stage as in IREE. On the way it takes our steps, so i
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
 from typing import Literal
 
 from pyrepro_opt.ir.op import Op
@@ -18,7 +17,6 @@ from pyrepro_opt.pipeline.strings import parse_pipeline
 _CLEANUP = on_host("canonicalize,cse")
 
 
-@dataclass(frozen=True)
 class _Pipeline(Step):
     initialization_mode: Literal["sync", "async"] = option(
         "sync", "`async` lets a module's loading end before its initializers' work does."
@@ -102,10 +100,14 @@ class TransformationPipeline(_Pipeline, name="iree-stream-transformation-pipelin
     """Runs the tensor, async, cmd, optimization and cleanup pipelines."""
 
     def expand(self, op: Op) -> list[Pass | Nested]:
-        options, form = asdict(self), self.dump_statistics_format
+        options, form = vars(self), self.dump_statistics_format
         return [
             *[part(**options) for part in (TensorPipeline, AsyncPipeline, CmdPipeline)],
-            *([DumpStatistics(form, self.dump_statistics_file)] if form else []),
+            *(
+                [DumpStatistics(output_format=form, output_file=self.dump_statistics_file)]
+                if form
+                else []
+            ),
             *[part(**options) for part in (OptimizationPipeline, CleanupPipeline)],
             *parse_pipeline("symbol-dce"),
         ]
