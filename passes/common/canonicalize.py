@@ -28,13 +28,14 @@ class Canonicalize(Pass, name="canonicalize"):
     """
 
     title = "CanonicalizerPass"
+    has_vendor_options = True
 
     region_simplify: Literal["disabled", "normal", "aggressive"] = option(
         "normal", "`disabled` leaves blocks alone; `aggressive` also merges those that are alike."
     )
     top_down: bool = option(True, "Whether to visit ops in the order of the text at first.")
     max_iterations: int = option(
-        -1, "How often to rewrite and then simplify blocks; -1 is no limit."
+        10, "How often to rewrite and then simplify blocks; -1 is no limit."
     )
     max_num_rewrites: int = option(-1, "The most rewrites of one iteration; -1 is no limit.")
     test_convergence: bool = option(False, "Fail unless an iteration changes nothing.")

@@ -26,6 +26,7 @@ class Inline(Pass, name="inline"):
         ("default-pipeline", "canonicalize"),
         ("inlining-threshold", "4294967295"),
         ("max-iterations", "4"),
+        ("op-pipelines", ""),
     )
 
     def run(self, op: Op) -> None:

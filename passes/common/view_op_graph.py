@@ -15,6 +15,8 @@ _LONGEST_LINE = 1000
 class ViewOpGraph(Pass, name="view-op-graph"):
     """Prints the op graph as Graphviz text, to standard error. The IR stays as it is."""
 
+    has_vendor_options = True
+
     max_label_len: int = option(20, "The most characters of a type or an attribute.")
     print_attrs: bool = option(True, "Whether to list each op's attributes.")
     print_result_types: bool = option(True, "Whether to list each op's result types.")

@@ -49,17 +49,19 @@ def expectations(source: Source) -> Iterator[Expectation]:
         yield Expectation(severity, None if offset == "unknown" else line, text, compiled, location)
 
 
-def unmet(source: Source, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+def unmet(
+    source: Source, diagnostics: Iterable[Diagnostic], allows_others: bool = False
+) -> list[Diagnostic]:
     """An error for each diagnostic that was not expected, and each expected one that never came.
 
-    A note may be expected, but need not be.
+    A note may be expected, but need not be. With `allows_others`, neither need anything else.
     """
     expected, errors = dict.fromkeys(expectations(source), False), []
     for diagnostic in diagnostics:
         for each in (diagnostic, *diagnostic.notes):
             met = [expectation for expectation in expected if expectation.is_met_by(each)]
             expected.update(dict.fromkeys(met, True))
-            if not met and each.severity != "note":
+            if not (met or allows_others) and each.severity != "note":
                 message = f"unexpected {each.severity}: {each.message}"
                 errors.append(each._replace(severity="error", message=message))
     return errors + [

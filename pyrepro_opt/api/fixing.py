@@ -44,7 +44,8 @@ def fix(text: str, name: str = "<string>", *, ignore: Sequence[str] = (), may: b
 
 def fix_source(source: Source, settings: Settings) -> Fix:
     parts = parts_of(source)
-    if is_log(parts):
+    # A dump with a time or a colour on each line has no place in the text for an edit.
+    if is_log(parts) or any(p.title and p.source.text.rstrip() not in source.text for p in parts):
         remark = Diagnostic("remark", Location(), f"{source.name} is a log, so it is not fixed")
         return Fix(source.text, 0, [remark])
     fixes = [_fix_part(part.source, settings_for(parts, settings)) for part in parts]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyrepro_opt.api.expectations import expectations
 from pyrepro_opt.api.launch_comments import launches_in
-from pyrepro_opt.api.sources import SPLIT_MARKER, Part, split
+from pyrepro_opt.api.sources import SPLIT_MARKER, Part, moment_of, split
 from pyrepro_opt.api.stack import make_room
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
 from pyrepro_opt.ir.document import Document
@@ -27,7 +27,6 @@ from pyrepro_opt.text import read_document
 _MARKER_LINE = re.compile(rf"{SPLIT_MARKER}[ \t]*\r?$", re.MULTILINE)
 _MODULE = re.compile(r'^(?:module\b|"builtin\.module")', re.MULTILINE)
 _KERNEL_SYNC = re.compile(r"\bhivm\.hir\.(?:set_flag|wait_flag|pipe_barrier)\b")
-_TITLE = re.compile(r"IR Dump (Before|After) (\S+?):?(?: Failed:?)?(?: \(?([a-z][\w-]*)\b.*| .*)?")
 
 
 class Linted(NamedTuple):
@@ -232,8 +231,7 @@ def _as_last_known(earlier: Outcome, unknown: Outcome) -> Outcome:
 
 
 def _origin(title: str, is_first: bool) -> str:
-    match = _TITLE.fullmatch(title)
-    when = f"{match[1].lower()} {match[3] or match[2]}" if match else "here"
+    when = " ".join(moment_of(title) or ["here"])
     if is_first:
         return f"it is already in the function's first dump, {when}"
     return f"it first appears {when}"

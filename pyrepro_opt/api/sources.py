@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -27,20 +28,44 @@ class Part(NamedTuple):
     """For a dump in a log, what its header says: "IR Dump After ..."."""
 
 
+def moment_of(title: str) -> tuple[str, str] | None:
+    """Whether a dump is "before" or "after" a pass, and which.
+
+    iree-opt writes `Name: flag{options}`; bishengir-opt and our first release, `Name (flag)`.
+    """
+    match = re.match(
+        r"IR Dump (Before|After) (\S+?)(?: Failed)?(?::(?= )|(?= |$))(?: \(?([a-z][\w-]*))?", title
+    )
+    return match and (match[1].lower(), match[3] or match[2])
+
+
+def refuse_utf16(name: str, data: bytes) -> None:
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        message = "this file is in UTF-16, as PowerShell's `>` writes; save it as UTF-8"
+        raise IRError(Location(Source(name, "")), message)
+
+
 def decode(name: str, data: bytes) -> Source:
     if data.startswith(BYTECODE):
         message = f"this is MLIR bytecode; `iree-opt {name} -o text.mlir` turns it into text"
         raise IRError(Location(Source(name, "")), message)
+    refuse_utf16(name, data)
     return Source(name, data.decode("utf-8-sig", "surrogateescape"))
 
 
-def split(source: Source, at_markers: bool) -> list[Part]:
+def split(source: Source, at_markers: bool, marker: str = SPLIT_MARKER) -> list[Part]:
     """The parts of a file. A log of dumps always has parts; other files only `at_markers`."""
-    is_log = source.text.startswith(_DUMP) or f"\n{_DUMP}" in source.text
+    whole, is_log = source.text, False
+    if _DUMP in whole:
+        from pyrepro_opt.api.logs import as_written
+
+        whole = as_written(whole, _DUMP)
+        is_log = whole.startswith(_DUMP) or f"\n{_DUMP}" in whole
     if not (at_markers or is_log):
         return [Part(source)]
     parts, line = [], source.first_line
-    for index, text in enumerate(re.split(rf"{SPLIT_MARKER}(?!-)", source.text)):
+    boundary = rf"{SPLIT_MARKER}(?!-)" if is_log or marker == SPLIT_MARKER else re.escape(marker)
+    for index, text in enumerate(re.split(boundary, whole)):
         chunk = Source(source.name, text, line, line)
         if is_log and (index == 0 or f"{SPLIT_MARKER}{text[:20]}".startswith(_DUMP)):
             dumps = list(_dumps(chunk))

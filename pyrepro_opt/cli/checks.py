@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from types import SimpleNamespace
 
 from pyrepro_opt.api.checking import Baseline
-from pyrepro_opt.api.sources import Part
+from pyrepro_opt.api.sources import Part, moment_of
 from pyrepro_opt.api.trials import Trials
 from pyrepro_opt.cli.results import run_options
 from pyrepro_opt.ir.document import Document
@@ -41,7 +40,6 @@ class LogChecker:
 
 def culprit_of(part: Part) -> str:
     """The pass whose work a dump shows, by its header."""
-    named = re.match(r"IR Dump (After|Before) (\S+)(?: Failed)?(?: \(([\w-]+)\))?", part.title)
-    if named is None:
+    if (moment := moment_of(part.title)) is None:
         return "a pass"
-    return f"{'the pass' if named[1] == 'After' else 'a pass before'} {named[3] or named[2]}"
+    return f"{'the pass' if moment[0] == 'after' else 'a pass before'} {moment[1]}"

@@ -38,6 +38,11 @@ _TOLERANCE_FLAGS = (
     "expected_rtol",
     "equality_mode",
 )
+_SEVERITIES = {
+    "errors": ("error",),
+    "warnings": ("error", "warning"),
+    "remarks": ("error", "warning", "remark", "note"),
+}
 
 
 class Driver:
@@ -55,7 +60,10 @@ class Driver:
             elide_elements_over=flags.mlir_elide_elementsattrs_if_larger,
             elide_resources_over=flags.mlir_elide_resource_strings_if_larger,
             older=flags.mlir_flavor and flags.mlir_flavor == "older",
+            largest_decimal=flags.mlir_print_elementsattrs_with_hex_if_larger,
         )
+        if flags.verify_diagnostics in ("", "false"):
+            flags.verify_diagnostics = None if flags.verify_diagnostics else "all"
         self.ir: list[Iterable[str]] = []
         self.results: list[str] = []
         """For each part of the input, its IR and what its run gave."""
@@ -84,7 +92,12 @@ class Driver:
 
             stages = for_chip(stages, flags.chip)
         self.passes = Passes(flags, stages, self.options)
-        parts = split(self._source(flags.file), flags.split_input_file)
+        marker = flags.split_input_file
+        parts = split(
+            self._source(flags.file),
+            marker not in (None, "false"),
+            SPLIT_MARKER if marker in (None, "", "true") else marker,
+        )
         with allowing_missing_symbols(flags.allow_missing_symbols):
             succeeded = all([self._checked(part) for part in parts])  # noqa: C419
         self._write(succeeded)
@@ -157,10 +170,15 @@ class Driver:
                 self._process(part)
         except IRError as error:
             diagnostics.append(error.diagnostic)
+        shown = _SEVERITIES[self.flags.mlir_diagnostic_verbosity_level]
+        diagnostics = [each for each in diagnostics if each.severity in shown]
+        if self.flags.mlir_disable_diagnostic_notes:
+            diagnostics = [each._replace(notes=()) for each in diagnostics]
         if self.flags.verify_diagnostics:
             from pyrepro_opt.api.expectations import unmet
 
-            diagnostics = unmet(source, diagnostics)
+            allows_others = self.flags.verify_diagnostics == "only-expected"
+            diagnostics = unmet(source, diagnostics, allows_others)
         for diagnostic in diagnostics:
             say(render(diagnostic))
         return all(diagnostic.severity != "error" for diagnostic in diagnostics)
@@ -195,7 +213,7 @@ class Driver:
         if self.reporter:
             with self.passes.timing.of("Report"):
                 self.reporter.add(source, document)
-        self.ir[-1] = chain(self.ir[-1], ir, "\n")
+        self.ir[-1] = chain(self.ir[-1], ir, "" if self.options.local_scope else "\n")
 
     def _can_launch(self, document: Document) -> bool:
         """Not every dump of a sound kernel holds all of it. Each reason is given once."""
@@ -242,22 +260,23 @@ class Driver:
                 raise document.root.error(f"does not read back the same from its {form} form")
 
     def _write(self, succeeded: bool) -> None:
+        given = self.flags.output_split_marker
+        marker = SPLIT_MARKER if given is None else given
         if self.flags.output == "-":
-            for piece in _joined(
-                chain(ir, [run]) for ir, run in zip(self.ir, self.results, strict=True)
-            ):
+            parts = (chain(ir, [run]) for ir, run in zip(self.ir, self.results, strict=True))
+            for piece in _joined(parts, marker):
                 write_output(piece)
             return
         if succeeded:
             from pyrepro_opt.api.files import write_atomically
 
-            data = (piece.encode("utf-8", "surrogateescape") for piece in _joined(self.ir))
+            data = (piece.encode("utf-8", "surrogateescape") for piece in _joined(self.ir, marker))
             write_atomically(self.flags.output, data)
         write_output("".join(self.results))
 
 
-def _joined(parts: Iterable[Iterable[str]]) -> Iterator[str]:
+def _joined(parts: Iterable[Iterable[str]], marker: str) -> Iterator[str]:
     for index, part in enumerate(parts):
         if index:
-            yield f"{SPLIT_MARKER}\n"
+            yield f"{marker}\n"
         yield from part

@@ -18,9 +18,15 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 class Grouped(click.Option):
-    def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, group: str, bare: str | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.group = group
+        self.bare = bare
+        """Its value where it has no `=`. Without one, the next argument is the value."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        row = super().get_help_record(ctx)
+        return (f"{self.opts[0]}[={self.metavar}]", row[1]) if row and self.bare else row
 
 
 class Section:
@@ -118,7 +124,8 @@ class MlirTool(Tool):
             elif word not in options:
                 ctx.meta["passes"].append((word, value))
             elif not (option := options[word])[1].is_flag:
-                following = value if has_value else next(rest, None)
+                bare = getattr(option[1], "bare", None)
+                following = value if has_value else bare or next(rest, None)
                 kept += [option[0]] if following is None else [option[0], following]
             elif not has_value or click.BOOL.convert(value, option[1], ctx):
                 kept.append(option[0])

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pyrepro_opt import __version__
-from pyrepro_opt.cli.flags import MlirTool, Section
+from pyrepro_opt.cli.flags import Decorator, MlirTool, Section
 
 FILE = click.Path(dir_okay=False, exists=True)
 COUNT = click.IntRange(min=0)
@@ -18,6 +18,14 @@ SLACK = click.FloatRange(min=0)
 passes, reading, printing = Section("Passes"), Section("Reading"), Section("Printing")
 running, watching, about = Section("Running"), Section("Watching passes"), Section("About")
 reporting, expecting = Section("Reports"), Section("Checking results")
+
+
+def only(name: str, value: str) -> Decorator:
+    """A flag of mlir-opt's that is taken where it asks for what we always do."""
+    choice = click.Choice([value])
+    return about.value(
+        name, metavar=value, type=choice, bare="true", hidden=True, expose_value=False, help=""
+    )
 
 
 @click.command(
@@ -36,13 +44,43 @@ reporting, expecting = Section("Reports"), Section("Checking results")
 @passes.value("--load-dialect-plugin", metavar="FILE.py", type=FILE, multiple=True, help="Add ops.")
 @passes.flag("--run-reproducer", help="Run the pipeline that the file records.")
 @passes.flag("--mlir-disable-threading", hidden=True, expose_value=False, help="")
-@reading.flag("--split-input-file", help="Treat the parts between // ----- lines apart.")
-@reading.flag("--verify-diagnostics", help="Check the expected-error comments.")
+@reading.value(
+    "--split-input-file",
+    metavar="MARKER",
+    bare="true",
+    help="Treat the parts between // ----- apart.",
+)
+@reading.value(
+    "--verify-diagnostics",
+    metavar="all|only-expected",
+    type=click.Choice(["all", "only-expected", "", "true", "false"]),
+    bare="all",
+    help="Check the expected-error comments.",
+)
+@reading.value(
+    "--mlir-diagnostic-verbosity-level",
+    metavar="errors|warnings|remarks",
+    type=click.Choice(["errors", "warnings", "remarks"]),
+    default="remarks",
+    help="The least that is shown.",
+)
+@reading.flag("--mlir-disable-diagnostic-notes", help="Show no notes.")
+@only("--mlir-print-op-on-diagnostic", "false")
+@only("--mlir-timing-display", "list")
+@only("--mlir-pass-statistics-display", "list")
 @reading.flag("--allow-unregistered-dialect", help="Let ops of any dialect through.")
 @reading.flag("--allow-missing-symbols", help="Take undefined symbols as external.")
 @reading.flag("--no-implicit-module", help="Put no module around the top op.")
 @reading.flag("--verify-roundtrip", help="Check that the input prints and reads back.")
 @printing.value("-o", "--output", metavar="FILE", default="-", help="Where the IR goes.")
+@printing.value("--output-split-marker", metavar="MARKER", help="What stands between the parts.")
+@printing.value(
+    "--mlir-print-elementsattrs-with-hex-if-larger",
+    metavar="N",
+    type=click.IntRange(min=-1),
+    default=100,
+    help="In elements; -1 is never.",
+)
 @printing.flag("--mlir-print-op-generic", help="Print the generic form.")
 @printing.flag("--mlir-print-debuginfo", help="Print locations.")
 @printing.flag("--mlir-print-local-scope", help="Print no aliases.")
@@ -112,6 +150,8 @@ reporting, expecting = Section("Reports"), Section("Checking results")
 @watching.flag("--mlir-print-ir-after-all", help="Dump after each pass.")
 @watching.flag("--mlir-print-ir-after-change", help="Dump after a pass only if it changed the IR.")
 @watching.flag("--mlir-print-ir-after-failure", help="Dump after a pass only if it failed.")
+@watching.flag("--mlir-print-ir-module-scope", help="Dump the whole module, for any pass.")
+@watching.value("--mlir-print-ir-tree-dir", metavar="DIR", help="Write each dump to a file there.")
 @watching.flag("--mlir-timing", help="Show the time of each pass.")
 @watching.flag("--mlir-pass-statistics", help="Show what each pass counted.")
 @watching.flag("--dump-pass-pipeline", help="Show the pipeline, and what its steps expand to.")
@@ -120,6 +160,8 @@ reporting, expecting = Section("Reports"), Section("Checking results")
     metavar="FILE",
     help="Save input and pipeline on failure.",
 )
+@watching.flag("--mlir-pass-pipeline-local-reproducer", help="Save just the pass that failed.")
+@watching.value("--mlir-generate-reproducer", metavar="FILE", help="Save them in any case.")
 @about.flag("--list-passes", help="List the passes and their options.")
 @about.flag("--show-dialects", help="List the dialects.")
 @about.value("--dump-grammar", metavar="OP", help="Print an op's Lark grammar.")

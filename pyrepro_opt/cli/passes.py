@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,20 @@ class Passes:
         self.after = None if flags.mlir_print_ir_after_all else _named(flags.mlir_print_ir_after)
         if flags.mlir_print_ir_after_change and not self.after:
             self.after = None
+        self._write_dump: Callable[[Pass, Op, str], None] = lambda each, op, text: _show(text)
+        if flags.mlir_print_ir_tree_dir:
+            from pyrepro_opt.cli.dump_tree import DumpTree
+
+            self._write_dump = DumpTree(flags.mlir_print_ir_tree_dir).write
+        if (
+            flags.mlir_pass_pipeline_local_reproducer
+            and not flags.mlir_pass_pipeline_crash_reproducer
+        ):
+            raise UsageError(
+                "--mlir-pass-pipeline-local-reproducer needs --mlir-pass-pipeline-crash-reproducer"
+            )
+        self._saved = ""
+        """The reproducer to write if the pipeline fails now."""
 
     def run(self, document: Document, watchers: Sequence[Instrument] = ()) -> bool | None:
         """Whether the steps changed the IR. None if the pipeline has no step."""
@@ -54,9 +69,13 @@ class Passes:
         if flags.run_reproducer:
             stages = [*top_level(_taken(document), root), *stages]
         if flags.dump_pass_pipeline:
-            _show(f"Pass Manager with {len(stages)} passes:\n{Nested(root.name, stages)}\n")
+            _show(
+                f"Pass Manager with {len(stages)} passes:\n{_outline(Nested(root.name, stages))}\n"
+            )
+        if flags.mlir_generate_reproducer:
+            _write(flags.mlir_generate_reproducer, reproducer(document, stages))
         path = flags.mlir_pass_pipeline_crash_reproducer
-        saved = reproducer(document, stages) if path else ""
+        self._saved = reproducer(document, stages) if path else ""
         checker = _pass_checker(document, flags) if flags.check_passes else None
         manager = PassManager([*watchers, *self._instruments(document)], flags.verify_each)
         manager.check = checker.around if checker else None
@@ -68,12 +87,10 @@ class Passes:
                 checker.finish()
         except Exception as error:
             if checker and checker.unchecked and not isinstance(error, UsageError):
-                path, saved = (
-                    path or _DEFAULT_PATH,
-                    reproducer(checker.last_good, checker.unchecked),
-                )
+                path = path or _DEFAULT_PATH
+                self._saved = reproducer(checker.last_good, checker.unchecked)
             if path:
-                for note in self._save(saved, path):
+                for note in self._save(self._saved, path):
                     if isinstance(error, IRError):
                         error.note(Location(), note)
                     elif not isinstance(error, UsageError):
@@ -83,10 +100,8 @@ class Passes:
 
     def _save(self, text: str, path: str) -> list[str]:
         """Says what became of a reproducer. A failure to write it must not hide the first one."""
-        from pyrepro_opt.api.files import write_atomically
-
         try:
-            write_atomically(path, text.encode("utf-8", "surrogateescape"))
+            _write(path, text)
         except OSError as error:
             return [f"the reproducer was not saved: {path}: {error.strerror}"]
         return [
@@ -100,10 +115,22 @@ class Passes:
             options = options._replace(local_scope=options.local_scope or op.parent is not None)
             return print_document(Document(op, document.older), options)
 
+        @contextmanager
+        def saving_this_pass(each: Pass, op: Op) -> Iterator[None]:
+            if not isinstance(each, Step):
+                stage: Stage = each
+                for anchor in [op, *op.ancestors()][:-1]:
+                    stage = Nested(anchor.name, [stage])
+                self._saved = reproducer(document, [stage])
+            yield
+
         flags, instruments = self.flags, list[Instrument]()
+        if flags.mlir_pass_pipeline_local_reproducer:
+            instruments.append(saving_this_pass)
         only = flags.mlir_print_ir_after_change, flags.mlir_print_ir_after_failure
         if self.before != () or self.after != () or any(only):
-            dumps = Dumps(show, viewer.get(), self.before, self.after, *only)
+            scopes = flags.mlir_print_ir_module_scope, self.options.local_scope
+            dumps = Dumps(show, self._write_dump, self.before, self.after, *only, *scopes)
             instruments.append(dumps.around)
         if flags.mlir_pass_statistics:
             instruments.append(self.statistics.around)
@@ -140,6 +167,20 @@ def _reducing_command(path: str, flags: SimpleNamespace) -> str:
 
 def _show(text: str) -> None:
     say(plain(text))
+
+
+def _write(path: str, text: str) -> None:
+    from pyrepro_opt.api.files import write_atomically
+
+    write_atomically(path, text.encode("utf-8", "surrogateescape"))
+
+
+def _outline(stage: Stage, indent: str = "") -> str:
+    """A pipeline with a line for each pass."""
+    if not isinstance(stage, Nested):
+        return indent + stage.in_full()
+    inner = ",\n".join([_outline(each, f"{indent}  ") for each in stage.stages])
+    return f"{indent}{stage.anchor}(\n{inner}\n{indent})"
 
 
 def _pass_checker(document: Document, flags: SimpleNamespace) -> PassChecker:

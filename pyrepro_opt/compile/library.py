@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pyrepro_opt.api.files import write_atomically
 from pyrepro_opt.api.library import grid_of
+from pyrepro_opt.api.sources import refuse_utf16
 from pyrepro_opt.compile.flags import Flags
 from pyrepro_opt.compile.job import Compilation, Job
 from pyrepro_opt.compile.workspace import workspace
@@ -49,8 +50,8 @@ def compile_file(
         raise UsageError("emit must be module or ir, and favor must be concurrency or memory")
     if max_bytes is not None and favor == "memory":
         raise UsageError("give --max-bytes or --favor=memory: one saves enough, the other all")
-    with open(path, "rb"):  # Our message for a missing file is shorter than a tool's.
-        pass
+    with open(path, "rb") as file:  # Our messages for these faults are clearer than a tool's.
+        refuse_utf16(os.fspath(path), file.read(2))
     # A tool would take a name that starts with a dash or an `@` for a flag.
     source = Path(path).absolute() if os.fspath(Path(path))[0] in "-@" else Path(path)
     job = Job(

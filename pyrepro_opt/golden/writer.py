@@ -41,7 +41,9 @@ def update_checks(path: Path) -> bool:
     try:
         old = path.read_bytes().decode()
     except UnicodeDecodeError as error:
-        raise GoldenError(f"byte {error.start} is not UTF-8") from None
+        raise GoldenError(
+            f"byte {error.start} is not UTF-8; save a file in UTF-16 as UTF-8"
+        ) from None
     test = load_test(path)
     if test is None:
         raise GoldenError("not a golden test: expected a .mlir file with a RUN line")

@@ -127,6 +127,8 @@ class Speller:
 
     older = False
     """Whether the text is for the older of the two versions of MLIR."""
+    largest_decimal = 100
+    """A constant with more elements than this is spelled in hex. With -1, none is."""
     show_by_syntax: ClassVar[Callable[[Any, Any], str]]
     """Prints a declared attribute by its `syntax`. Syntaxes are compiled in a layer above this
     one, so the package's `__init__` supplies the function."""

@@ -18,9 +18,6 @@ from pyrepro_opt.ir.types import (
     bit_width,
 )
 
-_LARGEST_DECIMAL = 100
-"""MLIR prints a constant with more elements than this in hex."""
-
 
 class IntegerAttr(Attribute):
     """`value` wraps to the type: signed, unless the type is unsigned or i1."""
@@ -163,7 +160,7 @@ class DenseAttr(ElementsAttr):
         return f"dense<{self._spell_data(out)}> : {out.show(self.type)}"
 
     def _spell_data(self, out: Speller) -> str:
-        if not self.is_splat and (self.type.count or 0) > _LARGEST_DECIMAL:
+        if not self.is_splat and (self.type.count or 0) > out.largest_decimal >= 0:
             packed = out.older and bit_width(self.type.element) == 1
             return out.hex(_pack_bits(self.data) if packed else self.data)
         part = _number_type(self.type)

@@ -89,6 +89,8 @@ def _read(file: Path) -> Settings | None:
         if not isinstance(tools, dict) or _TOOL not in tools:
             return None
         return _settings(tools[_TOOL], file.parent).checked()
+    except UnicodeDecodeError:
+        raise UsageError(f"{file}: it must be in UTF-8, not UTF-16 or another encoding") from None
     except (ValueError, UsageError) as error:
         raise UsageError(f"{file}: {error}") from None
 

@@ -74,6 +74,8 @@ class Pass:
     """A pass that must follow before the IR means what it did. `--check-passes` waits for it."""
     title: ClassVar[str]
     """What the header of a dump calls it, as in iree-opt: by default its class and "Pass"."""
+    has_vendor_options: ClassVar[bool] = False
+    """Whether its options are those of iree-opt's pass, which spells even their defaults."""
     fixed_options: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Options of iree-opt's pass of this name that ours takes only at their defaults there. A
     pipeline that iree-opt prints spells them all out."""
@@ -120,6 +122,16 @@ class Pass:
             name = options[key].name
             values[name] = _converted(f"{cls.name}: '{key}'", text, hints[name])
         return cls(**values)
+
+    def in_full(self) -> str:
+        """As iree-opt writes it in a header or a dump of the pipeline: with all of its options."""
+        values: dict[str, object] = {key: value or () for key, value in self.fixed_options}
+        for key, field in self.options().items():
+            value = getattr(self, field.name)
+            if self.has_vendor_options or value != field.default:
+                values[key] = value
+        words = ["" if v == () else f"{key}={spelled(v)}" for key, v in sorted(values.items())]
+        return f"{self.name}{{{' '.join(words)}}}" if words else self.name
 
     def __str__(self) -> str:
         changed = [

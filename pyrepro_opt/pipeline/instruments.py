@@ -8,8 +8,9 @@ from contextlib import contextmanager, nullcontext
 from time import perf_counter
 from typing import NamedTuple
 
-from pyrepro_opt.ir.diagnostics import IRError
+from pyrepro_opt.ir.diagnostics import IRError, one_line
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.pipeline.base import Pass, Step, statistics
 
 
@@ -18,30 +19,47 @@ class Dumps(NamedTuple):
 
     show: Callable[[Op, bool], str]
     """The text of an op; in generic form if asked, as for IR that may be invalid."""
-    write: Callable[[str], object]
+    write: Callable[[Pass, Op, str], object]
     before: Collection[str] | None = ()
     after: Collection[str] | None = ()
     only_changes: bool = False
     failures: bool = False
+    module_scope: bool = False
+    local_scope: bool = False
 
     @contextmanager
     def around(self, each: Pass, op: Op) -> Iterator[None]:
         wants_after = _is_named(each, self.after)
         if _is_named(each, self.before):
-            self._dump("Before", each, self.show(op, False))
+            self._dump("Before", each, op)
         earlier = self.show(op, False) if wants_after and self.only_changes else None
         try:
             yield
         except IRError:
             if wants_after or (self.failures and not isinstance(each, Step)):
-                self._dump("After", each, self.show(op, True), " Failed")
+                self._dump("After", each, op, has_failed=True)
             raise
-        if wants_after and not self.failures and (text := self.show(op, False)) != earlier:
-            self._dump("After", each, text)
+        if wants_after and not self.failures and not (earlier and earlier == self.show(op, False)):
+            self._dump("After", each, op)
 
-    def _dump(self, when: str, each: Pass, text: str, how: str = "") -> None:
-        title = f"IR Dump {when} {type(each).__name__}{how} ({each.name})"
-        self.write(f"// -----// {title} //----- //\n{text}\n")
+    def _dump(self, when: str, each: Pass, op: Op, has_failed: bool = False) -> None:
+        title = f"IR Dump {when} {each.title}{' Failed' * has_failed}: {each.in_full()}"
+        shown = op
+        if self.module_scope:
+            symbol = f": @{one_line(op.symbol_name)}" if op.symbol_name else ""
+            title += f" ('{op.name}' operation{symbol})"
+            *_, shown = op, *op.ancestors()
+        gap = "\n" if shown.parent or self.local_scope else "\n\n"
+        text = self.show(shown, has_failed and not _is_valid(shown))
+        self.write(each, op, f"// -----// {title} //----- //\n{text}{gap}")
+
+
+def _is_valid(op: Op) -> bool:
+    try:
+        verify(op)
+    except IRError:
+        return False
+    return True
 
 
 def _is_named(each: Pass, names: Collection[str] | None) -> bool:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from pyrepro_opt.ir.attributes import Attribute, identifier, quoted
+from pyrepro_opt.ir.attributes import Attribute, Speller, identifier, quoted
 from pyrepro_opt.ir.constants import DenseArrayAttr
 from pyrepro_opt.ir.diagnostics import Location
 from pyrepro_opt.ir.document import Document, Resources
@@ -43,6 +43,7 @@ class PrintOptions(NamedTuple):
     elide_resources_over: int | None = None
     older: bool | None = None
     """Which version of MLIR to print for, if not the one that the document came from."""
+    largest_decimal: int = Speller.largest_decimal
 
 
 def print_document(document: Document, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008
@@ -97,6 +98,7 @@ class Printer(AliasSpeller):
         self.locals = names.locals
         self.options = options
         self.older = older
+        self.largest_decimal = options.largest_decimal
         self.indent = ""
         self.needed_first: set[Attribute] = set()
         """The locations that are used where an alias must already be defined."""

@@ -1,6 +1,7 @@
 """What a RUN line or a reproducer written for iree-opt relies on."""
 
 import pytest
+import vendors
 
 CHAIN = """
 func.func @f(%a: i32) -> i32 {
@@ -133,3 +134,120 @@ def test_booleans_in_hex_follow_the_flavor(opt, data, count, rest, flags, elemen
     ):
         text = form.format(f'"0x{data}"', count) + f"\n{rest}"
         assert f"dense<{elements}>" in opt(*flags, text=text).stdout
+
+
+NESTED = """
+module @top {
+  func.func @f(%a: i32) -> i32 attributes {x.map = affine_map<(d0) -> (d0)>} {
+    %0 = arith.addi %a, %a : i32
+    return %a : i32
+  }
+  module {
+    func.func private @"../g"() attributes {x.data = dense<[1, 2, 3]> : tensor<3xi8>}
+  }
+}
+"""
+PIPELINE = (
+    "--pass-pipeline=builtin.module(func.func(cse,canonicalize),builtin.module(func.func(cse)),"
+    "symbol-dce,convert-scf-to-cf)"
+)
+
+
+def files_in(folder):
+    return {
+        each.relative_to(folder).as_posix(): each.read_text() for each in folder.rglob("*.mlir")
+    }
+
+
+@vendors.needs_iree
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--mlir-print-ir-after-all"],
+        ["--mlir-print-ir-before-all", "--mlir-print-ir-module-scope"],
+        ["--mlir-print-ir-after=cse,symbol-dce", "--mlir-print-local-scope"],
+        ["--mlir-print-ir-before=cse", "--mlir-print-elementsattrs-with-hex-if-larger=2"],
+    ],
+)
+def test_dumps_are_those_of_iree_opt(opt, tmp_path, flags):
+    flags = [PIPELINE, "--mlir-disable-threading", *flags]
+    theirs = vendors.iree_opt(NESTED, *flags, f"--mlir-print-ir-tree-dir={tmp_path / 'theirs'}")
+    ours = opt(*flags, f"--mlir-print-ir-tree-dir={tmp_path / 'ours'}", text=NESTED)
+    assert (ours.stdout, ours.stderr) == (theirs, "")
+    assert files_in(tmp_path / "ours") == files_in(tmp_path / "theirs") != {}
+
+
+def test_a_tree_of_dumps_loses_none_and_stays_in_its_folder(opt, tmp_path):
+    text = NESTED + "util.initializer { util.return }\n" * 2
+    flags = "--mlir-print-ir-after-all", f"--mlir-print-ir-tree-dir={tmp_path}"
+    opt("--pass-pipeline=util.initializer(cse),any(any(func.func(cse)))", *flags, text=text)
+    root = "builtin_module_no-symbol-name"
+    assert sorted(files_in(tmp_path)) == [
+        f"{root}/builtin_module_top/{root}/func_func_.._g/0_0_0_0_cse.mlir",
+        f"{root}/util_initializer_no-symbol-name/0_0_cse.mlir",
+        f"{root}/util_initializer_no-symbol-name/0_1_cse.mlir",
+    ]
+
+
+def test_a_dump_in_module_scope_names_the_op_of_the_pass(opt):
+    log = opt(PIPELINE, "--mlir-print-ir-after=cse", "--mlir-print-ir-module-scope", text=NESTED)
+    header = "// -----// IR Dump After CSEPass: cse ('func.func' operation: @f) //----- //\n"
+    assert log.stderr.startswith(f"{header}#map = ")
+    assert opt(text=log.stderr).stdout.count("module @top") == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "between"),
+    [
+        (["--split-input-file=// (*)"], "// -----\n"),
+        (["--split-input-file=// (*)", "--output-split-marker=// next"], "// next\n"),
+        (["--split-input-file=// (*)", "--output-split-marker="], "\n"),
+    ],
+)
+def test_split_markers(opt, flags, between):
+    text = "module @a {}\n// (*)\n// ----- is no marker here\nmodule @b {}\n"
+    assert opt(*flags, text=text).stdout == f"module @a {{\n}}\n\n{between}module @b {{\n}}\n\n"
+
+
+def test_a_flag_whose_value_is_optional_leaves_the_file_alone(opt, tmp_path):
+    (path := tmp_path / "in.mlir").write_text("module @a {}\n// -----\nmodule @b {}\n")
+    assert "// -----" in opt("--split-input-file", path).stdout
+    assert "// -----" not in opt("--verify-diagnostics", path, "--split-input-file=false").stdout
+
+
+@pytest.mark.parametrize(
+    ("mode", "comment", "status"),
+    [
+        ("all", "", 1),
+        ("only-expected", "", 0),
+        ("only-expected", "// expected-error @below {{expected an op}}", 0),
+        ("only-expected", "// expected-error @below {{something else}}", 1),
+    ],
+)
+def test_only_expected_diagnostics_can_be_checked(opt, mode, comment, status):
+    assert opt(f"--verify-diagnostics={mode}", text=f"{comment}\nbad").exit_code == status
+
+
+def test_fewer_diagnostics(opt):
+    assert "remark" in opt("--refine-usage").stderr
+    assert not opt("--refine-usage", "--mlir-diagnostic-verbosity-level=warnings").stderr
+    twice = "func.func private @f()\nfunc.func private @f()"
+    assert "note" in opt("--mlir-print-op-on-diagnostic=false", text=twice).stderr
+    assert "note" not in opt("--mlir-disable-diagnostic-notes", text=twice).stderr
+    assert opt("--mlir-print-op-on-diagnostic").exit_code == 2
+
+
+def test_a_reproducer_can_be_had_without_a_failure(opt, tmp_path):
+    done = opt(PIPELINE, f"--mlir-generate-reproducer={tmp_path / 'r.mlir'}", text=NESTED)
+    assert "addi" in (tmp_path / "r.mlir").read_text()
+    assert opt("--run-reproducer", tmp_path / "r.mlir").stdout == done.stdout
+
+
+def test_a_local_reproducer_has_just_the_pass_that_failed(opt, tmp_path):
+    failing = "canonicalize{max-iterations=1 test-convergence=true}"
+    flags = f"--mlir-pass-pipeline-crash-reproducer={tmp_path / 'r.mlir'}"
+    pipeline = f"--pass-pipeline=symbol-dce,func.func({failing})"
+    opt(pipeline, flags, "--mlir-pass-pipeline-local-reproducer", text=NESTED)
+    saved = (tmp_path / "r.mlir").read_text()
+    assert f'"builtin.module(func.func({failing}))"' in saved and "../g" not in saved
+    assert "does not converge" in opt("--run-reproducer", text=saved).stderr

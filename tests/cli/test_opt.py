@@ -118,7 +118,7 @@ def test_dumps_go_to_standard_error(opt):
     result = opt(
         "--cse", "--cse", "--mlir-print-ir-after-all", "--mlir-print-ir-after-change", text=TWICE
     )
-    assert result.stderr.count("// -----// IR Dump After Cse (cse) //----- //") == 1
+    assert result.stderr.count("// -----// IR Dump After CSEPass: cse //----- //") == 1
     assert "IR Dump" not in result.stdout
 
 
