@@ -144,7 +144,7 @@ class Driver:
 
         for name, _ in self.pass_flags:
             if not find_pass(name):
-                known = [f"--{each}" for each in (*self.known_flags, *all_passes())]
+                known = [*self.known_flags, *[f"--{each}" for each in all_passes()]]
                 raise UsageError(
                     f"there is no flag or pass '--{name}'{nearest(f'--{name}', known)}"
                 )

@@ -1,135 +1,142 @@
-"""A click command that takes its flags as mlir-opt does, and ends as a Unix tool should."""
+"""Declares a command's flags, and reads them as LLVM's tools do.
+
+A flag takes one dash or two. Its value follows `=` or is the next word, and a switch takes `=true`
+or `=false`. Libraries read flags otherwise, and importing click was a tenth of a short call.
+"""
 
 from __future__ import annotations
 
-import gc
-import sys
-from collections.abc import Callable
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import click
+from pyrepro_opt.ir.diagnostics import UsageError
 
-from pyrepro_opt.api.stack import make_room
-from pyrepro_opt.cli.terminal import drop_unwritten, render, say
-from pyrepro_opt.ir.diagnostics import IRError, UsageError, one_line
+Decorator = Callable[[Callable[..., int]], Callable[..., int]]
+Convert = Callable[[str], object]
+"""Raises ValueError with words that follow the quoted text: "is not a number"."""
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+_TRUTHS = {
+    **dict.fromkeys(("true", "1", "yes", "on", "t", "y"), True),
+    **dict.fromkeys(("false", "0", "no", "off", "f", "n", ""), False),
+}
 
 
-class Grouped(click.Option):
-    def __init__(self, *args: Any, group: str, bare: str | None = None, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.group = group
-        self.bare = bare
-        """Its value where it has no `=`. Without one, the next argument is the value."""
+def truth(text: str) -> bool:
+    if text.lower() not in _TRUTHS:
+        raise ValueError("is neither true nor false")
+    return _TRUTHS[text.lower()]
 
-    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
-        row = super().get_help_record(ctx)
-        return (f"{self.opts[0]}[={self.metavar}]", row[1]) if row and self.bare else row
+
+def number(kind: type[float], least: int, most: int | None = None) -> Convert:
+    def convert(text: str) -> float:
+        try:
+            value = kind(text)
+        except ValueError:
+            raise ValueError(f"is not {'an integer' if kind is int else 'a number'}") from None
+        if not value >= least or (most is not None and value > most):
+            raise ValueError(f"is not in the range {least}<=x{f'<={most}' if most else ''}")
+        return value
+
+    return convert
+
+
+def path(text: str) -> str:
+    """A file, a folder, or `-` for standard input."""
+    if text != "-" and not os.path.exists(text):
+        raise ValueError("does not exist")
+    return text
+
+
+def file(text: str) -> str:
+    if os.path.isdir(text):
+        raise ValueError("is a directory")
+    return path(text)
+
+
+COUNT, SOME = number(int, 0), number(int, 1)
+
+
+class Flag:
+    def __init__(
+        self,
+        section: str,
+        *names: str,
+        help: str,
+        metavar: str = "",
+        type: Convert = str,
+        default: object = None,
+        multiple: bool = False,
+        choices: Sequence[str] = (),
+        bare: str | None = None,
+    ) -> None:
+        """A last name without dashes is what the command gets it as. A `metavar` of the form
+        `a|b` lists its `choices`. With `bare`, which it then is, its value may be left out."""
+        self.section, self.help, self.metavar = section, help, metavar
+        self.names = [name for name in names if name[0] == "-"]
+        self.key = names[-1].lstrip("-").replace("-", "_")
+        self.negation = ""
+        self.choices = choices or (metavar.split("|") if "|" in metavar else ())
+        self.convert, self.bare, self.multiple = type, bare, multiple
+        self.default = () if multiple else default
+
+    def value_of(self, text: str) -> object:
+        try:
+            if self.choices and text not in self.choices:
+                raise ValueError(f"is not one of {', '.join(filter(None, self.choices))}")
+            return self.convert(text)
+        except ValueError as error:
+            raise UsageError(f"{self.names[-1]}: '{text}' {error}") from None
 
 
 class Section:
-    """Declares options under one heading of the help."""
+    """Declares flags under one heading of the help, as decorators of a command's function."""
 
     def __init__(self, title: str) -> None:
         self.title = title
 
     def value(self, *names: str, metavar: str, help: str, **more: Any) -> Decorator:
-        return click.option(
-            *names, cls=Grouped, group=self.title, metavar=metavar, help=help, **more
-        )
+        return _adding(Flag(self.title, *names, metavar=metavar, help=help, **more))
 
-    def flag(self, *names: str, help: str, **more: Any) -> Decorator:
-        return click.option(*names, cls=Grouped, group=self.title, is_flag=True, help=help, **more)
-
-
-class Tool(click.Command):
-    """Turns every failure into a message and an exit status: 1 for the input, 2 for the call."""
-
-    def main(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return super().main(*args, **kwargs)
-        except OSError as error:  # From the help or the version, which print before `invoke`.
-            sys.exit(self.fail(f"standard output: {error.strerror}", 1))
-        finally:
-            drop_unwritten()
-
-    def invoke(self, ctx: click.Context) -> None:
-        make_room()
-        gc.disable()  # The graph is one big cycle that lives to the end.
-        try:
-            status = super().invoke(ctx)
-        except IRError as error:
-            say(render(error.diagnostic))
-            status = 1
-        except UsageError as error:
-            status = self.fail(str(error), 2)
-        except BrokenPipeError:
-            status = 141
-        except KeyboardInterrupt:
-            status = 130
-        except OSError as error:
-            status = self.fail(f"{error.filename or 'standard output'}: {error.strerror}", 1)
-        except MemoryError:
-            status = self.fail("out of memory", 1)
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except Exception as error:
-            if sys.flags.dev_mode:
-                raise
-            from pyrepro_opt.api.plugins import explain
-
-            status = self.fail(explain(error), 1)
-        finally:
-            gc.freeze()  # Spares the collection at exit.
-            gc.enable()
-        ctx.exit(status or 0)
-
-    def fail(self, message: str, status: int) -> int:
-        with suppress(OSError):  # Standard error may be what failed.
-            say(f"{self.name}: {click.style('error:', fg='red', bold=True)} {one_line(message)}\n")
-        return status
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
-                sections.setdefault(getattr(parameter, "group", "About"), []).append(row)
-        for title, rows in sections.items():
-            with formatter.section(title):
-                formatter.write_dl(rows, col_max=42)
+    def flag(self, names: str, help: str, default: bool | None = False) -> Decorator:
+        """A switch: `--a`, or `--a/--no-a`. Without a help, it is not listed."""
+        name, _, negation = names.partition("/")
+        flag = Flag(self.title, name, help=help, type=truth, default=default, bare="true")
+        flag.negation = negation
+        return _adding(flag)
 
 
-class MlirTool(Tool):
-    """Flags take one dash or two, and `=true` or `=false`. Any other flag names a pass, and
-    lands in `ctx.meta["passes"]` with its options."""
+def _adding(flag: Flag) -> Decorator:
+    def add(function: Callable[..., int]) -> Callable[..., int]:
+        vars(function).setdefault("flags", []).insert(0, flag)
+        return function
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {
-            name.lstrip("-"): (name, parameter)
-            for parameter in self.get_params(ctx)
-            if isinstance(parameter, click.Option)
-            for name in parameter.opts
-        }
-        ctx.meta["passes"], kept, rest = [], [], iter(args)
-        for argument in rest:
-            word, has_value, value = argument.lstrip("-").partition("=")
-            if word.replace("_", "-") in options:  # As iree-run-module spells its flags.
-                word = word.replace("_", "-")
-            if argument == "--":
-                kept += [argument, *rest]
-            elif not argument.startswith("-") or argument == "-":
-                kept.append(argument)
-            elif word not in options:
-                ctx.meta["passes"].append((word, value))
-            elif not (option := options[word])[1].is_flag:
-                bare = getattr(option[1], "bare", None)
-                following = value if has_value else bare or next(rest, None)
-                kept += [option[0]] if following is None else [option[0], following]
-            elif not has_value or click.BOOL.convert(value, option[1], ctx):
-                kept.append(option[0])
-            else:
-                kept = [each for each in kept if each != option[0]] + option[1].secondary_opts
-        ctx.meta["flags"] = list(options)
-        return super().parse_args(ctx, kept)
+    return add
+
+
+def read_flags(flags: Sequence[Flag], words: Iterator[str]) -> tuple[dict[str, Any], list[str]]:
+    """The value of each flag, and the other words up to a `--`."""
+    named = {name.lstrip("-"): flag for flag in flags for name in (*flag.names, flag.negation)}
+    given: dict[str, Any] = {flag.key: flag.default for flag in flags}
+    others = []
+    for word in words:
+        if word == "--":
+            break
+        name, has_value, text = word.lstrip("-").partition("=")
+        name = name.replace("_", "-")  # As iree-run-module spells its flags.
+        if word[:2] == "-j" and word[2:].isdigit():
+            name, has_value, text = "j", "=", word[2:]
+        if not (word[:1] == "-" and name and (flag := named.get(name))):
+            others.append(word)
+            continue
+        if (spelled := text if has_value else flag.bare or next(words, None)) is None:
+            raise UsageError(f"{flag.names[-1]} needs a value")
+        value = flag.value_of(spelled)
+        if name == flag.negation[2:]:
+            value = not value
+        given[flag.key] = (*given[flag.key], value) if flag.multiple else value
+    return given, others
+
+
+def is_flag(word: str) -> bool:
+    return word.startswith("-") and word != "-"

@@ -7,13 +7,11 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import click
-
-from pyrepro_opt import __version__
 from pyrepro_opt.api.batch import Job, Result, files_in, run_all
 from pyrepro_opt.api.linting import call_from
 from pyrepro_opt.api.plugins import load_plugin
-from pyrepro_opt.cli.flags import Section, Tool
+from pyrepro_opt.cli.command import command
+from pyrepro_opt.cli.flags import SOME, Section, file, path
 from pyrepro_opt.cli.terminal import read_standard_input, render, say, write_output, write_rendered
 from pyrepro_opt.ir.diagnostics import UsageError, counted
 from pyrepro_opt.lint.findings import Finding
@@ -25,12 +23,7 @@ choosing, reading = Section("Rules"), Section("Reading")
 output, fixing = Section("Output"), Section("Fixing")
 
 
-@click.command(
-    "pyrepro-lint",
-    cls=Tool,
-    context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 100},
-)
-@click.argument("paths", nargs=-1, type=click.Path(exists=True, readable=False, allow_dash=True))
+@command("pyrepro-lint", "[PATHS]...", path)
 @choosing.value("--select", metavar="RULE,...", multiple=True, help="Report only these.")
 @choosing.value("--ignore", metavar="RULE,...", multiple=True, help="Do not report these.")
 @choosing.flag("--strict/--no-strict", default=None, help="Fail on warnings too.")
@@ -41,7 +34,7 @@ output, fixing = Section("Output"), Section("Fixing")
 @reading.value(
     "--load-dialect-plugin",
     metavar="FILE.py",
-    type=click.Path(exists=True, dir_okay=False),
+    type=file,
     multiple=True,
     help="Add ops and rules.",
 )
@@ -55,20 +48,16 @@ output, fixing = Section("Output"), Section("Fixing")
 @reading.value("--grid", metavar="X[,Y[,Z]]", help="Lint a kernel's launch on this grid.")
 @reading.value("--chip", metavar="NAME", help="The chip to judge for, not the module's target.")
 @reading.value("--function", metavar="NAME", help="Which function gets the inputs.")
-@reading.value(
-    "-j", "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes; one for each core."
-)
+@reading.value("-j", "--jobs", metavar="N", type=SOME, help="Processes; one for each core.")
 @output.value(
     "--format",
     metavar="text|json|sarif|github",
-    type=click.Choice(["text", "json", "sarif", "github"]),
     default="text",
     help="The form of the findings.",
 )
 @fixing.flag("--fix", help="Add the missing sync to the files.")
 @fixing.flag("--fix-may", help='With --fix or --diff, repair what is only a "may" too.')
 @fixing.flag("--diff", help="Show what --fix would change, and write nothing.")
-@click.version_option(__version__, message="%(prog)s %(version)s")
 def main(**given: Any) -> int:
     """Finds races, deadlocks and lifetime faults in Stream, HAL and HIVM IR, from the text alone.
 
@@ -116,15 +105,15 @@ def _jobs(flags: SimpleNamespace) -> list[Job]:
 
         inputs = read_inputs(flags.inputs)
     call = call_from(flags.function, inputs, flags.grid, flags.chip)
-    for path in files_in(flags.paths or ["."], finder.of):
-        found = finder.of(Path(path).parent)
+    for name in files_in(flags.paths or ["."], finder.of):
+        found = finder.of(Path(name).parent)
         # A rule that the command line selects is reported, whatever the settings ignore.
         left_out = [*ignore, *[name for name in found.ignore if name not in select]]
         settings = found._replace(select=select or found.select, ignore=left_out, **switches)
         settings = settings._replace(call=call, fixes_may=flags.fix_may)
-        job = Job(path, settings, "diff" if flags.diff else "fix" if flags.fix else "check")
+        job = Job(name, settings, "diff" if flags.diff else "fix" if flags.fix else "check")
         job = job._replace(plugins=flags.load_dialect_plugin)
-        is_piped = path == "-"
+        is_piped = name == "-"
         jobs.append(job._replace(path="<stdin>", data=read_standard_input()) if is_piped else job)
     return jobs
 

@@ -4,17 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import click
+from pyrepro_opt.cli.command import command
+from pyrepro_opt.cli.flags import COUNT, SOME, Decorator, Section, file, is_flag, number
 
-from pyrepro_opt import __version__
-from pyrepro_opt.cli.flags import Decorator, MlirTool, Section
-
-FILE = click.Path(dir_okay=False, exists=True)
-COUNT = click.IntRange(min=0)
-SOME = click.IntRange(min=1)
-COPIES = click.IntRange(1, 2**16 - 1)
-BYTES = click.IntRange(1, 2**63 - 1)
-SLACK = click.FloatRange(min=0)
+COPIES, BYTES, SLACK = number(int, 1, 2**16 - 1), number(int, 1, 2**63 - 1), number(float, 0)
 passes, reading, printing = Section("Passes"), Section("Reading"), Section("Printing")
 running, watching, about = Section("Running"), Section("Watching passes"), Section("About")
 reporting, expecting = Section("Reports"), Section("Checking results")
@@ -22,28 +15,26 @@ reporting, expecting = Section("Reports"), Section("Checking results")
 
 def only(name: str, value: str) -> Decorator:
     """A flag of mlir-opt's that is taken where it asks for what we always do."""
-    choice = click.Choice([value])
-    return about.value(
-        name, metavar=value, type=choice, bare="true", hidden=True, expose_value=False, help=""
-    )
+    return about.value(name, metavar=value, choices=[value], bare="true", help="")
 
 
-@click.command(
-    "pyrepro-opt",
-    cls=MlirTool,
-    context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 100},
-)
-@click.argument("file", default="-", type=click.Path(dir_okay=False, exists=True, allow_dash=True))
+def _pass_flags(words: list[str], files: list[str]) -> list[str]:
+    """Any flag that is not listed names a pass."""
+    files[:0] = [word for word in words if not is_flag(word)]
+    return list(filter(is_flag, words))
+
+
+@command("pyrepro-opt", "[FILE]", sort_out=_pass_flags)
 @passes.value(
     "--pass-pipeline", metavar="PIPELINE", help="a,b{k=v} or builtin.module(util.func(a))."
 )
 @passes.flag(
     "--verify-each/--no-verify-each", default=True, help="Verify after each pass (default)."
 )
-@passes.value("--load-pass-plugin", metavar="FILE.py", type=FILE, multiple=True, help="Add passes.")
-@passes.value("--load-dialect-plugin", metavar="FILE.py", type=FILE, multiple=True, help="Add ops.")
+@passes.value("--load-pass-plugin", metavar="FILE.py", type=file, multiple=True, help="Add passes.")
+@passes.value("--load-dialect-plugin", metavar="FILE.py", type=file, multiple=True, help="Add ops.")
 @passes.flag("--run-reproducer", help="Run the pipeline that the file records.")
-@passes.flag("--mlir-disable-threading", hidden=True, expose_value=False, help="")
+@passes.flag("--mlir-disable-threading", help="")
 @reading.value(
     "--split-input-file",
     metavar="MARKER",
@@ -53,14 +44,13 @@ def only(name: str, value: str) -> Decorator:
 @reading.value(
     "--verify-diagnostics",
     metavar="all|only-expected",
-    type=click.Choice(["all", "only-expected", "", "true", "false"]),
+    choices=["all", "only-expected", "", "true", "false"],
     bare="all",
     help="Check the expected-error comments.",
 )
 @reading.value(
     "--mlir-diagnostic-verbosity-level",
     metavar="errors|warnings|remarks",
-    type=click.Choice(["errors", "warnings", "remarks"]),
     default="remarks",
     help="The least that is shown.",
 )
@@ -77,7 +67,7 @@ def only(name: str, value: str) -> Decorator:
 @printing.value(
     "--mlir-print-elementsattrs-with-hex-if-larger",
     metavar="N",
-    type=click.IntRange(min=-1),
+    type=number(int, -1),
     default=100,
     help="In elements; -1 is never.",
 )
@@ -93,7 +83,6 @@ def only(name: str, value: str) -> Decorator:
 @printing.value(
     "--mlir-flavor",
     metavar="older|newer",
-    type=click.Choice(["older", "newer"]),
     help="bishengir-opt's MLIR, or iree-opt's.",
 )
 @running.flag("--run", help="Run the result on numpy.")
@@ -112,15 +101,13 @@ def only(name: str, value: str) -> Decorator:
 @expecting.value(
     "--equality-mode",
     metavar="approximate|exact",
-    type=click.Choice(["approximate", "exact"]),
     help="Whether floats must have the same bytes.",
 )
-@running.value("--custom-ops", metavar="FILE.py", type=FILE, help="Functions for HIVM custom ops.")
+@running.value("--custom-ops", metavar="FILE.py", type=file, help="Functions for HIVM custom ops.")
 @running.value("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="External weights.")
 @running.value(
     "--schedule",
     metavar="in-order|adversarial",
-    type=click.Choice(["in-order", "adversarial"]),
     help="Whether to reorder all that the sync allows.",
 )
 @running.value("--seed", metavar="N", type=COUNT, help="The seed of that reordering.")
@@ -131,11 +118,11 @@ def only(name: str, value: str) -> Decorator:
 @running.value("--max-steps", metavar="N", type=SOME, help="How many blocks a call may enter.")
 @running.value("--max-memory", metavar="BYTES", type=BYTES, help="For this process, while it runs.")
 @watching.flag("--check-passes", help="Lint and run after each pass; stop at one that breaks it.")
-@watching.value("--compare", metavar="BEFORE", type=FILE, help="Lint and run against that version.")
+@watching.value("--compare", metavar="BEFORE", type=file, help="Lint and run against that version.")
 @reporting.value("--report", metavar="NAME", help="One of memory, sync, timeline, kernel-args.")
 @reporting.value("--report-file", metavar="FILE", help="Write it to a .json or .html file.")
 @reporting.value(
-    "--baseline", metavar="OLD.json", type=FILE, help="Fail if memory grew since that report."
+    "--baseline", metavar="OLD.json", type=file, help="Fail if memory grew since that report."
 )
 @reporting.value(
     "--interleave", metavar="KERNEL=N,...", multiple=True, help="Where kernel-args puts outputs."
@@ -165,16 +152,14 @@ def only(name: str, value: str) -> Decorator:
 @about.flag("--list-passes", help="List the passes and their options.")
 @about.flag("--show-dialects", help="List the dialects.")
 @about.value("--dump-grammar", metavar="OP", help="Print an op's Lark grammar.")
-@click.version_option(__version__, message="pyrepro-opt %(version)s")
-@click.pass_context
-def main(context: click.Context, /, **given: Any) -> int:
+def main(foreign: list[str], **given: Any) -> int:
     """Reads Stream, HAL or HIVM IR from FILE or standard input, runs passes, and prints it.
 
     A pass can also be a flag of its own: --PASS[=OPTIONS]. The main job is
 
-    \b
       --pass-pipeline=refine-usage,schedule-execution,inject-sync,reuse-allocations
     """
     from pyrepro_opt.cli.driver import Driver
 
-    return Driver(given, context.meta["passes"], context.meta["flags"]).main()
+    passes = [word.lstrip("-").partition("=")[::2] for word in foreign]
+    return Driver(given, passes, main.flag_names()).main()

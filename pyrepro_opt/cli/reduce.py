@@ -5,22 +5,15 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any
 
-import click
-
-from pyrepro_opt import __version__
-from pyrepro_opt.cli.flags import Section, Tool
-from pyrepro_opt.cli.opt import COPIES, COUNT, FILE, SOME
+from pyrepro_opt.cli.command import command
+from pyrepro_opt.cli.flags import COUNT, SOME, Section, file, number
+from pyrepro_opt.cli.opt import COPIES
 
 testing, searching, reading = Section("The test; give one"), Section("Search"), Section("Reading")
 calling = Section("The call that the built-in tests lint and run, as for pyrepro-opt")
 
 
-@click.command(
-    "pyrepro-reduce",
-    cls=Tool,
-    context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 100},
-)
-@click.argument("file", type=click.Path(dir_okay=False, exists=True, allow_dash=True))
+@command("pyrepro-reduce", "FILE")
 @testing.value("--test", metavar="'COMMAND {}'", help="It exits with 0 on the file {}.")
 @testing.value("--lint", metavar="RULE", help="The rule finds the same fault.")
 @testing.value("--pass-pipeline", metavar="PIPELINE", help="It fails, or changes a result.")
@@ -30,33 +23,34 @@ calling = Section("The call that the built-in tests lint and run, as for pyrepro
 )
 @searching.value("-j", "--jobs", metavar="N", type=SOME, help="Tests at once; one for each core.")
 @searching.value(
-    "--timeout", metavar="SECONDS", type=float, help="For a test. Default: 10 times the first."
+    "--timeout",
+    metavar="SECONDS",
+    type=number(float, 0),
+    help="For a test. Default: 10 times the first.",
 )
 @reading.flag("--allow-unregistered-dialect", help="Let ops of any dialect through.")
 @reading.flag("--allow-missing-symbols", help="Take undefined symbols as external.")
 @reading.value(
-    "--load-dialect-plugin", metavar="FILE.py", type=FILE, multiple=True, help="Add ops."
+    "--load-dialect-plugin", metavar="FILE.py", type=file, multiple=True, help="Add ops."
 )
 @reading.value(
-    "--load-pass-plugin", metavar="FILE.py", type=FILE, multiple=True, help="Add passes."
+    "--load-pass-plugin", metavar="FILE.py", type=file, multiple=True, help="Add passes."
 )
 @calling.value("--function", metavar="NAME", help="Which function.")
 @calling.value("--input", "inputs", metavar="VALUE", multiple=True, help="@x.npy, 2xi32=1 2, or 7.")
 @calling.value("--grid", metavar="X[,Y[,Z]]", help="Launch a Triton kernel on its own arguments.")
 @calling.value("--chip", metavar="NAME", help="Whose memories to plan and run in.")
 @calling.value("--repeat", metavar="N", type=SOME, help="Call it N times on the same buffers.")
-@calling.value("--custom-ops", metavar="FILE.py", type=FILE, help="Functions for HIVM custom ops.")
+@calling.value("--custom-ops", metavar="FILE.py", type=file, help="Functions for HIVM custom ops.")
 @calling.value("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="External weights.")
 @calling.value(
     "--schedule",
     metavar="in-order|adversarial",
-    type=click.Choice(["in-order", "adversarial"]),
     help="Default: adversarial.",
 )
 @calling.value("--seed", metavar="N", type=COUNT, help="For the inputs and the schedule.")
 @calling.value("--cores", metavar="N", type=COPIES, help="How many cores run a kernel.")
 @calling.value("--max-steps", metavar="N", type=SOME, help="How many blocks a call may enter.")
-@click.version_option(__version__, message="%(prog)s %(version)s")
 def main(**given: Any) -> int:
     """Shrinks the IR in FILE for as long as a test still finds it interesting.
 

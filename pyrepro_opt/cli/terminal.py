@@ -7,19 +7,36 @@ import re
 import sys
 from typing import TextIO
 
-import click
-
 from pyrepro_opt.ir.diagnostics import Diagnostic, Multiline, UsageError, one_line, plain
 from pyrepro_opt.ir.locations import LocationAttr
 
+_STYLES = {
+    "": "1",
+    "red": "1;31",
+    "green": "1;32",
+    "blue": "1;34",
+    "magenta": "1;35",
+    "cyan": "1;36",
+}
 _COLOURS = {"error": "red", "warning": "magenta", "note": "cyan", "remark": "blue"}
 _WIDTH = 160
 """How much of a long line is shown around the caret."""
 
 
+def styled(text: str, colour: str = "") -> str:
+    """In bold, where it reaches a terminal."""
+    return f"\033[{_STYLES[colour]}m{text}\033[0m"
+
+
+def _for(stream: TextIO, text: str) -> str:
+    has_colour = stream.isatty() and not os.environ.get("NO_COLOR")
+    return text if has_colour or "\033" not in text else re.sub(r"\033\[[\d;]*m", "", text)
+
+
 def say(text: str) -> None:
-    """Writes to standard error. click drops the colour unless that is a terminal."""
-    click.echo(text, nl=False, err=True, color=False if os.environ.get("NO_COLOR") else None)
+    """Writes to standard error."""
+    if sys.stderr:
+        print(_for(sys.stderr, text), end="", file=sys.stderr, flush=True)
 
 
 def read_standard_input() -> bytes:
@@ -35,8 +52,7 @@ def write_output(text: str) -> None:
 
 def write_rendered(text: str) -> None:
     """Writes what `render` gave to standard output, in colour if that is a terminal."""
-    has_colour = _output().isatty() and not os.environ.get("NO_COLOR")
-    _write(text if has_colour else click.unstyle(text))
+    _write(_for(_output(), text))
 
 
 def _output() -> TextIO:
@@ -70,8 +86,8 @@ def render(diagnostic: Diagnostic) -> str:
     parts, shown = [], None
     for each in (diagnostic, *diagnostic.notes):
         source, offset, origin = each.location
-        place = click.style(f"{one_line(str(each.location))}: ", bold=True) if source else ""
-        severity = click.style(f"{each.severity}: ", fg=_COLOURS[each.severity], bold=True)
+        place = styled(f"{one_line(str(each.location))}: ") if source else ""
+        severity = styled(f"{each.severity}: ", _COLOURS[each.severity])
         clean = plain if isinstance(each.message, Multiline) else one_line
         parts.append(f"{place}{severity}{clean(each.message)}\n")
         if source and source.text and (source, offset) != shown:
@@ -79,7 +95,7 @@ def render(diagnostic: Diagnostic) -> str:
             parts.append(_excerpt(source.line_at(offset), source.line_and_column(offset)[1] - 1))
             file = next(origin.files(), None) if isinstance(origin, LocationAttr) else None
             if file and file.line:
-                note = click.style("note: ", fg=_COLOURS["note"], bold=True)
+                note = styled("note: ", _COLOURS["note"])
                 parts.append(
                     f"{one_line(file.file)}:{file.line}:{file.column}: {note}it comes from here\n"
                 )
@@ -90,5 +106,5 @@ def _excerpt(line: str, column: int) -> str:
     start = 0 if column < _WIDTH else column - _WIDTH // 2
     before = "..." * bool(start) + line[start:column]
     after = line[column : column + _WIDTH] + "..." * (len(line) > column + _WIDTH)
-    caret = re.sub(r"[^\t]", " ", before) + click.style("^", fg="green", bold=True)
+    caret = re.sub(r"[^\t]", " ", before) + styled("^", "green")
     return f"{plain(before + after)}\n{caret}\n"

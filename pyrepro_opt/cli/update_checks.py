@@ -2,24 +2,13 @@
 
 from pathlib import Path
 
-import click
-
-from pyrepro_opt.cli.flags import Tool
+from pyrepro_opt.cli.command import command
 from pyrepro_opt.cli.terminal import say
-from pyrepro_opt.ir.diagnostics import plain
+from pyrepro_opt.ir.diagnostics import NOWHERE, IRError, plain
 
 
-@click.command(
-    "pyrepro-update-checks", cls=Tool, context_settings={"help_option_names": ["-h", "--help"]}
-)
-@click.argument(
-    "files",
-    metavar="FILE...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-)
-def main(files: tuple[Path, ...]) -> int:
+@command("pyrepro-update-checks", "FILES...")
+def main(files: tuple[str, ...]) -> int:
     """Runs each FILE's RUN lines, and rewrites its CHECK lines to match their output.
 
     The rest of the file stays as it is. So does a file whose RUN lines fail.
@@ -28,10 +17,10 @@ def main(files: tuple[Path, ...]) -> int:
         from pyrepro_opt.golden.suite import GoldenError
         from pyrepro_opt.golden.writer import update_checks
     except ModuleNotFoundError as error:
-        raise click.ClickException(f"{error}: pip install 'pyrepro-opt[golden]'") from None
+        raise IRError(NOWHERE, f"{error}: pip install 'pyrepro-opt[golden]'") from None
 
     failed = False
-    for file in files:
+    for file in map(Path, files):
         try:
             message = "updated" if update_checks(file) else "unchanged"
         except (GoldenError, OSError) as error:

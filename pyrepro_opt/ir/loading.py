@@ -11,9 +11,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from threading import RLock
+from threading import Event, RLock
 from types import ModuleType
 
+users_code_ran = Event()
+"""Set once a plug-in is loaded."""
 _lock = RLock()
 _PATIENCE_SECONDS = 10
 """A user's own import of a dialect can come here while it holds a lock of Python's that the thread

@@ -154,13 +154,9 @@ def test_no_example_escapes(page):
 
 @each(PAGES)
 def test_flags_exist(page):
-    known = {
-        name
-        for tool in (opt, lint, compile, reduce, soak)
-        for option in tool.main.params
-        for name in option.opts
-    }
-    known |= {"--help", *(f"--{name}" for name in (*all_passes(), *OPTION_NAMES))}
+    known = {name for tool in (opt, lint, compile, reduce) for name in tool.main.flag_names()}
+    known |= {name for option in soak.main.params for name in option.opts}
+    known |= {f"--{name}" for name in (*all_passes(), *OPTION_NAMES)}
     flags = set(re.findall(r"(?<=[` ])--[a-z][a-z0-9-]+", prose(page)))
     assert [flag for flag in flags - known if not OTHERS_FLAGS.fullmatch(flag)] == []
 

@@ -37,8 +37,7 @@ def names():
 
 def flags():
     for command in (opt.main, lint.main, compile.main, reduce.main, update_checks.main):
-        for parameter in command.params:
-            yield from (f"{command.name} {each}" for each in parameter.opts if each[0] == "-")
+        yield from (f"{command.name} {each}" for each in command.flag_names())
 
 
 def keys(path, data):

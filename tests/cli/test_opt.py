@@ -161,7 +161,7 @@ def script(code):
 
 
 def test_reading_and_printing_imports_nothing_heavy():
-    code = "main([], standalone_mode=False); print({'numpy', 'rich', 'lark'} & set(sys.modules))"
+    code = "main._status([]); print({'numpy', 'rich', 'lark', 'inspect'} & set(sys.modules))"
     for _ in range(2):  # The first call may have to fill the cache.
         result = subprocess.run(
             script(code), input=TWICE, capture_output=True, text=True, check=True
