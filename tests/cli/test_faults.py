@@ -70,8 +70,9 @@ def start(call, *, room=None, fatal=False, stdout=PIPE, stderr=PIPE, **environme
         code.append(f"setrlimit(RLIMIT_FSIZE, ({room}, {room})); setrlimit(RLIMIT_CORE, (0, 0))")
     if fatal:
         code.append("from signal import *; signal(SIGXFSZ, SIG_DFL)")
-    command = [sys.executable, "-B", "-c", "\n".join([*code, "main()"]), *arguments]
+    command = [sys.executable, "-c", "\n".join([*code, "main()"]), *arguments]
     environment = {**os.environ, "PYTHONUNBUFFERED": "", **environment}
+    environment["PYTHONDONTWRITEBYTECODE"] = "1"  # A child without room would leave a cut one.
     return Popen(command, stdout=stdout, stderr=stderr, text=True, env=environment)
 
 
