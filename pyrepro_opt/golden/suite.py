@@ -19,7 +19,7 @@ __all__ = ["GoldenError", "configure"]
 
 _FILE_CHECK = "pyrepro_opt.golden.filecheck.command"
 _OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
-_INHERITED_VARIABLES = ("PYTHONPATH", "XDG_CACHE_HOME")
+_INHERITED_VARIABLES = ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "XDG_CACHE_HOME")
 _CHECK_LINE = re.compile(rb"^\s*//\s*CHECK(-[\w-]+)?(\{LITERAL\})?:", re.MULTILINE)
 # How lit's log shows an exception in one of our commands, or in a plug-in of theirs.
 _CRASH = re.compile(
