@@ -65,6 +65,17 @@ def loop(*parts, trips="%n"):
     return [(None, f"scf.for %i = %c0 to {trips} step %c1 {{"), *parts, (None, "}")]
 
 
+def while_loop(*parts, trips="%n", test=()):
+    return [
+        (None, "%end = scf.while (%k = %c0) : (index) -> index {"),
+        *test,
+        (None, f"%more = arith.cmpi slt, %k, {trips} : index"),
+        (None, "scf.condition(%more) %k : index } do { ^bb0(%i: index):"),
+        *parts,
+        (None, "%next = arith.addi %i, %c1 : index\nscf.yield %next : index }"),
+    ]
+
+
 def text_of(parts, is_split):
     if not is_split:
         return function("k", "MIX", [line for _, line in parts])
@@ -104,6 +115,24 @@ CASES = {
     ),
     "a loop after another handover": (
         [S, T, produce("t"), consume("t"), *loop(produce("s"), consume("s"))],
+        21,
+    ),
+    "a while through one slot": (while_loop(S, produce("s"), consume("s")), 20),
+    "a while through two slots": (while_loop(*ROTATING, produce("s"), consume("s")), 20),
+    "a while with a slot for each": (while_loop(slot("s", "%i"), produce("s"), consume("s")), 20),
+    "one while after the other": (
+        [
+            *while_loop(slot("s", "%i"), produce("s")),
+            *[
+                (at, line.replace("%end", "%last"))
+                for at, line in while_loop(slot("s", "%i"), consume("s"))
+            ],
+        ],
+        20,
+    ),
+    "in the test of a while": ([S, *while_loop(test=[produce("s"), consume("s")])], 21),
+    "from the test to the body": (
+        [S, *while_loop(consume("s"), test=[produce("s")]), consume("s")],
         21,
     ),
     "more handovers than ids": (MANY, 20),
@@ -162,6 +191,7 @@ def test_a_flag_that_is_there_counts_and_the_lacking_one_is_added(synced):
     ("parts", "why"),
     [
         ([S, *loop(produce("s")), *loop(consume("s"), trips="%c8")], "the same trips"),
+        ([S, *while_loop(produce("s"), consume("s"), trips="%which")], "the same trips"),
         ([S, T, produce("s"), consume("t", store="%s_half")], "both write"),
         ([S, produce("s"), produce("s"), consume("s")], "no read is left"),
         ([S, *[produce("s"), consume("s")] * 2, consume("s")], "more reads"),

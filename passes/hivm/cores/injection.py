@@ -130,7 +130,8 @@ def _with_ids(signals: list[Signal], free: list[int]) -> Iterator[tuple[Signal, 
                 min(hosts, key=len).extend(group)
     if len(groups) > len(free):
         signal = groups[len(free)][0]
-        raise _op_of(signal.level.body.items[signal.after], signal.core).error(
+        item = signal.level.body.items[signal.after]
+        raise _op_of(item, signal.core if signal.core in item.nodes else signal.target).error(
             f"needs a flag between the cores, but the {len(free)} that are free do not suffice"
         )
     return ((signal, id) for group, id in zip(groups, free, strict=False) for signal in group)
@@ -162,7 +163,10 @@ def _write(signal: Signal, id: int) -> None:
     level, items = signal.level, signal.level.body.items
     pipe = PIPE_MTE2 if signal.pipe == PIPE_ALL else signal.pipe
     fields = {"tpipe": pipe, "pipe": PIPE_S, "static_flag_id": id}
-    setters = [Builder.after(_op_of(items[signal.after], signal.core))]
+    if signal.after >= 0:
+        setters = [Builder.after(_op_of(items[signal.after], signal.core))]
+    else:
+        setters = [Builder.before(level.body.bodies[signal.core].region.entry.ops[0])]
     if signal.before < len(items):
         waiters = [Builder.before(_op_of(items[signal.before], signal.target))]
     else:

@@ -16,7 +16,7 @@ from pyrepro_opt.dialects.hivm.launch import WORKSPACE, hidden_arguments
 from pyrepro_opt.dialects.hivm.machine import CUBE, VECTOR
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.dialects.scf.branches import If
-from pyrepro_opt.dialects.scf.loops import For
+from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.passes.hivm.cores.joint import Counters, Item, JointBody, MixedKernel, Touch
 
@@ -211,12 +211,17 @@ class _Interleaver:
         if isinstance(a, If) and isinstance(b, If):
             is_alike = integers.of(a.condition) == integers.of(b.condition).substitute(counters)
             return counters if is_alike else None
-        if not (isinstance(a, For) and isinstance(b, For)):
+        counter = integers.iteration(b).atom if theirs.is_loop else None
+        inner = (
+            {**counters, counter: integers.iteration(a)} if counter and ours.is_loop else counters
+        )
+        if isinstance(a, For) and isinstance(b, For):
+            mine, other = integers.trip_count(a), integers.trip_count(b)
+        elif isinstance(a, While) and isinstance(b, While):
+            mine, other = integers.of(a.test.condition), integers.of(b.test.condition)
+        else:
             return None
-        if integers.trip_count(a) != integers.trip_count(b).substitute(counters):
-            return None
-        counter = integers.iteration(b).atom
-        return {**counters, counter: integers.iteration(a)} if counter else counters
+        return inner if mine == other.substitute(inner) else None
 
     def _reads_ahead(
         self, pairs: list[tuple[Touch, Touch]], loop: Compound, inner: Counters

@@ -44,7 +44,7 @@ class Signal:
     """`core` sets it on `pipe` after item `after`. The other waits before item `before`.
 
     With `credits` it is carried: it is also set so many times before the loop, and waited for as
-    often after it. `before` may be the number of items, which is the end of the body.
+    often after it. `after` may be -1, and `before` the number of items: the ends of the body.
     """
 
     level: Level
@@ -157,9 +157,11 @@ class SignalPlanner:
     def _hold_back(self, level: Level, core: str, credits: int) -> int:
         """Makes the core wait for the other in each iteration. Gives the credits that it has."""
         items, other = level.body.items, VECTOR if core == CUBE else CUBE
-        loop, last = level.loop, max(at for at, item in enumerate(items) if other in item.nodes)
+        # A part of a `while` may hold the work of only one core.
+        last = max((at for at, item in enumerate(items) if other in item.nodes), default=-1)
+        loop = level.loop
         credits = min(credits, _MOST_CREDITS) if loop and isinstance(loop.op, For) else 0
-        first = min(at for at, item in enumerate(items) if core in item.nodes)
+        first = min((at for at, item in enumerate(items) if core in item.nodes), default=0)
         self._add(Signal(level, other, PIPE_MTE2, last, first if credits else len(items), credits))
         return credits
 

@@ -105,12 +105,12 @@ _910B = Chip(_memories(ub=192, l1=512, l0c=128))
 _310B = Chip(
     _memories(ub=256, l1=1024, l0c=128),
     in_order_pipes=(PIPE_S, PIPE_M, PIPE_V),
-    shared_spaces=("ub", "cbuf"),
     has_vector_registers=True,
     has_running_counters=True,
     lends_l0_flags=True,
+    has_flags_in_memory=False,
 )
-_950 = _310B._replace(memories=_memories(ub=248, l1=512, l0c=256), has_flags_in_memory=False)
+_950 = _310B._replace(memories=_memories(ub=248, l1=512, l0c=256), shared_spaces=("ub", "cbuf"))
 DEFAULT_CHIP = "Ascend910B"
 CHIPS = {
     DEFAULT_CHIP: _910B,
