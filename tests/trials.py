@@ -295,8 +295,7 @@ class SplitTrial(MixedTrial):
         try:
             self.check_plan(kernel, halves)
         except Failure as failure:
-            must_be_read = kernel.is_plain and "scf.while" not in halves
-            if must_be_read or "their order is not known" not in str(failure):
+            if kernel.is_plain or "their order is not known" not in str(failure):
                 raise
 
 
