@@ -24,6 +24,7 @@ FILES = {
         "PASS",
         "\ufeff// RUN: echo one \\\r\n// RUN: two | FileCheck '%s'\r\n// CHECK: one two{{$}}\r\n",
     ),
+    "help": ("PASS", "// RUN: FileCheck --help | grep -e -implicit-check-not\n"),
     "substitution": ("PASS", "// RUN: %greet | grep hello\n"),
     "mismatch": ("FAIL", "// RUN: echo actual | FileCheck %s\n// CHECK: wanted\n"),
     "pipefail": ("FAIL", "// RUN: false | true\n"),

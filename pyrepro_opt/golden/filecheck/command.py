@@ -1,18 +1,27 @@
 """The program that a RUN line starts."""
 
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
 
+from pyrepro_opt import __version__
 from pyrepro_opt.golden.filecheck.errors import CallError
-from pyrepro_opt.golden.filecheck.options import parse_options
+from pyrepro_opt.golden.filecheck.options import OPTION_NAMES, parse_options
 from pyrepro_opt.golden.filecheck.verdict import Verdict, judge
 from pyrepro_opt.ir.diagnostics import plain
 
 # While checks are being written, these name the test and a log of what it gives FileCheck.
 UPDATED_FILE = "PYREPRO_UPDATED_FILE"
 CALL_LOG = "PYREPRO_FILECHECK_LOG"
+
+_ABOUT = (
+    f"FileCheck of pyrepro-opt {__version__}\n"
+    "Usage: FileCheck [OPTIONS] CHECKS < OUTPUT\n"
+    f"Options, as in LLVM's: {', '.join(f'-{name}' for name in OPTION_NAMES)}\n"
+    "In a dump of the output, >> marks where a check failed, and ? the line that is most like it."
+)
 
 
 def _call(arguments: list[str]) -> Verdict:
@@ -34,6 +43,9 @@ def _call(arguments: list[str]) -> Verdict:
 
 
 def main() -> int:
+    if any(re.fullmatch("--?(help|version|dump-input=help)", word) for word in sys.argv[1:]):
+        print(_ABOUT)
+        return 0
     try:
         status, report = _call(sys.argv[1:])
     except (CallError, OSError) as error:

@@ -9,7 +9,7 @@ from pyrepro_opt.golden.filecheck.errors import PatternError
 
 NAME = r"\$?[A-Za-z_][A-Za-z0-9_]*"
 _LITERAL = r"-?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0o[0-7]+|0[0-7]+|[1-9][0-9]*|0(?![0-9]))"
-_FORMAT = re.compile(r"%(#?)(?:\.([0-9]{1,9}))?([udxX]?)")
+_FORMAT = re.compile(r"%(#?)(?:\.([0-9]{1,4}))?([udxX]?)")
 
 Values = Mapping[str, str | int]
 

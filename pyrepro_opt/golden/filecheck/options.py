@@ -109,8 +109,7 @@ def _pairs(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
             if not equals and (value := next(words, "\0")) == "\0":
                 raise CallError(f"{word} needs a value")
         else:
-            known = ", ".join(f"-{each}" for each in OPTION_NAMES)
-            raise CallError(f"{word} is no option; these are: {known}")
+            raise CallError(f"{word} is no option; --help lists them")
         if not re.fullmatch(allowed, value, re.DOTALL):
             if name == "D":
                 raise CallError(f"expected -DNAME=VALUE, but got {word}")
