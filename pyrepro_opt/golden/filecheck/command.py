@@ -6,7 +6,6 @@ import shlex
 import sys
 from pathlib import Path
 
-from pyrepro_opt import __version__
 from pyrepro_opt.golden.filecheck.errors import CallError
 from pyrepro_opt.golden.filecheck.options import OPTION_NAMES, parse_options
 from pyrepro_opt.golden.filecheck.verdict import Verdict, judge
@@ -17,7 +16,6 @@ UPDATED_FILE = "PYREPRO_UPDATED_FILE"
 CALL_LOG = "PYREPRO_FILECHECK_LOG"
 
 _ABOUT = (
-    f"FileCheck of pyrepro-opt {__version__}\n"
     "Usage: FileCheck [OPTIONS] CHECKS < OUTPUT\n"
     f"Options, as in LLVM's: {', '.join(f'-{name}' for name in OPTION_NAMES)}\n"
     "In a dump of the output, >> marks where a check failed, and ? the line that is most like it."
@@ -44,7 +42,9 @@ def _call(arguments: list[str]) -> Verdict:
 
 def main() -> int:
     if any(re.fullmatch("--?(help|version|dump-input=help)", word) for word in sys.argv[1:]):
-        print(_ABOUT)
+        from importlib.metadata import version
+
+        print(f"FileCheck of pyrepro-opt {version('pyrepro-opt')}\n{_ABOUT}")
         return 0
     try:
         status, report = _call(sys.argv[1:])
