@@ -20,8 +20,9 @@ from pyrepro_opt.lint.findings import Finding, Verdict
 from pyrepro_opt.lint.history import added
 from pyrepro_opt.lint.settings import Settings
 from pyrepro_opt.text import print_document, read_document
-from pyrepro_opt.text.lexemes import STRING, compiled
+from pyrepro_opt.text.lexemes import STRING
 from pyrepro_opt.text.patch import Patch
+from pyrepro_opt.text.regexes import compiled
 
 
 class Fix(NamedTuple):

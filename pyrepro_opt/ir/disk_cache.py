@@ -1,4 +1,4 @@
-"""A per-user cache of parse tables, and of where names are declared. It only speeds the start."""
+"""A per-user cache of parse tables and the like. Without it, only the start is slower."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 from zlib import crc32
 
@@ -14,7 +15,12 @@ _FORMAT = 2
 
 
 def _folder() -> str:
-    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return _folder_under(os.environ.get("XDG_CACHE_HOME"))
+
+
+@cache
+def _folder_under(base: str | None) -> str:
+    base = base or os.path.expanduser("~/.cache")
     return os.path.join(base, "pyrepro-opt", f"tables-{_FORMAT}-{sys.implementation.cache_tag}")
 
 
@@ -24,9 +30,10 @@ def _checksum(data: bytes) -> bytes:
 
 def cached(key: str, compute: Callable[[], Any]) -> Any:
     """What `compute` gave for this key before, or gives now. It must be plain data."""
-    path = os.path.join(_folder(), _checksum(key.encode()).hex())
-    with suppress(OSError), open(path, "rb") as file:
-        checksum, data = file.read(4), file.read()
+    path = f"{_folder()}{os.sep}{_checksum(key.encode()).hex()}"
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        whole = file.read()
+        checksum, data = whole[:4], whole[4:]
         if data and checksum == _checksum(data) and (entry := marshal.loads(data))[0] == key:
             return entry[1]
     value = compute()

@@ -139,28 +139,31 @@ class Op(Node):
         """A detached op from its fields: values for operands, types for results, Python values
         for properties. What is optional, empty or implied by the declaration can be left out.
         """
-        if unknown := given.keys() - cls.fields.keys():
-            raise TypeError(f"{cls.name} has no field {', '.join(sorted(unknown))}")
-        groups = [field.listed(given.get(field.name)) for field in cls.operand_fields]
-        properties = dict(cls.defaults)
+        if not given.keys() <= cls.fields.keys():
+            raise TypeError(f"{cls.name} has no field {min(given.keys() - cls.fields.keys())}")
+        operands: list[Value] = []
+        bounds = [0]
+        for operand in cls.operand_fields:
+            if (value := given.get(operand.name)) is not None:
+                operands += value if operand.arity == "many" else (value,)
+            bounds.append(len(operands))
+        properties = cls.defaults.copy()
         for key, field in cls.property_fields.items():
             if field.name in given and (attribute := field.encode(given[field.name])):
                 properties[key] = attribute
+        types: list[Type] = []
+        for result in cls.result_fields:
+            types += cls._built_types(result, given)
+        regions: list[Region] = []
+        for body in cls.region_fields:
+            regions += body.listed(given.get(body.name)) or [Region()] * (body.arity == "one")
+        successors: list[Block] = []
+        for successor in cls.successor_fields:
+            successors += successor.listed(given.get(successor.name))
         return cls(
-            [value for group in groups for value in group],
-            [type for field in cls.result_fields for type in cls._built_types(field, given)],
-            properties,
-            attributes,
-            [
-                region
-                for field in cls.region_fields
-                for region in field.listed(given.get(field.name))
-                or [Region()] * (field.arity == "one")
-            ],
-            [b for field in cls.successor_fields for b in field.listed(given.get(field.name))],
-            location,
-            tuple(accumulate(map(len, groups), initial=0)) if cls.has_bounds else (),
-        )
+            operands, types, properties, attributes, regions, successors, location,
+            tuple(bounds) if cls.has_bounds else (),
+        )  # fmt: skip
 
     @classmethod
     def _built_types(cls, field: ValueField[Any], given: Mapping[str, Any]) -> Sequence[Type]:

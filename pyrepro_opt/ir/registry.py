@@ -83,16 +83,17 @@ def _load(dialect: str) -> bool:
     return bool(is_ours)
 
 
-def _folder(dialect: str) -> str | None:
-    """Loads a dialect, or its package alone if it is one, and gives that package's folder."""
-    if not _load(dialect):
-        return None
-    return next(iter(getattr(load_module(f"{_DIALECTS}.{dialect}"), "__path__", ())), None)
+@cache
+def _files(dialect: str) -> list[str]:
+    """Loads a dialect, or its package alone if it is one, and lists that package's files."""
+    package = load_module(f"{_DIALECTS}.{dialect}") if _load(dialect) else None
+    return sorted(
+        name for folder in getattr(package, "__path__", ()) for name in os.listdir(folder)
+    )
 
 
 def _modules(dialect: str) -> list[str]:
-    files = sorted(os.listdir(folder)) if (folder := _folder(dialect)) else []
-    stems = [name.removesuffix(".py") for name in files if name.endswith(".py")]
+    stems = [name.removesuffix(".py") for name in _files(dialect) if name.endswith(".py")]
     return [f"{_DIALECTS}.{dialect}.{s}" for s in stems if s not in ("__init__", "patterns")]
 
 
@@ -133,5 +134,5 @@ def load_installed_plugins() -> None:
 @cache
 def load_patterns(dialect: str) -> None:
     """Imports the `patterns` module of a dialect's package. Only canonicalization needs it."""
-    if _folder(dialect) and find_spec(name := f"{_DIALECTS}.{dialect}.patterns"):
-        load_module(name)
+    if {"patterns", "patterns.py"}.intersection(_files(dialect)):
+        load_module(f"{_DIALECTS}.{dialect}.patterns")

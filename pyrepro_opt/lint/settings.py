@@ -13,7 +13,8 @@ from pyrepro_opt.analysis.inputs import ArraySize
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, UsageError, nearest
 from pyrepro_opt.lint import rules
 from pyrepro_opt.lint.findings import Rule
-from pyrepro_opt.text.lexemes import STRING, compiled
+from pyrepro_opt.text.lexemes import STRING
+from pyrepro_opt.text.regexes import compiled
 
 _TOOL = "pyrepro-lint"
 _COMMENT = compiled(

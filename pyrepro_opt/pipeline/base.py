@@ -37,7 +37,13 @@ class Option:
         self.help = help
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+        self.owner, self.name = owner, name
+
+    @property
+    def hint(self) -> Any:
+        written = self.owner.__annotations__.get(self.name)
+        module = sys.modules[self.owner.__module__]
+        return eval(written, vars(module)) if isinstance(written, str) else written
 
     def __get__(self, instance: object, owner: type) -> object:
         return self.default
@@ -105,10 +111,7 @@ class Pass:
     @classmethod
     def configured(cls, given: Mapping[str, str | None]) -> Self:
         """An instance with options as a pipeline string has them. None is a bare `key`."""
-        from typing import get_type_hints
-
         options, values = cls.options(), {}
-        hints = get_type_hints(cls) if given else {}
         for key, text in given.items():
             if (fixed := dict(cls.fixed_options).get(key)) is not None:
                 if ("true" if text is None else text) != fixed:
@@ -120,7 +123,7 @@ class Pass:
                     f"{cls.name} has no option '{key}'{nearest(key, options) or known}"
                 )
             name = options[key].name
-            values[name] = _converted(f"{cls.name}: '{key}'", text, hints[name])
+            values[name] = _converted(f"{cls.name}: '{key}'", text, options[key].hint)
         return cls(**values)
 
     def in_full(self) -> str:

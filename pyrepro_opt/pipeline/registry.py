@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
+import os
 
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.ir.loading import importing, load_module
@@ -23,12 +23,12 @@ _FOLDERS = {
 
 @importing()
 def find_pass(name: str) -> type[Pass] | None:
+    passes = load_module(_PASSES)
     for folder, prefix in _FOLDERS.items():
         stem = name.removeprefix(prefix).replace("-", "_")
-        if name not in declared and name.startswith(prefix) and stem.isidentifier():
-            module = f"{_PASSES}.{folder}.{stem}"
-            if find_spec(module):
-                load_module(module)
+        is_candidate = name not in declared and name.startswith(prefix) and stem.isidentifier()
+        if is_candidate and os.path.isfile(f"{passes.__path__[0]}/{folder}/{stem}.py"):
+            load_module(f"{_PASSES}.{folder}.{stem}")
     return declared.get(name) or all_passes().get(name)
 
 

@@ -6,7 +6,7 @@ from pyrepro_opt.ir import registry
 from pyrepro_opt.ir.diagnostics import UsageError, nearest
 from pyrepro_opt.pipeline.base import Nested, Pass, Stage
 from pyrepro_opt.pipeline.registry import pass_named
-from pyrepro_opt.text.lexemes import compiled
+from pyrepro_opt.text.regexes import compiled
 from pyrepro_opt.text.table import Unexpected, table_of_file
 
 _OPTION = compiled(

@@ -11,8 +11,9 @@ from pyrepro_opt.ir.diagnostics import Source, nearest
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.ir.vendors import OLDER_DIALECTS, PARTLY_DECLARED, VENDOR_DIALECTS
-from pyrepro_opt.text.lexemes import GAP, LEXEME, STRING, SUFFIX, WORD, compiled
+from pyrepro_opt.text.lexemes import GAP, LEXEME, STRING, SUFFIX, WORD
 from pyrepro_opt.text.limits import bounded
+from pyrepro_opt.text.regexes import compiled
 from pyrepro_opt.text.scanner import Scanner
 from pyrepro_opt.text.syntax import syntax_of
 

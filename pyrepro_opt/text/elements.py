@@ -18,7 +18,8 @@ from pyrepro_opt.ir.types import (
     ShapedType,
     bit_width,
 )
-from pyrepro_opt.text.lexemes import STRING, Hex, compiled, integer, unquote
+from pyrepro_opt.text.lexemes import STRING, Hex, integer, unquote
+from pyrepro_opt.text.regexes import compiled
 
 _SCALAR = rf"({STRING}|-?0x[\da-fA-F]+|-?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?|true|false)|//[^\r\n]*"
 _DECIMAL = r"[\[\s]*+-?\d++\.\d*+(?:[eE][-+]?\d++)?+[]\s]*+"

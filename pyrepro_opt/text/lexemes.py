@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-import sys
-from functools import cache
+
+from pyrepro_opt.text.regexes import compiled
 
 GAP = r"[ \t\r\n]*+(?://[^\r\n]*+[ \t\r\n]*+)*+"
 """Layout and comments."""
@@ -13,19 +13,6 @@ WORD = r"[A-Za-z_][\w$.]*+"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 VALUE = rf"%{SUFFIX}(?:#\d++|)"
 _SYMBOL = rf"@(?:{WORD}|{STRING})"
-
-
-@cache
-def compiled(pattern: str) -> re.Pattern[str]:
-    """Every pattern with a possessive group comes through here, as do those made of the above."""
-    return re.compile(rewinding(pattern) if sys.version_info < (3, 11, 5) else pattern, re.ASCII)
-
-
-def rewinding(pattern: str) -> str:
-    """Before Python 3.11.5, as on Debian 12, a possessive group keeps what its last, failed try
-    consumed (CPython's gh-100061). A last alternative that never matches gives that back."""
-    return re.sub(r"(?s)(\\.)|(?=\)[*+?]\+)", lambda match: match[1] or "|(?!)", pattern)
-
 
 LEXEME = compiled(
     rf"{GAP}(?:({VALUE})|(->|\{{-#|#-\}}|\.\.\.|[][(){{}}<>,:=?*+|])|({WORD})|([#!]{SUFFIX})"

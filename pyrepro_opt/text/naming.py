@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from pyrepro_opt.ir.foreign import OpaqueOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.text.regexes import compiled
 
-_PLAIN = re.compile(r"[A-Za-z$._-][\w$.-]*", re.ASCII)
+_PLAIN = compiled(r"[A-Za-z$._-][\w$.-]*")
 
 
 class PrintedNames:

@@ -15,17 +15,9 @@ from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.foreign import UNKNOWN_TYPE, OpaqueOp, OpaqueText, Placeholder
 from pyrepro_opt.ir.locations import LocationAttr
 from pyrepro_opt.text.dialect_attributes import AttributeReader
-from pyrepro_opt.text.lexemes import (
-    NAMES,
-    RESULT_LIST,
-    STRING,
-    SUFFIX,
-    VALUE,
-    WORD,
-    compiled,
-    symbol_path,
-)
+from pyrepro_opt.text.lexemes import NAMES, RESULT_LIST, STRING, SUFFIX, VALUE, WORD, symbol_path
 from pyrepro_opt.text.recipe import Recipe
+from pyrepro_opt.text.regexes import compiled
 from pyrepro_opt.text.table import MAX_DEPTH
 
 if TYPE_CHECKING:

@@ -14,10 +14,11 @@ from pyrepro_opt.ir.fields import RegionField
 from pyrepro_opt.ir.foreign import ForeignOp, OpaqueOp
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.text.lexemes import GAP, NAMES, compiled
+from pyrepro_opt.text.lexemes import GAP, NAMES
 from pyrepro_opt.text.notation import pattern_of
 from pyrepro_opt.text.pattern import lark_grammar
 from pyrepro_opt.text.recipe import Parameters, Recipe, RegionRecipe
+from pyrepro_opt.text.regexes import compiled
 from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import LabelScope, ValueScope
 from pyrepro_opt.text.statements import StatementReader

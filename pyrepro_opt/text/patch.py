@@ -11,12 +11,13 @@ from pyrepro_opt.ir.fields import RegionField
 from pyrepro_opt.ir.foreign import OpaqueOp
 from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.text.lexemes import SUFFIX, compiled
+from pyrepro_opt.text.lexemes import SUFFIX
 from pyrepro_opt.text.marks import REGION_HOLE
 from pyrepro_opt.text.merge import merge
 from pyrepro_opt.text.naming import PrintedNames
 from pyrepro_opt.text.printer import Printer, PrintOptions, is_implied
 from pyrepro_opt.text.reader import read_with
+from pyrepro_opt.text.regexes import compiled
 from pyrepro_opt.text.verbatim import TextRange, VerbatimParser
 
 Item = Op | Block

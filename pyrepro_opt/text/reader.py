@@ -13,8 +13,9 @@ from pyrepro_opt.ir.graph import Block, Region
 from pyrepro_opt.ir.locations import FileLoc
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.text.elements import BooleanHex, boolean_hex
-from pyrepro_opt.text.lexemes import GAP, SUFFIX, compiled
+from pyrepro_opt.text.lexemes import GAP, SUFFIX
 from pyrepro_opt.text.parser import Parser
+from pyrepro_opt.text.regexes import compiled
 from pyrepro_opt.text.scope import LabelScope
 
 P = TypeVar("P", bound=Parser)

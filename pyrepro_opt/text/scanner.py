@@ -20,9 +20,10 @@ from pyrepro_opt.ir.floats import FORMATS
 from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, NoneType
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.actions import AffineActions, AttributeActions, ValueActions
-from pyrepro_opt.text.lexemes import GAP, LEXEME, SKIP, STRING, VALUE, compiled
+from pyrepro_opt.text.lexemes import GAP, LEXEME, SKIP, STRING, VALUE
 from pyrepro_opt.text.notation import STRIPPED
 from pyrepro_opt.text.pattern import fill
+from pyrepro_opt.text.regexes import compiled
 from pyrepro_opt.text.syntax import Syntax
 from pyrepro_opt.text.table import (
     END,

@@ -14,7 +14,7 @@ from pyrepro_opt.ir.types import FunctionType
 from pyrepro_opt.ir.vendors import OLDER_DIALECTS
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.dialect_attributes import AttributeReader
-from pyrepro_opt.text.lexemes import GAP, NAMES, RESULT_LIST, compiled
+from pyrepro_opt.text.lexemes import GAP, NAMES, RESULT_LIST
 from pyrepro_opt.text.recipe import (
     CustomForm,
     Recipe,
@@ -23,6 +23,7 @@ from pyrepro_opt.text.recipe import (
     generic_bounds,
     region_recipes,
 )
+from pyrepro_opt.text.regexes import compiled
 from pyrepro_opt.text.scanner import RegionText
 from pyrepro_opt.text.scope import ValueScope
 from pyrepro_opt.text.table import table_of_file

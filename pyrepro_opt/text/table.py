@@ -7,7 +7,6 @@ so the tables are cached as plain data and this loop runs them.
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from threading import Lock
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 
 from pyrepro_opt import grammars
 from pyrepro_opt.ir.disk_cache import cached
+from pyrepro_opt.text.regexes import compiled
 
 END = ""
 """The key of the action that ends a parse."""
@@ -103,7 +103,7 @@ class ParseTable(NamedTuple):
 
     def parse_text(self, start: str, text: str, actions: object) -> Any:
         """Reads all of a text whose terminals the grammar defines."""
-        match = re.compile(rf"\s*(?:{self.lexeme})").match
+        match = compiled(rf"\s*(?:{self.lexeme})").match
 
         def scan(row: Row, offset: int) -> Token:
             if not (found := match(text, offset)):

@@ -10,8 +10,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from pyrepro_opt.ir.attributes import Attribute, StringAttr, SymbolRef, Type
-from pyrepro_opt.text.lexemes import WORD, compiled
+from pyrepro_opt.text.lexemes import WORD
 from pyrepro_opt.text.recipe import Recipe
+from pyrepro_opt.text.regexes import compiled
 
 _LITERAL = compiled(rf'((?<=@){WORD}|"[^"\n]*+")')
 _MOST_PARTS = 100
