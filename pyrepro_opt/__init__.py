@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pyrepro_opt.api.arguments import kernel_arguments, read_kernel_arguments
     from pyrepro_opt.api.fixing import fix
     from pyrepro_opt.api.library import compare, load, parse, parse_file, to_text, transform, verify
-    from pyrepro_opt.api.linting import lint
+    from pyrepro_opt.api.linting import lint, write_baseline
     from pyrepro_opt.api.memory import memory_report
     from pyrepro_opt.compile.library import compile_file
     from pyrepro_opt.ir.diagnostics import Diagnostic, IRError, UsageError, listening
@@ -27,7 +27,7 @@ __all__ = [
     "Block", "Builder", "Diagnostic", "Document", "Finding", "IRError", "Op", "Pass", "Region",
     "UsageError", "Value", "Verdict", "compare", "compile_file", "fix", "kernel_arguments", "lint",
     "listening", "load", "memory_report", "option", "parse", "parse_file", "read_kernel_arguments",
-    "reduce", "to_text", "transform", "verify",
+    "reduce", "to_text", "transform", "verify", "write_baseline",
 ]  # fmt: skip
 
 _HOMES = (

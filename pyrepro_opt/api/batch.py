@@ -41,13 +41,27 @@ class Result(NamedTuple):
     remarks: Sequence[Diagnostic] = ()
 
 
-def files_in(paths: Iterable[str], settings_of: Callable[[Path], Settings]) -> list[str]:
-    """The files that are named, and the `.mlir` files in the folders, each once and by name."""
+def files_in(
+    paths: Iterable[str], settings_of: Callable[[Path], Settings], force_exclude: bool = False
+) -> list[str]:
+    """The files that are named, and the `.mlir` files in the folders, each once and by name.
+
+    With `force_exclude`, the settings leave out even what is named.
+    """
     found: dict[str, str] = {}
     for path in paths:
+        if force_exclude and path != "-" and _is_excluded(path, settings_of):
+            continue
         for file in _walk(path, settings_of) if os.path.isdir(path) else [path]:
             found.setdefault(os.path.realpath(file), file)
     return sorted(found.values())
+
+
+def _is_excluded(path: str, settings_of: Callable[[Path], Settings]) -> bool:
+    """Whether a walk from the current folder would skip it, or a folder on the way to it."""
+    named, here = Path(os.path.abspath(path)), Path.cwd()
+    way = [named, *[each for each in named.parents if here in each.parents]]
+    return named != here and any(settings_of(each.parent).excludes(each) for each in way)
 
 
 def _walk(top: str, settings_of: Callable[[Path], Settings]) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pyrepro_opt.api.expectations import expectations
@@ -63,19 +64,40 @@ def lint(
     inputs: Sequence[object] = (),
     grid: int | Sequence[int] | None = None,
     chip: str | None = None,
+    baseline: str | os.PathLike[str] | None = None,
 ) -> Report:
     """The findings and verdicts of a document, or of a text as if it were the file `name`.
 
     With `inputs`, which are numbers and arrays, those of the entry point are for just such a call.
-    With a `grid` too, `inputs` are only the kernel's own arguments.
+    With a `grid` too, `inputs` are only the kernel's own arguments. With a `baseline`, the findings
+    are only those that the file does not have.
     """
     settings = Settings(select, ignore, call=call_from(function, inputs, grid, chip)).checked()
     if isinstance(ir, str):
-        return lint_source(Source(name, ir.removeprefix("\ufeff")), settings)
-    verify(ir.root)
-    source = ir.root.location.source
-    outcomes = _checked(ir.root, _calls([source] if source else [], settings), _ALONE)
-    return _report([_wanted([], outcomes, source, settings)])
+        report = lint_source(Source(name, ir.removeprefix("\ufeff")), settings)
+    else:
+        verify(ir.root)
+        source = ir.root.location.source
+        outcomes = _checked(ir.root, _calls([source] if source else [], settings), _ALONE)
+        report = _report([_wanted([], outcomes, source, settings)])
+        name = source.name if source else name
+    if baseline is None:
+        return report
+    from pyrepro_opt.lint.baseline import Baseline
+
+    return Baseline(baseline).applied(name, report, settings)
+
+
+def write_baseline(path: str | os.PathLike[str], reports: Mapping[str, Report]) -> None:
+    """Accepts the findings of some files, by their paths. What it has of other files stays."""
+    from pyrepro_opt.api.files import write_atomically
+    from pyrepro_opt.lint.baseline import Baseline
+
+    baseline = Baseline(path, may_be_missing=True)
+    for file, report in reports.items():
+        os.stat(file)  # A baseline drops what it has of files that are gone.
+        baseline.accept(os.fspath(file), report, Settings())
+    write_atomically(path, baseline.text().encode())
 
 
 def call_from(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.api.batch import Job, Result, files_in, run_all
 from pyrepro_opt.api.linting import call_from
@@ -14,13 +14,15 @@ from pyrepro_opt.cli.command import command
 from pyrepro_opt.cli.flags import SOME, Section, file, path
 from pyrepro_opt.cli.terminal import read_standard_input, render, say, write_output, write_rendered
 from pyrepro_opt.ir.diagnostics import UsageError, counted
-from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.reports import summary
+from pyrepro_opt.lint.reports import Stale, summary
 from pyrepro_opt.lint.rules import all_rules, rule_named
 from pyrepro_opt.lint.settings import Settings, SettingsFinder
 
+if TYPE_CHECKING:
+    from pyrepro_opt.cli.baselines import Baselines
+
 choosing, reading = Section("Rules"), Section("Reading")
-output, fixing = Section("Output"), Section("Fixing")
+output, fixing, accepting = Section("Output"), Section("Fixing"), Section("Baseline")
 
 
 @command("pyrepro-lint", "[PATHS]...", path)
@@ -29,6 +31,10 @@ output, fixing = Section("Output"), Section("Fixing")
 @choosing.flag("--strict/--no-strict", default=None, help="Fail on warnings too.")
 @choosing.value("--explain", metavar="RULE", help="Show its reason, and a bad and a good example.")
 @choosing.flag("--list-rules", help="List the rules.")
+@accepting.value("--baseline", metavar="FILE", help="Report only the findings that it lacks.")
+@accepting.flag("--no-baseline", help="Report all, whatever the settings say.")
+@accepting.flag("--write-baseline", help="Accept the findings of these files into it.")
+@reading.flag("--force-exclude", help="Apply `exclude` to the paths that are named too.")
 @reading.flag("--allow-unregistered-dialect", default=None, help="Let ops of any dialect through.")
 @reading.flag("--allow-missing-symbols", default=None, help="Take undefined symbols as external.")
 @reading.value(
@@ -78,12 +84,20 @@ def main(**given: Any) -> int:
     if flags.fix_may and not (flags.fix or flags.diff):
         raise UsageError("--fix-may only says what --fix or --diff repairs")
     jobs = _jobs(flags)
+    baselines = _baselines(jobs, flags)
     results = run_all(jobs, flags.jobs)
+    stale = []
+    if baselines:
+        results = baselines.applied(jobs, results)
+        stale = baselines.stale(results)
     if flags.diff:
         write_output("".join(result.diff for result in results))
     else:
-        _show([finding for each in results for finding in each.report.findings], flags.format)
+        _show(results, stale if baselines else None, flags.format)
+    say("".join([render(each.remark) for each in stale]))
     _sum_up(results, flags)
+    if stale:
+        say(f"{len(stale)} stale in the baseline; --write-baseline drops what went away\n")
     pairs = zip(jobs, results, strict=True)
     return int(any(each.diff or each.report.fails(job.settings.strict) for job, each in pairs))
 
@@ -105,7 +119,7 @@ def _jobs(flags: SimpleNamespace) -> list[Job]:
 
         inputs = read_inputs(flags.inputs)
     call = call_from(flags.function, inputs, flags.grid, flags.chip)
-    for name in files_in(flags.paths or ["."], finder.of):
+    for name in files_in(flags.paths or ["."], finder.of, flags.force_exclude):
         found = finder.of(Path(name).parent)
         # A rule that the command line selects is reported, whatever the settings ignore.
         left_out = [*ignore, *[name for name in found.ignore if name not in select]]
@@ -118,17 +132,34 @@ def _jobs(flags: SimpleNamespace) -> list[Job]:
     return jobs
 
 
+def _baselines(jobs: Sequence[Job], flags: SimpleNamespace) -> Baselines | None:
+    if flags.no_baseline and (flags.baseline or flags.write_baseline):
+        raise UsageError("--no-baseline cannot be given beside --baseline or --write-baseline")
+    is_set = any(job.settings.baseline for job in jobs) and not flags.no_baseline
+    if not (is_set or flags.baseline or flags.write_baseline):
+        return None
+    from pyrepro_opt.cli.baselines import Baselines
+
+    return Baselines(jobs, flags.baseline, flags.write_baseline)
+
+
 def _names(lists: Sequence[str]) -> list[str]:
     return [name.strip() for names in lists for name in names.split(",")]
 
 
-def _show(findings: Sequence[Finding], format: str) -> None:
+def _show(results: Sequence[Result], stale: Sequence[Stale] | None, format: str) -> None:
+    """`stale` is None where there is no baseline."""
+    findings = [finding for each in results for finding in each.report.findings]
     if format == "text":
         write_rendered("".join([render(finding.labelled()) for finding in findings]))
-    else:
-        from pyrepro_opt.lint.formats import FORMATS
+        return
+    from pyrepro_opt.lint.formats import Compared, as_github, as_json, as_sarif
 
-        write_output(FORMATS[format](findings))
+    if format == "sarif":
+        known = [finding for each in results for finding in each.report.known]
+        write_output(as_sarif(findings, None if stale is None else Compared(known, stale)))
+    else:
+        write_output(as_json(findings) if format == "json" else as_github(findings))
 
 
 def _sum_up(results: Sequence[Result], flags: SimpleNamespace) -> None:

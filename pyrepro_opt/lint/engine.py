@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from pyrepro_opt.ir import effects
@@ -59,6 +61,8 @@ class _Engine:
     def __init__(self, root: Op, given: Given) -> None:
         self.root = root
         self.given = given
+        placed = [(op.location.offset, op) for _, op in named_functions(root)]
+        self._functions = sorted(placed, key=itemgetter(0))
         self._dialects = cache(_dialects)
         self._callees = cache(callees_of)
         self._kinds_for = cache(checkers_for)
@@ -87,7 +91,13 @@ class _Engine:
         if verdict is Verdict.CLEAN and isinstance(function, Function):
             assumed = {what: None for each in checkers for what in each.assumptions(function)}
             assumed |= dict.fromkeys(_unchecked_memory(function, checkers))
-        return Outcome(name, verdict, tuple(distinct(findings)), tuple(assumed))
+        return Outcome(name, verdict, tuple(map(self._homed, distinct(findings))), tuple(assumed))
+
+    def _homed(self, finding: Finding) -> Finding:
+        """A finding may lie in a callee of the function that was checked."""
+        after = bisect_right(self._functions, finding.diagnostic.location.offset, key=itemgetter(0))
+        _, op = self._functions[max(after - 1, 0)]
+        return finding._replace(function=_name_of(op))
 
     def _checkers_of(self, function: Function) -> list[Checker]:
         kinds = self._kinds_of([function])
@@ -144,10 +154,14 @@ def _uncovered(function: Function, checkers: Sequence[Checker]) -> Iterator[Cann
                 yield CannotAnalyse(op, f"what '{op.name}' does is unknown")
 
 
+def _name_of(function: Op) -> str:
+    return f"@{function.symbol_name}" if function.symbol_name else function.name
+
+
 def named_functions(root: Op) -> Iterator[tuple[str, Op]]:
     counts: dict[str, int] = {}
     for op in _functions(root):
-        name = f"@{op.symbol_name}" if op.symbol_name else op.name
+        name = _name_of(op)
         counts[name] = count = counts.get(name, 0) + 1
         yield name if count == 1 else f"{name} #{count}", op
 

@@ -131,6 +131,8 @@ class Finding(NamedTuple):
     """If not, it is a "may": neither witnessed nor ruled out."""
     repair: Diagnostic | None = None
     """A note on the sync that would remove it, where `inject-sync` can add that."""
+    function: str = ""
+    """The one in whose text it lies: `@name`, or for an initializer the op's name."""
 
     def __reduce__(self) -> tuple[object, ...]:
         """Between processes the rule goes by its name, since a plug-in's file is no module."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from pyrepro_opt.ir.diagnostics import Diagnostic, plain
 from pyrepro_opt.lint.findings import Finding
-from pyrepro_opt.lint.reports import place_of
+from pyrepro_opt.lint.reports import Stale, place_of
 from pyrepro_opt.lint.rules import all_rules
 from pyrepro_opt.text.json_text import to_json
 
@@ -33,7 +34,14 @@ def as_json(findings: Sequence[Finding]) -> str:
     return to_json(records, indent=2)
 
 
-def as_sarif(findings: Sequence[Finding]) -> str:
+class Compared(NamedTuple):
+    """What a baseline says besides the new findings."""
+
+    known: Sequence[Finding]
+    stale: Sequence[Stale]
+
+
+def as_sarif(findings: Sequence[Finding], compared: Compared | None = None) -> str:
     rules = all_rules()
     descriptors = [
         {
@@ -45,20 +53,30 @@ def as_sarif(findings: Sequence[Finding]) -> str:
         }
         for rule in rules
     ]
-    results = [
-        {
-            "ruleId": each.rule.name,
-            "ruleIndex": rules.index(each.rule),
-            "level": each.diagnostic.severity,
-            "message": _sarif_message(each.diagnostic),
-            "locations": [_sarif_location(each.diagnostic)],
-            "relatedLocations": [
-                {"id": index, **_sarif_location(note), "message": _sarif_message(note)}
-                for index, note in enumerate(each.explained().notes)
-            ],
+    places = {rule.name: index for index, rule in enumerate(rules)}
+
+    def result(rule: str, diagnostic: Diagnostic, state: str) -> dict[str, object]:
+        notes = [
+            {"id": index, **_sarif_location(note), "message": _sarif_message(note)}
+            for index, note in enumerate(diagnostic.notes)
+        ]
+        return {
+            "ruleId": rule,
+            **({"ruleIndex": places[rule]} if rule in places else {}),
+            "level": "none" if state == "absent" else diagnostic.severity,
+            "message": _sarif_message(diagnostic),
+            "locations": [_sarif_location(diagnostic)],
+            "relatedLocations": notes,
+            **({"baselineState": state} if compared else {}),
+            **({"suppressions": [{"kind": "external"}] * (state != "new")} if compared else {}),
         }
-        for each in findings
-    ]
+
+    results = [result(each.rule.name, each.explained(), "new") for each in findings]
+    if compared:
+        results += [
+            result(each.rule.name, each.explained(), "unchanged") for each in compared.known
+        ]
+        results += [result(each.rule, each.remark, "absent") for each in compared.stale]
     driver = {"name": "pyrepro-lint", "rules": descriptors}
     log = {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -100,10 +118,3 @@ def as_github(findings: Sequence[Finding]) -> str:
         message = escaped("\n".join([diagnostic.message, *map(str, diagnostic.notes)]))
         lines.append(f"::{diagnostic.severity} {place},title={each.rule.name}::{message}\n")
     return "".join(lines)
-
-
-FORMATS: dict[str, Callable[[Sequence[Finding]], str]] = {
-    "json": as_json,
-    "sarif": as_sarif,
-    "github": as_github,
-}

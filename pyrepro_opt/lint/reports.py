@@ -13,6 +13,13 @@ from pyrepro_opt.lint.findings import Finding, Verdict
 _MOST_NAMES = 3
 
 
+class Stale(NamedTuple):
+    """An entry of a baseline that no finding matches any more."""
+
+    rule: str
+    remark: Diagnostic
+
+
 class Report(NamedTuple):
     findings: list[Finding]
     verdicts: list[tuple[str, Verdict]]
@@ -21,6 +28,9 @@ class Report(NamedTuple):
     """How many findings were left out by a selection, or by a comment."""
     assumptions: Sequence[tuple[str, str]] = ()
     """The name of a function that is proved clean, and a thing that its proof took on trust."""
+    known: Sequence[Finding] = ()
+    """The findings that a baseline has. They are not among `findings`."""
+    stale: Sequence[Stale] = ()
 
     def fails(self, strict: bool = False) -> bool:
         return any(strict or each.diagnostic.severity == "error" for each in self.findings)
@@ -33,8 +43,12 @@ def summary(reports: Iterable[Report]) -> str:
     verdicts = Counter(verdict for report in reports for _, verdict in report.verdicts)
     text = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
     text += f" in {counted(len(reports), 'file')}"
-    if hidden := sum(report.hidden for report in reports):
-        text += f" ({hidden} more ignored or expected)"
+    others = {
+        "ignored or expected": sum(report.hidden for report in reports),
+        "in the baseline": sum(len(report.known) for report in reports),
+    }
+    if any(others.values()):
+        text += f" ({', '.join(f'{n} more {why}' for why, n in others.items() if n)})"
     each = ", ".join(f"{verdicts[verdict]} {verdict.value}" for verdict in Verdict)
     lines = [text, f"{counted(verdicts.total(), 'function')}: {each}", *_assumed(reports)]
     return "".join(f"{one_line(line)}\n" for line in lines)

@@ -44,6 +44,8 @@ class Settings(NamedTuple):
     """Patterns for what to leave out of a folder, from `root`."""
     allow_unregistered_dialect: bool = False
     allow_missing_symbols: bool = False
+    baseline: str = ""
+    """The file of accepted findings, from `root`."""
     root: Path = Path()
     call: Call = Call()
     fixes_may: bool = False
@@ -107,6 +109,9 @@ def _settings(table: object, root: Path) -> Settings:
         if isinstance(defaults[key], bool):
             if not isinstance(value, bool):
                 raise UsageError(f"'{key}' must be true or false")
+        elif isinstance(defaults[key], str):
+            if not isinstance(value, str):
+                raise UsageError(f"'{key}' must be a string")
         elif not (isinstance(value, list) and all(isinstance(each, str) for each in value)):
             raise UsageError(f"'{key}' must be a list of strings")
     return Settings(**{key.replace("-", "_"): value for key, value in table.items()}, root=root)
