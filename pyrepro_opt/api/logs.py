@@ -20,6 +20,7 @@ _CONTINUED = rf"\n{_TIME} [0-9a-f]{{2}}[OE]\+"
 def as_written(text: str, header: str) -> str:
     """`header` starts the lines that head a dump. Text with no such line is no log, and stays."""
     log = _ESCAPES.sub("", text) if "\x1b" in text else text
+    log = log if "\n" in log else log.replace("\r", "\n")
     first = re.search(rf"^(?:({_STAMP})( +))?{re.escape(header)}", log, re.MULTILINE)
     if first is None:
         return text

@@ -66,7 +66,7 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("style", SAVED)
 def test_a_log_reads_the_same_however_it_was_saved(opt, style, ending):
     saved = "".join(SAVED[style](line) + ending for line in LOG.splitlines())
