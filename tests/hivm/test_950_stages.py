@@ -54,6 +54,7 @@ GATHER = """%i = arith.constant dense<[[3, 0], [1, 1]]> : tensor<2x2xi32>
       %new = arith.select %is, %e, %old : f32
       linalg.yield %new : f32
   } -> tensor<2x2xf32>"""
+COLUMN = "memref<2x1xf32, strided<[4, 1], offset: 1>>"
 FUNCTIONS = "tan atan exp2 expm1 log2 log10 log1p"
 CASES = [
     *[(unary(f"v{f}"), getattr(np, f.replace("atan", "arctan"))(X)) for f in FUNCTIONS.split()],
@@ -106,6 +107,29 @@ CASES = [
         %r = tensor.from_elements %e : tensor<1xf32>""",
         X[1, 2:3],
     ),
+    (
+        """%s = vector.step : vector<4xindex>
+        %i = arith.index_cast %s : vector<4xindex> to vector<4xi32>
+        %r = vector.transfer_write %i, %o[%c0] : vector<4xi32>, tensor<4xi32>""",
+        np.arange(4, dtype="i4"),
+    ),
+    (
+        """%wide = arith.constant dense<[70000, -40000]> : tensor<2xi64>
+        %r = hfusion.cast ins[%wide] outs[%o] -> tensor<2xi16>""",
+        np.array([70000, -40000]).astype("i2"),
+    ),
+    (
+        f"""%u = memref.alloc() : memref<2x4xf32>
+        bufferization.materialize_in_destination %x in writable %u : ({T}, memref<2x4xf32>) -> ()
+        %column = memref.subview %u[0, 1] [2, 1] [1, 1] : memref<2x4xf32> to {COLUMN}
+        %at = arith.constant dense<[4, 0]> : vector<2xi16>
+        %all = vector.constant_mask [2] : vector<2xi1>
+        %none = vector.broadcast %pad : f32 to vector<2xf32>
+        %v = vector.gather %column[%c0, %c0] [%at], %all, %none
+            : {COLUMN}, vector<2xi16>, vector<2xi1>, vector<2xf32> into vector<2xf32>
+        %r = vector.transfer_write %v, %o[%c0] : vector<2xf32>, {ROW}""",
+        X[::-1, 1],
+    ),
 ]
 
 
@@ -126,6 +150,17 @@ def test_the_vendor_takes_back_either_form_of_either_form():
         for generic in (False, True):
             printed = print_document(parse(given), PrintOptions(generic=generic, older=True))
             assert as_the_vendor_reads(printed) == wanted
+
+
+@vendors.needs_ascend
+def test_properties_that_only_the_950_has_are_read():
+    text = on(function(OWN_INDICES, np.zeros(2, "i4")))
+    flags = "-hfusion-normalize-ops", "--mlir-print-op-generic"
+    generic = vendors.run(
+        "bishengir-opt-a5", *flags, text=text.replace("already_initialize_init, ", "")
+    )
+    assert "enable_saturate" in generic
+    assert load(parse(generic)).call("f", X).results[0].tolist() == X.argmax(1).tolist()
 
 
 def test_a_mask_prints_its_op_on_one_line():
@@ -162,12 +197,15 @@ def test_only_on_the_950_an_empty_start_is_the_neutral_element(op):
     assert np.isnan(load(parse(on(text, "Ascend910B1"))).call("f", X).results[0]).all()
 
 
-def test_the_950_s_reductions_count_their_own_indices():
-    body = f"""%none = tensor.empty() : tensor<2x4xi32>
+OWN_INDICES = f"""%none = tensor.empty() : tensor<2x4xi32>
       %best = tensor.empty() : {ROW}
-      %v, %r = hfusion.reduce_with_index {{already_initialize_init, tie_break_left = true}} <max>
+      %v, %r = hfusion.reduce_with_index {{already_initialize_init, tie_break_left = true,
+          unsigned_src = false}} <max>
           ins[%x, %none] outs[%best, %o] dimensions = [1] -> {ROW}, tensor<2xi32>"""
-    wanted = X.argmax(1).astype("i4")
+
+
+def test_the_950_s_reductions_count_their_own_indices():
+    body, wanted = OWN_INDICES, X.argmax(1).astype("i4")
     np.testing.assert_array_equal(
         load(parse(on(function(body, wanted)))).call("f", X)[0][0], wanted
     )

@@ -1,5 +1,6 @@
 """What the ops of `hfusion`, `mathExt` and `bufferization` compute."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -148,3 +149,24 @@ def test_the_vendor_takes_both_forms_back(dialect):
     generic = vendors.bishengir_opt(text, "--mlir-print-op-generic")
     assert to_text(parse(generic)) == text
     assert vendors.bishengir_opt(to_text(parse(text), generic=True)).strip() == text.strip()
+
+
+SAMPLES = np.array([0.5, -0.25, 1e-9, 0.999], np.float32)
+
+
+@pytest.mark.parametrize(
+    ("op", "given", "wanted"),
+    [
+        ("erfinv", [np.vectorize(math.erf)(SAMPLES).astype("f4")], SAMPLES),
+        ("cyl_bessel_i0", [SAMPLES], np.i0(SAMPLES)),
+        ("hypot", [SAMPLES, 2 * SAMPLES, -2 * SAMPLES], 3 * abs(SAMPLES)),
+        ("nextafter", [0 * SAMPLES, SAMPLES], np.sign(SAMPLES) * np.float32(2.0**-149)),
+    ],
+)
+def test_functions_of_whole_tensors(op, given, wanted):
+    names, type = [f"%x{n}" for n in range(len(given))], "tensor<4xf32>"
+    text = f"""func.func @f({", ".join(f"{name}: {type}" for name in names)}) -> {type} {{
+      %r = hfusion.{op} {", ".join(names)} : {", ".join([type] * len(names))} -> {type}
+      return %r : {type} }}"""
+    got = load(parse(text)).call("f", *given).results[0]
+    np.testing.assert_allclose(got, wanted, rtol=1e-6)

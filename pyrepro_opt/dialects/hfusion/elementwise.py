@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyrepro_opt.dialects.arith.comparisons import CmpF, CmpI
+from pyrepro_opt.dialects.hivm.machine import is_register_based
 from pyrepro_opt.dialects.linalg.elementwise import Pointwise
 from pyrepro_opt.dialects.linalg.named import Implied
 from pyrepro_opt.dialects.linalg.scalars import Scalars
@@ -57,6 +58,11 @@ _BINARY_FN = enum("binary_fn", " ".join(_BINARY))
 _COMPARE_FN = enum("compare_fn", " ".join(_COMPARISONS))
 _TYPE_FN = enum("type_fn", "cast_signed cast_unsigned bitcast")
 ROUND_MODE = enum("round_mode", "rint round floor ceil trunc odd truncwithoverflow hybrid")
+_CAST_DEFAULTS = {
+    "enable_saturate": BOOL.encode(False),
+    "unsigned_mode": enum("unsigned_mode", "si2si si2ui ui2si ui2ui").encode("si2si"),
+}
+"""The settings that only the 950's cast has."""
 
 
 class Nest(Implied):
@@ -112,6 +118,8 @@ class ElemwiseBinary(Converting, name="hfusion.elemwise_binary"):
         values, type = self.converted(scalars, *elements), elements[-1].type
         function = self.fun or "vand"
         for_floats, for_integers = _BINARY[function]
+        if function == "divfhp" and is_register_based(self):
+            for_floats = "mathExt.divfhp"
         if isinstance(type, FloatType) and function in ("vor", "vand", "vxor"):
             bits = [scalars.emit("arith.bitcast", [v], IntegerType(type.width)) for v in values]
             return scalars.emit("arith.bitcast", [scalars.emit(for_integers, bits)], type)
@@ -169,11 +177,22 @@ class Cast(Converting, name="hfusion.cast"):
     round_mode = OptionalProperty(ROUND_MODE)
     enable_overflow = OptionalProperty(BOOL)
 
+    variant_properties = tuple(_CAST_DEFAULTS)
     input_count = 1
 
     def compute(self, scalars: Scalars, *elements: Value) -> Value:
-        """The body that the vendor shows, which leaves the rounding out."""
-        return self.converted(scalars, *elements)[0]
+        """The body that the vendor shows. The 910B's leaves the rounding out. The 950's compiler
+        vectorizes its body, so there the conversion bears the settings."""
+        (new,) = self.converted(scalars, *elements)
+        if not is_register_based(self):
+            return new
+        if new is elements[0] and isinstance(new.type, FloatType):
+            new = scalars.emit("math.round", [new])
+        if new.op:
+            new.op.set_attribute("round_mode", ROUND_MODE.encode(self.round_mode or "rint"))
+            for key, default in _CAST_DEFAULTS.items():
+                new.op.set_attribute(key, self.attributes.get(key, default))
+        return new
 
 
 class Bitcast(Pointwise, Nest, name="hfusion.bitcast"):

@@ -109,6 +109,7 @@ class ReduceWithIndex(Nest, name="hfusion.reduce_with_index"):
         "attr-dict $reduce_kind `ins` `(` $inputs `:` type($inputs) `)`"
         f" {_INIT} `dimensions` `=` $dimensions (` ` ` ` `->` type($result)^)?"
     )
+    variant_properties = ("unsigned_src",)
 
     @property
     def outs(self) -> tuple[Value, ...]:

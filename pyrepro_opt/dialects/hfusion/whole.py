@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import ClassVar
 
 from pyrepro_opt.dialects.arith.integers import WideProduct
 from pyrepro_opt.dialects.hivm.cube import ins_syntax
@@ -11,6 +12,7 @@ from pyrepro_opt.dialects.hivm.microscaling import ScaledProduct
 from pyrepro_opt.dialects.hivm.work import clause
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal, expect_same_element, ranked, with_axes
 from pyrepro_opt.ir.constraints import FLOAT, INTEGER, TENSOR, one_of
+from pyrepro_opt.ir.diagnostics import counted
 from pyrepro_opt.ir.effects import Barrier, Effect, Observable
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, Property, Result
 from pyrepro_opt.ir.interfaces import expect_types
@@ -171,6 +173,44 @@ class IsInf(Classifies, name="hfusion.isinf"):
 
 class IsFinite(Classifies, name="hfusion.isfinite"):
     """Which elements are neither infinite nor NaN."""
+
+
+class Function(Computing):
+    """It takes floats, element by element."""
+
+    inputs = Operands(TENSOR)
+
+    syntax = "$inputs attr-dict `:` type($inputs) `->` type($output)"
+    input_counts: ClassVar[tuple[int, ...]] = (1,)
+
+    def verify(self) -> None:
+        if len(self.inputs) not in self.input_counts:
+            raise self.error(f"cannot take {counted(len(self.inputs), 'input')}")
+        if not isinstance(ranked(self.output).element, FloatType):
+            raise self.error(f"needs floats, not {self.output.type}")
+        for value in self.inputs:
+            expect_same_element(self, value, self.output)
+            self.expect_output(ranked(value).shape)
+
+
+class ErfInv(Function, name="hfusion.erfinv"):
+    """The inverse of the error function."""
+
+
+class BesselI0(Function, name="hfusion.cyl_bessel_i0"):
+    """The modified Bessel function of the first kind, of order 0."""
+
+
+class Hypot(Function, name="hfusion.hypot"):
+    """The square root of the sum of the squares."""
+
+    input_counts = (2, 3)
+
+
+class NextAfter(Function, name="hfusion.nextafter"):
+    """The next float after the first input, in the direction of the second."""
+
+    input_counts = (2,)
 
 
 class Histogram(Computing, name="hfusion.histogram"):

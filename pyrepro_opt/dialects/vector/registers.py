@@ -96,6 +96,18 @@ class CreateMask(InRegisters, name="vector.create_mask"):
             raise self.error(f"needs a size for each axis of {self.result.type}")
 
 
+class Step(InRegisters, name="vector.step"):
+    """The number of each lane."""
+
+    result = Result(VECTOR)
+
+    syntax = "attr-dict `:` type($result)"
+
+    def verify(self) -> None:
+        if len(lanes_of(self.result)) != 1:
+            raise self.error(f"needs a vector of one axis, not {self.result.type}")
+
+
 class Conversion(InRegisters):
     source = Operand(VECTOR)
     result = Result(VECTOR)

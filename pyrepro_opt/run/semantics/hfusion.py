@@ -5,7 +5,9 @@ They share the arithmetic of the HIVM ops that they become, so that every stage 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ from pyrepro_opt.run.cores import running
 from pyrepro_opt.run.interpreter import Frame, semantics
 from pyrepro_opt.run.loops.space import loop_sizes
 from pyrepro_opt.run.memrefs import out_of_bounds
-from pyrepro_opt.run.semantics.hivm.elementwise import bits, converted
+from pyrepro_opt.run.semantics.hivm.elementwise import bits, converted, converted_as_marked
 from pyrepro_opt.run.semantics.hivm.microscaling import scaled_product
 from pyrepro_opt.run.semantics.hivm.transfers import COMBINERS, updated
 from pyrepro_opt.run.semantics.linalg import arrays_of, computes, expect_shape
@@ -44,7 +46,11 @@ def cast(op: elementwise.Cast, frame: Frame) -> Sequence[Array]:
     (x, out), (source, target) = _fitting(op, frame), op.element_types()
     if op.round_mode == "hybrid":
         raise ValueError("cannot be run: how 'hybrid' rounds is not documented")
-    new = converted(op, x, source, target, op.cast or "cast_signed", op.round_mode or "rint")
+    kind, mode = op.cast or "cast_signed", op.round_mode or "rint"
+    if is_register_based(op) and kind != "bitcast":  # No `enable_saturate` means a false one.
+        new = converted_as_marked(op, x, target, mode, (kind == "cast_unsigned",) * 2)
+    else:
+        new = converted(op, x, source, target, kind, mode)
     return [np.broadcast_to(new, out.shape)]
 
 
@@ -152,6 +158,28 @@ def deinterleave(op: whole.Deinterleave, frame: Frame) -> Sequence[Any]:
 def classify(op: whole.Classifies, frame: Frame) -> Sequence[Any]:
     test = {whole.IsNan: np.isnan, whole.IsInf: np.isinf, whole.IsFinite: np.isfinite}[type(op)]
     return [np.asarray(test(frame[op.input]))]
+
+
+def _inverse_erf(x: float) -> float:
+    if not abs(x) < 1:
+        return math.copysign(math.inf, x) if abs(x) == 1 else math.nan
+    # So near to zero, adding one would round the input away.
+    is_tiny = abs(x) < 1e-6
+    return x * math.sqrt(math.pi) / 2 if is_tiny else NormalDist().inv_cdf((x + 1) / 2) / 2**0.5
+
+
+@semantics(whole.Function)
+def function(op: whole.Function, frame: Frame) -> Sequence[Any]:
+    first, *others = inputs = frame.all(op.inputs)
+    for other in others:
+        expect_shape("another input", other, first.shape)
+    if isinstance(op, whole.NextAfter):
+        return [np.asarray(np.nextafter(*inputs))]
+    wide = np.array(inputs, np.float64)
+    if isinstance(op, whole.Hypot):
+        return [np.asarray(np.hypot.reduce(wide)).astype(first.dtype)]
+    formula = np.i0 if isinstance(op, whole.BesselI0) else np.vectorize(_inverse_erf, "d")
+    return [np.asarray(formula(wide[0])).astype(first.dtype)]
 
 
 @semantics(whole.Histogram)

@@ -40,6 +40,11 @@ def mask(op: registers.ConstantMask | registers.CreateMask, frame: Frame) -> Seq
     return [lanes.reshape(lanes_of(op.result))]
 
 
+@semantics(registers.Step)
+def step(op: registers.Step, frame: Frame) -> Sequence[Any]:
+    return [np.arange(*_shape(op.result)).astype(dtype_of(op.result.type))]
+
+
 @semantics(registers.Broadcast)
 def broadcast(op: registers.Broadcast, frame: Frame) -> Sequence[Any]:
     return [np.broadcast_to(_array(frame, op.source), _shape(op.result))]
@@ -231,12 +236,15 @@ def gather(op: transfers.Gather, frame: Frame) -> Sequence[Any]:
     if given := masking.mask_around(op):
         active = active & frame[given]
     elements = memref.read(op, frame, base) if isinstance(base, MemRef) else base
-    if isinstance(base, MemRef) and elements.ndim > 1 and not base.array().flags.c_contiguous:
-        raise ValueError("cannot be run on rows that are not contiguous")
-    first = np.dot(frame.all(op.indices), dense_strides(elements.shape))
-    places = frame[op.offsets][active].astype(np.int64) + int(first)
-    if (wrong := places[(places < 0) | (places >= elements.size)]).size:
+    # Across several axes of a memref, offsets count elements of memory, gaps included.
+    is_spread = isinstance(base, MemRef) and elements.ndim > 1
+    strides = base.strides if is_spread else dense_strides(elements.shape)
+    held = np.tensordot(strides, np.indices(elements.shape), 1).ravel()
+    places = frame[op.offsets][active].astype(np.int64) + int(
+        np.dot(frame.all(op.indices), strides)
+    )
+    if (wrong := places[~np.isin(places, held)]).size:
         raise out_of_bounds(op, f"element {wrong[0]} of {elements.size}")
-    values = np.array(frame[op.pass_thru])
-    values[active] = elements.flat[places]
+    values, order = np.array(frame[op.pass_thru]), np.argsort(held)
+    values[active] = elements.flat[order[np.searchsorted(held, places, sorter=order)]]
     return [values]
