@@ -45,9 +45,9 @@ def _merge_block(block: Block, known: dict[Hashable, Op]) -> None:
     for op in block.ops:
         for region in op.regions:
             _merge_region(region, {} if op.is_isolated else known)
-        if op.is_terminator:
+        if op.is_terminator or not (op.results or reads):
             continue
-        effects = [effect for inner in op.walk() for effect in inner.effects()]
+        effects = _effects(op)
         kinds = {type(effect) for effect in effects}
         if any(map(_takes_contents, effects)):
             kinds.add(Read)
@@ -64,6 +64,16 @@ def _merge_block(block: Block, known: dict[Hashable, Op]) -> None:
             if first is not op:
                 op.replace_with(first.results)
                 count("merged ops")
+
+
+def _effects(op: Op) -> list[Effect]:
+    """With those inside it, up to a write that settles that it stays and that reads end."""
+    effects: list[Effect] = []
+    for inner in op.walk() if op.regions else (op,):
+        effects += (own := list(inner.effects()))
+        if own and not op.is_pure and Write in map(type, own):
+            break
+    return effects
 
 
 def _takes_contents(effect: Effect) -> bool:

@@ -74,6 +74,8 @@ def _check_counts(
     op: Op, noun: str, fields: Sequence[ListedField[Any]], bounds: tuple[int, ...] = ()
 ) -> None:
     count = len(getattr(op, f"{noun}s"))
+    if count == len(fields) and not bounds and all(field.arity == "one" for field in fields):
+        return
     bounds = bounds or op.even_bounds(f"{noun}s")
     if len(bounds) != len(fields) + 1 or bounds[-1] != count:
         fixed = sum(field.arity == "one" for field in fields)
