@@ -88,7 +88,8 @@ def memory(peers: Path) -> None:
     examples = {name: (ROOT / f"testdata/examples/{name}.mlir").read_text() for name in EXAMPLES}
     header("Model", "Plan", "Peak bytes", "Transient, on one device", "Waves", "Dispatches")
     plans: dict[str, list[Plan]] = {"IREE": [], "Ours": [], "`favor=memory`": []}
-    for name, text in {**models(), **models("exported"), **examples}.items():
+    exported = {name: text for name, text in models("exported").items() if name in EXPORTED}
+    for name, text in {**models(), **exported, **examples}.items():
         job = MAIN_JOB.replace("refine-usage", "convert-to-stream,refine-usage")
         lean_job = job.replace("schedule-execution", "schedule-execution{favor=memory}")
         theirs: Command = [iree, IREE_MAIN_JOB]

@@ -69,6 +69,11 @@ def compare_on(
     return ratio
 
 
+def compare_each(work: str, texts: dict[str, str], ours: Command, peer: Command) -> None:
+    ratios = [compare(f"{work}, {name}", text, ours, peer, runs=7) for name, text in texts.items()]
+    print(f"| **{work}, geometric mean** | | iree-opt | | **{geometric_mean(ratios):.2f}** |")
+
+
 def lint_folder(files: int, iree_opt: Path) -> None:
     """Its peer only reads each file, as a CI job without a linter would have it do."""
     with tempfile.TemporaryDirectory() as folder:
@@ -92,6 +97,14 @@ def main() -> None:
     peers = Path(sys.argv[1])
     ours, xdsl, iree = ["pyrepro-opt"], [peers / "bin/xdsl-opt"], [native(peers, "iree-opt")]
     print("| Work | pyrepro-opt | Peer | Its cost | Time, ours / theirs |\n|---|---|---|---|---|")
+    alone: Command = [*iree, "--mlir-disable-threading"]
+    compare_each("Read and print", models("exported"), ours, alone)
+    compare_each(
+        "Flow to commands",
+        models("exported"),
+        [*ours, MAIN_JOB.replace("refine-usage", "convert-to-stream,refine-usage")],
+        [*alone, "--iree-stream-transformation-pipeline"],
+    )
     compare("Start-up (25 ops)", core_program(25), ours, xdsl, runs=7)
     with tempfile.TemporaryDirectory() as cache:
         first_call = ["env", f"XDG_CACHE_HOME={cache}", *ours]
@@ -99,12 +112,8 @@ def main() -> None:
     compare("Read and print 10,000 ops", core_program(10_000), ours, xdsl)
     compare("Read and print 100,000 ops", core_program(100_000), ours, iree)
     compare("Read and print 3,000,000 floats", decimal_weights(3_000_000), ours, iree, runs=1)
-    theirs: Command = [*iree, "--mlir-disable-threading", IREE_MAIN_JOB]
-    ratios = [
-        compare(f"Main job, {name}", text, [*ours, MAIN_JOB], theirs)
-        for name, text in models().items()
-    ]
-    print(f"| Main job, geometric mean | | iree-opt | | {geometric_mean(ratios):.2f} |")
+    theirs: Command = [*alone, IREE_MAIN_JOB]
+    compare_each("Main job", models(), [*ours, MAIN_JOB], theirs)
     for count in (2_000, 20_000):
         work = f"Main job, {count:,} dispatches"
         compare(work, dispatch_graph(count), [*ours, MAIN_JOB], theirs, runs=1)
