@@ -169,6 +169,14 @@ def test_a_mask_prints_its_op_on_one_line():
     assert "vector.yield" not in text
 
 
+def test_a_mask_passes_a_foreign_op_through():
+    inner = "{ vector.outerproduct %arg1, %arg2 : vector<4xf32>, f32 }"
+    text = f"""func.func @f(%arg0: vector<4xi1>, %arg1: vector<4xf32>, %arg2: f32) {{
+      %r = vector.mask %arg0 {inner} : vector<4xi1> -> vector<4xf32>
+      return }}"""
+    assert inner in to_text(parse(text))
+
+
 def test_a_mask_narrows_what_its_op_touches():
     def kernel(lanes):
         return on(f"""func.func @f(%x: gm<4xf32>) attributes {{hacc.entry}} {{

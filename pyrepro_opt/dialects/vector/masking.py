@@ -10,6 +10,7 @@ from pyrepro_opt.ir.diagnostics import Location
 from pyrepro_opt.ir.draft import Draft
 from pyrepro_opt.ir.effects import Effect
 from pyrepro_opt.ir.fields import Body, Operand, Operands, OptionalOperand, Results
+from pyrepro_opt.ir.foreign import ForeignOp
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.op import Op
@@ -57,7 +58,9 @@ class Mask(Op, name="vector.mask"):
         *inner, end = self.body.entry.ops
         if len(inner) > 1:
             raise self.error("can mask just one op")
-        expect_types(end, "operand", end.operands, [each.type for each in self.outputs])
+        # The text does not say how many results an op has that is not declared.
+        if not any(isinstance(op, ForeignOp) for op in inner):
+            expect_types(end, "operand", end.operands, [each.type for each in self.outputs])
         if self.passthru:
             expect_types(self, "result", self.results, [self.passthru.type])
         for op in inner:
