@@ -30,7 +30,7 @@ def _checksum(data: bytes) -> bytes:
 
 def cached(key: str, compute: Callable[[], Any]) -> Any:
     """What `compute` gave for this key before, or gives now. It must be plain data."""
-    path = f"{_folder()}{os.sep}{_checksum(key.encode()).hex()}"
+    path = f"{_folder()}{os.sep}{_checksum(key.encode(errors='surrogatepass')).hex()}"
     with suppress(OSError), open(path, "rb", buffering=0) as file:
         whole = file.read()
         checksum, data = whole[:4], whole[4:]
