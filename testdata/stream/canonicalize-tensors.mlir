@@ -44,3 +44,12 @@ util.func @one_load_downloads_one_element(%r: !ext, %n: index, %i: index) -> i32
   %value = stream.tensor.load %staged[%i] : tensor<900xi32> in !host{%n} -> i32
   util.return %value : i32
 }
+
+// CHECK-LABEL: @import_takes_a_dim_that_its_user_states
+// CHECK: hal.tensor.import {{.+}}{%arg2, %c5}
+util.func @import_takes_a_dim_that_its_user_states(%view: !hal.buffer_view, %out: !hal.buffer, %m: index, %n: index) -> tensor<?x?xi8> {
+  %t = hal.tensor.import %view : !hal.buffer_view -> tensor<?x?xi8>{%m, %n}
+  %c5 = arith.constant 5 : index
+  %kept = hal.tensor.alias %t : tensor<?x?xi8>{%m, %c5} to %out : !hal.buffer
+  util.return %kept : tensor<?x?xi8>
+}
