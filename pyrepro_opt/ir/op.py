@@ -93,11 +93,15 @@ class Op(Node):
             cls.name = name
             if is_urgent:
                 cls._declare()
+            else:
+                cls.__init__ = _declare_and_init  # type: ignore[assignment,method-assign]
             registry.register(name, cls)
 
     @classmethod
     def _declare(cls) -> None:
         """Gives it its own copy of each field, and says where each lies."""
+        if vars(cls).get("__init__") is _declare_and_init:
+            del cls.__init__
         fields, properties = {}, {}
         lists: dict[str, Any] = {"operands": [], "results": [], "regions": [], "successors": []}
         for name, field in collect_fields(cls).items():
@@ -315,6 +319,12 @@ class _OnDemand:
             if self.attribute not in vars(named):
                 named._declare()
         return vars(named)[self.attribute]
+
+
+def _declare_and_init(op: Op, *parts: Any, **named: Any) -> None:
+    """The constructor until `_declare` has run, without which an op's fields could not be read."""
+    op.fields  # noqa: B018  # Reading it declares the op.
+    Node.__init__(op, *parts, **named)
 
 
 for _attribute in (
