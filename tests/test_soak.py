@@ -31,6 +31,11 @@ def test_planned_kernel_is_right(seed):
     trial.check(trial.generate())
 
 
+def test_a_deep_nest_of_multi_buffers_needs_no_more_sync_once_it_is_planned():
+    plan, document = trials.through(parse(trials.MixedKernel(3229).text()), trials.STEPS)
+    assert trials.through(document, ["inject-sync"])[0] == plan
+
+
 @pytest.mark.parametrize("seed", [4, 11, 20, 28])
 def test_planned_kernel_with_masked_tails_is_right(seed):
     trial = VectorTrial(seed)

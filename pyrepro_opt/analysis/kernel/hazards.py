@@ -48,6 +48,9 @@ _SHORT = 48
 _MOST_TRAILS = 64
 """Past so many at one join, a trail forgets its flags and facts. It then finds more hazards, never
 fewer, and stands for all later ones. Else the residues of a deep nest would multiply."""
+_MOST_TRAILS_TO_CHECK = 256
+"""For a kernel that has flags. With its ids shared out, a plan takes more trails to prove than it
+took to make, and a walk that gave up would ask for sync that is already there."""
 
 
 class Hazard(NamedTuple):
@@ -95,6 +98,7 @@ class Hazards:
         self.paths = Paths(program)
         self.conflicts = Conflicts(program)
         self.balance = Balance(program, self.paths)
+        self.most_trails = _MOST_TRAILS_TO_CHECK if program.events else _MOST_TRAILS
         self.muted: Node | None = None
         """Sync that walks take no notice of."""
         self.sync = SyncIndex(program.nodes)
@@ -379,7 +383,7 @@ class _Walk:
 
     def _pass_join(self, node: Compound | Begin, trail: _Trail) -> None:
         seen = self._seen[node]
-        if len(seen) >= _MOST_TRAILS and not any(each.covers(trail) for each in seen):
+        if len(seen) >= self._hazards.most_trails and not any(each.covers(trail) for each in seen):
             trail.flags, trail.facts = {}, self._hazards.paths.nothing
         if not _is_new(trail, seen):
             return
