@@ -45,6 +45,7 @@ from pyrepro_opt.passes.hivm.memory.layout import (
     squeeze,
 )
 from pyrepro_opt.passes.hivm.memory.lifetimes import Lifetimes
+from pyrepro_opt.passes.hivm.memory.releasing import Released
 from pyrepro_opt.passes.hivm.sync.injection import add_sync
 from pyrepro_opt.passes.hivm.sync.provisional import has_sync, unplaced_buffers, withdraw
 from pyrepro_opt.passes.hivm.sync.selects import spell_out_beyond_the_vendor
@@ -98,12 +99,18 @@ def plan(function: Function, root: Op) -> bool:
     shares_bytes = settle_carried_buffers(function, has_room)
     addresses: dict[OnChipBuffer, list[int]] = {}
     for space in _spaces(function, _related(function, root), memories):
-        wanted = {buffer: buffer.copies for buffer in space.buffers}
-        layout = space.lay_out() or space.squeeze()
-        for buffer, copies in wanted.items():
-            if len(layout.addresses[buffer]) < copies:
+        wanted = {buffer.op: buffer.copies for buffer in space.buffers}
+        try:
+            layout = space.lay_out() or space.squeeze()
+        except IRError:
+            if not (released := Released(function, space.name)).twins:
+                raise
+            layout = _over_shared_buffers(function, root, space.name, released)
+        given = {buffer.op: len(each) for buffer, each in layout.addresses.items()}
+        for op, copies in wanted.items():
+            if given[op] < copies:
                 message = f"{space.memory.name} has no room for {copies} copies of this buffer"
-                emit(Diagnostic("remark", buffer.op.location, message))
+                emit(Diagnostic("remark", op.location, message))
         addresses |= layout.addresses
         shares_bytes |= layout.has_overlays
     _drop_frees(function, {buffer.op.memref for buffer in addresses})
@@ -112,6 +119,21 @@ def plan(function: Function, root: Op) -> bool:
         _place(buffer.op, [constants.of(address) for address in each])
     spell_out_beyond_the_vendor(function)
     return shares_bytes
+
+
+def _over_shared_buffers(
+    function: Function, root: Op, name: str, released: Released
+) -> AddressPlan:
+    """Plans one memory again. The other half then gets the new addresses of what they share."""
+    spaces = _spaces(function, _related(function, root), memories_of(function), released.visits)
+    (space,) = [each for each in spaces if each.name == name]
+    for buffer in space.buffers:  # The other half would not take turns with it.
+        buffer.copies = 1
+    layout = space.lay_out() or space.squeeze()
+    for buffer, (address,) in layout.addresses.items():
+        if twin := released.twins.get(buffer.op.memref):
+            twin.addrs = [Constants(twin.ancestor(Function) or root).of(address)]
+    return layout
 
 
 def _place_coupled(halves: list[Function], root: Op) -> None:
@@ -211,6 +233,7 @@ def _on_chip(function: Function, memories: Mapping[str, Memory]) -> list[Allocat
 class _Space(NamedTuple):
     """One memory of the chip, with the buffers that are to go in it."""
 
+    name: str
     memory: Memory
     free: list[Range]
     buffers: list[OnChipBuffer]
@@ -249,16 +272,25 @@ class _Space(NamedTuple):
 
 
 def _spaces(
-    function: Function, related: list[Function], memories: Mapping[str, Memory]
+    function: Function,
+    related: list[Function],
+    memories: Mapping[str, Memory],
+    visits: Mapping[Op, list[Value]] | None = None,
 ) -> list[_Space]:
-    lifetimes = Lifetimes(program := Program(function))
+    lifetimes = Lifetimes(program := Program(function), visits)
     by_space: dict[str, list[OnChipBuffer]] = {}
     for op in _on_chip(function, memories):
         space = space_of(op.memref.type) or ""
         by_space.setdefault(space, []).append(OnChipBuffer(op, program, memories[space]))
     find_uses([buffer for each in by_space.values() for buffer in each], lifetimes)
     return [
-        _Space(memories[space], [*_free_ranges(related, space, memories[space])], each, lifetimes)
+        _Space(
+            space,
+            memories[space],
+            [*_free_ranges(related, space, memories[space])],
+            each,
+            lifetimes,
+        )
         for space, each in by_space.items()
     ]
 

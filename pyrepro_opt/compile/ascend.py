@@ -195,7 +195,6 @@ class _Route:
         except IRError as error:
             if not has_planned:
                 raise
-            # The vendor may overlay a buffer that the cores share, which our planner never does.
             message = f"the vendor's addresses are kept, since {error.diagnostic.message}"
             emit(Diagnostic("warning", error.diagnostic.location, message))
             return dumps

@@ -9,6 +9,7 @@ import random_kernels
 from hivm.conftest import expand
 
 from pyrepro_opt import lint, load, parse, to_text, transform
+from pyrepro_opt.dialects.hivm.scalar import PointerCast
 from pyrepro_opt.ir.diagnostics import IRError
 
 CHIP = "Ascend950PR_9589"
@@ -467,3 +468,33 @@ def test_a_vector_function_writes_over_what_it_has_read(read, element):
 def test_a_vector_function_spares_what_is_still_to_be_read(text):
     with pytest.raises(IRError, match="does not fit in UB"):
         after(MAIN_JOB, text)
+
+
+def crowded(before="", after=""):
+    """Halves that are still to be joined, with room in UB for one tile."""
+    first, second = (f"h.anchor {{id = {id} : i64}}\n" for id in (0, 1))
+    taken = "%at = arith.constant 1024 : i64\n%rest = h.pointer_cast(%at) : ub<63232xf32>\n"
+    produce = first + PRODUCE.replace("h.fixpipe", second + "h.fixpipe")
+    consume = f"{taken}{first}{before}\n{second}{after}\n{CONSUME}"
+    return on(CHIP, DOUBLE + half("AIC", produce) + half("AIV", consume))
+
+
+OWN = "%own = memref.alloc() : ub<16x16xf16>\nh.load ins[%a] outs[%own]"
+BACK = "h.store ins[%own] outs[%a]"
+
+
+@pytest.mark.parametrize("text", [crowded(), crowded(f"{OWN}\n{BACK}")], ids=["after", "before"])
+def test_a_shared_buffer_is_overlaid_while_the_cores_await_their_sync(text):
+    casts = parse(after("reuse-allocations", text)).root.walk(PointerCast)
+    tiles = [each for each in casts if "16x16" in str(each.memref.type)]
+    assert len(tiles) >= 5 and {each.addrs[0].constant_int for each in tiles} == {0}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [crowded(OWN, BACK), crowded("", f"{OWN}\n{BACK}"), re.sub(r".*anchor.*", "", crowded())],
+    ids=["needed when the cube writes", "before the tile is read", "no anchors"],
+)
+def test_a_shared_buffer_keeps_its_bytes_while_it_is_needed(text):
+    with pytest.raises(IRError, match="does not fit in UB"):
+        after("reuse-allocations", text)

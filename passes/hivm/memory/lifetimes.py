@@ -10,7 +10,7 @@ The points are numbered in the order of the text, and a set of them is the bits 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -61,11 +61,14 @@ class _Point:
 
 
 class Lifetimes:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, visits: Mapping[Op, list[Value]] | None = None) -> None:
+        """`visits` are ops at which another core may read and write some buffers."""
         self.program = program
         self.accesses: dict[Op, list[StepAccess]] = defaultdict(list)
         for step in program.steps:
             self.accesses[step.op] += step.accesses
+        for op, buffers in (visits or {}).items():
+            self.accesses[op] += [StepAccess(e, *program.footprints.of(e), True) for e in buffers]
         self.innermost_loop = {s.op: s.body.loops[-1] for s in program.steps if s.body.loops}
         self.position: dict[Op | Block, int] = {}
         self.exit: dict[Op, int] = {}
