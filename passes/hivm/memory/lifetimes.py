@@ -68,7 +68,7 @@ class Lifetimes:
         for step in program.steps:
             self.accesses[step.op] += step.accesses
         for op, buffers in (visits or {}).items():
-            self.accesses[op] += [StepAccess(e, *program.footprints.of(e), True) for e in buffers]
+            self.accesses[op] += [StepAccess(e, program.footprints.of(e)[0], True) for e in buffers]
         self.innermost_loop = {s.op: s.body.loops[-1] for s in program.steps if s.body.loops}
         self.position: dict[Op | Block, int] = {}
         self.exit: dict[Op, int] = {}

@@ -60,5 +60,5 @@ def _ids_before_uses(buffer: Value, lifetimes: Lifetimes) -> list[int]:
             earlier = op.previous
             while earlier and not isinstance(earlier, Anchor):
                 earlier = earlier.previous
-            ids.append(earlier.id if earlier else -1)
+            ids.append(earlier.id if isinstance(earlier, Anchor) else -1)
     return ids
