@@ -41,8 +41,7 @@ class EncodeHostTensors(Pass, name="iree-stream-encode-host-tensors", on=Functio
         at = Arithmetic(function.regions[0].entry)
         for op in ops:
             at.stand_before(op)
-            results = op.fold() if isinstance(op, tensor.TensorCopy) else None
-            if (results := results or encode(op, at)) is not None:
+            if (results := encode(op, at)) is not None:
                 op.replace_with(results)
         for constant in function.walk(Constant):
             if not constant.result.users:

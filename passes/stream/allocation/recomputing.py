@@ -40,9 +40,7 @@ def recomputed(
     ops, copies = recipe(values), dict(arguments)
     assert ops is not None
     for op in sorted(ops, key=lambda op: op.constant() is None):
-        is_there = op.block is builder.block and builder.anchor and op.is_before(builder.anchor)
-        if not is_there:
-            builder.insert(op.clone(copies))
+        builder.insert(op.clone(copies))
     return [copies.get(value, value) for value in values]
 
 
