@@ -47,7 +47,10 @@ def _add_query(function: Function, packs: list[ResourcePack]) -> str:
     body = Block(function.signature.inputs, function.location)
     builder = Builder(body, location=function.location)
     arguments = list(zip(function.regions[0].entry.arguments, body.arguments, strict=True))
-    builder.create(UtilReturn, values=recomputed(lengths, builder, arguments))
+    sizes = recomputed(lengths, builder, arguments)
+    for op in [each for each in body.ops if each.constant() is None]:
+        body.insert(op)  # Constants stand first.
+    builder.create(UtilReturn, values=sizes)
     Builder.after(function).create(
         UtilFunc,
         sym_name=name,

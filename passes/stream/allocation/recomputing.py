@@ -39,7 +39,7 @@ def recomputed(
     """They must have a recipe. `arguments` pairs the function's with those to use instead."""
     ops, copies = recipe(values), dict(arguments)
     assert ops is not None
-    for op in sorted(ops, key=lambda op: op.constant() is None):
+    for op in ops:
         builder.insert(op.clone(copies))
     return [copies.get(value, value) for value in values]
 
