@@ -19,7 +19,7 @@ from pyrepro_opt.pipeline import Pass, count
 
 
 class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Function):
-    """Works round five separate faults that IREE 3.14 has when it finishes a plan.
+    """Works round six separate faults that IREE 3.14 has when it finishes a plan.
 
     1. Its `elide-timepoints` takes a value that control flow merges, that a call returns or that is
        loaded from a global, for the awaited resource among its sources. The program then reads the
@@ -33,6 +33,8 @@ class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Funct
        callers get the first result for both.
     5. It merges branches that differ only in their fills, and can then overwrite the 64-bit pattern
        with its 32-bit length. So fills in branches get four-byte patterns where they can.
+    6. Its `fold-globals` merges a global into the one that it is set from, even if that one changes
+       later. So a barrier stands between the load and the store.
     """
 
     def run(self, function: Function) -> None:
@@ -50,6 +52,8 @@ class PinForwardedAwaits(Pass, name="iree-stream-pin-forwarded-awaits", on=Funct
             _keep_alive(wait)
             if function.allows_inlining:
                 _hide_fences(wait)
+        for store in function.walk(GlobalStore):
+            _hide_source(store)
         for call in function.walk(Call):
             _use_first_results(call)
         for execute in function.walk(CmdExecute):
@@ -77,6 +81,14 @@ def _hide_fences(wait: TimepointAwait) -> None:
                 barrier = Builder.before(op).create(OptimizationBarrier, inputs=[fence])
                 op.set_operand(place, barrier.results[0])
                 count("barriers")
+
+
+def _hide_source(store: GlobalStore) -> None:
+    load = store.value.op
+    source = load.target() if isinstance(load, GlobalLoad) else None
+    if source and source.is_mutable and source is not store.target():
+        pin(store.value, [store])
+        count("barriers")
 
 
 def _use_first_results(call: Call) -> None:

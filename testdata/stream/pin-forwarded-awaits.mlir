@@ -90,3 +90,15 @@ util.func @fills_in_a_branch_get_words_where_they_are_aligned(%if: i1, %x: !r, %
   }
   util.return
 }
+
+// IREE would make one global of the two, and the snapshot would follow each later store.
+// CHECK-LABEL: @snapshot_of_a_mutable_global
+// CHECK: %[[HIDDEN:.+]] = util.optimization_barrier %current
+// CHECK-NEXT: util.global.store %[[HIDDEN]], @snapshot
+util.global private mutable @current : !r
+util.global private mutable @snapshot : !r
+util.func @snapshot_of_a_mutable_global() {
+  %now = util.global.load @current : !r
+  util.global.store %now, @snapshot : !r
+  util.return
+}
