@@ -3,7 +3,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import cache
 from math import inf, lcm
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.footprints import Footprints, roots_of
 from pyrepro_opt.analysis.kernel.hazards import Hazards
@@ -25,6 +24,7 @@ from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I32, aligned
 from pyrepro_opt.passes.hivm.chips import CHIP_HELP, working_for
 from pyrepro_opt.passes.hivm.decomposition import decompose

@@ -7,12 +7,12 @@ is tried on a copy of the program, through the remaining steps.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.analysis.stream.peak import memory_plan
 from pyrepro_opt.ir.diagnostics import IRError
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.shrinking.choosing import Chooser
 from pyrepro_opt.passes.stream.shrinking.sequence import USUAL_DIM
 from pyrepro_opt.passes.stream.slice_chains import USUAL_SLICES, with_generators_repeated

@@ -2,11 +2,17 @@ from __future__ import annotations
 
 from typing import Literal
 
-from pyrepro_opt.analysis.stage import Stage
+from pyrepro_opt.analysis.stage import Stage, host_functions
 from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 from pyrepro_opt.pipeline import option
+
+_IN_CALLERS_STORAGE = (
+    "iree-stream-emplace-transients",
+    "iree-stream-materialize-transient-size-queries",
+    "iree-stream-layout-slices",
+)
 
 
 class ReuseAllocations(Lowering, name="reuse-allocations"):
@@ -33,9 +39,7 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
                 "iree-stream-schedule-allocation{borrow-results split-transients}",
                 "iree-stream-pack-constants",
                 f"iree-stream-layout-slices{{mix-sizes effort={self.effort}}}",
-                "iree-stream-emplace-transients",
-                "iree-stream-materialize-transient-size-queries",
-                "iree-stream-layout-slices",
+                *(_IN_CALLERS_STORAGE if _is_given_storage(op) else []),
                 "iree-stream-automatic-reference-counting{thorough}",
                 "iree-stream-reuse-allocations",
                 *(finish if stage < Stage.COMMANDS else []),
@@ -53,3 +57,8 @@ class ReuseAllocations(Lowering, name="reuse-allocations"):
         if self.max_bytes is not None:
             raise UsageError("max-bytes is for Stream; a kernel's budget is its chip's memory")
         return "hivm-plan-memory" + (f"{{chip={self.chip}}}" if self.chip else "")
+
+
+def _is_given_storage(root: Op) -> bool:
+    ops = [op for function in host_functions(root) for op in function.walk()]
+    return any(op.name == "stream.resource.transients" for op in ops)

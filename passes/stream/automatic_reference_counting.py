@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from functools import reduce
 from itertools import takewhile
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.timepoints import without_implied
 from pyrepro_opt.analysis.stage import host_functions
@@ -16,6 +15,7 @@ from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.allocation.carrier import Carrier, can_carry, construct_of
 from pyrepro_opt.passes.stream.allocation.ownership import LiveRange, Ownership
 from pyrepro_opt.passes.stream.allocation.routes import CfgEdge, outermost

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
@@ -18,6 +17,7 @@ from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr
 from pyrepro_opt.ir.graph import Argument
 from pyrepro_opt.ir.interfaces import Function, is_public, types_of
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import FunctionType
 
 

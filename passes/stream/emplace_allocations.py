@@ -3,7 +3,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
@@ -17,6 +16,7 @@ from pyrepro_opt.ir.graph import Block, Value, order_key
 from pyrepro_opt.ir.interfaces import Call
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.pipeline import Pass, count
 
 

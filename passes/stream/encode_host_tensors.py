@@ -1,10 +1,7 @@
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import singledispatch
 from typing import Any
 
-from pyrepro_opt.dialects import complex as complexes
 from pyrepro_opt.dialects.arith.constant import Constant
 from pyrepro_opt.dialects.arith.integers import DivUI
 from pyrepro_opt.dialects.stream import async_ops, parameter, tensor
@@ -15,6 +12,7 @@ from pyrepro_opt.ir.constants import DenseAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.registry import op_named
 from pyrepro_opt.ir.types import ComplexType, TensorType, bit_width
 from pyrepro_opt.passes.stream.builtins import dispatch_instead
 from pyrepro_opt.passes.stream.encoding.arithmetic import Arithmetic
@@ -175,7 +173,9 @@ def _load(op: tensor.TensorLoad, at: Arithmetic) -> Results:
         at.create(async_ops.AsyncLoad, source_offset=offset, result=type.element, **fields).result
         for offset in (start, at.sum(start, storage.bits // BYTE // 2))
     )
-    return at.create(complexes.Create, real=real, imaginary=imaginary, result=type).results
+    return at.create(
+        op_named("complex.create"), real=real, imaginary=imaginary, result=type
+    ).results
 
 
 @encode.register

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from itertools import accumulate
 from math import prod
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.stream.async_ops import AsyncAlloca, AsyncDispatch
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.shrinking.bodies import Body, axes_of
 from pyrepro_opt.passes.stream.shrinking.launching import Binding, Launcher, binding_of
 from pyrepro_opt.passes.stream.shrinking.sequence import Sequences, Step, Storage

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.stream.limits import limits_at, too_large
 from pyrepro_opt.dialects.scf.base import Yield
@@ -24,6 +23,7 @@ from pyrepro_opt.ir.constants import DenseAttr, IntegerAttr
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I8, I64, INDEX, IndexType, IntegerType, VectorType, aligned
 from pyrepro_opt.passes.stream.allocation.timepoints import joined
 from pyrepro_opt.pipeline import Pass, count

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.analysis.stage import host_functions
@@ -12,6 +11,7 @@ from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.dialects.util.ties import Tied, tied_base
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.hoist_checks import is_assertion
 from pyrepro_opt.passes.stream.refine_usage import copy_across_lifetimes
 from pyrepro_opt.pipeline import Pass, count

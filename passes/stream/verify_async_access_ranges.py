@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.stream.families import StreamOp
 from pyrepro_opt.dialects.stream.types import is_resource
@@ -10,6 +9,7 @@ from pyrepro_opt.ir.diagnostics import emit
 from pyrepro_opt.ir.effects import Bytes, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.pipeline import Pass
 from pyrepro_opt.text.naming import PrintedNames
 

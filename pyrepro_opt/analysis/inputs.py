@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class ArraySize(NamedTuple):

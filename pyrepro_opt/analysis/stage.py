@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
 
 from pyrepro_opt.ir.diagnostics import IRError, Location
 from pyrepro_opt.ir.foreign import ForeignOp
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function, Symbol, types_of
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import MemRefType, TensorType
 
 

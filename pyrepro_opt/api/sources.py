@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
+from pyrepro_opt.ir.tuples import NamedTuple
 
 SPLIT_MARKER = "// -----"
 BYTECODE = b"ML\xefR"

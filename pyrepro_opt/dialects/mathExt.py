@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pyrepro_opt.dialects.arith.floats import FloatBinary
-from pyrepro_opt.dialects.math import Function
+from pyrepro_opt.dialects.math.floats import Function
 
 
 class DivFHp(FloatBinary, name="mathExt.divfhp"):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from pyrepro_opt.ir.attributes import Type
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import (
     INDEX,
     ComplexType,

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Literal, Protocol, Self
+
+from pyrepro_opt.ir.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from pyrepro_opt.ir.attributes import Attribute

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.fields import PropertyField
+from pyrepro_opt.ir.tuples import NamedTuple
 
 T = TypeVar("T")
 

@@ -6,9 +6,10 @@ all read these, and none keeps a table of its own.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef
+from pyrepro_opt.ir.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from pyrepro_opt.ir.graph import Value

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import struct
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class FloatFormat(NamedTuple):

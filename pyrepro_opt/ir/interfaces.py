@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 from pyrepro_opt.ir.attributes import SymbolRef, Type
 from pyrepro_opt.ir.diagnostics import counted
@@ -14,6 +14,7 @@ from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.kinds import SYMBOL_NAME, VISIBILITY
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.symbols import resolve
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import FunctionType, bit_width
 
 if TYPE_CHECKING:

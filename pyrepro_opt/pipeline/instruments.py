@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from time import perf_counter
-from typing import NamedTuple
 
 from pyrepro_opt.ir.diagnostics import IRError, one_line
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.verifier import verify
 from pyrepro_opt.pipeline.base import Pass, Step, statistics
 

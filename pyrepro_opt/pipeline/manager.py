@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from itertools import groupby
 
 from pyrepro_opt.ir.diagnostics import NOWHERE, IRError, UsageError, listening
 from pyrepro_opt.ir.op import Op
@@ -18,7 +19,7 @@ Instrument = Callable[[Pass, Op], AbstractContextManager[object]]
 
 class PassManager:
     verifies_within_steps = sys.flags.dev_mode
-    """To its user a step is one pass. Verifying after each part of it only finds our faults."""
+    """Else steps in a row are verified once, at their end: more would only find our own faults."""
 
     def __init__(self, instruments: Sequence[Instrument] = (), verify_each: bool = True) -> None:
         self.instruments = instruments
@@ -39,6 +40,13 @@ class PassManager:
             each.review(op)
 
     def _run(self, stages: Sequence[Stage], op: Op) -> None:
+        if self.verify_each and not (self.verifies_within_steps or self.check):
+            for are_steps, some in groupby(stages, lambda stage: isinstance(stage, Step)):
+                (self._run_as_one if are_steps else self._run_each)(list(some), op)
+        else:
+            self._run_each(stages, op)
+
+    def _run_each(self, stages: Sequence[Stage], op: Op) -> None:
         for stage in _one_by_one(stages) if self.check else stages:
             with self.check(stage, op) if self.check else nullcontext():
                 self._run_stage(stage, op)
@@ -53,26 +61,24 @@ class PassManager:
         elif isinstance(stage, Step):
             self.on_expansion(stage, expanded := stage.expand(op))
             with self._watching(stage, op):
-                self._run_as_one(stage, expanded, op)
+                self._run(expanded, op)
         else:
             for target in _targets(stage, op):
                 self._run_pass(stage, target)
 
-    def _run_as_one(self, step: Step, stages: Sequence[Stage], op: Op) -> None:
-        if self.verifies_within_steps or self.check or not self.verify_each:
-            self._run(stages, op)
-            return
+    def _run_as_one(self, steps: Sequence[Stage], op: Op) -> None:
+        names = ",".join(map(str, steps))
         self.verify_each = False
         try:
-            self._run(stages, op)
+            self._run_each(steps, op)
         except (IRError, UsageError):
             raise
         except Exception:
-            _verify_after(step, op)  # Invalid IR from an earlier part would explain it.
+            _verify_after(names, op)  # Invalid IR from an earlier part would explain it.
             raise
         finally:
             self.verify_each = True
-        _verify_after(step, op)
+        _verify_after(names, op)
 
     @contextmanager
     def _watching(self, each: Pass, op: Op) -> Iterator[None]:
@@ -92,14 +98,14 @@ class PassManager:
                 self._to_review[each, op] = None
             self.changed_anything |= not op.verified  # Any edit clears the mark.
             if self.verify_each:
-                _verify_after(each, op)
+                _verify_after(each.name, op)
 
 
-def _verify_after(each: Pass, op: Op) -> None:
+def _verify_after(name: str, op: Op) -> None:
     try:
         verify(op)
     except IRError as error:
-        raise error.note(NOWHERE, f"the pass {each.name} left the IR like this") from None
+        raise error.note(NOWHERE, f"the pass {name} left the IR like this") from None
 
 
 def tried(root: Op, passes: str) -> Op:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.ir import affine, locations
 from pyrepro_opt.ir.affine import AffineExpr, AffineMap, AffineSet
@@ -29,6 +29,7 @@ from pyrepro_opt.ir.constants import (
 )
 from pyrepro_opt.ir.declared import DeclaredAttr
 from pyrepro_opt.ir.draft import Name
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import (
     DYNAMIC,
     F64,

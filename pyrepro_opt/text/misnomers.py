@@ -6,7 +6,8 @@ Only an error imports this module.
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class Misnomer(NamedTuple):

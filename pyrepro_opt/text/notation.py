@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
 
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.text.pattern import (
     COMMA,
     NOTHING,

@@ -9,7 +9,9 @@ list to find out which tokens belong to which directive.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from pyrepro_opt.ir.tuples import NamedTuple
 
 Captured = Any
 """What a pattern matched, as nested tuples and lists of the indices of tokens in the statement.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.ir.attributes import Attribute, Speller, identifier, quoted
 from pyrepro_opt.ir.constants import DenseArrayAttr
@@ -20,6 +20,7 @@ from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import types_of
 from pyrepro_opt.ir.locations import FileLoc, LocationAttr, UnknownLoc, spell_bare
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I32, FunctionType, spell_results
 from pyrepro_opt.text.aliases import AliasSpeller
 from pyrepro_opt.text.limits import check_spelled_out

@@ -10,13 +10,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
 from pyrepro_opt.ir.caches import attribute_cache
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source, nearest
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.floats import FORMATS
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import INDEX, FloatType, IntegerType, NoneType
 from pyrepro_opt.text import lexemes
 from pyrepro_opt.text.actions import AffineActions, AttributeActions, ValueActions

@@ -10,10 +10,11 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt import grammars
 from pyrepro_opt.ir.disk_cache import cached
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.text.regexes import compiled
 
 END = ""

@@ -4,11 +4,12 @@ user's names for values and blocks, and where each op, label and region stands."
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.ir.diagnostics import Source
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.text.lexemes import LEXEME
 from pyrepro_opt.text.parser import Parser
 from pyrepro_opt.text.recipe import Parameters, Recipe

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.hal import types as hal
@@ -19,6 +19,7 @@ from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.declared import DeclaredType
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I64, FunctionType, IntegerType
 from pyrepro_opt.passes.hal.devices import Devices
 from pyrepro_opt.passes.hal.host_code import load, null

@@ -11,7 +11,6 @@ nothing else uses any more. So the receiver may write it without asking where it
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.footprints import roots_of
 from pyrepro_opt.analysis.memory.aliases import Aliases
@@ -30,6 +29,7 @@ from pyrepro_opt.ir.effects import Elements, known
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Edge, Function, Structured
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 from pyrepro_opt.passes.hivm.bufferization.order import Order
 from pyrepro_opt.passes.hivm.bufferization.tensors import (

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.bufferization import DeallocTensor, MaterializeInDestination
@@ -15,6 +14,7 @@ from pyrepro_opt.dialects.tensor.shapes import DimOf, RankOf, Regroups, Retypes
 from pyrepro_opt.ir.constraints import ANY_TENSOR
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class Destination(NamedTuple):

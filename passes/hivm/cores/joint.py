@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.conflicts import Conflicts
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory
@@ -20,6 +19,7 @@ from pyrepro_opt.dialects.hivm.scalar import GetBlockIdx, GetBlockNum
 from pyrepro_opt.dialects.memref.memory import Allocates
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.tuples import NamedTuple
 
 Counters = Mapping[Atom, Symbolic]
 """For each loop of the vector half that runs in step with one of the cube's, that one's counter."""

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from math import lcm
 from random import Random
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.packing import layout as packing
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.hivm.memory.buffers import OnChipBuffer
 from pyrepro_opt.passes.hivm.memory.groups import Group, Joining, grouped

@@ -12,7 +12,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.kernel.conflicts import Conflicts
@@ -25,6 +24,7 @@ from pyrepro_opt.ir.effects import view_of
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Return, Structured
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class Life(NamedTuple):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from math import inf, prod
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.program import Program, Step
 from pyrepro_opt.dialects.hivm.machine import PIPE_M, cycles
 from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.ir.tuples import NamedTuple
 
 _UNBOUNDED = 4096
 """The amount of work that stands in for one without a bound."""

@@ -1,10 +1,8 @@
 """Turns async ops into commands, once each resource has its memory."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import singledispatch
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.dialects.stream import async_ops, cmd
 from pyrepro_opt.dialects.stream.calls import AsyncCall, CmdCall
@@ -15,6 +13,7 @@ from pyrepro_opt.dialects.stream.types import NATIVE_PATTERN, is_resource, lifet
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class Address(NamedTuple):

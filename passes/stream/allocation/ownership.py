@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.links import links_of
 from pyrepro_opt.analysis.memory.timepoints import Coverage
@@ -16,6 +15,7 @@ from pyrepro_opt.ir.effects import HOST, Free, Observable, Read, Write
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.allocation.carrier import can_carry
 from pyrepro_opt.passes.stream.allocation.routes import Route, Routes, outermost
 

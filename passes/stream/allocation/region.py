@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.stream.limits import limits_at
 from pyrepro_opt.dialects.stream.async_ops import AsyncConstant
@@ -21,6 +20,7 @@ from pyrepro_opt.dialects.util.functions import Initializer
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.allocation import commands
 from pyrepro_opt.passes.stream.allocation.devices import Devices
 from pyrepro_opt.passes.stream.allocation.sharing import borrow, within_limit

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.dialects.cf import Br
@@ -11,6 +10,7 @@ from pyrepro_opt.ir.dominance import Dominance, predecessors
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Branch, Return
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class CfgEdge(NamedTuple):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.packing.layout import LiveBuffer, lower_bound, pack, pack_in_order
 from pyrepro_opt.analysis.stream.limits import UNLIMITED, Limits, too_large
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.stream.allocation.storage import Storage
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.integers import Integers
 from pyrepro_opt.analysis.packing.layout import Effort, LiveBuffer, pack
 from pyrepro_opt.dialects.stream.resource import Slice
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import aligned
 
 _PACKED_AT = (1, 16, 1024)

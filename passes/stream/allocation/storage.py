@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.dialects.stream.families import Streamable
 from pyrepro_opt.dialects.stream.regions import AsyncExecute
 from pyrepro_opt.dialects.stream.types import is_resource
 from pyrepro_opt.ir.effects import Index
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.tuples import NamedTuple
 
 NEVER = -1
 

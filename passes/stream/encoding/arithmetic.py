@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyrepro_opt.dialects import complex as complexes
 from pyrepro_opt.dialects.arith import casts
 from pyrepro_opt.dialects.arith.constant import Constant
 from pyrepro_opt.dialects.arith.integers import CeilDivUI, OrI, ShLI, ShRUI
@@ -13,6 +12,7 @@ from pyrepro_opt.dialects.util.storage import BYTE
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Block, Value
+from pyrepro_opt.ir.registry import op_named
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.types import I8, I64, INDEX, ComplexType, FloatType, IntegerType, bit_width
 from pyrepro_opt.passes.stream.encoding.storage import TensorStorage
@@ -54,7 +54,7 @@ class Arithmetic(Builder):
         """The two `i64`s that a number of 128 bits is stored as."""
         if isinstance(value.type, ComplexType):
             fields = {"operand": value, "result": value.type.element}
-            parts = [self.compute(kind, **fields) for kind in (complexes.Re, complexes.Im)]
+            parts = [self.compute(op_named(f"complex.{part}"), **fields) for part in ("re", "im")]
             return [self.compute(casts.Bitcast, source=each, result=I64) for each in parts]
         bits = self.compute(casts.Bitcast, source=value, result=IntegerType(128))
         high = self.compute(ShRUI, lhs=bits, rhs=self.constant(IntegerAttr(64, IntegerType(128))))
@@ -65,7 +65,7 @@ class Arithmetic(Builder):
         width = bit_width(value.type) or 0
         bits = IntegerType(width)
         if isinstance(value.type, ComplexType):
-            value = self.create(complexes.Bitcast, operand=value, result=bits).result
+            value = self.create(op_named("complex.bitcast"), operand=value, result=bits).results[0]
         elif isinstance(value.type, FloatType):
             value = self.compute(casts.Bitcast, source=value, result=bits)
         elif value.type is INDEX:

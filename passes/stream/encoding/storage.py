@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pyrepro_opt.dialects.iree_encoding import PackedStorage, is_identity
 from pyrepro_opt.dialects.util.storage import BYTE, stored_bits
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.diagnostics import NOWHERE, IRError
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import IntegerType, TensorType
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.aliases import AliasSet
 from pyrepro_opt.analysis.memory.links import Holder
@@ -14,6 +13,7 @@ from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.effects import Bytes, Part, Read, Write, known
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.scheduling.writes import Writes
 
 _WRITES_KEPT_APART = 256

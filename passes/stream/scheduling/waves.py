@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+
+from pyrepro_opt.ir.tuples import NamedTuple
 
 _REACH = 32
 """How many waves back an op may move, where it overlaps one chain of work with another."""

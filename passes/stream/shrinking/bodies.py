@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.indexing import (
     Reach,
@@ -33,6 +32,7 @@ from pyrepro_opt.ir.diagnostics import Source
 from pyrepro_opt.ir.effects import Index, known
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import DYNAMIC, TensorType
 from pyrepro_opt.text import read_document
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from math import inf
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.stream.async_ops import AsyncDispatch
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.shrinking.chains import Chain, Slicing
 from pyrepro_opt.passes.stream.shrinking.sequence import Sequences
 from pyrepro_opt.passes.stream.shrinking.windows import Window, windows_of

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.analysis.stage import host_functions
@@ -15,6 +14,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
 from pyrepro_opt.ir.symbols import fresh_name, references
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.shrinking.bodies import Body
 from pyrepro_opt.passes.stream.shrinking.sequence import Step
 from pyrepro_opt.passes.stream.shrinking.sizes import computed

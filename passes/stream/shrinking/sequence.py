@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import accumulate
 from math import gcd, prod
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.links import is_fresh
 from pyrepro_opt.analysis.numbers.integers import Integers
@@ -32,6 +31,7 @@ from pyrepro_opt.ir.effects import Bytes, Index
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Call, Fallible
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.shrinking.bodies import Body, body_of, copying_body
 from pyrepro_opt.passes.stream.shrinking.sizes import Products, is_product, nominal
 

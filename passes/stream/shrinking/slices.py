@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Symbolic, number, unknown
 from pyrepro_opt.dialects.arith.integers import DivUI, MinUI, SubI
 from pyrepro_opt.dialects.stream.async_ops import AsyncAlloca, AsyncOp, AsyncSplat
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.passes.stream.shrinking.chains import Chain, even_shares
 from pyrepro_opt.passes.stream.shrinking.launching import Binding, Launcher, Operands, binding_of
 from pyrepro_opt.passes.stream.shrinking.sequence import Sequences, Step, Storage

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from pyrepro_opt.analysis.memory.indexing import Reach, Trace
 from pyrepro_opt.dialects.builtin import Module
@@ -29,6 +29,7 @@ from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Function, types_of
 from pyrepro_opt.ir.op import Op
 from pyrepro_opt.ir.rewriter import Builder
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import INDEX, FunctionType, TensorType, element_of
 from pyrepro_opt.passes.stream.shrinking.bodies import Body, Transfer, axes_of
 

@@ -12,11 +12,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import lcm, prod
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.indexing import Reach
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic
 from pyrepro_opt.ir.effects import known
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import aligned
 from pyrepro_opt.passes.stream.shrinking.bodies import Transfer, axes_of
 from pyrepro_opt.passes.stream.shrinking.sequence import Step

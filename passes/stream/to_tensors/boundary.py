@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pyrepro_opt.dialects.flow.tensors import tensor_type
 from pyrepro_opt.dialects.hal import tensors as hal
 from pyrepro_opt.dialects.hal import views
-from pyrepro_opt.dialects.hal.buffers import BufferLength
 from pyrepro_opt.dialects.hal.types import BUFFER, BUFFER_VIEW
 from pyrepro_opt.dialects.stream import async_ops, tensor, timepoint
 from pyrepro_opt.dialects.stream.resource import ResourceSubview, ResourceTransients
@@ -18,6 +17,7 @@ from pyrepro_opt.dialects.util.shapes import dim_count
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.registry import op_named
 from pyrepro_opt.ir.types import DYNAMIC, I8, TensorType
 from pyrepro_opt.passes.stream.to_tensors.converter import (
     ANY_RESOURCE,
@@ -182,7 +182,7 @@ def transients(op: hal.TensorTransients, to: Converter) -> Sequence[Held]:
     held, ready = _when_ready(to.at(op.source, place), to)
     if buffer.type is BUFFER_VIEW:
         buffer = to.create(views.BufferViewBuffer, buffer_view=buffer, result=BUFFER).result
-    length = to.create(BufferLength, buffer=buffer).result
+    length = to.create(op_named("hal.buffer.length"), buffer=buffer).results[0]
     raw = TensorType((DYNAMIC,), I8)
     storage = _imported(buffer, raw, [length], length, place, to, lifetime="transient")
     kept = to.create(

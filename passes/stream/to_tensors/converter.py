@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.analysis.stage import host_functions
@@ -21,6 +21,7 @@ from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import TensorType
 from pyrepro_opt.pipeline.conversion import Driver, Patterns
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory, later_unknowns, may_meet
 from pyrepro_opt.analysis.kernel.paths import Facts, settings
@@ -13,6 +12,7 @@ from pyrepro_opt.analysis.kernel.program import BIT, Compound, Program, Step, St
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.hivm.machine import GLOBAL
 from pyrepro_opt.dialects.scf.loops import For
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Conflicts", "Masks"]
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from math import gcd, inf
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.prover import is_impossible
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Atom, Symbolic, unknown
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Axis", "Extent", "Memory", "later_unknowns", "may_meet", "span"]
 

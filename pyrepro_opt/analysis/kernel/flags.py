@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pyrepro_opt.analysis.kernel.paths import Facts, Paths, outermost
 from pyrepro_opt.analysis.kernel.program import Begin, Compound, Event, Node, Program
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS
 from pyrepro_opt.dialects.hivm.work import Work
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Balance", "FlagName", "Imbalance"]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from math import inf
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Axis, Extent, Memory, span
 from pyrepro_opt.analysis.kernel.turns import turn_of
@@ -30,6 +29,7 @@ from pyrepro_opt.ir.effects import (
 )
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Forwarder, Function, Structured
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType, bit_width
 
 __all__ = ["ANYWHERE", "GLOBALS", "Footprints", "roots_of", "sources_of"]

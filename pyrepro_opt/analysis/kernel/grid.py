@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations_with_replacement, pairwise, product
 from math import inf, prod
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent, may_meet
 from pyrepro_opt.analysis.kernel.places import SUB_BLOCK, Place, is_place
@@ -22,6 +21,7 @@ from pyrepro_opt.analysis.numbers.digits import differ
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic, unknown
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.scf.loops import For
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = [
     "SharedUse",

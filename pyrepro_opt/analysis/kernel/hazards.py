@@ -16,7 +16,6 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.conflicts import Conflicts, Masks
 from pyrepro_opt.analysis.kernel.extents import Extent
@@ -38,6 +37,7 @@ from pyrepro_opt.analysis.kernel.program import (
 from pyrepro_opt.analysis.kernel.shortcuts import StepIndex, SyncIndex, last_in
 from pyrepro_opt.dialects.hivm.machine import EVENT_IDS, PIPE_ALL, PIPE_S
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["EVERY_PIPE", "Answer", "Hazard", "Hazards", "Scope"]
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from math import inf
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Axis, Extent, may_meet, span
 from pyrepro_opt.analysis.kernel.footprints import Footprints, _Window, roots_of
@@ -22,6 +21,7 @@ from pyrepro_opt.ir.effects import HOST, Allocate, Place, Read, View, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function, Structured
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["VECTOR_FUNCTION", "InnerAccess", "VectorCall", "vector_callee"]
 

@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.program import Begin, Body, Compound, Node, Program
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Facts", "Paths", "Way", "outermost", "settings"]
 

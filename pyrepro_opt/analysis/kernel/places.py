@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Atom, number, unknown
 from pyrepro_opt.dialects.hivm.launch import MOST_BLOCKS, Grid
 from pyrepro_opt.dialects.hivm.machine import SUB_BLOCKS_PER_BLOCK
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["SUB_BLOCK", "Place", "Seat", "is_place"]
 

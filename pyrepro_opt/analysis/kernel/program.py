@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Container, Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent
 from pyrepro_opt.analysis.kernel.footprints import ANYWHERE, Footprints
@@ -35,6 +34,7 @@ from pyrepro_opt.ir.effects import Barrier, Flag, Read, Signal, Unknown, Wait, W
 from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.interfaces import Call, Function, Structured
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = [
     "BIT",

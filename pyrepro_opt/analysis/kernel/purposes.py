@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pyrepro_opt.analysis.kernel.hazards import Hazard, Hazards
 from pyrepro_opt.analysis.kernel.paths import settings
@@ -12,6 +12,7 @@ from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.dialects.hacc import is_entry
 from pyrepro_opt.dialects.hivm.work import Work
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Purpose", "Shared", "purposes", "shared_bytes"]
 

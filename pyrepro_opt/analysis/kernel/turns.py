@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.integers import Integers, width_of
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic, maximum
@@ -14,6 +13,7 @@ from pyrepro_opt.dialects.memref.memory import Alloca
 from pyrepro_opt.dialects.scf.loops import For, While
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import MemRefType
 
 __all__ = [

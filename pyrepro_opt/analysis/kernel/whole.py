@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import cached_property
 from math import inf
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Extent, Memory
 from pyrepro_opt.analysis.kernel.footprints import GLOBALS, Footprints, roots_of
@@ -21,6 +20,7 @@ from pyrepro_opt.ir import effects
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import DYNAMIC, MemRefType
 
 

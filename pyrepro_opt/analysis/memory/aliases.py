@@ -11,7 +11,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.memory.links import Holder, Link, is_fresh, memory_of, type_of
@@ -23,6 +22,7 @@ from pyrepro_opt.ir.effects import Bytes, Index, known
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 _is_mutable = attrgetter("is_mutable")
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from math import prod
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.indexing import is_read_in_step, is_safe_over, leads_to
 from pyrepro_opt.analysis.numbers.integers import Integers
@@ -18,6 +17,7 @@ from pyrepro_opt.dialects.util.storage import BYTE, paddings, stored_bits
 from pyrepro_opt.ir.effects import Elements, Index, Read, Write
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import DYNAMIC, ShapedType, TensorType
 
 __all__ = [

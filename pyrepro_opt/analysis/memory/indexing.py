@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.arith.scalar import Scalar
 from pyrepro_opt.dialects.linalg.destination import DestinationStyle, shape_of
@@ -19,6 +18,7 @@ from pyrepro_opt.ir.affine import AffineExpr, AffineMap, Binary, Variable
 from pyrepro_opt.ir.effects import Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import DYNAMIC, TensorType
 
 __all__ = [

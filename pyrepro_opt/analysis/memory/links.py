@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from pyrepro_opt.dialects.util.globals import Global, GlobalAccess, GlobalLoad, GlobalStore
 from pyrepro_opt.dialects.util.ties import Tied
@@ -12,6 +12,7 @@ from pyrepro_opt.ir.effects import Allocate, Effect, Free, Part, Unknown, View, 
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, ControlFlow, Forwarder, Function, Storing, is_public
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 Holder: TypeAlias = Value | Global
 """A name for some memory."""

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from math import inf
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.symbolic import (
     LARGEST_CYCLE,
@@ -29,6 +28,7 @@ from pyrepro_opt.ir.effects import Index
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Loop, Structured
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import IndexType, IntegerType, bit_width
 
 __all__ = ["EarlierRuns", "Given", "Integers", "in_turn", "width_of"]

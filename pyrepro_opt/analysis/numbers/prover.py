@@ -11,11 +11,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, count
 from math import gcd
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.linear import has_no_solution, ranges_of
 from pyrepro_opt.analysis.numbers.models import has_model
 from pyrepro_opt.analysis.numbers.symbolic import ONE, ZERO, Atom, Symbolic
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["is_impossible", "is_nonnegative"]
 

@@ -13,7 +13,6 @@ The two sets then become one, so each answer takes a few operations on bit sets.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.aliases import Aliases, AliasSet
 from pyrepro_opt.analysis.memory.links import Holder, overwritten_by
@@ -26,6 +25,7 @@ from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Forwarder, Return
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class _Usage:

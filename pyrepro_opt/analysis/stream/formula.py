@@ -8,10 +8,10 @@ out of them, and summed up apart.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, unknown
+from pyrepro_opt.ir.tuples import NamedTuple
 
 _MOST_CASES = 24
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pyrepro_opt.dialects.stream.attributes import ResourceConfig
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 _ALIGNMENT = 64
 UNLIMITED = 2**63 - 1

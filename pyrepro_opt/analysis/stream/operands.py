@@ -7,7 +7,6 @@ must be apart, or each element must be read only to compute the one that replace
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.aliases import Aliases
 from pyrepro_opt.analysis.memory.dispatches import DispatchFootprints, is_in_step, subspans_of
@@ -24,6 +23,7 @@ from pyrepro_opt.ir.effects import Bytes, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import TensorType, bit_width
 
 

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from math import inf
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.memory.dispatches import BindingAccess, DispatchFootprints
 from pyrepro_opt.analysis.memory.links import Holder, Link, links_of
@@ -28,6 +27,7 @@ from pyrepro_opt.ir.effects import Allocate, Bytes, Free, Read, Write
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Function, Loop, with_callees
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 MAX_DEPTH, MAX_CALLS = 64, 20_000
 """Functions that each call the next twice make twice the calls with every one."""

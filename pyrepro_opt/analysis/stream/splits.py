@@ -4,7 +4,7 @@ commands of a finished plan."""
 from __future__ import annotations
 
 from collections import Counter
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.dialects.stream.async_ops import HostLoad
@@ -18,6 +18,7 @@ from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.graph import Block, Value
 from pyrepro_opt.ir.interfaces import Call, Structured, function_of
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import bit_width
 
 

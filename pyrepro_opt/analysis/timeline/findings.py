@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from pyrepro_opt.analysis.timeline.memory import BufferAccess, Conflict
 from pyrepro_opt.analysis.timeline.spans import ByteRange
@@ -12,6 +12,7 @@ from pyrepro_opt.ir.diagnostics import Located
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 Kind = Literal[
     "race", "use-before-allocation", "use-after-free", "double-free", "out-of-bounds", "not-ready",

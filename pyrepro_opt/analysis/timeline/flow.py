@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import prod
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.numbers.symbolic import ONE, Symbolic, at_least, equal
@@ -24,6 +23,7 @@ from pyrepro_opt.ir.graph import Region, Value
 from pyrepro_opt.ir.interfaces import Branch, Call, Function, Return
 from pyrepro_opt.ir.loading import importing
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 _MOST_CALLS = 5000
 _DEEPEST = 60

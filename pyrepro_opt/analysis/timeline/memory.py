@@ -8,7 +8,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
@@ -19,6 +19,7 @@ from pyrepro_opt.analysis.timeline.spans import EVERYTHING, LAST_BYTE, ByteRange
 from pyrepro_opt.ir.effects import Bytes, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from pyrepro_opt.dialects.hal.buffers import Traits

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from functools import reduce
 from operator import or_
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.analysis.memory.dispatches import BindingAccess
 from pyrepro_opt.analysis.numbers.symbolic import Atom
@@ -16,6 +16,7 @@ from pyrepro_opt.dialects.hal.commands import CommandBufferCreate
 from pyrepro_opt.dialects.hal.stages import STAGES, StageOrder
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class RecordedAccess(NamedTuple):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from itertools import islice, product
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.numbers.prover import is_impossible, is_nonnegative
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Atom, Symbolic, number
+from pyrepro_opt.ir.tuples import NamedTuple
 
 LAST_BYTE = 1 << 62
 _TRIES = 2000

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.analysis.timeline.memory import (
@@ -27,6 +27,7 @@ from pyrepro_opt.analysis.timeline.spans import ByteRange
 from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from pyrepro_opt.analysis.timeline.recordings import Recording

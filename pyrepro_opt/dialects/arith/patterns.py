@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrepro_opt.dialects.arith import casts
 from pyrepro_opt.dialects.arith.casts import Cast, ExtSI, ExtUI, TruncI
@@ -27,6 +27,7 @@ from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op, pattern
 from pyrepro_opt.ir.rewriter import Rewriter
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I1, IntegerType
 
 _OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "le": "gt", "gt": "le"}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.arith.comparisons import Select
 from pyrepro_opt.dialects.cf import Assert, Br, CondBr, Switch
@@ -13,6 +12,7 @@ from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import Branch
 from pyrepro_opt.ir.op import pattern
 from pyrepro_opt.ir.rewriter import Rewriter
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class _Jump(NamedTuple):

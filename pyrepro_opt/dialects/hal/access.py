@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.hal.enums import BUFFER_USAGE
 from pyrepro_opt.ir.effects import Bytes, Read, Write
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class BufferUse(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pyrepro_opt.dialects.hal.access import BufferUse, UsesBuffers
 from pyrepro_opt.dialects.hal.enums import BUFFER_USAGE, LIFETIME, MEMORY_TYPE
@@ -29,6 +29,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Fallible
 from pyrepro_opt.ir.kinds import ATTRIBUTE, STRING
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I1, I32, I64, INDEX, VectorType, bit_width, element_of
 from pyrepro_opt.text.directive import Directive
 

@@ -7,9 +7,8 @@ earlier work, and `CommandIssue` as a target all later work; the other way round
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pyrepro_opt.dialects.hal.enums import EXECUTION_STAGE
+from pyrepro_opt.ir.tuples import NamedTuple
 
 _NAMES = "CommandIssue CommandProcess Dispatch Transfer CommandRetire Host"
 STAGES = tuple(map(EXECUTION_STAGE.of, _NAMES.split()))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.hivm.machine import PIPE_V, VECTOR
 from pyrepro_opt.dialects.hivm.work import BUFFER, shape_of
 from pyrepro_opt.dialects.tensor.shapes import can_be_equal
 from pyrepro_opt.ir.constraints import INTEGER, MEMREF
 from pyrepro_opt.ir.graph import Value
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import element_of
 
 BUILTIN_ATTRIBUTES = {

@@ -14,7 +14,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.annotation import Mark
 from pyrepro_opt.dialects.func import NamedFunction
@@ -31,6 +30,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.kinds import STRING, Int
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import DYNAMIC, I32, I64, MemRefType, TensorType, bit_width
 
 FFTS, LOCK, WORKSPACE = "ffts_base_address", "sync_block_lock", "workspace"

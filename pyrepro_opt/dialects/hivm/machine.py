@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.hacc import TARGET
 from pyrepro_opt.dialects.hivm.attributes import ADDRESS_SPACE, FUNC_CORE_TYPE, attribute_of
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.effects import HOST, Queue
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import MemRefType, UnrankedType
 
 PIPE_S, PIPE_V, PIPE_M, PIPE_FIX = "PIPE_S", "PIPE_V", "PIPE_M", "PIPE_FIX"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from pyrepro_opt.dialects.hivm.machine import (
     PIPE_S,
@@ -20,6 +20,7 @@ from pyrepro_opt.ir.fields import Results
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import IntegerType, MemRefType, ShapedType, TensorType, element_of
 
 BUFFER = Where("a tensor or a memref", lambda type: isinstance(type, TensorType | MemRefType))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.dialects.stream.attributes import AFFINITY, Collective
 from pyrepro_opt.dialects.stream.executable import Dispatch
@@ -55,6 +55,7 @@ from pyrepro_opt.ir.fields import (
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange, Function
 from pyrepro_opt.ir.kinds import ATTRIBUTE, Enum
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I32, INDEX, VectorType, bit_width, element_of
 from pyrepro_opt.text.directive import Directive
 

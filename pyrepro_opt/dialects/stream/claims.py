@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from pyrepro_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr
 from pyrepro_opt.ir.constants import IntegerAttr
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I1, INDEX
 
 

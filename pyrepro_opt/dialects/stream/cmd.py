@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.stream.attributes import ACCESSES, AFFINITY, Collective
 from pyrepro_opt.dialects.stream.executable import Dispatch
@@ -23,6 +22,7 @@ from pyrepro_opt.ir.effects import Bytes, Effect, Observable, Queue, Read, Write
 from pyrepro_opt.ir.fields import Operand, Operands, OptionalOperand, OptionalProperty, Property
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import CopiesRange, FillsRange, Function, expect_types
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I32, INDEX
 
 TARGET_RANGE = "$target `[` $target_offset `for` $target_length `]`"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from pyrepro_opt.dialects.stream.families import (
     ATTRIBUTES,
@@ -33,6 +33,7 @@ from pyrepro_opt.ir.fields import (
 from pyrepro_opt.ir.graph import Block, Region, Value
 from pyrepro_opt.ir.interfaces import expect_types, types_of
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 _WITH = "`with` `(` stream.captures($resource_operands, $resource_operand_sizes, $body) `)`"
 _RESULTS = (

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pyrepro_opt.dialects.stream.async_ops import RESULT, SOURCE, HostLoad, element_at
 from pyrepro_opt.dialects.stream.families import (
@@ -55,6 +54,7 @@ from pyrepro_opt.ir.fields import (
 from pyrepro_opt.ir.formulas import N, Terms
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ATTRIBUTE, ArrayOf, Int
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import I1, INDEX
 
 _OPERAND = "util.sized($operand, $operand_size)"

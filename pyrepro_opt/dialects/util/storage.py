@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pyrepro_opt.ir.attributes import Attribute
 from pyrepro_opt.ir.formulas import N
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import TensorType, bit_width
 
 BYTE = 8

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice, product
-from typing import NamedTuple
+
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Box", "box_of", "common_bytes"]
 

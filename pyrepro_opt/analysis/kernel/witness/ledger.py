@@ -7,10 +7,10 @@ share a byte that one writes, and one pass over all runs of bytes, by address, f
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.witness.replay import Fault, Task, race
 from pyrepro_opt.analysis.kernel.witness.unrolling import Budget, PlacedTouch
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Ledger"]
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pyrepro_opt.analysis.kernel.program import BarrierNode, Event, Step
 from pyrepro_opt.analysis.kernel.whole import InnerEvent, Meeting
@@ -19,6 +19,7 @@ from pyrepro_opt.analysis.kernel.witness.unrolling import Occurrence, PlacedTouc
 from pyrepro_opt.dialects.hivm import machine
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL, PIPE_S, PIPES
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Fault", "Kind", "Replay", "Task", "race"]
 

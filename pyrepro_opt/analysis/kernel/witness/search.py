@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.places import Seat, is_place
 from pyrepro_opt.analysis.kernel.program import Event, Node
@@ -21,6 +20,7 @@ from pyrepro_opt.analysis.numbers.integers import EarlierRuns
 from pyrepro_opt.analysis.numbers.symbolic import Atom, Symbolic
 from pyrepro_opt.dialects.hivm.launch import Grid
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Search", "Topic", "Witness", "blocks_of", "budget_for", "inputs_in"]
 

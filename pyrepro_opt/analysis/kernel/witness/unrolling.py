@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Container, Hashable, Iterator
 from itertools import count
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.kernel.extents import Memory
 from pyrepro_opt.analysis.kernel.places import Seat
@@ -16,6 +15,7 @@ from pyrepro_opt.analysis.kernel.witness.world import Lost, World
 from pyrepro_opt.dialects.hivm.cube import UnitFlagged
 from pyrepro_opt.dialects.hivm.machine import PIPE_ALL
 from pyrepro_opt.dialects.scf.loops import For, While
+from pyrepro_opt.ir.tuples import NamedTuple
 
 __all__ = ["Budget", "Choice", "Occurrence", "PlacedTouch", "Unrolling"]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import gcd
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from pyrepro_opt.analysis.numbers.symbolic import Symbolic
 from pyrepro_opt.analysis.stage import host_functions
@@ -26,6 +26,7 @@ from pyrepro_opt.dialects.stream.types import lifetime_of
 from pyrepro_opt.ir.diagnostics import UsageError, counted, nearest
 from pyrepro_opt.ir.interfaces import function_of
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 from pyrepro_opt.ir.types import DYNAMIC
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class Subspan(NamedTuple):

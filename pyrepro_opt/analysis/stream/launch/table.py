@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from math import gcd
-from typing import NamedTuple
 
 from pyrepro_opt.analysis.closure import closure
 from pyrepro_opt.analysis.memory.aliases import Aliases
@@ -24,6 +23,7 @@ from pyrepro_opt.dialects.util.globals import Global, GlobalLoad, GlobalStore
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import is_public
 from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.tuples import NamedTuple
 
 
 class BoundRange(NamedTuple):

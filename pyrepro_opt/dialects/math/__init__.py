@@ -1,0 +1,1 @@
+"""Functions beyond plain arithmetic."""
