@@ -92,8 +92,12 @@ def _one_of_each_kind(ops: list[Op]) -> list[Op]:
     """The first of those that agree in all that their stage depends on. A model has few."""
     kinds: dict[object, Op] = {}
     for op in ops:
-        alone = op if op.regions or isinstance(op, ForeignOp) else None
-        kinds.setdefault((type(op), op.block, alone, *[each.type for each in op.results]), op)
+        if op.regions or isinstance(op, ForeignOp):
+            kinds[op] = op
+        elif len(results := op.results) == 1:
+            kinds.setdefault((type(op), op.block, results[0].type), op)
+        else:
+            kinds.setdefault((type(op), op.block, *types_of(results)), op)
     return list(kinds.values())
 
 

@@ -9,7 +9,7 @@ from importlib.util import module_from_spec, spec_from_loader
 from types import ModuleType
 
 from pyrepro_opt.ir.diagnostics import UsageError
-from pyrepro_opt.ir.loading import importing, users_code_ran
+from pyrepro_opt.ir.loading import importing, plugins
 
 _PREFIX = "plugin:"
 
@@ -23,7 +23,7 @@ def load_plugin(path: str | os.PathLike[str]) -> ModuleType:
         spec = spec_from_loader(name, loader)
         assert spec is not None
         sys.modules[name] = module_from_spec(spec)
-        users_code_ran.set()
+        plugins.append(name)
         try:
             loader.exec_module(sys.modules[name])
         except Exception as error:

@@ -15,7 +15,7 @@ from pyrepro_opt.api.stack import make_room
 from pyrepro_opt.cli.flags import Convert, Flag, file, is_flag, read_flags
 from pyrepro_opt.cli.terminal import drop_unwritten, render, say, styled, write_output
 from pyrepro_opt.ir.diagnostics import IRError, UsageError, nearest, one_line
-from pyrepro_opt.ir.loading import users_code_ran
+from pyrepro_opt.ir.loading import plugins
 
 Sorter = Callable[[list[str], list[str]], list[str]]
 """Takes the words that are none of the command's flags. It adds the files among them to the second
@@ -149,6 +149,6 @@ class Command:
 
 def _leave_at_once(ended: list[int]) -> None:
     """Freeing every object would be 5% of a short call. But a plug-in may have a file open."""
-    if ended and not users_code_ran.is_set():
+    if ended and not plugins:
         drop_unwritten()
         os._exit(ended[0])

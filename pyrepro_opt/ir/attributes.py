@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from _thread import RLock
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from threading import RLock
 from typing import Any, ClassVar
 from weakref import ref
 

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.util import source_hash
 from typing import Any
-from zlib import crc32
 
-_FORMAT = 2
+_FORMAT = 3
 
 
 def _folder() -> str:
@@ -24,17 +24,13 @@ def _folder_under(base: str | None) -> str:
     return os.path.join(base, "pyrepro-opt", f"tables-{_FORMAT}-{sys.implementation.cache_tag}")
 
 
-def _checksum(data: bytes) -> bytes:
-    return crc32(data).to_bytes(4, "big")
-
-
 def cached(key: str, compute: Callable[[], Any]) -> Any:
     """What `compute` gave for this key before, or gives now. It must be plain data."""
-    path = f"{_folder()}{os.sep}{_checksum(key.encode(errors='surrogatepass')).hex()}"
+    path = f"{_folder()}{os.sep}{source_hash(key.encode(errors='surrogatepass')).hex()}"
     with suppress(OSError), open(path, "rb", buffering=0) as file:
         whole = file.read()
-        checksum, data = whole[:4], whole[4:]
-        if data and checksum == _checksum(data) and (entry := marshal.loads(data))[0] == key:
+        checksum, data = whole[:8], whole[8:]
+        if data and checksum == source_hash(data) and (entry := marshal.loads(data))[0] == key:
             return entry[1]
     value = compute()
     data, draft = marshal.dumps((key, value)), f"{path}.{os.getpid()}"
@@ -42,7 +38,7 @@ def cached(key: str, compute: Callable[[], Any]) -> Any:
         os.makedirs(_folder(), exist_ok=True)
         try:
             with open(draft, "wb") as output:
-                output.write(_checksum(data) + data)
+                output.write(source_hash(data) + data)
             os.replace(draft, path)
         except OSError:
             os.remove(draft)

@@ -90,7 +90,8 @@ class ListedField(Field[T]):
     def span(self, op: Op) -> slice:
         """Where it lies in the op's list, as plain indices."""
         if self.stretch:
-            return slice(*self.stretch.indices(len(getattr(op, self.among)))[:2])
+            start, stop, _ = self.stretch.indices(len(getattr(op, self.among)))
+            return slice(start, stop)
         bounds = op.bounds if self.among == "operands" else op.even_bounds(self.among)
         return slice(bounds[self.position], bounds[self.position + 1])
 

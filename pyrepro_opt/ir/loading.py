@@ -8,14 +8,14 @@ that may be the first to reach a dialect, a pass or the runner therefore goes th
 
 from __future__ import annotations
 
+from _thread import RLock
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from threading import Event, RLock
 from types import ModuleType
 
-users_code_ran = Event()
-"""Set once a plug-in is loaded."""
+plugins: list[str] = []
+"""Those whose code has run."""
 _lock = RLock()
 _PATIENCE_SECONDS = 10
 """A user's own import of a dialect can come here while it holds a lock of Python's that the thread

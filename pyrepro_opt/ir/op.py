@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -188,6 +189,7 @@ class Op(Node):
         raise TypeError(f"{cls.name} needs its field '{field.name}'")
 
     @classmethod
+    @cache
     def share_evenly(cls, among: str, count: int) -> tuple[int, ...]:
         """The bounds of the fields of a list, if those that vary are all as long."""
         fields = getattr(cls, f"{among[:-1]}_fields")

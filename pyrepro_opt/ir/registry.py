@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.disk_cache import cached
-from pyrepro_opt.ir.loading import importing, load_module, users_code_ran
+from pyrepro_opt.ir.loading import importing, load_module, plugins
 from pyrepro_opt.ir.vendors import VENDOR_DIALECTS
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def load_installed_plugins() -> None:
     from importlib.metadata import entry_points
 
     for entry in entry_points(group="pyrepro_opt.plugins"):
-        users_code_ran.set()
+        plugins.append(entry.name)
         try:
             entry.load()
         except Exception as error:

@@ -16,7 +16,8 @@ __all__ = ["NamedTuple"]
 
 class _Tuple(tuple[Any, ...]):
     __slots__ = ()
-    _fields: tuple[str, ...]
+    if TYPE_CHECKING:  # Else `get_type_hints` would take it for a field.
+        _fields: tuple[str, ...]
 
     def _replace(self, /, **changes: Any) -> Any:
         changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))
@@ -37,7 +38,7 @@ class _Tuple(tuple[Any, ...]):
 
 @cache
 def _model(length: int) -> Any:
-    return namedtuple("Model", [f"item{place}" for place in range(length)])  # type: ignore[misc]
+    return namedtuple("Model", [f"item{place}" for place in range(length)])
 
 
 class _Declaring(type):

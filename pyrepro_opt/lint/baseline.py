@@ -20,12 +20,13 @@ from pyrepro_opt.lint.findings import Finding
 from pyrepro_opt.lint.reports import Report, Stale
 from pyrepro_opt.lint.settings import Settings
 from pyrepro_opt.text.lexemes import SUFFIX
+from pyrepro_opt.text.regexes import compiled
 
 VERSION = 1
 _TOOL = "pyrepro-lint"
 _LONGEST_OP = 400
 """How much of an op's text is kept. Its line may hold megabytes of weights."""
-_NAME = re.compile(rf"([%^]){SUFFIX}(?:#\d+)?|([#!][A-Za-z_]+)\d+\b(?![.<])")
+_NAME = compiled(rf"([%^]){SUFFIX}(?:#\d+)?|([#!][A-Za-z_]+)\d+\b(?![.<])")
 
 
 class Entry(NamedTuple):

@@ -7,9 +7,9 @@ so the tables are cached as plain data and this loop runs them.
 from __future__ import annotations
 
 import os
+from _thread import allocate_lock
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from threading import Lock
 from typing import Any
 
 from pyrepro_opt import grammars
@@ -130,7 +130,7 @@ class ParseTable(NamedTuple):
 
 
 _tables: dict[str, ParseTable] = {}
-_tables_lock = Lock()
+_tables_lock = allocate_lock()
 
 
 def table_for(key: str, grammar: Callable[[], str], *starts: str) -> ParseTable:

@@ -155,7 +155,7 @@ def test_a_store_to_a_bare_address_may_race_with_another_core():
     address = "%w = hivm.hir.pointer_cast(%at) [%c256] : !gm"
     view = [each.replace("%x", "%w") for each in tile("%c0")]
     store = "hivm.hir.store ins(%u : !ub) outs(%t : !tile)"
-    assert labels(mixed([], [address, *view, store])) == ["race?"]
+    assert labels(mixed([], [address, *view, store])) == ["out-of-bounds?", "race?"]
 
 
 def edited(rng):

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from pyrepro_opt import IRError, compare, listening, load, parse, transform
-from pyrepro_opt.dialects.memref.views import ExtractAlignedPointerAsIndex
+from pyrepro_opt.ir.fields import Result
+from pyrepro_opt.ir.op import Op
+from pyrepro_opt.ir.types import INDEX
 from pyrepro_opt.run import interpreter
 from pyrepro_opt.run.seeded_weights import SeededWeights
 
@@ -292,19 +294,21 @@ def test_division_by_zero_is_an_error_only_where_it_executes(op):
         program.call("f", *arrays, 0)
 
 
-def test_semantics_may_be_registered_after_a_failed_run(monkeypatch, request):
+class Address(Op, name="latecomer.address"):
+    result = Result(INDEX)
+
+
+def test_semantics_may_be_registered_after_a_failed_run():
     program = load(
-        parse("""func.func @f(%m: memref<4xf32>) -> index {
-          %p = memref.extract_aligned_pointer_as_index %m : memref<4xf32> -> index
+        parse("""func.func @f() -> index {
+          %p = "latecomer.address"() : () -> index
           return %p : index
         }""")
     )
     with pytest.raises(IRError, match="no numpy semantics"):
-        program.call("f", X)
-    request.addfinalizer(interpreter._inherited.cache_clear)
-    monkeypatch.setitem(interpreter._semantics, ExtractAlignedPointerAsIndex, None)
-    interpreter.semantics(ExtractAlignedPointerAsIndex)(lambda op, frame: [64])
-    assert program.call("f", X).results == [64]
+        program.call("f")
+    interpreter.semantics(Address)(lambda op, frame: [64])
+    assert program.call("f").results == [64]
 
 
 def mixed_kernel(trips, answered):

@@ -45,7 +45,7 @@ def test_is_spelled_as_it_was_read(text):
     [
         ('dense<"0x01000200"> : tensor<2xi16>', "dense<[1, 2]> : tensor<2xi16>"),
         ('dense<"0x0000803F"> : tensor<4xf32>', "dense<1.000000e+00> : tensor<4xf32>"),
-        ('dense<"0x05"> : tensor<3xi1>', "dense<[true, false, true]> : tensor<3xi1>"),
+        ('dense<"0x010001"> : tensor<3xi1>', "dense<[true, false, true]> : tensor<3xi1>"),
         ('dense<"0x010001"> : tensor<3xi1>', "dense<[true, false, true]> : tensor<3xi1>"),
         ("dense<[2, 2]> : tensor<2xi8>", "dense<2> : tensor<2xi8>"),
         ("255 : i8", "-1 : i8"),

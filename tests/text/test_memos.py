@@ -29,7 +29,7 @@ def with_variants(part):
     """The ops of a test case four times, with other sizes, symbols and numbers."""
     lines = [each for each in part.partition("{-#")[0].splitlines() if each.strip()[:2] != "//"]
     aliases, ops = re.split(r"(?m)^(?=module)", "\n".join(lines), maxsplit=1)
-    with_data = aliases + "".join(line for line in lines if "dense<" in line)
+    with_data = aliases + "".join(line for line in lines if re.search("dense<|output_shape", line))
     fixed = set(SIZE.findall(with_data))
 
     def variant(number):

@@ -14,7 +14,6 @@ Sets are bit masks. Only integers are compared, so the result is the same on eve
 from collections.abc import Sequence
 from itertools import accumulate
 from operator import or_
-from random import Random
 from typing import NamedTuple
 
 __all__ = ["Block", "Search", "section_loads"]
@@ -43,6 +42,8 @@ class Search:
         self.blocks = blocks
         self.loads = section_loads(blocks)
         self.failures = [0] * len(self.loads)
+        from random import Random  # Slow to import, and most layouts need no search.
+
         self.random = Random(0)
 
     def attempt(self, capacity: int, steps: int) -> tuple[list[int] | None, int]:
