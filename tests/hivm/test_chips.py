@@ -385,14 +385,9 @@ FILL, MATMUL = "h.nd2nz {dst_continuous} ins[%x] outs[%l]", "h.mmadL1 ins[%l, %l
 PASSES, RACES = (set(), set()), ({"race"}, {"race"})
 
 
-def test_what_follows_a_product_follows_the_reading_of_its_factors():
-    assert stops(FILL, *flag("MTE2", "MTE1"), MATMUL, *flag("M", "MTE2"), FILL) == PASSES
-    assert stops(FILL, *flag("MTE2", "MTE1"), MATMUL, *flag("FIX", "MTE2"), FILL) == RACES
-
-
-def test_an_empty_product_orders_nothing():
-    empty = MATMUL.replace("%c16, %c16]", "%c0, %c16]")
-    assert stops(FILL, *flag("MTE2", "MTE1"), empty, *flag("M", "MTE2"), FILL) == RACES
+def test_the_order_inside_a_matmul_is_its_own():
+    assert stops(FILL, *flag("MTE2", "MTE1"), MATMUL, *flag("MTE1", "MTE2"), FILL) == PASSES
+    assert stops(FILL, *flag("MTE2", "MTE1"), MATMUL, *flag("M", "MTE2"), FILL) == RACES
 
 
 def test_the_order_inside_a_macro_is_its_own():

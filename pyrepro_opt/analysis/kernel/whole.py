@@ -94,9 +94,6 @@ class Kernel(Program):
     meetings: list[Meeting]
     unit_flags: dict[Step, list[tuple[Symbolic, str]]]
     """For each step on an accumulator that may use them: its modes, each with its condition."""
-    relays: dict[Step, Symbolic]
-    """For each step that may wait for its op's other pipe, a number that is then positive.
-    The proofs take no order from that, and leave it to the runs."""
     riddles: list[Step]
     """Steps that may do anything."""
 

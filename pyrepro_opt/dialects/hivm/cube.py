@@ -107,10 +107,6 @@ class FromL1(Work):
         yield from self.writes()
 
     @property
-    def relayed(self) -> Index:
-        return 1
-
-    @property
     def shares_l0(self) -> bool:
         """Whether it was given a flag for a half of L0A and L0B, which it shares with others."""
         return any(known(id) != -1 for id in self.lent_ids)
@@ -150,10 +146,6 @@ class LocalMmad(UnitFlagged, FromL1):
     @property
     def multiply_adds(self) -> tuple[Value, ...]:
         return self.real_m, self.real_k, self.real_n
-
-    @property
-    def relayed(self) -> Index:
-        return self.real_k  # With nothing to add up, the library leaves both pipes alone.
 
     @property
     def packs_i4s(self) -> bool:

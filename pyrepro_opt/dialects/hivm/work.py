@@ -124,14 +124,6 @@ class Work(Op):
         return self.pipe
 
     @property
-    def relayed(self) -> Index:
-        """If this is positive, `pipe` waits for all earlier work of `input_pipe` before it writes.
-
-        If not, how the op gets from one pipe to the other orders nothing for other ops.
-        """
-        return 0
-
-    @property
     def is_atomic(self) -> bool:
         return False
 

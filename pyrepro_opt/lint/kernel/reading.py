@@ -56,11 +56,6 @@ class ReadKernel(Kernel):
         core = self.kind if launch.is_unsplit else None
         super().__init__(self.function, integers(self._given), core)
         self.is_entry = is_entry(self.original)
-        self.relays = {
-            step: self.integers.of(op.relayed)
-            for step in self.steps
-            if isinstance(op := step.op, Work) and op.relayed and step.pipe == op.pipe
-        }
         self.riddles = [step for step in self.steps if step.pipe == machine.PIPE_ALL]
 
     def _given(self, value: Value) -> Symbolic | None:

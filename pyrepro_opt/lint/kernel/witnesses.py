@@ -70,7 +70,6 @@ def _unlike_blocks(facts: KernelFacts, played: Sequence[Kernel]) -> list[int] | 
                 is_global = extent.memory and kernel.is_argument(extent.memory.root)
                 if not is_global or facts.first_unexamined or doubted & {extent.memory, None}:
                     numbers += extent.numbers
-    numbers += [n for half in played for n in half.relays.values()]
     numbers += [n for half in played for modes in half.unit_flags.values() for n, _ in modes]
     varying = [each for each in dict.fromkeys(numbers) if ids.intersection(each.unknowns)]
     # What has no polynomial may be made of an id, and hide that.

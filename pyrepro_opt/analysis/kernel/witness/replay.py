@@ -36,16 +36,14 @@ _LOOK_BACK = 64
 class Task:
     """An occurrence that the scalar pipe has handed to its own."""
 
-    __slots__ = ("at", "core", "pipe", "issued", "number", "phases", "done")
+    __slots__ = ("at", "core", "pipe", "issued", "number", "phases")
 
     def __init__(self, at: Occurrence, core: Unrolling, pipe: _Pipe, issued: Clock) -> None:
         self.at, self.core, self.pipe, self.issued = at, core, pipe, issued
         self.number = 0
         """Its place among its pipe's steps, or waits for other cores, from 1, once it has run."""
         self.phases: list[Task] = []
-        """The earlier steps of its op. It follows them, but only a relay tells other ops so."""
-        self.done = issued
-        """For a step that has run: all that is complete once it and its pipe's earlier ones are."""
+        """The earlier steps of its op. It follows them, but no other op can rely on that."""
 
 
 class Fault(NamedTuple):
@@ -283,12 +281,8 @@ class Replay:
                 pipe.known = _join(pipe.known, clock)
                 if accumulator.touch.writes:
                     pipe.read_out.add(other)
-        if task.at.relays and task.phases:
-            pipe.known = _join(pipe.known, task.phases[-1].done)
         pipe.steps += 1
         task.number, pipe.last = pipe.steps, task
-        if step.tail is not step:
-            task.done = pipe.completion()
         kernel = core.unrolling.kernel
         for use, place in [(e, p) for e in task.at.uses for p in _places(core, step, e)]:
             if freed := self._freed.get(place):

@@ -60,8 +60,6 @@ class Occurrence(NamedTuple):
     accumulator: PlacedTouch | None = None
     """The use that waits for unit flags."""
     flips: bool = False
-    relays: bool = False
-    """Whether its pipe first waits for the one on which its op has read."""
 
 
 class _Stop(Exception):
@@ -87,7 +85,7 @@ class Unrolling:
         self.choice: Choice | None = None
         self.is_complete = False
         self.is_exact = True
-        """Whether it knew the memory of every access, and what each waits for."""
+        """Whether it knew the memory of every access."""
         self.obstacle: tuple[Node, str] | None = None
 
     def __iter__(self) -> Iterator[Occurrence]:
@@ -113,8 +111,6 @@ class Unrolling:
                         yield Occurrence(node, 0, [], iterations, self.choice)
                 elif isinstance(node, Step):
                     at = Occurrence(node, 0, self._uses(node), iterations, self.choice)
-                    if node in self.kernel.relays:
-                        at = at._replace(relays=self._relays(node))
                     yield self._with_unit_flags(at, node) if node in self.kernel.unit_flags else at
                 elif isinstance(node, Event | Meeting):
                     # What stands for no op is the proof's view of a meeting.
@@ -130,13 +126,6 @@ class Unrolling:
                 raise self._stop(node, f"{what} depends on a value that is not known") from None
         if body.owner and body.region.blocks:
             world.hand_on(body.owner.op, body.region.entry.last)
-
-    def _relays(self, step: Step) -> bool:
-        try:
-            return self.world.value(self.kernel.relays[step]) > 0
-        except Lost:  # A race that needs the other answer is neither shown nor ruled out.
-            self.is_exact = False
-            return True
 
     def _with_unit_flags(self, at: Occurrence, step: Step) -> Occurrence:
         op = step.op

@@ -272,11 +272,9 @@ def _check_inner_flags(op: Work, core: Core, frame: Frame) -> None:
 
 
 def _behind_reads(op: Work, core: Core, frame: Frame, reads: list[Task]) -> list[Task]:
-    """What an op's write waits for. It needs the data, but other ops can seldom rely on that."""
+    """What an op's write waits for. It needs the data, but other ops cannot rely on that."""
     if core.is_in_order or op.input_pipe in (None, op.pipe) or op.is_composite:
         return reads
-    if op.input_pipe and frame.all([op.relayed])[0] > 0:
-        return [core.pipes.completion(op.input_pipe, f"the reads of '{op.name}'", op)]
     read, written = (
         [frame[each].region(op) for each in memrefs(values)]
         for values in (op.inputs, [*op.outputs, *op.scratch])
