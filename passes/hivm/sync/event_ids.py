@@ -9,6 +9,7 @@ from itertools import accumulate, combinations, count
 from math import inf
 
 from pyrepro_opt.analysis.kernel.hazards import Hazards
+from pyrepro_opt.analysis.kernel.outlined import vector_callee
 from pyrepro_opt.analysis.kernel.program import Body, Node, Step
 from pyrepro_opt.analysis.numbers.symbolic import ZERO, Symbolic
 from pyrepro_opt.dialects.hivm.machine import FREE_EVENT_IDS
@@ -34,7 +35,8 @@ class _Sweep:
     def __init__(self, hazards: Hazards, pipes: tuple[str, str], links: list[FlagPair]) -> None:
         self._nodes, self._balance = hazards.program.nodes, hazards.balance
         self._pipes, self._links = pipes, links
-        self._calls = [step.position for step in hazards.program.steps if isinstance(step.op, Call)]
+        calls = [step for step in hazards.program.steps if isinstance(step.op, Call)]
+        self._calls = [step.position for step in calls if not vector_callee(step.op)]
         self._steps = [
             list(accumulate(isinstance(node, Step) and node.pipe == pipe for node in self._nodes))
             for pipe in pipes
@@ -68,7 +70,7 @@ class _Sweep:
         heappush(self._waiting, (link.span[0], -next(self._serial), link))
 
     def _spans_call(self, start: float, end: float) -> bool:
-        """A callee may use any id."""
+        """A callee may use any id, unless it is a vector function."""
         return any(start < position < end for position in self._calls)
 
     def _is_free(self, id: int, start: float, end: float) -> bool:
