@@ -8,6 +8,10 @@ from pyrepro_opt.ir.op import Op
 from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 from pyrepro_opt.pipeline import option
 
+_SUBRANGES = (
+    "iree-util-propagate-subranges",
+    on_host("canonicalize,cse,iree-stream-pin-forwarded-awaits"),
+)
 _CONVERT = (
     "iree-stream-annotate-dispatch-assumptions",
     "iree-stream-pack-dispatch-operands",
@@ -41,7 +45,7 @@ class ConvertToHal(Lowering, name="convert-to-hal"):
     earliest = Stage.COMMANDS
 
     def on_stream(self, op: Op, stage: Stage) -> str:
-        subranges = ["iree-util-propagate-subranges", on_host("canonicalize")] * _hands_on_views(op)
+        subranges = _SUBRANGES if _hands_on_views(op) else ()
         return ",".join([*subranges, *_CONVERT, *(_LINK if self.link else ()), _FINISH])
 
 

@@ -93,6 +93,7 @@ class OptimizationPipeline(_Pipeline, name="iree-stream-optimization-pipeline"):
             "iree-stream-pack-dispatch-operands",
             _CLEANUP,
             "iree-stream-fold-uniform-operands",
+            "iree-stream-pin-forwarded-awaits",  # A callee may now return one size twice.
         ]
 
 
