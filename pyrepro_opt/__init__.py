@@ -1,4 +1,4 @@
-"""An mlir-opt for asynchronous accelerator IR. docs/library.md describes these names."""
+"""An mlir-opt for asynchronous accelerator IR. docs/guides/library.md describes these names."""
 
 from functools import cache
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""Writes docs/reference/ from the declarations. With --check, fails if it is not current."""
+"""Writes the pages on dialects and passes. With --check, fails if they are not current."""
 
 import inspect
 import sys
@@ -65,17 +65,21 @@ def pages() -> dict[str, str]:
     dialects = registry.dialects()
     links = ", ".join(f"[{dialect}]({dialect}.md)" for dialect in dialects)
     index = (
-        f"{NOTICE}\n# Reference\n\n- [Passes](passes.md)\n- Dialects: {links}\n\n"
+        f"{NOTICE}\n# Dialects\n\n{links}\n\n"
         "Each op's custom form is given in the [syntax language](../declarations.md#syntax). "
         "A second line is its form in the older version of MLIR.\n"
     )
-    found = {f"{dialect}.md": dialect_page(dialect) for dialect in dialects}
-    return {"README.md": index, "passes.md": pass_page(), **found}
+    found = {f"dialects/{dialect}.md": dialect_page(dialect) for dialect in dialects}
+    return {"dialects/README.md": index, "passes.md": pass_page(), **found}
 
 
 def main() -> None:
     wanted = pages()
-    present = {path.name: path.read_text(encoding="utf-8") for path in FOLDER.glob("*.md")}
+    present = {
+        path.relative_to(FOLDER).as_posix(): path.read_text(encoding="utf-8")
+        for pattern in ("passes.md", "dialects/*.md")
+        for path in FOLDER.glob(pattern)
+    }
     stale = sorted(name for name in {*wanted, *present} if wanted.get(name) != present.get(name))
     if stale and "--check" in sys.argv:
         sys.exit(f"docs/reference is not current; run `make docs`: {', '.join(stale)}")

@@ -69,7 +69,7 @@ def in_iree(text, stage, program):
 
 
 def plan_in_iree(plan, program):
-    """By the route that docs/flow.md gives for commands."""
+    """By the route that docs/guides/stream.md gives for commands."""
     return in_iree(vendors.iree_opt(plan, f"--pass-pipeline={BACK_TO_STREAM}"), "stream", program)
 
 

@@ -114,7 +114,7 @@ TARGETS = {
 def samples(name, pattern):
     paths = list(ROOT.glob("testdata/**/*.mlir"))
     if name in ("pipeline", "input"):
-        paths += [*ROOT.glob("tests/**/test_*.py"), *ROOT.glob("docs/*.md")]
+        paths += [*ROOT.glob("tests/**/test_*.py"), *ROOT.glob("docs/*/*.md")]
     # This loads the passes too, which under atheris takes longer than one input may.
     for flag, kind in all_passes().items() if name == "pipeline" else ():
         options = [f"{key}={field.default}" for key, field in kind.options().items()]

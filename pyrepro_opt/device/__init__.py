@@ -1,4 +1,4 @@
-"""A simulated accelerator that finds races from happens-before. See docs/device.md."""
+"""A simulated accelerator that finds races from happens-before. See docs/reference/device.md."""
 
 from pyrepro_opt.device.device import POISON, Device
 from pyrepro_opt.device.errors import (

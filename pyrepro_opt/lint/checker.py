@@ -1,4 +1,4 @@
-"""How the rules for a dialect reach the linter. docs/lint.md shows a plug-in's.
+"""How the rules for a dialect reach the linter. docs/guides/library.md shows a plug-in's.
 
 A subclass of `Checker` names a dialect, and is then given each function that has a body and an op,
 a type or an attribute of its own of that dialect. A dialect may have any number of checkers, and

@@ -1,4 +1,4 @@
-// Two linear layers with external weights, as iree-turbine exports them in docs/tutorial-pytorch.md.
+// Two linear layers with external weights, as iree-turbine exports them in docs/tutorials/pytorch.md.
 module @module {
   util.global private @__auto.0.weight = #flow.parameter.named<"model"::"0.weight"> : tensor<512x64xf32>
   util.global private @__auto.0.bias = #flow.parameter.named<"model"::"0.bias"> : tensor<512xf32>

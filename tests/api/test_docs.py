@@ -1,4 +1,4 @@
-"""The manual's examples work, and print what it shows. docs/architecture.md has the rules."""
+"""The manual's examples work, and print what it shows. CONTRIBUTING.md has the rules."""
 
 import doctest
 import os
@@ -20,7 +20,8 @@ from pyrepro_opt.golden.filecheck.options import OPTION_NAMES
 from pyrepro_opt.pipeline.registry import all_passes
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GENERATED = [ROOT / "docs/reference/passes.md", ROOT / "docs/reference/dialects/README.md"]
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*/*.md")) - set(GENERATED))]
 FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
 RUN_LANGUAGES = {"sh", "console", "python", "pycon"}
 OTHER_LANGUAGES = {"mlir", "text", "toml", "yaml"}
@@ -166,12 +167,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@each(
-    [
-        *PAGES,
-        *[ROOT / name for name in ("docs/reference/README.md", "CONTRIBUTING.md", "CHANGELOG.md")],
-    ]
-)
+@each([*PAGES, *GENERATED, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"])
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / path if path else page
@@ -181,11 +177,12 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     manual = read(ROOT / "README.md").partition("## Manual")[2]
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in manual] == []
+    paths = [page.relative_to(ROOT).as_posix() for page in (*PAGES[1:], *GENERATED)]
+    assert [path for path in paths if f"({path})" not in manual] == []
 
 
 def test_public_names_exist_and_are_documented():
-    text = read(ROOT / "docs/library.md")
+    text = read(ROOT / "docs/guides/library.md")
     for name in pyrepro_opt.__all__:
         assert getattr(pyrepro_opt, name) and re.search(rf"`{name}\b", text), name
 

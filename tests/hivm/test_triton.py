@@ -264,7 +264,7 @@ def test_a_run_does_not_seem_to_vouch_for_sync_that_is_yet_to_come(opt):
 @vendors.needs_ascend
 @pytest.mark.parametrize("kernel", [atomic_colstats, matmul_bias_gelu])
 def test_the_documented_way_back_to_the_vendor_keeps_a_kernel_right(kernel, tmp_path):
-    manual = (TESTDATA.parent / "docs" / "sync.md").read_text()
+    manual = (TESTDATA.parent / "docs/guides/kernel-plans.md").read_text()
     (tmp_path / "replan.sh").write_text(re.search(r"(?s)```sh\n(# replan.sh\n.*?)```", manual)[1])
     (tmp_path / "source.mlir").write_text(source_of(kernel))
     folders = [str(vendors.find(tool).parent) for tool in ("bishengir-opt", "pyrepro-opt")]

@@ -230,6 +230,6 @@ def test_explain(lint):
 
 
 def test_the_manual_lists_each_rule_as_the_command_does(lint):
-    manual = (Path(__file__).parents[2] / "docs/lint.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/guides/lint.md").read_text()
     for line in lint("--list-rules").stdout.splitlines():
         assert "| `{}` | {} | {} |".format(*line.split(maxsplit=2)) in manual

@@ -7,7 +7,7 @@ from pyrepro_opt import IRError, parse
 from pyrepro_opt.ir import registry
 from pyrepro_opt.text.misnomers import MISNOMERS
 
-PAGE = Path(__file__).parents[2] / "docs" / "op-names.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/op-names.md"
 USES = {
     "op": ["NAME", '"NAME"() : () -> ()', "%0 = NAME %1 : i32"],
     "type": ["func.func private @f(NAME)", '%0 = "util.null"() : () -> NAME'],

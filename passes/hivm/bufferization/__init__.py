@@ -1,1 +1,1 @@
-"""Gives the tensors of a kernel buffers and address spaces. See docs/kernel-memory.md."""
+"""Gives the tensors of a kernel buffers and address spaces. See docs/guides/kernel-plans.md."""

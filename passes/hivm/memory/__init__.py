@@ -1,1 +1,1 @@
-"""The planner of on-chip memory. See docs/kernel-memory.md."""
+"""The planner of on-chip memory. See docs/guides/kernel-plans.md."""

@@ -1,1 +1,1 @@
-"""Orders a kernel's work so that its pipes overlap. See docs/sync.md."""
+"""Orders a kernel's work so that its pipes overlap. See docs/guides/kernel-plans.md."""

@@ -1,1 +1,1 @@
-"""The sync solver. See docs/sync.md."""
+"""The sync solver. See docs/guides/kernel-plans.md."""

@@ -1,1 +1,1 @@
-"""Changes dispatches so that a program needs less memory. See docs/less-memory.md."""
+"""Changes dispatches so that a program needs less memory. See docs/guides/memory.md."""

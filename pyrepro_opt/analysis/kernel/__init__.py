@@ -1,1 +1,1 @@
-"""The hazards of an HIVM kernel, and what its flags and barriers order. See docs/sync.md."""
+"""The hazards of an HIVM kernel, and what its sync orders. See docs/reference/hazards.md."""

@@ -52,7 +52,7 @@ def set_limits(root: Op, flags: Flags) -> None:
 
 
 def finishing_passes(flags: Flags) -> str:
-    """What IREE does between allocation and HAL. docs/flow.md gives the reasons for the rest."""
+    """What IREE does between allocation and HAL. docs/guides/stream.md says why for the rest."""
     name = "iree-scheduling-optimize-bindings"
     fuses = str(flags.value(name) is None or flags.is_on(name)).lower()
     passes = ["util.func(convert-scf-to-cf)"]
