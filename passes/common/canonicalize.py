@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, Self
 
 from pyrepro_opt.ir import registry
@@ -46,7 +46,7 @@ class Canonicalize(Pass, name="canonicalize"):
 
     def run(self, op: Op) -> None:
         ops, iterations = op.walk()[1:], 0
-        driver = _Driver(self._patterns, _REWRITES_PER_OP * (len(ops) + 1))
+        driver = _Driver(self._chosen, _REWRITES_PER_OP * (len(ops) + 1))
         while self.max_iterations == -1 or iterations < self.max_iterations:
             iterations += 1
             ops, before = op.walk()[1:] if iterations > 1 else ops, driver.budget
@@ -78,7 +78,13 @@ class Canonicalize(Pass, name="canonicalize"):
                 raise UsageError(f"there is no pattern '{label}'{nearest(label, known)}")
         return made
 
-    def _patterns(self, kind: type, dialect: str) -> list[Pattern]:
+    @cached_property
+    def _chosen(self) -> Callable[[type], list[Pattern]]:
+        """Only for this pipeline, since a plug-in may add patterns before the next."""
+        return cache(self._patterns)
+
+    def _patterns(self, kind: type) -> list[Pattern]:
+        dialect = registry.dialect_of(getattr(kind, "name", ""))
         if self.filter_dialects and dialect not in self.filter_dialects:
             return []
         return [
@@ -112,9 +118,8 @@ def _cse(op: Op) -> bool:
 
 
 class _Driver:
-    def __init__(self, patterns: Callable[[type, str], list[Pattern]], budget: int) -> None:
-        self.patterns = cache(patterns)
-        """Only for this run, since a plug-in may add some before the next."""
+    def __init__(self, patterns: Callable[[type], list[Pattern]], budget: int) -> None:
+        self.patterns = patterns
         self.budget = budget
         self.worklist: dict[Op, None] = {}
         self.constants: dict[Hashable, Op] = {}
@@ -133,7 +138,7 @@ class _Driver:
             op, _ = worklist.popitem()
             if (block := op.block) is not None:
                 affected.clear()
-                self.visit(op, Rewriter(block, op, op.location))
+                self.visit(op, block)
                 if affected:
                     count("rewrites")
                     self.budget -= 1
@@ -148,7 +153,7 @@ class _Driver:
                 worklist.update(_holders(edited))
                 edited.clear()
 
-    def visit(self, op: Op, rewriter: Rewriter) -> None:
+    def visit(self, op: Op, block: Block) -> None:
         if op.regions and any(len(region.blocks) > 1 for region in op.regions):
             self.branching[op] = None
         elif op.successors and op.parent:
@@ -158,7 +163,7 @@ class _Driver:
                 break
         else:
             if op.is_removable():
-                rewriter.erase(op)
+                op.erase()
                 return
         if not op.operands and op.constant() is not None:
             self.unplaced[op] = None
@@ -168,14 +173,15 @@ class _Driver:
             if left.constant is not None and right.constant is None:
                 op.set_operands([right, left])
         if (folded := op.fold()) is not None and not any(each in op.results for each in folded):
-            pairs = zip(folded, op.results, strict=True)
+            pairs, rewriter = zip(folded, op.results, strict=True), Rewriter.before(op)
             rewriter.replace(op, [_materialized(*pair, rewriter) for pair in pairs])
             return
-        kind: type = type(op)
-        for rule in self.patterns(kind, op.dialect):
-            if rule(op, rewriter):
-                note_affected(op)
-                return
+        if rules := self.patterns(type(op)):
+            rewriter = Rewriter(block, op, op.location)
+            for rule in rules:
+                if rule(op, rewriter):
+                    note_affected(op)
+                    return
 
     def place_new_constants(self) -> None:
         """Only once nothing more folds, which gives the ones that last MLIR's order."""

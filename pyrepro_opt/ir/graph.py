@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, repeat
 from types import MappingProxyType
-from typing import TYPE_CHECKING, ClassVar, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 from pyrepro_opt.ir.attributes import Attribute, StringAttr, Type
 from pyrepro_opt.ir.constants import IntegerAttr
@@ -191,7 +191,9 @@ class Node:
         self._collect(found)
         if kind is None:
             return found
-        matching: list[T] = [op for op in found if isinstance(op, kind)]
+        # A model has few classes, and `isinstance` is slow to say no.
+        kinds = {each for each in {*map(type, found)} if issubclass(each, kind)}
+        matching: list[Any] = [op for op in found if type(op) in kinds] if kinds else []
         return matching
 
     def _collect(self, found: list[Op]) -> None:
