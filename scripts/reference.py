@@ -11,6 +11,7 @@ from pyrepro_opt.pipeline.base import spelled
 from pyrepro_opt.pipeline.registry import all_passes
 from pyrepro_opt.run.interpreter import semantics_of
 from pyrepro_opt.run.semantics.hivm.driver import Refusal
+from pyrepro_opt.text.misnomers import MISNOMERS
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 RUN_BY_THEIR_PARENT = ("linalg.index", "tensor.parallel_insert_slice")
@@ -61,13 +62,32 @@ def pass_page() -> str:
     return "\n".join(lines)
 
 
+def misnomer_section() -> str:
+    lines = [
+        "## Names that IREE does not have\n",
+        "These look like Stream or HAL. Each gets an error that says what to write instead, in "
+        "custom and generic form alike. Any other unknown name gets the nearest one that exists.\n",
+        "| Name | Used as | Instead |\n|---|---|---|",
+    ]
+    for row in MISNOMERS:
+        names = ", ".join(f"`{name}`" for name in row.names.split())
+        advice = row.advice.replace("'", "`").replace("`s ", "'s ")
+        lines.append(f"| {names} | {row.noun} | {advice} |")
+    lines.append(
+        "\nInterfaces never appear in IR, so they have no error. What `DeviceTargetInterface` and "
+        "`ExecutableObjectInterface` suggest is in the attributes `#hal.device.target` and "
+        "`#hal.executable.object`. Nothing corresponds to `RuntimeHostInterface`.\n"
+    )
+    return "\n".join(lines)
+
+
 def pages() -> dict[str, str]:
     dialects = registry.dialects()
     links = ", ".join(f"[{dialect}]({dialect}.md)" for dialect in dialects)
     index = (
         f"{NOTICE}\n# Dialects\n\n{links}\n\n"
         "Each op's custom form is given in the [syntax language](../declarations.md#syntax). "
-        "A second line is its form in the older version of MLIR.\n"
+        f"A second line is its form in the older version of MLIR.\n\n{misnomer_section()}"
     )
     found = {f"dialects/{dialect}.md": dialect_page(dialect) for dialect in dialects}
     return {"dialects/README.md": index, "passes.md": pass_page(), **found}

@@ -1,1 +1,1 @@
-"""Shrinks a program while a test still finds it interesting. docs/guides/reduce.md describes it."""
+"""Shrinks a program while a test still finds it interesting. See docs/guides/debugging.md."""

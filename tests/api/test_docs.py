@@ -153,7 +153,7 @@ def test_no_example_escapes(page):
     assert re.findall(r"`pyrepro-[\w-]+ [^`]*\.(?:mlir|log)[^`]*`", prose(page)) == []
 
 
-@each(PAGES)
+@each([*PAGES, ROOT / "CONTRIBUTING.md"])
 def test_flags_exist(page):
     known = {name for tool in (opt, lint, compile, reduce) for name in tool.main.flag_names()}
     known |= {name for option in soak.main.params for name in option.opts}

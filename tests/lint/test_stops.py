@@ -1,7 +1,7 @@
 """What stops a run is never proved clean: a small program for each way in which a run can stop.
 
 The linter must report it, or else print the assumption that the run breaks.
-docs/guides/lint.md lists the stops that no verdict speaks of.
+docs/reference/hazards.md lists the stops that no verdict speaks of.
 """
 
 import re

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 
@@ -7,7 +6,6 @@ from pyrepro_opt import IRError, parse
 from pyrepro_opt.ir import registry
 from pyrepro_opt.text.misnomers import MISNOMERS
 
-PAGE = Path(__file__).parents[2] / "docs/reference/op-names.md"
 USES = {
     "op": ["NAME", '"NAME"() : () -> ()', "%0 = NAME %1 : i32"],
     "type": ["func.func private @f(NAME)", '%0 = "util.null"() : () -> NAME'],
@@ -43,14 +41,3 @@ def test_a_word_is_wrong_only_in_its_own_set():
     with pytest.raises(IRError) as raised:
         parse("hal.memory_type<Storage> : i32")
     assert "DispatchStorage" not in str(raised.value)
-
-
-def table_row(row):
-    names = ", ".join(f"`{name}`" for name in row.names.split())
-    advice = row.advice.replace("'", "`").replace("`s ", "'s ")
-    return f"| {names} | {row.noun} | {advice} |"
-
-
-def test_the_page_has_the_table():
-    rows = [line for line in PAGE.read_text(encoding="utf-8").splitlines() if line[:3] == "| `"]
-    assert rows == [table_row(row) for row in MISNOMERS]
