@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pyrepro_opt.pipeline import Pass, option
     from pyrepro_opt.reducer.library import reduce
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Block", "Builder", "Diagnostic", "Document", "Finding", "IRError", "Op", "Pass", "Region",
     "UsageError", "Value", "Verdict", "compare", "compile_file", "fix", "kernel_arguments", "lint",
