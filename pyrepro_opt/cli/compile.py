@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from pyrepro_opt.cli.command import command
-from pyrepro_opt.cli.flags import COUNT, SOME, Section, is_flag
+from pyrepro_opt.cli.flags import COUNT, SOME, Section, is_flag, weights
 
 writing, planning = Section("Output"), Section("Planning")
 checking, reporting = Section("Verifying"), Section("Reports")
@@ -54,7 +54,9 @@ def _vendor_flags(words: list[str], files: list[str]) -> list[str]:
 @checking.value(
     "--input", "inputs", metavar="VALUE", multiple=True, help="@x.npy, 2xi32=1 2, or 7."
 )
-@checking.value("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="External weights.")
+@checking.value(
+    "--parameters", metavar="[SCOPE=]FILE", type=weights, multiple=True, help="External weights."
+)
 @checking.value("--grid", metavar="X[,Y[,Z]]", help="The launch of a Triton kernel.")
 @checking.value("--seed", metavar="N", type=COUNT, default=0, help="For what is not given.")
 @reporting.value("--report", metavar="NAME", help="One of memory, sync, timeline, kernel-args.")

@@ -54,6 +54,12 @@ def file(text: str) -> str:
     return path(text)
 
 
+def weights(text: str) -> str:
+    """`[SCOPE=]FILE`. A run opens it only when it needs a weight, so a slip could go unseen."""
+    path(text.partition("=")[2] or text)
+    return text
+
+
 COUNT, SOME = number(int, 0), number(int, 1)
 
 

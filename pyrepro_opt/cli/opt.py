@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pyrepro_opt.cli.command import command
-from pyrepro_opt.cli.flags import COUNT, SOME, Decorator, Section, file, is_flag, number
+from pyrepro_opt.cli.flags import COUNT, SOME, Decorator, Section, file, is_flag, number, weights
 
 COPIES, BYTES, SLACK = number(int, 1, 2**16 - 1), number(int, 1, 2**63 - 1), number(float, 0)
 passes, reading, printing = Section("Passes"), Section("Reading"), Section("Printing")
@@ -104,7 +104,9 @@ def _pass_flags(words: list[str], files: list[str]) -> list[str]:
     help="Whether floats must have the same bytes.",
 )
 @running.value("--custom-ops", metavar="FILE.py", type=file, help="Functions for HIVM custom ops.")
-@running.value("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="External weights.")
+@running.value(
+    "--parameters", metavar="[SCOPE=]FILE", type=weights, multiple=True, help="External weights."
+)
 @running.value(
     "--schedule",
     metavar="in-order|adversarial",

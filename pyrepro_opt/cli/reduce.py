@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from pyrepro_opt.cli.command import command
-from pyrepro_opt.cli.flags import COUNT, SOME, Section, file, number
+from pyrepro_opt.cli.flags import COUNT, SOME, Section, file, number, weights
 from pyrepro_opt.cli.opt import COPIES
 
 testing, searching, reading = Section("The test; give one"), Section("Search"), Section("Reading")
@@ -42,7 +42,9 @@ calling = Section("The call that the built-in tests lint and run, as for pyrepro
 @calling.value("--chip", metavar="NAME", help="Whose memories to plan and run in.")
 @calling.value("--repeat", metavar="N", type=SOME, help="Call it N times on the same buffers.")
 @calling.value("--custom-ops", metavar="FILE.py", type=file, help="Functions for HIVM custom ops.")
-@calling.value("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="External weights.")
+@calling.value(
+    "--parameters", metavar="[SCOPE=]FILE", type=weights, multiple=True, help="External weights."
+)
 @calling.value(
     "--schedule",
     metavar="in-order|adversarial",

@@ -84,6 +84,8 @@ def convention_for(type: Type, machine: Machine) -> Convention:
 def describe(array: Array) -> str:
     """`2x3xf32`."""
     name = f"*{8 * array.itemsize}" if array.dtype.type is np.void else array.dtype.name
+    if name.startswith("float") and "_" in name:  # ml_dtypes' `float8_e5m2` is `f8E5M2`.
+        name = "f" + name.removeprefix("float").replace("_", "").upper()
     for long, short in (("bool", "i1"), ("uint", "ui"), ("int", "i"), ("float", "f")):
         name = name.replace(long, short)
     return "x".join([*map(str, array.shape), name])

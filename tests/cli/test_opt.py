@@ -55,6 +55,7 @@ def test_pipeline_that_reaches_nothing(opt, pipeline):
         (["--pass-pipeline=cse", "--cse"], "beside --pass-pipeline"),
         (["--input=1"], "needs --run"),
         (["no-such-file.mlir"], "does not exist"),
+        (["--run", "--parameters=model=no-such-file.irpa"], "does not exist"),
     ],
 )
 def test_wrong_call(opt, flags, message):
