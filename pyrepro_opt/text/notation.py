@@ -1,4 +1,13 @@
-"""Reads the language of syntax strings into a tree, and a directive's grammar into a pattern."""
+"""Reads the language of syntax strings into a tree, and a directive's grammar into a pattern.
+
+    choice:   sequence ("|" sequence)*
+    sequence: item*
+    item:     `literal` | 'keyword' | TOKEN | $field | name | name(choice, ...) | (choice)
+            | item "^" | item ("?" | "*" | "+" | ",*" | ",+")
+
+Each call reads the syntax of every op that it meets, so this descends by hand: LALR tables took
+2% of planning a model.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +23,7 @@ from pyrepro_opt.text.pattern import (
     Terminal,
     TokenPattern,
 )
-from pyrepro_opt.text.table import Unexpected, table_of_file
+from pyrepro_opt.text.regexes import compiled
 
 SPACING = ("", " ", "\\n", "\n")
 """Literals that only shape the printed text."""
@@ -22,51 +31,80 @@ SPACING = ("", " ", "\\n", "\n")
 
 class Term(NamedTuple):
     kind: str
-    """The rule of `syntax.lark` that made it."""
+    """choice, sequence, literal, keyword, token, field, call or repeat."""
     text: str = ""
     parts: tuple[Term, ...] = ()
     is_anchor: bool = False
 
 
-class _Terms:
-    def choice(self, *parts: Term) -> Term:
-        return Term("choice", "", parts) if len(parts) > 1 else parts[0]
-
-    def sequence(self, *parts: Term) -> Term:
-        return Term("sequence", "", parts)
-
-    def literal(self, text: str) -> Term:
-        return Term("literal", text[1:-1])
-
-    def keyword(self, text: str) -> Term:
-        return Term("keyword", text[1:-1])
-
-    def token(self, text: str) -> Term:
-        return Term("token", text)
-
-    def field(self, text: str) -> Term:
-        return Term("field", text[1:])
-
-    def call(self, name: str, *arguments: Term) -> Term:
-        return Term("call", name.rstrip("("), arguments)
-
-    def anchor(self, term: Term) -> Term:
-        return term._replace(is_anchor=True)
-
-    def repeat(self, term: Term, how: str) -> Term:
-        if how != "?":
-            return Term("repeat", how, (term,))
-        options = term.parts if term.kind == "choice" else (term,)
-        return Term("choice", "", (*options, Term("sequence")))
+_WORD = compiled(r"`[^`]*`|'[^']+'|[A-Z_]+|[#!][\w.]+|\$\w+|[a-z][\w.-]*\(?|,?[*+]|\S")
+_MARKS = frozenset({"^", "?", "*", "+", ",*", ",+"})
 
 
 @cache
 def read_notation(text: str) -> Term:
+    words = ["", *_WORD.findall(text)[::-1]]
     try:
-        term: Term = table_of_file("syntax", "choice").parse_text("choice", text, _Terms())
-    except Unexpected as error:
-        raise TypeError(f"cannot read the syntax {text!r} at {text[error.offset :]!r}") from None
+        term = _choice(words)
+        if words[-1]:
+            raise ValueError("no item starts so")
+    except ValueError as error:
+        rest = " ".join(words[:0:-1])
+        raise TypeError(f"cannot read the syntax {text!r} at {rest!r}: {error}") from None
     return term
+
+
+def _choice(words: list[str]) -> Term:
+    """Takes words from the end of the list, up to one that it has no use for."""
+    options = [_sequence(words)]
+    while words[-1] == "|":
+        words.pop()
+        options.append(_sequence(words))
+    return Term("choice", "", tuple(options)) if len(options) > 1 else options[0]
+
+
+def _sequence(words: list[str]) -> Term:
+    items: list[Term] = []
+    while word := words[-1]:
+        if word[-1] == "(":
+            items.append(_bracketed(words))
+            continue
+        if items and word in _MARKS:
+            items[-1] = _marked(items[-1], word)
+        elif len(word) > 1 and word[0] in "`'":
+            items.append(Term("literal" if word[0] == "`" else "keyword", word[1:-1]))
+        elif len(word) > 1 and word[0] == "$":
+            items.append(Term("field", word[1:]))
+        elif word[0].islower():
+            items.append(Term("call", word))
+        elif word.isidentifier() or (len(word) > 1 and word[0] in "#!"):
+            items.append(Term("token", word))
+        else:
+            break
+        words.pop()
+    return Term("sequence", "", tuple(items))
+
+
+def _bracketed(words: list[str]) -> Term:
+    """A group or a call."""
+    opening = words.pop()
+    parts = [_choice(words)]
+    while words[-1] == "," and opening != "(":
+        words.pop()
+        parts.append(_choice(words))
+    if words[-1] != ")":
+        raise ValueError("it lacks a ')'")
+    words.pop()
+    return parts[0] if opening == "(" else Term("call", opening[:-1], tuple(parts))
+
+
+def _marked(term: Term, mark: str) -> Term:
+    if mark == "^":
+        return term._replace(is_anchor=True)
+    if mark != "?":
+        return Term("repeat", mark, (term,))
+    options = term.parts if term.kind == "choice" else (term,)
+    return Term("choice", "", (*options, Term("sequence")))
 
 
 def token_key(name: str) -> str:

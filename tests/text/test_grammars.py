@@ -17,7 +17,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from pyrepro_opt import IRError, grammars, parse, to_text
 from pyrepro_opt.ir import registry
 from pyrepro_opt.text.lalr import lark_parser
-from pyrepro_opt.text.notation import pattern_of
+from pyrepro_opt.text.notation import pattern_of, read_notation
 from pyrepro_opt.text.parser import LABEL, label_table
 from pyrepro_opt.text.pattern import ABSENT, lark_grammar
 from pyrepro_opt.text.scanner import Scanner
@@ -37,7 +37,7 @@ SCANNED = {
     "structure": ("generic", "resources"),
 }
 """The start symbols of each grammar whose tokens come from our scanner."""
-LEXED = {"pipeline": "pipeline", "syntax": "choice"}
+LEXED = {"pipeline": "pipeline"}
 
 
 @pytest.fixture(scope="module")
@@ -171,10 +171,6 @@ def test_the_syntax_of_every_op_type_attribute_and_label(met):
             assert positions(our_rules(table, keys)) == positions(rules), (syntax.text, keys)
 
 
-def syntax_texts():
-    return {each.text for name in registry.dialects() for each in syntaxes(name)}
-
-
 def pipeline_texts():
     flags = [re.findall(r"--([\w-]+)(?:='([^']*)')?", line) for line in run_lines()]
     stages = [",".join(f"{name}{{{given}}}" if given else name for name, given in f) for f in flags]
@@ -185,14 +181,17 @@ def run_lines():
     return [line for text in TEXTS for line in re.findall(r"RUN: (.*)", text)]
 
 
-@pytest.mark.parametrize(
-    ("name", "texts"), [("syntax", syntax_texts), ("pipeline", pipeline_texts)]
-)
-def test_grammars_with_terminals_of_their_own(name, texts):
-    start = LEXED[name]
+@pytest.mark.parametrize("text", ["($a", "$a)", "^$a", "f($a, $b", "($a, $b)", "`a", "$a % $b"])
+def test_a_syntax_that_cannot_be_read_is_refused(text):
+    with pytest.raises(TypeError, match="cannot read the syntax"):
+        read_notation(text)
+
+
+@pytest.mark.parametrize(("name", "start"), LEXED.items())
+def test_grammars_with_terminals_of_their_own(name, start):
     table, lark = table_of_file(name, start), Lark(GRAMMARS[name], parser="lalr", start=start)
     outcomes = set()
-    for text in damaged(texts()):
+    for text in damaged(pipeline_texts()):
         ours = theirs = None
         with suppress(Unexpected):
             ours = table.parse_text(start, text, Trees())
