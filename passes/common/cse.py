@@ -70,9 +70,10 @@ def _effects(op: Op) -> list[Effect]:
     """With those inside it, up to a write that settles that it stays and that reads end."""
     effects: list[Effect] = []
     for inner in op.walk() if op.regions else (op,):
-        effects += (own := list(inner.effects()))
-        if own and not op.is_pure and Write in map(type, own):
-            break
+        for effect in inner.effects():
+            effects.append(effect)
+            if type(effect) is Write and not op.is_pure:
+                return effects
     return effects
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pyrepro_opt.ir.attributes import SymbolRef
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.symbols import lookup_in, references
+from pyrepro_opt.ir.symbols import references
 from pyrepro_opt.pipeline import Pass, count
 
 
@@ -46,9 +46,18 @@ def _kept_by(owner: Op) -> Iterator[Op]:
     if owner.is_symbol_table:
         yield from (member for member in _members(owner) if not _can_go(member))
     for user in [owner] if owner.is_symbol_table else owner.walk():
-        if user is not owner and user.is_symbol_table:
+        if user.regions and user is not owner and user.is_symbol_table:
             yield user
-        for name in references(user) if user.properties or user.attributes else ():
-            for table in (each for each in (user, *user.ancestors()) if each.is_symbol_table):
-                steps = (SymbolRef(name.path[: i + 1]) for i in range(len(name.path)))
-                yield from filter(None, (lookup_in(table, step) for step in steps))
+        if (user.properties or user.attributes) and (names := references(user)):
+            for table in [each for each in (user, *user.ancestors()) if each.is_symbol_table]:
+                for name in names:
+                    yield from _along(name, table)
+
+
+def _along(name: SymbolRef, table: Op) -> Iterator[Op]:
+    """The symbols that the parts of a name lead through."""
+    for part in name.path:
+        blocks = table.regions[0].blocks if table.is_symbol_table else ()
+        if not (blocks and (found := blocks[0].symbols.get(part))):
+            return
+        yield (table := found)

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from pyrepro_opt import __version__
 from pyrepro_opt.api.stack import make_room
+from pyrepro_opt.cli.finder import OwnModules
 from pyrepro_opt.cli.flags import Convert, Flag, file, is_flag, read_flags
 from pyrepro_opt.cli.terminal import drop_unwritten, render, say, styled, write_output
 from pyrepro_opt.ir.diagnostics import IRError, UsageError, nearest, one_line
@@ -51,6 +52,7 @@ class Command:
 
     def __call__(self) -> NoReturn:
         """The whole process."""
+        sys.meta_path.insert(0, OwnModules())
         ended: list[int] = []
         atexit.register(_leave_at_once, ended)  # Now, so that handlers of the run go before it.
         ended.append(self._status(sys.argv[1:]))

@@ -158,7 +158,10 @@ class Op(Node):
                 properties[key] = attribute
         types: list[Type] = []
         for result in cls.result_fields:
-            types += cls._built_types(result, given)
+            if isinstance(type := given.get(result.name), Type):
+                types.append(type)
+            else:
+                types += cls._built_types(result, given)
         regions: list[Region] = []
         for body in cls.region_fields:
             regions += body.listed(given.get(body.name)) or [Region()] * (body.arity == "one")

@@ -80,8 +80,10 @@ def allows_missing_symbols() -> bool:
 
 def references(op: Op) -> list[SymbolRef]:
     """Each symbol that the op's own properties and attributes name, however deeply."""
-    attributes = [*op.properties.values(), *op.attributes.values()]
-    return [name for attribute in reversed(attributes) for name in _named_in(attribute)]
+    names: list[SymbolRef] = []
+    for attribute in reversed((*op.properties.values(), *op.attributes.values())):
+        names += (attribute,) if type(attribute) is SymbolRef else _named_in(attribute)
+    return names
 
 
 @attribute_cache

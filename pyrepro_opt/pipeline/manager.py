@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from itertools import groupby
 
 from pyrepro_opt.ir.diagnostics import NOWHERE, IRError, UsageError, listening
@@ -80,12 +80,13 @@ class PassManager:
             self.verify_each = True
         _verify_after(names, op)
 
-    @contextmanager
-    def _watching(self, each: Pass, op: Op) -> Iterator[None]:
+    def _watching(self, each: Pass, op: Op) -> AbstractContextManager[object]:
+        if not self.instruments:
+            return nullcontext()
         with ExitStack() as stack:
             for instrument in self.instruments:
                 stack.enter_context(instrument(each, op))
-            yield
+            return stack.pop_all()
 
     def _run_pass(self, each: Pass, op: Op) -> None:
         with self._watching(each, op):

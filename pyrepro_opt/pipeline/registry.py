@@ -23,6 +23,8 @@ _FOLDERS = {
 
 @importing()
 def find_pass(name: str) -> type[Pass] | None:
+    if name in declared:
+        return declared[name]
     passes = load_module(_PASSES)
     for folder, prefix in _FOLDERS.items():
         stem = name.removeprefix(prefix).replace("-", "_")
