@@ -6,15 +6,16 @@ and the first parse is trusted only for the places where putting in the new word
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container
 from typing import Any
 
 from pyrepro_opt.ir.attributes import Attribute, StringAttr, SymbolRef, Type
+from pyrepro_opt.ir.graph import NO_ATTRIBUTES
 from pyrepro_opt.text.lexemes import WORD
 from pyrepro_opt.text.recipe import Recipe
 from pyrepro_opt.text.regexes import compiled
 
-_LITERAL = compiled(rf'((?<=@){WORD}|"[^"\n]*+")')
+_LITERAL = compiled(rf'(@{WORD}|"[^"\n]*+")')
 _MOST_PARTS = 100
 """An alias can stand for an attribute of any size."""
 
@@ -23,23 +24,32 @@ class _Template:
     def __init__(self, recipe: Recipe, literals: list[str]) -> None:
         self.recipe = recipe
         self.literals = literals
-        self.trusted: set[int] = set()
-        """The places of the literals that may be replaced."""
+        self.words = [each.strip('@"') for each in literals]
+        self.fixed = set(range(len(literals)))
+        """The places of the literals that may not be replaced."""
+        self.keys: set[str] = set()
+        """Those of the properties and attributes that the others go into."""
 
-    def differences(self, literals: list[str]) -> set[int]:
-        return {place for place, each in enumerate(literals) if each != self.literals[place]}
-
-    def filled(self, literals: list[str]) -> Recipe | None:
+    def filled(self, literals: list[str], keys: Container[str]) -> Recipe | None:
         words: dict[str, str] = {}
-        for old, new in zip(self.literals, literals, strict=True):
-            word = new.strip('"')
-            if words.setdefault(old.strip('"'), word) != word or not word:
+        for old, literal, first in zip(self.words, literals, self.literals, strict=True):
+            word = literal.strip('@"')
+            if words.setdefault(old, word) != word or not word or literal[0] != first[0]:
                 return None
-        first, replacer = self.recipe, _Replacer(words)
+        recipe, within = self.recipe, _Replacer(words).within
         try:
-            return first.having(*map(replacer.in_each, (first.properties, first.attributes)))
+            properties = {k: within(v) if k in keys else v for k, v in recipe.properties.items()}
+            attributes = {k: within(v) if k in keys else v for k, v in recipe.attributes.items()}
         except ValueError:  # A full parse says what is wrong, if anything is.
             return None
+        return recipe.having(properties, attributes or NO_ATTRIBUTES)
+
+    def learn(self, literals: list[str], recipe: Recipe) -> None:
+        first = {**self.recipe.properties, **self.recipe.attributes}
+        if (guess := self.filled(literals, first)) and _parts(guess) == _parts(recipe):
+            self.fixed -= {at for at, each in enumerate(literals) if each != self.literals[at]}
+            now = {**recipe.properties, **recipe.attributes}
+            self.keys |= {key for key, value in now.items() if value is not first[key]}
 
 
 class Templates:
@@ -50,15 +60,17 @@ class Templates:
 
     def recipe_for(self, line: str) -> Recipe | None:
         form, literals = _split(line)
-        template = self._by_form.get(form)
-        is_known = template and template.differences(literals) <= template.trusted
-        return template.filled(literals) if template and is_known else None
+        if (template := self._by_form.get(form)) is None:
+            return None
+        for place in template.fixed:
+            if literals[place] != template.literals[place]:
+                return None
+        return template.filled(literals, template.keys)
 
     def learn(self, line: str, recipe: Recipe) -> None:
         form, literals = _split(line)
         if template := self._by_form.get(form):
-            if (guess := template.filled(literals)) and _parts(guess) == _parts(recipe):
-                template.trusted |= template.differences(literals)
+            template.learn(literals, recipe)
         elif literals:
             self._by_form[form] = _Template(recipe, literals)
 
@@ -78,9 +90,6 @@ class _Replacer:
     def __init__(self, words: dict[str, str]) -> None:
         self.words = words
         self.left = _MOST_PARTS
-
-    def in_each(self, entries: Mapping[str, Attribute]) -> Mapping[str, Attribute]:
-        return {key: self.within(value) for key, value in entries.items()} if entries else entries
 
     def within(self, part: Any) -> Any:
         kind, words = type(part), self.words
