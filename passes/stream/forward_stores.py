@@ -3,6 +3,7 @@ from __future__ import annotations
 from itertools import accumulate
 from math import prod
 
+from pyrepro_opt.analysis.stage import host_functions
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.stream.async_ops import AsyncAlloca, AsyncDispatch
 from pyrepro_opt.ir.graph import Value
@@ -23,6 +24,11 @@ class ForwardStores(Pass, name="iree-stream-forward-stores", on=Module):
     """
 
     def run(self, op: Module) -> None:
+        dispatches = [
+            each for function in host_functions(op) for each in function.walk(AsyncDispatch)
+        ]
+        if all(each.only_reads_operands for each in dispatches):
+            return  # None copies into a buffer.
         launcher = Launcher(op, "placed")
         while moves := _moves_at_peak(Sequences(op)):
             for move in moves:

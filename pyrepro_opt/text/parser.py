@@ -58,9 +58,10 @@ class Parser(StatementReader):
         if line:
             pieces = NAMES.split(line[1])
             key, names = "\n".join(pieces[::2]), pieces[1::2]
-            if earlier := self._parsed[dialect].get(key) or self._templates[dialect].recipe_for(
-                key
-            ):
+            earlier = self._parsed[dialect].get(key)
+            if not earlier and (earlier := self._templates[dialect].recipe_for(key)):
+                self._remember(dialect, key, earlier)
+            if earlier:
                 block.append(self._make(earlier, names, (), labels, start, line.start(2)))
                 return line.end()
         recipe, braces, offset, end = self.parse_statement(start, dialect)
@@ -73,15 +74,17 @@ class Parser(StatementReader):
             op.name = recipe.name
         elif recipe.spelling[0] == '"' and op.is_versioned:
             self.versioned.append(op)
-        elif line and not (braces or self.compares_names) and self.names == names:
-            parsed = self._parsed[dialect]
-            if len(parsed) == _MOST_LINES:
-                parsed.clear()
-                del self._templates[dialect]
+        elif line and not (braces or self.compares_names) and self.names == names:  # noqa: SIM102
             if (offset, end) == (line.start(2), line.end()):
-                parsed[key] = recipe
+                self._remember(dialect, key, recipe)
                 self._templates[dialect].learn(key, recipe)
         return end
+
+    def _remember(self, dialect: str, key: str, recipe: Recipe) -> None:
+        if len(parsed := self._parsed[dialect]) == _MOST_LINES:
+            parsed.clear()
+            self._templates.pop(dialect, None)
+        parsed[key] = recipe
 
     def _make(
         self,

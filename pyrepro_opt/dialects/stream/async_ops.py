@@ -405,15 +405,11 @@ class Invocation(AsyncOp, Tied):
         return max(self.tied_operands or (UNTIED,)) == UNTIED
 
     def ranges(self) -> list[Range]:
-        each = zip(
-            [entry for entry in enumerate(self.resource_operands) if is_resource(entry[1])],
-            self.resource_operand_sizes,
-            self.resource_operand_offsets,
-            self.resource_operand_ends,
-            self.resource_operand_lengths,
-            strict=True,
-        )
-        return [Range(*entry, size, offset, end, n) for entry, size, offset, end, n in each]
+        operands = self.resource_operands
+        places = [place for place, each in enumerate(operands) if is_resource(each)]
+        starts, ends = self.resource_operand_offsets, self.resource_operand_ends
+        columns = self.resource_operand_sizes, starts, ends, self.resource_operand_lengths
+        return list(map(Range, places, map(operands.__getitem__, places), *columns))
 
     def verify(self) -> None:
         super().verify()
