@@ -93,7 +93,7 @@ class Command:
         return status
 
     def _run(self, args: Sequence[str]) -> int:
-        given, others = read_flags(self.flags, words := iter(args))
+        given, others = read_flags(self.flags, words := iter(args), can_glue=not self.sort_out)
         files = list(words)
         wants_help, wants_version = given.pop("help"), given.pop("version")
         if wants_help or wants_version:

@@ -120,9 +120,13 @@ def _adding(flag: Flag) -> Decorator:
     return add
 
 
-def read_flags(flags: Sequence[Flag], words: Iterator[str]) -> tuple[dict[str, Any], list[str]]:
-    """The value of each flag, and the other words up to a `--`."""
-    named = {name.lstrip("-"): flag for flag in flags for name in (*flag.names, flag.negation)}
+def read_flags(
+    flags: Sequence[Flag], words: Iterator[str], can_glue: bool
+) -> tuple[dict[str, Any], list[str]]:
+    """The value of each flag, and the other words up to a `--`. `can_glue` allows `-j4`."""
+    named = {
+        name.lstrip("-"): flag for flag in flags for name in (*flag.names, flag.negation) if name
+    }
     given: dict[str, Any] = {flag.key: flag.default for flag in flags}
     others = []
     for word in words:
@@ -130,9 +134,10 @@ def read_flags(flags: Sequence[Flag], words: Iterator[str]) -> tuple[dict[str, A
             break
         name, has_value, text = word.lstrip("-").partition("=")
         name = name.replace("_", "-")  # As iree-run-module spells its flags.
-        if word[:2] == "-j" and word[2:].isdigit():
-            name, has_value, text = "j", "=", word[2:]
-        if not (word[:1] == "-" and name and (flag := named.get(name))):
+        is_unknown = word[:1] == "-" and name not in named
+        if can_glue and is_unknown and (short := named.get(word[1:2])) and short.metavar:
+            name, has_value, text = word[1], "=", word[2:]
+        if not (word[:1] == "-" and (flag := named.get(name))):
             others.append(word)
             continue
         if (spelled := text if has_value else flag.bare or next(words, None)) is None:
