@@ -11,6 +11,8 @@ from types import ModuleType
 from pyrepro_opt.ir.diagnostics import UsageError
 from pyrepro_opt.ir.loading import importing, plugins
 
+ABORT_ON_CRASH = "PYREPRO_ABORT_ON_CRASH"
+"""Set for golden tests, whose `not` tells a crash from a failure only by a signal."""
 _PREFIX = "plugin:"
 
 

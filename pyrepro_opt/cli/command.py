@@ -83,9 +83,11 @@ class Command:
         except Exception as error:
             if sys.flags.dev_mode:
                 raise
-            from pyrepro_opt.api.plugins import explain
+            from pyrepro_opt.api.plugins import ABORT_ON_CRASH, explain
 
             status = self._fail(explain(error), 1)
+            if ABORT_ON_CRASH in os.environ:
+                os.abort()
         finally:
             gc.freeze()  # Spares the collection at exit.
             gc.enable()

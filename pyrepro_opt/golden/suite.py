@@ -12,8 +12,10 @@ from pathlib import Path
 from lit.discovery import getLocalConfig, getTestSuite
 from lit.formats.shtest import ShTest
 from lit.LitConfig import LitConfig
-from lit.Test import PASS, UNRESOLVED, Result, Test, TestSuite
+from lit.Test import UNRESOLVED, Result, Test, TestSuite
 from lit.TestingConfig import TestingConfig
+
+from pyrepro_opt.api.plugins import ABORT_ON_CRASH
 
 __all__ = ["GoldenError", "configure"]
 
@@ -21,10 +23,6 @@ _FILE_CHECK = "pyrepro_opt.golden.filecheck.command"
 _OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
 _INHERITED_VARIABLES = ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "XDG_CACHE_HOME")
 _CHECK_LINE = re.compile(rb"^\s*//\s*CHECK(-[\w-]+)?(\{LITERAL\})?:", re.MULTILINE)
-# How lit's log shows an exception in one of our commands, or in a plug-in of theirs.
-_CRASH = re.compile(
-    r"^# \| pyrepro-[\w-]+: error: (internal error|.*: line \d+: \w+): ", re.MULTILINE
-)
 
 
 class GoldenError(Exception):
@@ -52,9 +50,6 @@ class _GoldenFormat(ShTest):
         if b"\0" in Path(test.getSourcePath()).read_bytes()[:4]:
             return Result(UNRESOLVED, "The file is in UTF-16: save it as UTF-8.")
         result: Result = super().execute(test, litConfig)  # type: ignore[no-untyped-call]
-        # A native tool would die of a signal, which `not` does not take for a failure. Ours exit.
-        if result.code is PASS and _CRASH.search(result.output):
-            return Result(UNRESOLVED, f"A command crashed under `not`.\n{result.output}")
         return result
 
 
@@ -82,6 +77,7 @@ def configure(config: TestingConfig, *, timeout: int = 60) -> None:
     environment = config.environment
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), environment["PATH"]])
     environment |= {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
+    environment[ABORT_ON_CRASH] = "1"
 
     file_check = f'"{sys.executable}" -P -m {_FILE_CHECK}'.replace("%", "%%")
     config.substitutions.append((r"(?<![\w./-])FileCheck(?![\w./-])", file_check))

@@ -37,7 +37,8 @@ FILES = {
     "wide": ("UNRESOLVED", "// RUN: true\n"),
     "borrows": ("PASS", "// RUN: echo a | env FILECHECK_OPTS=-DX=a FileCheck %S/lent.mlir\n"),
     "refused": ("PASS", "// RUN: not pyrepro-opt %s\nnot IR\n"),
-    "crashed": ("UNRESOLVED", "// RUN: not pyrepro-opt --load-pass-plugin=%S/bug.py --bug %s\n"),
+    "crashed": ("FAIL", "// RUN: not pyrepro-opt --load-pass-plugin=%S/bug.py --bug %s\n"),
+    "hushed": ("FAIL", "// RUN: not pyrepro-opt --load-pass-plugin=%S/bug.py --bug %s 2> %t\n"),
 }
 BUG = """from pyrepro_opt import Pass
 class Bug(Pass, name="bug"):
