@@ -1,4 +1,4 @@
-"""Takes from a log what a CI runner or a terminal added to it. Each line keeps its number."""
+"""Takes from a log what a CI runner, a browser or a terminal added. Each line keeps its number."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ def as_written(text: str, header: str) -> str:
     """`header` starts the lines that head a dump. Text with no such line is no log, and stays."""
     log = _ESCAPES.sub("", text) if "\x1b" in text else text
     log = log if "\n" in log else log.replace("\r", "\n")
+    log = log.replace("\xa0", " ")  # As copied from a web page. MLIR escapes one in a string.
     first = re.search(rf"^(?:({_STAMP})( +))?{re.escape(header)}", log, re.MULTILINE)
     if first is None:
         return text

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 
 from pyrepro_opt.ir.diagnostics import IRError, Location, Source
@@ -40,7 +39,8 @@ def moment_of(title: str) -> tuple[str, str] | None:
 
 
 def refuse_utf16(name: str, data: bytes) -> None:
-    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+    """It starts with a byte order mark, or else with ASCII of which every other byte is zero."""
+    if re.match(rb"\xff\xfe|\xfe\xff|\0?(?:[\t-~]\0){3}", data):
         message = "this file is in UTF-16, as PowerShell's `>` writes; save it as UTF-8"
         raise IRError(Location(Source(name, "")), message)
 
@@ -56,7 +56,7 @@ def decode(name: str, data: bytes) -> Source:
 def split(source: Source, at_markers: bool, marker: str = SPLIT_MARKER) -> list[Part]:
     """The parts of a file. A log of dumps always has parts; other files only `at_markers`."""
     whole, is_log = source.text, False
-    if _DUMP in whole:
+    if "-----//" in whole:
         from pyrepro_opt.api.logs import as_written
 
         whole = as_written(whole, _DUMP)

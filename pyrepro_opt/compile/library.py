@@ -51,7 +51,7 @@ def compile_file(
     if max_bytes is not None and favor == "memory":
         raise UsageError("give --max-bytes or --favor=memory: one saves enough, the other all")
     with open(path, "rb") as file:  # Our messages for these faults are clearer than a tool's.
-        refuse_utf16(os.fspath(path), file.read(2))
+        refuse_utf16(os.fspath(path), file.read(8))
     # A tool would take a name that starts with a dash or an `@` for a flag.
     source = Path(path).absolute() if os.fspath(Path(path))[0] in "-@" else Path(path)
     job = Job(

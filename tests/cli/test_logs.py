@@ -62,6 +62,7 @@ SAVED = {
     "GitLab": lambda line: f"{TIME} 01E {line}\x1b[0K",
     "Jenkins": lambda line: f"[{TIME}] {line}",
     "Jenkins, as shown": lambda line: f"04:40:00  {line}".rstrip(),
+    "a browser": lambda line: line.replace(" ", "\xa0"),
     "a terminal": lambda line: f"\x1b[0m{line}".replace("error:", "\x1b[0;1;31merror:\x1b[0m"),
 }
 
@@ -111,8 +112,9 @@ def test_the_pass_that_a_header_names(title, name):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_every_reader_names_utf16(opt, tmp_path, encoding):
-    (path := tmp_path / "in.mlir").write_bytes("\ufeffmodule {}".encode(encoding))
+@pytest.mark.parametrize("mark", ["\ufeff", ""])
+def test_every_reader_names_utf16(opt, tmp_path, encoding, mark):
+    (path := tmp_path / "in.mlir").write_bytes(f"{mark}module {{}}".encode(encoding))
     for result in (
         opt(path),
         opt(f"--compare={path}"),
