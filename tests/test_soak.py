@@ -36,7 +36,8 @@ def test_a_deep_nest_of_multi_buffers_needs_no_more_sync_once_it_is_planned():
     assert trials.through(document, ["inject-sync"])[0] == plan
 
 
-@pytest.mark.parametrize("seed", [4, 11, 20, 28])
+# In 67, the new order within a branch makes another order better around it.
+@pytest.mark.parametrize("seed", [4, 11, 20, 28, 67])
 def test_planned_kernel_with_masked_tails_is_right(seed):
     trial = VectorTrial(seed)
     trial.check(trial.generate())

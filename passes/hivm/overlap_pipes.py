@@ -43,10 +43,12 @@ class OverlapPipes(Pass, name="hivm-overlap-pipes", on=Function):
     def _run(self, function: Function) -> None:
         if not is_kernel(function) or has_sync(function):
             return
-        program = Program(function)
-        runs = [] if program.events else [(run, best_order(run)) for run in _runs(program)]
-        if any(order is not run for run, order in runs) and not self._reorder(function, runs):
-            return
+        runs = _orders(function)
+        while any(order is not run for run, order in runs):
+            if not self._reorder(function, runs):
+                return
+            # A loop or branch may now start on another pipe, which can change the order around it.
+            runs = _orders(function)
         for _, order in runs:
             for pipe, tasks in groupby(order, _padding_pipe):
                 if pipe:
@@ -67,6 +69,12 @@ class OverlapPipes(Pass, name="hivm-overlap-pipes", on=Function):
             for op in ops:
                 block.append(op)
         return False
+
+
+def _orders(function: Function) -> list[tuple[list[Task], list[Task]]]:
+    """Each run of tasks, and the order that it should have."""
+    program = Program(function)
+    return [] if program.events else [(run, best_order(run)) for run in _runs(program)]
 
 
 def _runs(program: Program) -> Iterator[list[Task]]:
