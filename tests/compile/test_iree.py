@@ -87,6 +87,26 @@ def test_a_model_that_writes_its_cache_is_verified(compiler):
     verified(compiler("-", "-o", "out", "--verify", *VMVX, text=CACHE))
 
 
+@pytest.mark.parametrize("emit", ["module", "ir"])
+def test_weights_in_the_file_reach_the_output(compiler, emit):
+    """A model has them in a `dense_resource` unless it was exported with parameters."""
+    weights = np.arange(256, dtype=np.float32)
+    text = f"""
+    func.func @main(%x: tensor<256xf32>) -> tensor<256xf32> {{
+      %w = arith.constant dense_resource<w> : tensor<256xf32>
+      %y = arith.addf %x, %w : tensor<256xf32>
+      return %y : tensor<256xf32>
+    }}
+    {{-# dialect_resources: {{builtin: {{w: "0x04000000{weights.tobytes().hex()}"}}}} #-}}
+    """
+    assert compiler("-", "-o", "out", f"--emit={emit}", *VMVX, text=text).exit_code == 0
+    if emit == "ir":
+        assert "#util.composite" in Path("out").read_text()
+        assert compiler("out", "-o", "out").exit_code == 0
+    vendors.run("iree-run-module", "--module=out", "--input=256xf32=1", "--output=@y.npy")
+    np.testing.assert_array_equal(np.load("y.npy"), weights + 1)
+
+
 def test_a_lost_write_to_an_argument_fails_and_can_be_reproduced(compiler, plant):
     plant(lambda root: root.walk(CmdDispatch)[0].erase())
     Path("cache.mlir").write_text(CACHE)

@@ -29,6 +29,7 @@ _FOR_FIGURES = (
     "--mlir-elide-resource-strings-if-larger=64", "--mlir-elide-elementsattrs-if-larger=64",
     "--mlir-disable-threading", "--verify=false",
 )  # fmt: skip
+_LOCATIONS = "--mlir-print-debuginfo"
 _FEW_INITIALIZERS = 8
 
 
@@ -64,7 +65,7 @@ class _Route:
         join_initializers(plan.root)
         steps.run_steps(plan, pipeline, job, space)
         planned = steps.write(plan, space.folder / "planned.mlir")
-        ready = self._ready(planned, "ready.mlirbc", "--emit-bytecode")
+        ready = self._ready(planned)
         # The reference comes first, so that the files which IREE's flags ask for end up as ours.
         reference = self._reference(flow) if job.verify else None
         output = self._emitted(ready) if job.emit == "ir" else self._back_half(ready, self.flags)
@@ -95,7 +96,7 @@ class _Route:
             if stated != FLOW and not phases.may_be_lowered(text):
                 return path, stated or 0
             path = self.space.folder / "text.mlir"
-            self.space.run(self.opt, self.job.path, "--mlir-print-debuginfo", "-o", path)
+            self.space.run(self.opt, self.job.path, _LOCATIONS, "-o", path)
             text = path.read_bytes()
         found = phases.phase_of(text)
         if stated is not None and stated < STREAM <= found:
@@ -121,7 +122,7 @@ class _Route:
             raise UsageError(f"there is no plan of ours to make, emit or verify: {why}")
         emit(Diagnostic("warning", NOWHERE, f"{why}, so IREE does all of the work"))
         if phase == STREAM and job.flags.value("compile-from") is None:
-            source = self._ready(source, "ready.mlirbc", "--emit-bytecode")
+            source = self._ready(source)
         output = self.space.folder / "output"
         self.space.progress("iree-compile")
         self._compile(source, phase, self.flags, output).wait().expect_success()
@@ -134,10 +135,7 @@ class _Route:
 
     def _front_half(self, source: Path, phase: int) -> Path:
         self.space.progress("IREE's front half")
-        flow, more = (
-            self.space.folder / "flow.mlir",
-            ("--compile-to=flow", "--mlir-print-debuginfo"),
-        )
+        flow, more = self.space.folder / "flow.mlir", ("--compile-to=flow", _LOCATIONS)
         self._compile(source, phase, self.inner, flow, *more).wait().expect_success()
         return flow
 
@@ -156,7 +154,7 @@ class _Route:
                 self.space.run(self.opt, flow, *joining, "-o", joined)
             return flow, self._compile(joined, FLOW, flags, theirs, *more, *_FOR_FIGURES)
         self.space.progress("IREE's layouts")
-        more += ["--mlir-print-ir-before=iree-stream-refine-usage", "--mlir-print-debuginfo"]
+        more += ["--mlir-print-ir-before=iree-stream-refine-usage", _LOCATIONS]
         more.append(f"--mlir-print-ir-tree-dir={folder / 'dumps'}")
         (child := self._compile(flow, FLOW, flags, theirs, *more)).wait().expect_success()
         dumps = list(folder.glob("dumps/*/*.mlir"))
@@ -175,17 +173,18 @@ class _Route:
             emit(warning.note(error.diagnostic.location, error.diagnostic.message))
             return None
 
-    def _ready(self, planned: Path, name: str, *more: str) -> Path:
-        """What `--compile-from=stream` takes."""
+    def _ready(self, planned: Path) -> Path:
+        """What `--compile-from=stream` takes. It is text, since bytecode loses the data of a
+        `dense_resource` that stands in one of IREE's attributes, as packed weights do."""
         self.space.progress("IREE's clean-up")
-        passes, ready = settings.finishing_passes(self.flags), self.space.folder / name
-        flags = *self.flags.only("mlir-disable-threading"), "--verify-each=false"
-        self.space.run(self.opt, planned, f"--pass-pipeline={passes}", *flags, *more, "-o", ready)
+        passes, ready = settings.finishing_passes(self.flags), self.space.folder / "ready.mlir"
+        flags = *self.flags.only("mlir-disable-threading"), "--verify-each=false", _LOCATIONS
+        self.space.run(self.opt, planned, f"--pass-pipeline={passes}", *flags, "-o", ready)
         return ready
 
     def _emitted(self, ready: Path) -> Path:
         printing = self.flags.only("mlir-print-*", "mlir-elide-*").without("mlir-print-ir-*")
-        text = self.space.folder / "ready.mlir"
+        text = self.space.folder / "emitted.mlir"
         self.space.run(self.opt, ready, *printing, "-o", text)
         return text
 
