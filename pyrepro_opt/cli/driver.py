@@ -114,6 +114,8 @@ class Driver:
             from pyrepro_opt.dialects.hivm.launch import Grid
 
             flags.grid = Grid.of(flags.grid)
+        if flags.run and flags.output.startswith(("@", "+")):  # As iree-run-module saves a result.
+            raise UsageError("--output is where the IR goes; --output-dir=DIR saves the results")
         for name in () if flags.expected_output else _TOLERANCE_FLAGS:
             if getattr(flags, name) is not None:
                 raise UsageError(f"--{name.replace('_', '-')} needs --expected-output")

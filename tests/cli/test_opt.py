@@ -54,6 +54,7 @@ def test_pipeline_that_reaches_nothing(opt, pipeline):
         (["--pass-pipeline=cse,(("], "cannot read the pipeline"),
         (["--pass-pipeline=cse", "--cse"], "beside --pass-pipeline"),
         (["--input=1"], "needs --run"),
+        (["--run", "--output=@y.npy"], "--output-dir=DIR saves the results"),
         (["no-such-file.mlir"], "does not exist"),
         (["--run", "--parameters=model=no-such-file.irpa"], "does not exist"),
     ],
