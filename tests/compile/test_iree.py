@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import vendors
 
-from pyrepro_opt import IRError, compile_file, listening, load, parse
+from pyrepro_opt import IRError, compile_file, listening, load, parse, to_text
 from pyrepro_opt.dialects.stream.cmd import CmdDispatch
 
 pytestmark = vendors.needs_iree
@@ -105,6 +105,17 @@ def test_weights_in_the_file_reach_the_output(compiler, emit):
         assert compiler("out", "-o", "out").exit_code == 0
     vendors.run("iree-run-module", "--module=out", "--input=256xf32=1", "--output=@y.npy")
     np.testing.assert_array_equal(np.load("y.npy"), weights + 1)
+
+
+def test_a_trace_of_two_dynamic_tensors_reaches_the_module(compiler):
+    text = LINALG.replace("4x", "?x").replace("%x, %x", "%x, %z")
+    text = text.replace("(%x: ", "(%z: tensor<?xf32>, %x: ")
+    tracing = "--iree-flow-trace-dispatch-tensors"
+    assert compiler("-", "-o", "out", tracing, *VMVX, text=text).exit_code == 0
+    said = vendors.run("iree-run-module", "--module=out", "--input=2xf32=3", "--input=2xf32=5")
+    assert "2xf32=15 15" in said
+    flow = vendors.run("iree-compile", "-", tracing, *VMVX, "--compile-to=flow", text=text)
+    assert "flow.tensor.trace" in vendors.iree_opt(to_text(parse(flow)))
 
 
 def test_a_lost_write_to_an_argument_fails_and_can_be_reproduced(compiler, plant):

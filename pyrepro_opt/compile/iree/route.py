@@ -174,12 +174,13 @@ class _Route:
             return None
 
     def _ready(self, planned: Path) -> Path:
-        """What `--compile-from=stream` takes. It is text, since bytecode loses the data of a
-        `dense_resource` that stands in one of IREE's attributes, as packed weights do."""
+        """What `--compile-from=stream` takes, in generic form. Bytecode loses the data of packed
+        weights, and IREE cannot read all of the custom forms that it prints."""
         self.space.progress("IREE's clean-up")
         passes, ready = settings.finishing_passes(self.flags), self.space.folder / "ready.mlir"
-        flags = *self.flags.only("mlir-disable-threading"), "--verify-each=false", _LOCATIONS
-        self.space.run(self.opt, planned, f"--pass-pipeline={passes}", *flags, "-o", ready)
+        flags = *self.flags.only("mlir-disable-threading"), "--verify-each=false"
+        form = "--mlir-print-op-generic", _LOCATIONS
+        self.space.run(self.opt, planned, f"--pass-pipeline={passes}", *flags, *form, "-o", ready)
         return ready
 
     def _emitted(self, ready: Path) -> Path:

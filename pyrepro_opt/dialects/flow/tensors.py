@@ -6,7 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from pyrepro_opt.dialects.iree_tensor_ext import Recast, Reinterpretation
-from pyrepro_opt.dialects.util.shapes import Names, ShapedTypes, ShapesResults, expect_dims
+from pyrepro_opt.dialects.util.shapes import (
+    Names,
+    ShapedTypes,
+    ShapesResults,
+    expect_dims,
+    fits_list,
+)
 from pyrepro_opt.dialects.util.signature import type_of
 from pyrepro_opt.dialects.util.ties import Tied
 from pyrepro_opt.dialects.util.types import BUFFER, PRIMITIVE, TYPED
@@ -338,7 +344,7 @@ class TensorTrace(Op, name="flow.tensor.trace"):
         expect_dims(self, "values", self.values, self.value_dims)
 
     def fits_syntax(self) -> bool:
-        return bool(self.values)
+        return fits_list([each.type for each in self.values])
 
     def effects(self) -> Iterable[Effect]:
         yield Observable()

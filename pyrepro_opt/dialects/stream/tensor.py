@@ -29,6 +29,7 @@ from pyrepro_opt.dialects.stream.types import (
     STAGING,
     is_resource,
 )
+from pyrepro_opt.dialects.util.shapes import fits_list
 from pyrepro_opt.dialects.util.ties import TIES, Tied
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constraints import Like
@@ -342,7 +343,7 @@ class TensorTrace(StreamOp, name="stream.tensor.trace"):
         self.expect_each(len(self.resources), "resource", "resource_encodings")
 
     def fits_syntax(self) -> bool:
-        return bool(self.resources)
+        return fits_list(self.resource_encodings)
 
     def work(self, on: Queue) -> Iterator[Effect]:
         for resource, size in self.sizes().items():

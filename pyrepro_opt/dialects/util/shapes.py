@@ -71,6 +71,12 @@ def expect_dims(op: Op, what: str, typed: Iterable[Value | Type], dims: Sequence
         raise op.error(f"needs {counted(wanted, 'size')} for its {what}, but has {len(dims)}")
 
 
+def fits_list(types: Sequence[Type]) -> bool:
+    """Whether IREE reads a list of values with these types back. Its parser counts the sizes of all
+    earlier entries against each one, so only one entry may have any."""
+    return bool(types) and sum([dim_count(each) > 0 for each in types]) < 2
+
+
 def _read_dims(draft: Draft, field: Any, type: Type, dims: Names) -> None:
     wanted, given = dim_count(type), len(dims or ())
     if wanted != given:
