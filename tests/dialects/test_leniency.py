@@ -108,6 +108,19 @@ def test_an_op_that_its_syntax_cannot_spell_prints_in_generic_form(line):
     assert to_text(parse(text)) == text
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        'flow.tensor.trace "k" = []',
+        'stream.tensor.trace "k" = [\n\n]',
+        'hal.buffer_view.trace "k" =  :',
+    ],
+)
+def test_a_trace_of_nothing_is_read_as_iree_prints_it(line):
+    """That of a dispatch without inputs. iree-opt reads only its generic form."""
+    assert f'"{line.split()[0]}"()' in to_text(parse(function("", f'{line} loc("a":1:1)')))
+
+
 def test_a_function_with_an_affinity_for_a_policy_is_not_inlined():
     callee = SOUND["affinity as inlining policy"] + " { util.return }"
     text = function("", "util.call @g() : () -> ()", before=callee)

@@ -320,7 +320,7 @@ class TensorUpdate(Tied, ShapesResults, name="flow.tensor.update"):
 class TracedValues(ShapedTypes, name="flow.traced"):
     """`%a : tensor<?xf32>{%n}, %b : tensor<4xf32>`, for the fields: values, dims."""
 
-    grammar = "(VALUE `:` TYPE DIMS?),+"
+    grammar = "(VALUE `:` TYPE DIMS?),*"
 
     def read(self, draft: Draft, listed: list[tuple[Name, Type, Names]]) -> None:  # type: ignore[override]
         draft.add_values(self.fields[0].name, [name for name, _, _ in listed])

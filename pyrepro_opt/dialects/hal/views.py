@@ -185,5 +185,8 @@ class BufferViewTrace(Op, name="hal.buffer_view.trace"):
 
     syntax = f"$key `=` $views `:` type($views) {END}"
 
+    def fits_syntax(self) -> bool:
+        return bool(self.views)
+
     def effects(self) -> Iterable[Effect]:
         return [*[Read(view, on=HOST) for view in self.views], Observable()]

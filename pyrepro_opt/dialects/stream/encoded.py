@@ -66,7 +66,7 @@ def _braced(type: Type, dims: Iterator[Value], out: Printer) -> str:
 class EncodedOperands(Directive, name="stream.encoded-operands"):
     """`%a : tensor<?xf32>{%n} in T{%size}`, for the fields: values, sizes, encodings, dims."""
 
-    grammar = f"(VALUE `:` TYPE DIMS? `in` {SIZED}),+"
+    grammar = f"(VALUE `:` TYPE DIMS? `in` {SIZED}),*"
     is_glued = True
 
     def read(self, draft: Draft, rows: list[tuple[Name, Type, Names, Type, Name]]) -> None:
