@@ -235,6 +235,10 @@ class Op(Node):
         """Whether its custom form can be read back. If not, it prints in generic form."""
         return True
 
+    def disambiguate(self) -> None:
+        """Settles what its custom form left open, by what it refers to. Called once the whole file
+        is read, before anything is verified, if reading the op compared the names of values."""
+
     def effects(self) -> Iterable[Effect]:
         """What the op itself does, in order. The ops in its regions speak for themselves."""
         return () if self.is_pure or self.is_terminator else (Unknown(),)

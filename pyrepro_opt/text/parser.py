@@ -46,6 +46,8 @@ class Parser(StatementReader):
         converted at the end, once the file's version is known."""
         self.stricter: list[Op] = []
         """Ops with a `verify_newer`, which is called at the end if the file is of that version."""
+        self.ambiguous: list[Op] = []
+        """Ops whose `disambiguate` is called at the end."""
         self._depth = 0
         self._parsed: dict[str, dict[str, Recipe]] = defaultdict(dict)
         """The statements of one line so far, by the default dialect and their text less its
@@ -65,8 +67,11 @@ class Parser(StatementReader):
                 block.append(self._make(earlier, names, (), labels, start, line.start(2)))
                 return line.end()
         recipe, braces, offset, end = self.parse_statement(start, dialect)
+        compares_names = self.compares_names  # The ops in its regions set it anew.
         op = self._make(recipe, self.names, braces, labels, start, offset)
         block.append(op)
+        if compares_names:
+            self.ambiguous.append(op)
         kind = recipe.kind
         if kind.verify_newer is not Op.verify_newer:
             self.stricter.append(op)
@@ -74,7 +79,7 @@ class Parser(StatementReader):
             op.name = recipe.name
         elif recipe.spelling[0] == '"' and op.is_versioned:
             self.versioned.append(op)
-        elif line and not (braces or self.compares_names) and self.names == names:  # noqa: SIM102
+        elif line and not (braces or compares_names) and self.names == names:  # noqa: SIM102
             if (offset, end) == (line.start(2), line.end()):
                 self._remember(dialect, key, recipe)
                 self._templates[dialect].learn(key, recipe)

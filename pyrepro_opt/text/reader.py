@@ -76,7 +76,10 @@ def _read(parser: Parser, booleans: BooleanHex, implicit_module: bool) -> Docume
             op.set_property(key, op.property_fields[key].kind.converted(value, to_older=False))
     for op in () if parser.is_older else parser.stricter:
         op.verify_newer()
-    return Document(_root(block, source, implicit_module), parser.is_older, resources)
+    root = _root(block, source, implicit_module)
+    for op in parser.ambiguous:
+        op.disambiguate()
+    return Document(root, parser.is_older, resources)
 
 
 def _read_resources(parser: Parser, start: int, resources: Resources) -> int:

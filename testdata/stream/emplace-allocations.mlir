@@ -3,11 +3,14 @@
 !any = !stream.resource<*>
 
 // The kernel takes its bindings by position, so the result between gets memory too.
+// Only the generic form can tie a result to the second use of a value. It lists the operands, then
+// their sizes, starts and ends.
 // CHECK-LABEL: @results_are_bound_in_their_order
 // CHECK: %[[ROOM:.+]] = stream.async.alloca : !stream.resource<*>{%c8}
 // CHECK: %[[SPARE:.+]] = stream.async.alloca : !stream.resource<*>{%c4}
-// CHECK: %[[MADE:.+]]:3 = stream.async.dispatch
-// CHECK-SAME: (%[[ROOM]][%c4 to %c8 for %c4], %[[SPARE]][%c0 to %c4 for %c4], %[[ROOM]][%c0 to %c4 for %c4])
+// CHECK: %[[MADE:.+]]:3 = "stream.async.dispatch"(%[[ROOM]], %[[SPARE]], %[[ROOM]],
+// CHECK-SAME: {{^}} %c8, %c4, %c8, %c4, %c0, %c0, %c8, %c4, %c4,
+// CHECK-SAME: tied_operands = [0 : index, 1 : index, 2 : index]
 // CHECK-NEXT: util.return %[[MADE]]#0
 util.func public @results_are_bound_in_their_order() -> !any {
   %c0 = arith.constant 0 : index

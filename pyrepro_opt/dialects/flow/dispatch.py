@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from pyrepro_opt.dialects.iree_tensor_ext import DISPATCH_TENSOR
+from pyrepro_opt.dialects.builtin import Module
+from pyrepro_opt.dialects.iree_tensor_ext import DISPATCH_TENSOR, is_writable
 from pyrepro_opt.dialects.util.functions import TiedCall, TiedFunction
+from pyrepro_opt.dialects.util.launches import KernelHolder, verified_export, written_places
 from pyrepro_opt.dialects.util.shapes import ShapesResults, expect_dims
 from pyrepro_opt.dialects.util.signature import COUNT_REGION
 from pyrepro_opt.dialects.util.ties import TIES, Tied, expect_same_ties
@@ -23,10 +25,10 @@ from pyrepro_opt.ir.fields import (
     Results,
 )
 from pyrepro_opt.ir.graph import Region, Value
-from pyrepro_opt.ir.interfaces import Symbol, expect_types, types_of
+from pyrepro_opt.ir.interfaces import Function, Symbol, expect_types, types_of
 from pyrepro_opt.ir.kinds import SYMBOL, ArrayOf, Int
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.symbols import lookup, resolve
+from pyrepro_opt.ir.symbols import lookup, lookup_in, resolve
 from pyrepro_opt.ir.types import INDEX
 
 _COUNTS = (INDEX,) * 3
@@ -84,7 +86,7 @@ class ExecutableEnd(Op, name="flow.executable_end"):
     parents = ("flow.executable",)
 
 
-class ExecutableExport(Symbol, _Counted, name="flow.executable.export"):
+class ExecutableExport(Symbol, _Counted, KernelHolder, name="flow.executable.export"):
     """Names a function of an executable for dispatches."""
 
     function_ref = Property(SYMBOL)
@@ -98,6 +100,20 @@ class ExecutableExport(Symbol, _Counted, name="flow.executable.export"):
 
     def effects(self) -> Iterable[Effect]:
         return ()
+
+    def function(self) -> Function | None:
+        """The code that it exports, if the executable has it."""
+        modules = [op for op in self.block.ops if isinstance(op, Module)] if self.block else []
+        found = [lookup_in(module, self.function_ref) for module in modules]
+        return next((each for each in found if isinstance(each, Function)), None)
+
+    def writable_bindings(self) -> list[bool]:
+        return _writable_bindings(kernel.regions[0]) if (kernel := self.function()) else []
+
+
+def _writable_bindings(body: Region) -> list[bool]:
+    arguments = body.entry.arguments if body.blocks else ()
+    return [is_writable(each) for each in arguments if DISPATCH_TENSOR.accepts(each.type)]
 
 
 class _Shaped(Tied, ShapesResults):
@@ -144,6 +160,9 @@ class Dispatch(_Shaped, _WithWorkload, name="flow.dispatch"):
         if not self.entry_points:
             raise self.error("needs an entry point")
 
+    def overwritten_places(self) -> list[int]:
+        return written_places(verified_export(self, self.entry_points), self.arguments)
+
     def verify_symbols(self) -> None:
         # IREE lets a dispatch name an executable that is linked in later.
         for name in self.entry_points:
@@ -151,7 +170,9 @@ class Dispatch(_Shaped, _WithWorkload, name="flow.dispatch"):
                 _expect_workload(self, self.workload, export.workgroup_count)
 
 
-class DispatchWorkgroups(_Shaped, _WithWorkload, _Counted, name="flow.dispatch.workgroups"):
+class DispatchWorkgroups(
+    _Shaped, _WithWorkload, _Counted, KernelHolder, name="flow.dispatch.workgroups"
+):
     """A dispatch with its function in place. Its body takes the arguments, then untied results."""
 
     body = Body("any")
@@ -173,7 +194,13 @@ class DispatchWorkgroups(_Shaped, _WithWorkload, _Counted, name="flow.dispatch.w
             raise self.error("needs a body")
 
     def fits_syntax(self) -> bool:
-        return bool(self.body.blocks)
+        return bool(self.body.blocks) and super().fits_syntax()
+
+    def writable_bindings(self) -> list[bool]:
+        return _writable_bindings(self.body)
+
+    def overwritten_places(self) -> list[int]:
+        return written_places(self, self.arguments)
 
     def is_removable(self) -> bool:
         # Its body writes nothing but its results.

@@ -15,6 +15,7 @@ from pyrepro_opt.dialects.hal.targets import (
     PipelineLayout,
 )
 from pyrepro_opt.dialects.hal.types import DEVICE, EXECUTABLE
+from pyrepro_opt.dialects.util.launches import KernelHolder
 from pyrepro_opt.ir.attributes import Attribute, SymbolRef, Type
 from pyrepro_opt.ir.declared import Stripped
 from pyrepro_opt.ir.diagnostics import counted
@@ -163,7 +164,7 @@ def expect_computation(op: Op, what: str, region: Region, results: Sequence[Type
             raise op.error(f"needs its {what} to return {wanted}").note(end, "it returns here")
 
 
-class Launchable(Op):
+class Launchable(KernelHolder):
     """What the host must know to dispatch a function."""
 
     layout = Property(LAYOUT)
@@ -177,6 +178,9 @@ class Launchable(Op):
         expect_computation(self, "workgroup count", self.workgroup_count, GRID)
         if not all(map(Int(INDEX).accepts, self.workgroup_size or ())):
             raise self.error("needs its workgroup size to be of type index")
+
+    def writable_bindings(self) -> list[bool]:
+        return [not each.is_read_only for each in self.layout.bindings]
 
 
 class Export(Launchable, Declaration, Symbol, name="hal.executable.export"):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pyrepro_opt.dialects.hal.executables import Launchable, expect_computation
 from pyrepro_opt.dialects.hal.syntax import END, Computation, clause, spell_computation
 from pyrepro_opt.dialects.hal.targets import OBJECTS, TARGETS
+from pyrepro_opt.dialects.util.launches import written_places
 from pyrepro_opt.dialects.util.shapes import expect_dims
 from pyrepro_opt.dialects.util.ties import TIES, Tied
 from pyrepro_opt.ir.attributes import ArrayAttr
@@ -80,6 +81,9 @@ class DispatchExtern(Launchable, Tied, name="hal.dispatch.extern"):
     )
     ties_among = "arguments"
     is_pure = is_isolated = True
+
+    def overwritten_places(self) -> list[int]:
+        return written_places(self, self.arguments)
 
     def verify(self) -> None:
         super().verify()

@@ -55,6 +55,10 @@ class DispatchTensorType(HoldsTensor, name="!iree_tensor_ext.dispatch.tensor"):
             )
 
 
+def is_writable(value: Value) -> bool:
+    return isinstance(value.type, DispatchTensorType) and value.type.access != "readonly"
+
+
 DISPATCH_TENSOR = instance("a !iree_tensor_ext.dispatch.tensor", DispatchTensorType)
 _BOX = (
     f"`offsets` `=` {Sliced.OFFSETS} `,` `sizes` `=` {Sliced.SIZES}"

@@ -36,7 +36,7 @@ from pyrepro_opt.dialects.stream.types import (
     is_resource,
     lifetime_of,
 )
-from pyrepro_opt.dialects.util.launches import Launcher
+from pyrepro_opt.dialects.util.launches import Launcher, verified_export, written_places
 from pyrepro_opt.dialects.util.ties import TIES, UNTIED, Tied
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.constraints import Like, one_of
@@ -449,6 +449,9 @@ class AsyncDispatch(Invocation, Dispatch, Launcher, name="stream.async.dispatch"
         ranges = [(each.resource, Bytes(each.offset, each.length)) for each in self.ranges()]
         results = zip(self.outputs, self.result_sizes, self.ties(), strict=True)
         return ranges + [(result, Bytes(0, size)) for result, size, tie in results if not tie]
+
+    def overwritten_places(self) -> list[int]:
+        return written_places(verified_export(self, self.entry_points), self.resource_operands)
 
     def passed_numbers(self) -> Sequence[Value]:
         return [each for each in self.resource_operands if not is_resource(each)]

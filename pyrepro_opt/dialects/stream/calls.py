@@ -11,7 +11,7 @@ from pyrepro_opt.dialects.stream.attributes import ACCESSES
 from pyrepro_opt.dialects.stream.cmd import Binding, Bound
 from pyrepro_opt.dialects.stream.families import ATTRIBUTES, ON, Sizes, StreamOp
 from pyrepro_opt.dialects.stream.types import PRIMITIVE, ResourceType, is_resource, resource_type
-from pyrepro_opt.dialects.util.ties import TIES, check_ties, expect_same_ties
+from pyrepro_opt.dialects.util.ties import TIES, check_ties, expect_same_ties, places_tied_by
 from pyrepro_opt.ir.attributes import DictionaryAttr, Type
 from pyrepro_opt.ir.draft import Draft, Name
 from pyrepro_opt.ir.fields import Operands, OptionalProperty, Property, Results
@@ -19,7 +19,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import expect_types
 from pyrepro_opt.ir.kinds import SYMBOL
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.symbols import resolve
+from pyrepro_opt.ir.symbols import lookup, resolve
 from pyrepro_opt.ir.types import INDEX
 from pyrepro_opt.text.signature import ReadArgument, Signature
 
@@ -64,6 +64,9 @@ class AsyncCall(Invocation, WithArgumentAttributes, name="stream.async.call"):
 
     syntax = f"{ON} $callee {Invocation.ARGUMENTS}"
     involves_others = True
+
+    def overwritten_places(self) -> list[int]:
+        return places_tied_by(lookup(self, self.callee))
 
     def verify_symbols(self) -> None:
         if function := resolve(self, self.callee, AsyncFunc, "a stream.async.func"):

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from pyrepro_opt.dialects.builtin import Module
+from pyrepro_opt.dialects.iree_tensor_ext import is_writable
 from pyrepro_opt.dialects.stream.families import ATTRIBUTES, Streamable, StreamOp
 from pyrepro_opt.dialects.stream.types import BINDING
-from pyrepro_opt.dialects.util.launches import Interface, Subspanner
+from pyrepro_opt.dialects.util.launches import Interface, KernelHolder, Subspanner
 from pyrepro_opt.dialects.util.shapes import expect_dims
 from pyrepro_opt.dialects.util.signature import COUNT_REGION
 from pyrepro_opt.ir.effects import Bytes, Effect, Queue, View
@@ -42,7 +43,7 @@ class ExecutableEnd(StreamOp, name="stream.executable.end"):
     parents = ("stream.executable",)
 
 
-class ExecutableExport(StreamOp, Symbol, name="stream.executable.export"):
+class ExecutableExport(StreamOp, Symbol, KernelHolder, name="stream.executable.export"):
     """An entry point. Its region, if any, turns a workload into a count of workgroups."""
 
     function_ref = Property(SYMBOL)
@@ -66,6 +67,10 @@ class ExecutableExport(StreamOp, Symbol, name="stream.executable.export"):
         """The code that it exports, if that has a body."""
         function = self.function()
         return function if function and not function.is_external else None
+
+    def writable_bindings(self) -> list[bool]:
+        bindings = bindings_of(kernel) if (kernel := self.defined_function()) else []
+        return [any(is_writable(r) for op in each.users for r in op.results) for each in bindings]
 
 
 def bindings_of(kernel: Function) -> list[Argument]:

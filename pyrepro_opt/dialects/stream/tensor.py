@@ -29,6 +29,7 @@ from pyrepro_opt.dialects.stream.types import (
     STAGING,
     is_resource,
 )
+from pyrepro_opt.dialects.util.launches import verified_export, written_places
 from pyrepro_opt.dialects.util.shapes import fits_list
 from pyrepro_opt.dialects.util.ties import TIES, Tied
 from pyrepro_opt.ir.attributes import Attribute, Type
@@ -376,6 +377,11 @@ class TensorDispatch(TensorOp, Placed, Dispatch, Tied, name="stream.tensor.dispa
     @property
     def prefers_cloning(self) -> bool:
         return not self.operand_sizes  # It is but a slow splat.
+
+    def overwritten_places(self) -> list[int]:
+        """The dump of a function has no kernels, but a tie also keeps the encoding."""
+        written = written_places(verified_export(self, self.entry_points), self.mixed_operands)
+        return [each for each in written if self.operand_encodings[each] in self.result_encodings]
 
     def verify(self) -> None:
         super().verify()

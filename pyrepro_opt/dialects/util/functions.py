@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyrepro_opt.dialects.func import NamedFunction, WithArgumentAttributes
 from pyrepro_opt.dialects.util.shapes import RESULT, read_ties, spell_result
-from pyrepro_opt.dialects.util.ties import TIES, Tied, check_ties, expect_same_ties
+from pyrepro_opt.dialects.util.ties import TIES, Tied, check_ties, expect_same_ties, places_tied_by
 from pyrepro_opt.dialects.util.types import INLINING_POLICY
 from pyrepro_opt.ir.attributes import Type
 from pyrepro_opt.ir.draft import Draft, Name, Parameter
@@ -17,7 +17,7 @@ from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Call, Edge, Fallible, Function, Return, Structured
 from pyrepro_opt.ir.kinds import STRING, SYMBOL, SYMBOL_NAME, Attr
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.symbols import resolve
+from pyrepro_opt.ir.symbols import lookup, resolve
 from pyrepro_opt.ir.types import FunctionType
 from pyrepro_opt.text.directive import Directive
 
@@ -92,6 +92,9 @@ class TiedCall(Tied, Call, WithArgumentAttributes):
 
     callee = Property(SYMBOL)
     tied_operands = OptionalProperty(TIES)
+
+    def overwritten_places(self) -> list[int]:
+        return places_tied_by(lookup(self, self.callee))
 
 
 class UtilCall(TiedCall, name="util.call"):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import ClassVar
 
 from pyrepro_opt.ir.attributes import ArrayAttr
+from pyrepro_opt.ir.conformance import check_conformance
 from pyrepro_opt.ir.constants import IntegerAttr
-from pyrepro_opt.ir.diagnostics import counted
+from pyrepro_opt.ir.diagnostics import IRError, counted
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.kinds import ArrayOf, Int
 from pyrepro_opt.ir.op import Op
@@ -53,6 +55,38 @@ class Tied(Op):
         """Sets `tied_operands`, which counts in `ties_among`."""
         self.set_property("tied_operands", TIES.encode(tuple(ties)))
 
+    def fits_syntax(self) -> bool:
+        """The custom form names the tied value, and IREE ties the first operand that has it."""
+        if self.fixed_tie or "tied_operands" not in self.properties:
+            return True
+        operands = self.operands[self._span(self.ties_among)]
+        ties = _declared_ties(self).values()
+        return all(operands.index(operands[tie]) == tie for tie in ties)
+
+    def disambiguate(self) -> None:
+        """IREE prints a tie to a later operand of the same value in just the same way."""
+        if self.fixed_tie:
+            return
+        with suppress(IRError):  # The verifier will report it.
+            operands = self.operands[self._span(self.ties_among)]
+            if len(set(operands)) < len(operands):
+                check_conformance(self)
+                check_ties(self, [*_declared_ties(self).values()], len(operands), len(self.results))
+                self._retie(operands)
+
+    def _retie(self, operands: Sequence[Value]) -> None:
+        ties, free = _declared_ties(self), self.overwritten_places()
+        for result, tie in ties.items():
+            same = [place for place, each in enumerate(operands) if each is operands[tie]]
+            if fitting := [place for place in free if place in same]:
+                ties[result] = free.pop(free.index(fitting[0]))
+        if ties != _declared_ties(self):
+            self.set_ties([ties.get(each.index, UNTIED) for each in self.results])
+
+    def overwritten_places(self) -> list[int]:
+        """Those in `ties_among` that the code which it runs takes as tied, as far as that shows."""
+        return []
+
     def verify(self) -> None:
         super().verify()
         if (ties := self.properties.get("tied_operands")) and not self.fixed_tie:
@@ -80,6 +114,13 @@ def expect_same_ties(call: Op, callee: Op | None) -> None:
         raise call.error(f"must tie its results as @{callee.symbol_name} does").note(
             callee, "it is defined here"
         )
+
+
+def places_tied_by(callee: Op | None) -> list[int]:
+    if callee is None:
+        return []
+    check_conformance(callee)
+    return list(_declared_ties(callee).values())
 
 
 def _declared_ties(op: Op) -> dict[int, int]:

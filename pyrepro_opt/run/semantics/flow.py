@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.flow import dispatch as dispatches
 from pyrepro_opt.dialects.flow import tensors
 from pyrepro_opt.dialects.iree_tensor_ext import DispatchTensorType, Recast
 from pyrepro_opt.ir.graph import Value
 from pyrepro_opt.ir.interfaces import Function
 from pyrepro_opt.ir.op import Op
-from pyrepro_opt.ir.symbols import lookup, lookup_in
+from pyrepro_opt.ir.symbols import lookup
 from pyrepro_opt.ir.types import TensorType, element_of
 from pyrepro_opt.numerics.arrays import Array, as_array, byte_size, from_bytes, like, to_bytes
 from pyrepro_opt.run.constants import tensor_of
@@ -110,11 +109,8 @@ def load_parameter(op: tensors.ParameterLoad, frame: Frame) -> Sequence[Any]:
 
 def _body(op: dispatches.Dispatch) -> tuple[dispatches.ExecutableExport, Function]:
     export = lookup(op, op.entry_points[0])
-    if isinstance(export, dispatches.ExecutableExport) and export.block:
-        for module in export.block.ops:
-            body = lookup_in(module, export.function_ref) if isinstance(module, Module) else None
-            if isinstance(body, Function):
-                return export, body
+    if isinstance(export, dispatches.ExecutableExport) and (body := export.function()):
+        return export, body
     raise ValueError(f"cannot be run: the body of {op.entry_points[0]} is not in this file")
 
 
