@@ -6,7 +6,7 @@ from pyrepro_opt.passes.steps.lowering import Lowering, on_host
 
 TO_TENSORS = (
     "iree-stream-clone-to-consumers",
-    "iree-stream-conversion{static-sizes=false share-initializers=true}",
+    "iree-stream-conversion{static-sizes=false share-initializers=true simplify=true}",
     "iree-stream-verify-lowering-to-tensors",
 )
 TO_ASYNC = (

@@ -35,6 +35,8 @@ class CloneToConsumers(Pass, name="iree-stream-clone-to-consumers"):
 
 def _clone_within(function: Function) -> None:
     ops = function.walk()[1:]
+    if len(set(filter(None, map(_affinity, ops)))) < 2:
+        return
     cheap: set[Op] = set()
     for op in ops:
         if _is_cheap(op, cheap):

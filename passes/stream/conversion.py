@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from pyrepro_opt.analysis.stream.affinities import Affinities
 from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.flow.dispatch import Executable, FlowFunc
 from pyrepro_opt.ir.interfaces import Function
@@ -27,13 +26,18 @@ class Conversion(Pass, name="iree-stream-conversion", on=Module):
     share_initializers: bool = option(
         False, "Whether neighbouring globals get their initial values from one initializer."
     )
+    simplify: bool = option(
+        False,
+        "Whether to share equal sizes, and clone within a device, now as `canonicalize` and `cse`"
+        " would later.",
+    )
 
     def run(self, module: Module) -> None:
         ops = module.body.entry.ops
         for nested in ops:
             if isinstance(nested, Module):
                 self.run(nested)
-        converter = Converter(module, Affinities(module), self.static_sizes)
+        converter = Converter(module, self.static_sizes, self.simplify)
         for op in ops:
             if isinstance(op, Executable):
                 convert_executable(op)

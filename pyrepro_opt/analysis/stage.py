@@ -59,7 +59,7 @@ def host_functions(root: Op) -> Iterator[Function]:
     elif root.name == "builtin.module" or root.parent is None:
         for block in [block for region in root.regions for block in region.blocks]:
             for op in block.ops:
-                if op.regions:
+                if op.regions and (isinstance(op, Function) or op.name == "builtin.module"):
                     yield from host_functions(op)
 
 

@@ -307,7 +307,9 @@ class Op(Node):
 
     def is_removable(self) -> bool:
         """Whether nothing is lost if it goes while its results are unused."""
-        return not self.is_terminator and all(map(_leaves_no_trace, self.walk()))
+        if self.is_terminator:
+            return False
+        return all(map(_leaves_no_trace, self.walk())) if self.regions else _leaves_no_trace(self)
 
 
 _RESERVED = {"name", *dir(Op)}

@@ -242,7 +242,8 @@ class Sequences:
 
     @cached_property
     def is_for_cpu(self) -> bool:
-        devices = [e for e in self._root.walk(Global) if e.global_type is DEVICE]
+        members = self._root.regions[0].entry.ops
+        devices = [e for e in members if isinstance(e, Global) and e.global_type is DEVICE]
         return bool(devices) and all(is_for_cpu(each.initial_value) for each in devices)
 
     @cached_property

@@ -13,10 +13,10 @@ from pyrepro_opt.dialects.builtin import Module
 from pyrepro_opt.dialects.flow.collectives import CHANNEL as FLOW_CHANNEL
 from pyrepro_opt.dialects.hal.affinity import can_run_together
 from pyrepro_opt.dialects.hal.tensors import Pinning, TensorAlias, TensorExport, TensorImport
-from pyrepro_opt.dialects.stream.async_ops import AsyncTransfer
+from pyrepro_opt.dialects.stream.async_ops import AsyncClone, AsyncTransfer
 from pyrepro_opt.dialects.stream.attributes import AFFINITY
 from pyrepro_opt.dialects.stream.tensor import TensorSizeOf
-from pyrepro_opt.dialects.stream.types import CHANNEL, UNKNOWN, resource_type
+from pyrepro_opt.dialects.stream.types import CHANNEL, UNKNOWN, lifetime_of, resource_type
 from pyrepro_opt.dialects.util.globals import Global
 from pyrepro_opt.ir.attributes import Attribute, Type
 from pyrepro_opt.ir.graph import Block, Value
@@ -76,16 +76,17 @@ def _overwritten_buffers(module: Module) -> set[Value]:
 class Converter(Driver[Held | Value]):
     """An erased op's tensors keep their types and their users until those are converted too."""
 
-    def __init__(self, module: Module, affinities: Affinities, static_sizes: bool) -> None:
+    def __init__(self, module: Module, static_sizes: bool, simplifies: bool) -> None:
         super().__init__(module.body.entry, converts)
         self.held: dict[Value, Held] = {}
         self.size_globals: dict[Global, Global] = {}
         self.overwritten = _overwritten_buffers(module)
         """A tensor cannot lie in one of these, since it must keep its value."""
-        self._affinities = affinities
+        self._affinities = Affinities(module)
         self._default = default_affinity(module)
         self._static_sizes = static_sizes
-        self._shared_sizes: dict[tuple[Block, Type, Place], Value] = {}
+        self._simplifies = simplifies
+        self._shared_sizes: dict[tuple[Block, Type, tuple[Value, ...], Place], Value] = {}
 
     def bind(self, old: Value, new: Held | Value) -> None:
         if isinstance(new, Held):
@@ -115,23 +116,24 @@ class Converter(Driver[Held | Value]):
         return places[0] if len(places) == 1 else None
 
     def size_of(self, type: Type, dims: Sequence[Value], place: Place) -> Value:
-        key = self.block, type, place
+        key = self.block, type, tuple(dims), place
         if size := self._shared_sizes.get(key):
             return size
         sizeof = self.create(TensorSizeOf, affinity=place, encoding=type, encoding_dims=dims)
-        if not self.carries_size(type):
+        if self._simplifies or not self.carries_size(type):
             self._shared_sizes[key] = sizeof.storage_size
         return sizeof.storage_size
 
     def transfer(self, held: Held, place: Place, lifetime: str = UNKNOWN) -> Held:
-        moved = self.create(
-            AsyncTransfer,
-            source=held.resource,
-            source_size=held.size,
-            result_size=held.size,
-            result=resource_type(lifetime),
-            source_affinity=held.place,
-            target_affinity=place,
+        source, size, result = held.resource, held.size, resource_type(lifetime)
+        fields = {"source": source, "source_size": size, "result_size": size, "result": result}
+        is_local = held.place is place and "staging" not in (lifetime_of(source), lifetime)
+        moved = (
+            self.create(AsyncClone, affinity=place, **fields)
+            if is_local and self._simplifies
+            else self.create(
+                AsyncTransfer, source_affinity=held.place, target_affinity=place, **fields
+            )
         )
         return held._replace(resource=moved.result, place=place)
 
