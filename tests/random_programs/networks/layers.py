@@ -235,7 +235,8 @@ def softmax(block, x):
         "%shift = arith.constant 0.0001 : f32",
         "%scaled = arith.mulf %x, %scale : f32",
         "%shifted = arith.addf %scaled, %shift : f32",
-        "%y = arith.fptosi %shifted : f32 to i32",
+        "%whole = math.floor %shifted : f32",  # IREE's VMVX would round in the cast.
+        "%y = arith.fptosi %whole : f32 to i32",
     ]
     counts = body.each(weights, "i32", rounding, lambda array: np.floor(array * 1021 + 0.0001))
     terms = [Read(loaded, [*loops]), Read(counts, [*loops])]
