@@ -31,8 +31,9 @@ def test_planned_kernel_is_right(seed):
     trial.check(trial.generate())
 
 
-def test_a_deep_nest_of_multi_buffers_needs_no_more_sync_once_it_is_planned():
-    plan, document = trials.through(parse(trials.MixedKernel(3229).text()), trials.STEPS)
+@pytest.mark.parametrize("seed", [3229, 9037])
+def test_a_deep_nest_of_multi_buffers_needs_no_more_sync_once_it_is_planned(seed):
+    plan, document = trials.through(parse(trials.MixedKernel(seed).text()), trials.STEPS)
     assert trials.through(document, ["inject-sync"])[0] == plan
 
 

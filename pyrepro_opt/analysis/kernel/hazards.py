@@ -48,7 +48,7 @@ _SHORT = 48
 _MOST_TRAILS = 64
 """Past so many at one join, a trail forgets its flags and facts. It then finds more hazards, never
 fewer, and stands for all later ones. Else the residues of a deep nest would multiply."""
-_MOST_TRAILS_TO_CHECK = 256
+_MOST_TRAILS_TO_CHECK = 1024
 """For a kernel that has flags. With its ids shared out, a plan takes more trails to prove than it
 took to make, and a walk that gave up would ask for sync that is already there."""
 
